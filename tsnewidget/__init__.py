@@ -1,0 +1,21 @@
+"""Fast t-SNE that you can watch and steer in a notebook."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tsnewidget.estimator import TSNE
+    from tsnewidget.widget import TSNEWidget, compare, load_ipython_extension
+
+__all__ = ["TSNE", "TSNEWidget", "compare", "load_ipython_extension"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use: the estimator needs no Bokeh, and the widget no scikit-learn.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("tsnewidget.estimator" if name == "TSNE" else "tsnewidget.widget"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
