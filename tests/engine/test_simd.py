@@ -1,0 +1,46 @@
+import numpy as np
+
+from tsnewidget.engine import simd
+from tsnewidget.engine.compiling import kernel
+
+
+@simd.formula
+def _transcend(x, at, exps, logs):
+    exps[at] = simd.exp(-x.lanes(at))
+    logs[at] = simd.log(x.lanes(at))
+
+
+@kernel
+def transcend(x, exps, logs):
+    for at in range(0, len(x), simd.LANES):
+        _transcend(x, at, exps, logs)
+
+
+@simd.formula
+def _summarise(pairs, picks):
+    first, second = pairs.gather([2 * picks[lane] for lane in range(simd.LANES)], 2)
+    ahead = simd.bits(first > second)
+    return simd.total(first), simd.largest(second), simd.smallest(second), ahead, simd.lowest_bit(ahead)
+
+
+@kernel
+def summarise(pairs, picks):
+    return _summarise(pairs, picks)
+
+
+def test_exp_and_log_match_numpy():
+    x = np.geomspace(1e-20, 79, 4096, dtype=np.float32)
+    exps, logs = np.empty_like(x), np.empty_like(x)
+    transcend(x, exps, logs)
+    np.testing.assert_allclose(exps, np.exp(-x.astype(float)), rtol=2e-5)
+    np.testing.assert_allclose(logs, np.log(x.astype(float)), rtol=1e-6, atol=1e-7)
+
+
+def test_gathers_masks_and_reductions_match_numpy():
+    rng = np.random.default_rng(0)
+    pairs = rng.normal(size=(50, 2)).astype(np.float32)
+    picks = rng.integers(50, size=16, dtype=np.int32)
+    first, second = pairs[picks].T
+    ahead = np.flatnonzero(first > second)
+    expected = first.sum(), second.max(), second.min(), sum(1 << ahead), ahead[0]
+    np.testing.assert_allclose(summarise(pairs.ravel(), picks), expected, rtol=1e-6)

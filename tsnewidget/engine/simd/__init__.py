@@ -1,0 +1,47 @@
+"""Explicit vectors for kernels: LLVM maps their 16 lanes onto AVX-512, AVX2 or NEON registers.
+
+A `@formula` is plain Python, run once while a kernel compiles, on stand-ins that emit LLVM instructions.
+Its loops, tuples and dictionaries therefore cost nothing at run time, which lets one formula serve any
+number of dimensions. It cannot branch on a run-time value: it selects with `where`, and loops over the
+data belong to the kernel that calls it.
+"""
+
+from tsnewidget.engine.simd.formula import formula
+from tsnewidget.engine.simd.operations import (
+    bits,
+    exp,
+    lane_numbers,
+    lanes_of,
+    largest,
+    log,
+    lowest_bit,
+    maximum,
+    minimum,
+    smallest,
+    splat,
+    sqrt,
+    total,
+    where,
+)
+from tsnewidget.engine.simd.values import LANES, Memory, Value
+
+__all__ = [
+    "LANES",
+    "Memory",
+    "Value",
+    "bits",
+    "exp",
+    "formula",
+    "lane_numbers",
+    "lanes_of",
+    "largest",
+    "log",
+    "lowest_bit",
+    "maximum",
+    "minimum",
+    "smallest",
+    "splat",
+    "sqrt",
+    "total",
+    "where",
+]

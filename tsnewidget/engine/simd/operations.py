@@ -1,0 +1,111 @@
+"""Operations on vectors, beyond the arithmetic operators. Kernels and formulas can both call them."""
+
+import math
+from typing import Any
+
+from llvmlite import ir
+
+from tsnewidget.engine.simd.formula import formula
+from tsnewidget.engine.simd.values import (
+    BOOL,
+    FLOAT,
+    INT32,
+    INT64,
+    LANES,
+    Value,
+    builder,
+    call,
+    unify,
+    value_of,
+)
+
+_MASK = ir.IntType(LANES)
+
+
+@formula
+def splat(number: Any) -> Value:
+    """`number` in every lane."""
+    return value_of(number).broadcast()
+
+
+@formula
+def lane_numbers() -> Value:
+    """0, 1, … 15."""
+    return Value(ir.Constant(ir.VectorType(INT32, LANES), list(range(LANES))))
+
+
+@formula
+def where(condition: Value, chosen: Any, otherwise: Any) -> Value:
+    a, b = unify(splat(chosen) if condition.is_vector else chosen, otherwise)
+    return Value(builder.get().select(condition.llvm, a.llvm, b.llvm))
+
+
+@formula
+def minimum(a: Any, b: Any) -> Value:
+    return where(value_of(a) < b, a, b)
+
+
+@formula
+def maximum(a: Any, b: Any) -> Value:
+    return where(value_of(a) > b, a, b)
+
+
+@formula
+def sqrt(x: Value) -> Value:
+    return call("sqrt", x)
+
+
+@formula
+def total(lanes: Value) -> Value:
+    return call("vector.reduce.fadd", value_of(0.0), lanes, result=FLOAT)
+
+
+@formula
+def largest(lanes: Value) -> Value:
+    return call("vector.reduce.fmax", lanes, result=FLOAT)
+
+
+@formula
+def smallest(lanes: Value) -> Value:
+    return call("vector.reduce.fmin", lanes, result=FLOAT)
+
+
+@formula
+def bits(condition: Value) -> Value:
+    """An integer whose bit i says whether the condition holds in lane i."""
+    return Value(builder.get().zext(builder.get().bitcast(condition.llvm, _MASK), INT64))
+
+
+@formula
+def lanes_of(mask: Value) -> Value:
+    """The inverse of `bits`."""
+    return Value(builder.get().bitcast(mask.to(_MASK).llvm, ir.VectorType(BOOL, LANES)))
+
+
+@formula
+def lowest_bit(mask: Value) -> Value:
+    """The place of the lowest set bit of an integer that is not zero."""
+    return Value(builder.get().cttz(mask.llvm, BOOL(1)))
+
+
+@formula
+def exp(x: Value) -> Value:
+    """eˣ for x ≤ 0, as 2ᵏ · eʳ with |r| ≤ ½ log 2. It bottoms out at e⁻⁸⁰, clear of denormals."""
+    power = maximum(x, -80.0) * (1 / math.log(2))
+    k = (power - 0.5).to(INT32)
+    r = (power - k) * math.log(2)
+    series: Any = 1 / math.factorial(6)
+    for degree in range(5, -1, -1):
+        series = series * r + 1 / math.factorial(degree)
+    return series * ((k + 127) << 23).view(FLOAT)
+
+
+@formula
+def log(x: Value) -> Value:
+    """log x for x > 0, as k log 2 + 2 artanh((m − 1) / (m + 1)), where x = 2ᵏ · m and √½ ≤ m < √2."""
+    root_half = 0x3F3504F3
+    k = (x.view(INT32) - root_half) >> 23
+    m = (x.view(INT32) - (k << 23)).view(FLOAT)
+    t = (m - 1) / (m + 1)
+    tt = t * t
+    return k * math.log(2) + t * (2 + tt * (2 / 3 + tt * (2 / 5 + tt * (2 / 7))))
