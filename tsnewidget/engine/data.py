@@ -1,0 +1,87 @@
+"""The data in the one form that the engine works on."""
+
+import dataclasses
+import functools
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tsnewidget.engine.blocks import Blocks
+from tsnewidget.engine.identical import distinct_rows, keep_rows
+from tsnewidget.engine.pca import Projection
+from tsnewidget.engine.threads import Progress, Threads, silent
+from tsnewidget.parameters import Parameters
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Data:
+    """The distinct rows of the input. Left apart, copies that outnumber k would repel each other."""
+
+    #: (m, d) C-ordered float32 or a CSR array, scaled so that a typical row's largest entry is about 1 and no
+    #: entry exceeds 2⁵⁰. With metric "precomputed": (m, m) distances, dense or a CSR graph without a diagonal.
+    points: Any
+    #: "euclidean", "manhattan" or "precomputed". Cosine and correlation are Euclidean on normalised rows.
+    metric: str
+    #: (n,) the point that stands for each row of the input.
+    point_of_row: np.ndarray
+    #: A unit vector u along which differences do not count: distance² = |a − b|² − ((a − b)·u)².
+    #: This is how sparse rows are centred for correlation without becoming dense.
+    blind_axis: np.ndarray | None = None
+    #: How `pca_components` reduced the points, if it has.
+    projection: Projection | None = None
+
+    @classmethod
+    def of_rows(cls, rows: Any, metric: str, threads: Threads, **fields: Any) -> "Data":
+        """Merge identical rows. `rows` is taken over, and may be overwritten."""
+        first_rows, point_of_row = distinct_rows(rows, threads)
+        if len(first_rows) == 1:
+            raise no_variation(len(point_of_row))
+        return cls(keep_rows(rows, first_rows), metric, point_of_row, **fields)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.point_of_row)
+
+    @property
+    def n_points(self) -> int:
+        return self.points.shape[0]
+
+    @functools.cached_property
+    def row_of_point(self) -> np.ndarray:
+        """(m,) the first row of each point. Points are numbered in the order of these."""
+        return np.searchsorted(np.maximum.accumulate(self.point_of_row), np.arange(self.n_points))
+
+    @functools.cached_property
+    def max_neighbors(self) -> int:
+        if self.metric == "precomputed" and sparse.issparse(self.points):
+            return int(np.diff(self.points.indptr).min())
+        return self.n_points - 1
+
+    def reduced(self, parameters: Parameters, progress: Progress = silent) -> "Data":
+        """The data on its first `pca_components` axes; itself if it has no more columns than that.
+
+        Rows that the projection makes identical are merged, so the result may have fewer points.
+        """
+        width, count = self.points.shape[1], parameters.pca_components
+        if count is None or count >= width or self.projection or self.metric == "precomputed":
+            return self
+        threads = Threads(parameters.n_jobs)
+        every_row = None if self.n_points == self.n_rows else self.point_of_row
+        blocks = Blocks(self.points, threads, progress, rows=every_row)
+        return Data.projected(blocks, width, count, self.metric, self.blind_axis)
+
+    @classmethod
+    def projected(
+        cls, blocks: Blocks, width: int, count: int, metric: str, blind_axis: np.ndarray | None = None
+    ) -> "Data":
+        """The rows of `blocks` on their first `count` principal axes."""
+        projection = Projection.fit(blocks, width, count, blind_axis)
+        return cls.of_rows(projection.stack(blocks), metric, blocks.threads, projection=projection)
+
+
+def no_variation(n_rows: int) -> ValueError:
+    return ValueError(
+        f"X has no variation: no distance between any two of its {n_rows:,} rows is above zero, "
+        "so there is nothing to map."
+    )

@@ -1,0 +1,123 @@
+"""The layout that a run starts from."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
+from tsnewidget.engine.data import Data
+from tsnewidget.engine.pca import leading_eigenvectors
+from tsnewidget.engine.threads import Threads, serial_blas
+from tsnewidget.parameters import Parameters
+
+_SPREAD = 1e-4
+_RANDOM_SPREAD = 1e-2  # the papers' N(0, 1e-4 I)
+_JITTER = 1e-3  # of the spread
+_SAMPLE = 4096
+_GRAPH_DEGREE = 15
+_MAX_INIT = 1e6
+
+
+def starting_layout(data: Data, parameters: Parameters, neighbors: Callable[[], Any]) -> np.ndarray:
+    """(m, n_components) float32. `neighbors` is called only for the spectral start of precomputed input."""
+    dimensions = parameters.n_components
+    noise = np.random.default_rng(parameters.random_state).standard_normal(
+        (data.n_points, dimensions), np.float32
+    )
+    if not isinstance(parameters.init, str):
+        check_init(parameters, data.n_rows)
+        return _unstuck(parameters.init[data.row_of_point].astype(np.float32), noise)
+    if parameters.init == "random":
+        return noise * np.float32(_RANDOM_SPREAD)
+    if data.metric == "precomputed":
+        leading = _spectral_coordinates(neighbors(), dimensions)
+    else:
+        leading = _principal_coordinates(data.points, dimensions, Threads(parameters.n_jobs))
+    # Forces never part two points at one spot, or lift a flat layout off its line: the jitter does.
+    layout = noise * np.float32(_JITTER)
+    for axis, coordinates in enumerate(_standardized(leading)):
+        layout[:, axis] += coordinates
+    return layout * np.float32(_SPREAD / layout[:, 0].std(dtype=np.float64))
+
+
+def check_init(parameters: Parameters, n_rows: int) -> None:
+    """Refuse an `init` array that is no layout of the rows."""
+    init, expected = parameters.init, (n_rows, parameters.n_components)
+    if isinstance(init, str):
+        return
+    if init.shape != expected:
+        raise ValueError(f"init has shape {init.shape}, but a layout of X has shape {expected}.")
+    unusable = np.flatnonzero(~(np.abs(init) <= _MAX_INIT).all(axis=1))
+    if len(unusable):
+        raise ValueError(
+            f"init has {init[unusable[0]]} in row {unusable[0]}: positions must be numbers within "
+            f"±{_MAX_INIT:,.0f}. Scale it down; the usual start has a standard deviation of {_SPREAD:g}."
+        )
+
+
+def _unstuck(layout: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """A given layout as it is, but for jitter on an axis without any extent."""
+    flat = np.ptp(layout, axis=0) == 0
+    layout[:, flat] = noise[:, flat] * np.float32(_SPREAD * _JITTER)
+    return np.ascontiguousarray(layout)
+
+
+def _principal_coordinates(points: Any, dimensions: int, threads: Threads) -> np.ndarray:
+    sample = points[strided_rows(points.shape[0], _SAMPLE)].astype(np.float64)
+    lengths = np.sqrt((sample * sample).sum(axis=1))
+    if lengths.max() > _far(lengths):  # an outlier would take an axis for itself
+        sample = sample[lengths <= _far(lengths)]
+    total = sample.sum(axis=0)
+
+    def scatter(vectors: np.ndarray) -> np.ndarray:
+        return sample.T @ (sample @ vectors) - np.outer(total / sample.shape[0], total @ vectors)
+
+    width = points.shape[1]
+    with serial_blas():
+        axes = leading_eigenvectors(scatter, width, min(width, dimensions), spare=2, steps=6).astype(
+            np.float32
+        )
+        if sparse.issparse(points):
+            return points @ axes
+        return Blocks(points, threads).stack(
+            lambda block: block @ axes, 8 * cached_height(width), axes.shape[1]
+        )
+
+
+def _spectral_coordinates(neighbors: Any, dimensions: int) -> np.ndarray:
+    """Laplacian eigenmaps: the slowest modes of a random walk on the neighbour graph."""
+    nearest = neighbors.indices[:, :_GRAPH_DEGREE]
+    m, degree = nearest.shape
+    graph = sparse.csr_array((np.ones(m * degree), nearest.ravel(), np.arange(m + 1) * degree), (m, m))
+    graph = graph + graph.T
+    root = np.sqrt(graph.sum(axis=1))[:, None]
+    steady = root / np.sqrt(np.square(root).sum())
+
+    def walk(vectors: np.ndarray) -> np.ndarray:
+        # The steady state says nothing of the layout, so its eigenvalue moves from 1 to -1.
+        return graph @ (vectors / root) / root - 2 * steady * (steady.T @ vectors)
+
+    with serial_blas():
+        modes = leading_eigenvectors(walk, m, min(m - 1, dimensions), spare=0, steps=max(8, 60 // dimensions))
+    coordinates = np.empty_like(modes)
+    coordinates[neighbors.order] = modes / root
+    return coordinates
+
+
+def _standardized(coordinates: np.ndarray) -> np.ndarray:
+    """(axes, m): centred, with outliers drawn in so that they do not set the scale, and the first axis at 1."""
+    axes = np.array(coordinates.T, np.float64, order="C")
+    sample = strided_rows(axes.shape[1], _SAMPLE)
+    axes -= np.median(axes[:, sample], axis=1, keepdims=True)
+    radii = np.sqrt(np.square(axes).sum(axis=0))
+    limit = _far(radii[sample])
+    outliers = np.flatnonzero(radii > limit)
+    axes[:, outliers] *= limit / radii[outliers]
+    axes -= axes.mean(axis=1, keepdims=True)
+    return axes / (axes[0].std() or 1)
+
+
+def _far(lengths: np.ndarray) -> float:
+    return 10 * float(np.quantile(lengths, 0.95, method="lower")) or np.inf

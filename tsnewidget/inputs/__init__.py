@@ -1,0 +1,7 @@
+"""The one door through which data enters, for the estimator and the widget alike."""
+
+from tsnewidget.inputs.column import Column
+from tsnewidget.inputs.reading import Input, read
+from tsnewidget.inputs.table import Table
+
+__all__ = ["Column", "Input", "Table", "read"]

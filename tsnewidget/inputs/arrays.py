@@ -1,0 +1,140 @@
+"""Arrays of every kind: NumPy, lists, tensors, memory maps, SciPy sparse and Dask."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from narwhals.dependencies import get_dask
+from scipy import sparse
+
+from tsnewidget.inputs.column import is_missing
+from tsnewidget.inputs.table import Table, counted
+
+
+class ArrayTable(Table):
+    def __init__(self, X: Any, features: Any, snapshot: bool) -> None:
+        array = as_array(X)
+        if snapshot and not is_out_of_core(array):
+            array = array.copy()
+        self.source = array
+        self.matrix = as_matrix(array)
+        self.columns = np.arange(self.matrix.shape[1]) if features is not None else None
+        if self.columns is not None:
+            self.columns = self.features = _column_numbers(features, self.matrix.shape[1])
+            self.matrix = self.matrix[:, self.columns]
+        self.note = counted(self.matrix.shape[1], "feature")
+        if array.ndim > 2:
+            self.note += f" ({' × '.join(map(str, array.shape[1:]))}, flattened)"
+
+    @functools.cached_property
+    def feature_names(self) -> list[str]:  # type: ignore[override]
+        return [self.column_label(position) for position in range(self.matrix.shape[1])]
+
+    def column_label(self, position: int) -> str:
+        return f"column {position if self.columns is None else self.columns[position]}"
+
+
+def is_dask(X: Any) -> bool:
+    dask = get_dask()
+    return dask is not None and dask.is_dask_collection(X) and hasattr(X, "chunks")
+
+
+def is_out_of_core(X: Any) -> bool:
+    return is_dask(X) or (isinstance(X, np.memmap) and X.filename is not None)
+
+
+def as_array(X: Any) -> Any:
+    """`X` as a NumPy, CSR or Dask array of real numbers, without a copy where it already is one."""
+    if sparse.issparse(X):
+        X = sparse.csr_array(X) if X.ndim == 2 else X.toarray()
+    elif is_dask(X):
+        X = X.compute_chunk_sizes() if np.isnan(X.shape).any() else X
+    elif np.ma.isMaskedArray(X):
+        X = np.asarray(X.astype(np.float64).filled(np.nan) if np.ma.is_masked(X) else X.data)
+    elif hasattr(X, "detach"):
+        return as_array(_from_tensor(X))
+    elif not isinstance(X, np.memmap):
+        X = _from_rows(X)
+    if X.dtype.kind == "c":
+        raise ValueError("Complex data not supported. Pass the real and imaginary parts as separate columns.")
+    if X.dtype.kind not in "biuf":
+        raise ValueError(f"X must hold numbers, but its type is {X.dtype}.")
+    return X
+
+
+def as_matrix(array: Any) -> Any:
+    """One row for each item: pictures and the like are flattened."""
+    if array.ndim < 2:
+        raise ValueError(
+            f"X has shape {array.shape}, but must have a row for each item and a column for each feature. "
+            "Reshape your data: X.reshape(-1, 1) if it is one feature, X.reshape(1, -1) if it is one item."
+        )
+    return array if array.ndim == 2 else array.reshape(array.shape[0], math.prod(array.shape[1:]))
+
+
+def _from_tensor(tensor: Any) -> Any:
+    tensor = tensor.detach().cpu()
+    if str(tensor.layout) != "torch.strided":
+        tensor = tensor.to_sparse_coo().coalesce()
+        return sparse.coo_array(
+            (_from_tensor(tensor.values()), tensor.indices().numpy()), tuple(tensor.shape)
+        )
+    if tensor.is_floating_point() and tensor.element_size() < 4:  # NumPy has no bfloat16
+        tensor = tensor.float()
+    return tensor.numpy()
+
+
+def _from_rows(X: Any) -> np.ndarray:
+    if isinstance(X, str | bytes | dict | set) or not (hasattr(X, "__len__") or hasattr(X, "__array__")):
+        raise TypeError(
+            f"X must be an array, a data frame, a sparse matrix or an AnnData, but is a {type(X).__name__}."
+        )
+    try:
+        array = np.asarray(X)
+    except ValueError:
+        raise _ragged(X) from None
+    if array.dtype.names:
+        raise ValueError("X is a structured array. Pass pandas.DataFrame(X), which keeps its column names.")
+    if array.dtype.kind == "O" and array.ndim == 1 and any(np.ndim(row) for row in array):
+        return _from_rows(list(array))
+    return _from_objects(array) if array.dtype.kind in "OUST" and array.ndim > 1 else array
+
+
+def _ragged(rows: Any) -> ValueError:
+    shapes = [np.shape(np.array(row, object)) if not is_missing(row) else None for row in rows]
+    if None in shapes:
+        return ValueError(f"X has a missing value in place of row {shapes.index(None)}.")
+    odd = next((row for row, shape in enumerate(shapes) if shape != shapes[0]), None)
+    detail = (
+        "its rows nest unevenly" if odd is None else f"row 0 has shape {shapes[0]}, row {odd} {shapes[odd]}"
+    )
+    return ValueError(f"X is ragged: {detail}. Every row needs the same number of values.")
+
+
+def _from_objects(array: np.ndarray) -> np.ndarray:
+    try:
+        return array.astype(np.float64)
+    except (TypeError, ValueError):
+        pass
+    numbers = np.empty(array.shape)
+    for place, item in np.ndenumerate(array):
+        try:
+            numbers[place] = np.nan if is_missing(item) else float(item)
+        except (TypeError, ValueError) as error:
+            raise type(error)(
+                f"X has {str(item)[:40]!r} in column {place[1]}, row {place[0]}, which is no number ({error}). "
+                "A data frame can carry text beside the numbers."
+            ) from None
+    return numbers
+
+
+def _column_numbers(features: Any, width: int) -> Any:
+    try:
+        return np.atleast_1d(
+            np.arange(width)[features if isinstance(features, slice) else np.asarray(features)]
+        ).tolist()
+    except IndexError:
+        raise ValueError(
+            f"features={features!r} does not fit X, which has no column names. Give numbers from 0 to {width - 1}."
+        ) from None

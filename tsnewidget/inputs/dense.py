@@ -1,0 +1,157 @@
+"""From a dense matrix in the caller's units to the engine's float32, a block at a time."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
+from tsnewidget.engine.data import no_variation
+from tsnewidget.inputs.refusals import directionless_row, not_finite
+from tsnewidget.inputs.scaling import LARGEST, scale_for, squashed
+
+ANGULAR = ("cosine", "correlation")
+#: Normalised rows that differ by less than this differ by rounding alone.
+ROUNDING = 1e-14
+_SAMPLE = 255
+
+
+@dataclasses.dataclass(frozen=True)
+class DenseEncoding:
+    """Standardise, normalise, drop constant columns, centre and scale. Each row is treated by itself."""
+
+    metric: str
+    #: Columns become (x · factor − mean) / deviation; None unless standardising.
+    standard: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+    #: The columns that vary; None if all do.
+    varying: np.ndarray | None = None
+    scale: float = 1.0
+    offset: np.ndarray | float = 0.0
+    may_overflow: bool = True
+
+    @classmethod
+    def fit(
+        cls, blocks: Blocks, metric: str, standardize: bool, label: Callable[[int], str]
+    ) -> "DenseEncoding":
+        encoding = cls(metric)
+        low, high = check_finite(blocks, label)
+        if (low == high).all():
+            raise no_variation(len(blocks))
+        if standardize:
+            encoding = cls(metric, _moments(blocks, low, high))
+            low, high = cls("euclidean", encoding.standard).measured(np.stack([low, high]))
+        if metric in ANGULAR:
+            low, high = encoding.check_directions(blocks)
+        varying = np.flatnonzero(high > low + (ROUNDING if metric in ANGULAR else 0))
+        if not len(varying):
+            raise no_variation(len(blocks))
+        # Medians, because float32 is precise only near the centre, and one outlier can drag a mean anywhere.
+        sample = encoding.measured(blocks.take(strided_rows(len(blocks), _SAMPLE)))[:, varying]
+        centre = np.sort(sample, axis=0)[len(sample) // 2]
+        largest = np.maximum(high[varying] / 2 - centre / 2, centre / 2 - low[varying] / 2).max()
+        scale = scale_for(np.abs(sample / 2 - centre / 2).max(axis=1), largest) / 2
+        return dataclasses.replace(
+            encoding,
+            varying=varying if len(varying) < len(low) else None,
+            scale=scale,
+            offset=0.0 - centre * scale,  # never -0.0, which would tell equal rows apart by their bits
+            may_overflow=largest > LARGEST / 2 / scale,
+        )
+
+    @property
+    def width(self) -> int:
+        return np.size(self.offset)
+
+    def measured(self, block: Any) -> np.ndarray:
+        """A float64 copy of the rows, between which the metric is Euclidean or Manhattan distance."""
+        rows = np.array(block, np.float64, order="C")
+        if self.standard:
+            factor, mean, deviation = self.standard
+            rows = (rows * factor - mean) / deviation
+        if self.metric in ANGULAR:
+            with np.errstate(invalid="ignore"):  # a row without direction becomes NaN
+                rows /= np.abs(rows).max(axis=1, keepdims=True)  # its squares could overflow
+                if self.metric == "correlation":
+                    rows -= rows.mean(axis=1, keepdims=True)
+                rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+        return rows
+
+    def __call__(self, block: Any) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            rows = self.measured(block) if self.standard or self.metric in ANGULAR else block
+            if self.varying is not None:
+                rows = np.take(rows, self.varying, axis=1)
+            rows = np.multiply(rows, self.scale, dtype=np.float64, order="C")
+            rows += self.offset
+        return (squashed(rows) if self.may_overflow else rows).astype(np.float32)
+
+    def stack(self, blocks: Blocks) -> np.ndarray:
+        return blocks.stack(self, cached_height(blocks.matrix.shape[1]), self.width)
+
+    def check_directions(self, blocks: Blocks) -> tuple[np.ndarray, np.ndarray]:
+        """Refuse a row that cannot be normalised; return the extremes of the normalised columns."""
+        low, high, fault = _extremes(blocks.through(self.measured))
+        if fault:
+            raise directionless_row(fault[0], self.metric, bool(self.standard))
+        return low, high
+
+
+def check_finite(blocks: Blocks, label: Callable[[int], str]) -> tuple[np.ndarray, np.ndarray]:
+    """Refuse NaN and infinity; return the extremes of each column."""
+    low, high, fault = _extremes(blocks)
+    if fault:
+        row, values = fault
+        column = int(np.isfinite(values).argmin())
+        raise not_finite(
+            values[column], label(column), row, is_empty=len(values) > 1 and np.isnan(values).all()
+        )
+    return low, high
+
+
+def _extremes(blocks: Blocks) -> tuple[np.ndarray, np.ndarray, tuple[int, np.ndarray] | None]:
+    """Each column's least and greatest value, or else the number and values of the first row not finite."""
+    width = blocks.matrix.shape[1]
+    height = 4 * cached_height(width)
+    low, high = np.full(width, np.inf), np.full(width, -np.inf)
+    for number, extremes in enumerate(blocks.map(_block_extremes, height)):
+        if not np.isfinite(extremes).all():
+            block = np.asarray(blocks.take(slice(number * height, (number + 1) * height)), np.float64)
+            row = int(np.isfinite(block).all(axis=1).argmin())
+            return low, high, (number * height + row, block[row])
+        low, high = np.minimum(low, extremes[0]), np.maximum(high, extremes[1])
+    return low, high, None
+
+
+def _block_extremes(block: np.ndarray) -> np.ndarray:
+    height, width = block.shape
+    if block.flags.c_contiguous and height >= 256:
+        # NumPy reduces long rows far faster than short ones, so lay 16 rows end to end.
+        whole = height - height % 16
+        folded = block[:whole].reshape(-1, 16 * width)
+        block = np.vstack(
+            [folded.min(axis=0).reshape(16, -1), folded.max(axis=0).reshape(16, -1), block[whole:]]
+        )
+    return np.array([block.min(axis=0), block.max(axis=0)], np.float64)
+
+
+def _moments(blocks: Blocks, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each column a factor that brings it within ±1, and then its mean and standard deviation."""
+    varying = np.flatnonzero(high > low)
+    factor = np.zeros(len(low))
+    factor[varying] = np.ldexp(1.0, -np.frexp(np.maximum(high, -low)[varying])[1].clip(-1000, 1000))
+    origin = (low * factor)[varying]
+
+    def moments(block: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
+        columns = np.ascontiguousarray((block[:, varying] * factor[varying] - origin).T, np.float64)
+        return len(block), columns.mean(axis=1), columns.var(axis=1)
+
+    count, mean, squares = 0, np.zeros(len(varying)), np.zeros(len(varying))
+    for size, block_mean, block_variance in blocks.map(moments, 4 * cached_height(len(varying))):
+        step = block_mean - mean  # Chan, Golub and LeVeque's update
+        squares += size * block_variance + step**2 * (count * size / (count + size))
+        count += size
+        mean += step * (size / count)
+    means, deviations = np.zeros(len(low)), np.ones(len(low))
+    means[varying], deviations[varying] = origin + mean, np.sqrt(squares / count)
+    return factor, means, deviations

@@ -1,0 +1,50 @@
+"""The items' own pictures, as thumbnails."""
+
+from typing import Any
+
+import numpy as np
+
+from tsnewidget.engine.blocks import cached_height
+
+_MIN_SIDE = 5
+
+
+def looks_like_images(shape: tuple[int, ...]) -> bool:
+    """Whether an X of this shape is a stack of pictures, rather than of some other tensors."""
+    if len(shape) == 4 and (shape[3] in (1, 3, 4) or shape[1] in (1, 3, 4)):
+        return min(shape[2], max(shape[1], shape[3])) >= _MIN_SIDE
+    return len(shape) == 3 and min(shape[1:]) >= _MIN_SIDE
+
+
+def thumbnails(images: Any) -> np.ndarray:
+    """A copy as (n, height, width) or (n, height, width, 3) uint8.
+
+    Other types are stretched from their own range, and so is uint8 that only reaches a few levels.
+    """
+    try:
+        images = np.asarray(images.detach().cpu() if hasattr(images, "detach") else images)
+    except ValueError:
+        raise ValueError("images must all have the same size. Resize them first.") from None
+    if images.ndim == 4 and images.shape[3] not in (1, 3, 4) and images.shape[1] in (1, 3, 4):
+        images = images.transpose(0, 2, 3, 1)
+    if images.ndim == 4 and images.shape[3] == 1:
+        images = images[..., 0]
+    is_stack = images.ndim == 3 or (images.ndim == 4 and images.shape[3] in (3, 4))
+    if not is_stack or images.dtype.kind not in "biuf" or not images.size:
+        raise ValueError(
+            "images must be numbers of shape (n, height, width) or (n, height, width, 3), "
+            f"but are {images.dtype} of shape {images.shape}. Flat rows need images.reshape(n, height, width)."
+        )
+    if images.ndim == 4:
+        images = images[..., :3]
+    low, high = min(0.0, float(images.min())), float(images.max())
+    if not np.isfinite(high - low):
+        raise ValueError("images contain NaN or infinity. Replace those values, as numpy.nan_to_num does.")
+    if images.dtype == np.uint8 and high > 31:
+        return np.array(images, order="C")
+    stretched = np.empty(images.shape, np.uint8)
+    height = cached_height(images[0].size)
+    for start in range(0, len(images), height):
+        block = images[start : start + height].astype(np.float64)
+        stretched[start : start + height] = (block - low) / (high - low or 1) * 255 + 0.5
+    return stretched

@@ -1,0 +1,27 @@
+"""The errors that dense, sparse and precomputed input share."""
+
+import numpy as np
+
+
+def check_shape(shape: tuple[int, int], min_rows: int) -> None:
+    if shape[0] < min_rows:
+        raise ValueError(
+            f"X has n_samples={shape[0]} (shape={shape}), but at least {min_rows} rows are needed."
+        )
+    if shape[1] == 0:
+        raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+
+
+def not_finite(value: float, column: str, row: int, *, is_empty: bool = False) -> ValueError:
+    what = "a missing value (NaN)" if np.isnan(value) else f"an infinite value ({value})"
+    advice = "Fill in or drop such values first."
+    if is_empty:
+        advice = "That row is empty altogether; pandas drops such rows with X.dropna(how='all')."
+    return ValueError(f"X has {what} in {column}, first in row {row}. {advice}")
+
+
+def directionless_row(row: int, metric: str, standardized: bool) -> ValueError:
+    fault = ("all zeros" if metric == "cosine" else "constant") + " once standardised" * standardized
+    return ValueError(
+        f"X has no {metric} distance for row {row}, which is {fault}. Drop that row, or use metric='euclidean'."
+    )

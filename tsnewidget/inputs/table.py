@@ -1,0 +1,126 @@
+"""What every kind of input has in common: a matrix of features, and columns to look at."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from scipy import sparse
+
+from tsnewidget.engine.blocks import strided_rows
+from tsnewidget.inputs.column import Column
+
+#: The share of all squared distance above which one feature decides the map.
+_DOMINANT_SHARE = 0.9
+
+
+class Table:
+    """The caller's data as the widget shows it. There is a subclass for each kind of input."""
+
+    #: The caller's object, or the snapshot of it. `read(table.source, ...)` reads it anew.
+    source: Any
+    #: (n, f) what distances are measured on: an array, a CSR array or a Dask array.
+    matrix: Any
+    #: The names of the columns of `values()`.
+    feature_names: list[str]
+    #: The `features=` that selects the same matrix without the help of `color` and `hover`.
+    features: Any = None
+    #: One line on which features are used.
+    note: str
+    #: What else `features=` may name in an AnnData.
+    representations: tuple[str, ...] = ()
+
+    color: Column | None = None
+    hover: list[Column]
+    #: (n, height, width) or (n, height, width, 3), uint8.
+    images: np.ndarray | None = None
+    #: Whether the columns' scales reach the distances as they are.
+    scales_matter: bool = True
+
+    @property
+    def n_rows(self) -> int:
+        return self.matrix.shape[0]
+
+    @property
+    def names(self) -> list[str]:
+        """Everything that `column` knows."""
+        return self.feature_names
+
+    def column(self, name: Any) -> Column:
+        if str(name) not in self.feature_names:
+            raise unknown_name(name, self.names)
+        values = self.values()[:, [self.feature_names.index(str(name))]]
+        return Column.of(values, name)
+
+    def values(self) -> Any:
+        """The (n, f) matrix behind `feature_names`, in the caller's units. It may be sparse."""
+        return self.matrix
+
+    def take(self, rows: np.ndarray) -> Any:
+        """Some rows of `source`, as an object of the same kind."""
+        return self.source[rows]
+
+    def column_label(self, position: int) -> str:
+        """How a message refers to a column of `matrix`."""
+        return f"column {position}"
+
+    def frame(self, columns: Mapping[str, np.ndarray]) -> Any:
+        """`columns` beside the caller's labels, in the caller's kind of frame and with its index."""
+        import pandas as pd
+
+        return pd.DataFrame(self._beside_labels(columns, {}))
+
+    def _beside_labels(self, columns: Mapping[str, Any], labels: Mapping[Any, Any]) -> dict[Any, Any]:
+        shown = [column for column in [self.color, *self.hover] if column is not None]
+        known = {str(name) for name in labels}
+        labels = {
+            **labels,
+            **{column.name: column.to_numpy() for column in shown if column.name not in known},
+        }
+        joined = dict(columns)
+        for name, values in labels.items():
+            while name in joined:  # the caller's own "x" must not be lost
+                name = f"{name}_input"
+            joined[name] = values
+        return joined
+
+    @functools.cached_property
+    def dominant_feature(self) -> str | None:
+        """The feature whose scale decides nearly all distances, if there is one."""
+        if not self.scales_matter or self.matrix.shape[1] < 2 or self.values() is not self.matrix:
+            return None
+        rows = strided_rows(self.n_rows, 1000)
+        sample = self.matrix[rows]
+        sample = (sample if sparse.issparse(sample) else np.asarray(sample)).astype(np.float64)
+        sample = sample / (abs(sample).max() or 1)
+        # Each pair's shares add up to 1, so that a few outliers cannot cast the vote.
+        squares = (sample - sample[np.random.default_rng(0).permutation(len(rows))]) ** 2
+        totals = squares.sum(axis=1)
+        shares = np.divide(1, totals, np.zeros_like(totals), where=totals > 1e-300) @ squares
+        if shares.max() <= _DOMINANT_SHARE * shares.sum():
+            return None
+        return self.feature_names[shares.argmax()]
+
+
+def unknown_name(name: Any, known: list[str], what: str = "column") -> ValueError:
+    import difflib
+
+    nearest = difflib.get_close_matches(str(name), known[:50_000], 1)
+    advice = f"Did you mean {nearest[0]!r}?" if nearest else f"It has {listed(known)}."
+    return ValueError(f"X has no {what} {name!r}. {advice}")
+
+
+def listed(names: list[Any], most: int = 6) -> str:
+    shown = ", ".join(repr(str(name)) for name in names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown or "none"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def series_name(values: Any, default: str) -> str:
+    series = nw.from_native(values, series_only=True, pass_through=True)
+    name = series.name if isinstance(series, nw.Series) else None
+    return default if name in (None, "") else str(name)
