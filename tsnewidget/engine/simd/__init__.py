@@ -23,9 +23,12 @@ from tsnewidget.engine.simd.operations import (
     total,
     where,
 )
-from tsnewidget.engine.simd.values import LANES, Memory, Value
+from tsnewidget.engine.simd.values import FLOAT, INT32, INT64, LANES, Memory, Value
 
 __all__ = [
+    "FLOAT",
+    "INT32",
+    "INT64",
     "LANES",
     "Memory",
     "Value",

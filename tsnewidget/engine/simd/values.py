@@ -47,7 +47,7 @@ class Value:
     __mul__ = __rmul__ = _arithmetic("fmul", "mul")
     __sub__, __rsub__ = _arithmetic("fsub", "sub"), _arithmetic("fsub", "sub", reflected=True)
     __truediv__, __rtruediv__ = _arithmetic("fdiv", ""), _arithmetic("fdiv", "", reflected=True)
-    __and__, __or__ = _arithmetic("", "and_"), _arithmetic("", "or_")
+    __and__, __or__, __xor__ = _arithmetic("", "and_"), _arithmetic("", "or_"), _arithmetic("", "xor")
     __lshift__, __rshift__ = _arithmetic("", "shl"), _arithmetic("", "ashr")
     __lt__, __le__, __gt__, __ge__, equals = map(_comparison, ["<", "<=", ">", ">=", "=="])
 
@@ -148,6 +148,11 @@ class Memory:
         return tuple(
             Value(_shuffle(pieces[0], pieces[0], range(i, LANES * width, width))) for i in range(width)
         )
+
+    def copy_from(self, index: Any, source: "Memory", source_index: Any, width: int) -> None:
+        """Copy `width` consecutive elements in one move."""
+        elements = builder.get().load(source.address(source_index, width), align=4)
+        builder.get().store(elements, self.address(index, width), align=4)
 
     def address(self, index: Any, width: int | None = None) -> ir.Value:
         """A pointer to one element, or to a vector of `width`."""

@@ -1,0 +1,52 @@
+"""The pull along the edges of P: Σⱼ pᵢⱼ φ(yᵢ − yⱼ) (yᵢ − yⱼ)."""
+
+from typing import Any
+
+import numpy as np
+
+from tsnewidget.engine import simd
+from tsnewidget.engine.compiling import subroutine
+from tsnewidget.engine.descent.edges import CHUNK, Edges
+from tsnewidget.engine.descent.layout import Layout, gather, position, row_width, zeros_like
+from tsnewidget.engine.descent.potential import Vector, add_pull
+from tsnewidget.engine.simd import LANES, formula
+
+
+def partner_table(layout: Layout, edges: Edges) -> np.ndarray:
+    """Room for the positions of one chunk's partners, which then sit together in the cache."""
+    return np.zeros(np.diff(edges.partner_start).max(initial=1) * row_width(layout.axes), np.float32)
+
+
+@formula
+def _fetch(layout: Any, point: Any, table: Any, place: Any) -> None:
+    width = row_width(layout.axes)
+    table.copy_from(place * width, layout.positions, point * width, width)
+
+
+@formula
+def _add_edges(pull: Vector, here: Vector, table: Any, words: Any, at: Any, mask: Any) -> Vector:
+    places = [words[at + lane].to(simd.INT64) & mask for lane in range(LANES)]
+    return add_pull(pull, here, gather(table, here, places), words.lanes(at))
+
+
+@formula
+def _store(layout: Any, point: Any, pull: Vector, unit: Any) -> None:
+    for axis, lanes in enumerate(pull):
+        layout.gradient[point * row_width(pull) + axis] = unit * simd.total(lanes)
+
+
+@subroutine
+def attract(layout: Layout, edges: Edges, chunk: int, table: np.ndarray) -> None:
+    """Put the pull on each point of one chunk into the layout's gradient."""
+    partners = edges.partners[edges.partner_start[chunk] : edges.partner_start[chunk + 1]]
+    for place in range(len(partners)):
+        _fetch(layout, partners[place], table, place)
+    mask = edges.place_mask[chunk]
+    for row in range(chunk * CHUNK, min((chunk + 1) * CHUNK, layout.n)):
+        here = position(layout.positions, layout.axes, edges.point[row])
+        pull = zeros_like(here)
+        at, stop = edges.row_start[row], edges.row_start[row + 1]
+        while at < stop:
+            pull = _add_edges(pull, here, table, edges.words, at, mask)
+            at += LANES
+        _store(layout, edges.point[row], pull, edges.unit[row])

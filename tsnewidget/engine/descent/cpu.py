@@ -1,0 +1,121 @@
+"""The descent on the CPU. Inside, points are renumbered so that neighbours lie together in memory."""
+
+import math
+
+import numpy as np
+import scipy.sparse
+
+from tsnewidget.engine import accuracy
+from tsnewidget.engine.affinities import Affinities, calibrate, joint, row_blocks, row_buffer
+from tsnewidget.engine.descent.divergence import stretch
+from tsnewidget.engine.descent.edges import NO_EDGES, faint_share, pack_edges
+from tsnewidget.engine.descent.layout import Layout, field_at, new_layout, rows
+from tsnewidget.engine.descent.stepper import Stepper
+from tsnewidget.engine.groundwork import Groundwork
+from tsnewidget.engine.steering import Settings
+from tsnewidget.engine.threads import Progress, Threads
+
+# How much makes one call of a few hundredths of a second.
+_EDGES_PER_CALL, _PAIRS_PER_CALL = 1e8, 2e8
+_ESTIMATE_ROWS = 4096
+_FINE_THETA = 0.3
+
+
+class CpuDescent:
+    """See `run.Descent` for what each method promises."""
+
+    def __init__(
+        self, groundwork: Groundwork, threads: Threads, settings: Settings, progress: Progress
+    ) -> None:
+        self._groundwork, self._threads = groundwork, threads
+        self.order = groundwork.neighbors(settings.perplexity, progress).order
+        self._layout = new_layout(groundwork.start(progress)[self.order])
+        self._stepper = Stepper(self._layout, threads)
+        self._place = np.argsort(self.order)
+        self._sample = accuracy.sample_points(self._layout.n)
+        self._perplexity = self._share = math.nan
+        self._latest: Settings | None = None
+        progress("compiling", 0.0)
+        self._stepper.take(settings, n_steps=0)
+
+    def prepare(self, settings: Settings, progress: Progress) -> None:
+        if settings.perplexity != self._perplexity:
+            _, indices, distances = self._groundwork.neighbors(settings.perplexity, progress)
+            progress("affinities", 0.0)
+            self._affinities = calibrate(indices, distances, settings.perplexity, self._threads, progress)
+            self._sample_joint: scipy.sparse.coo_array | None = None
+            self._perplexity, self._share, self._latest = settings.perplexity, math.nan, None
+        share = faint_share(settings.theta)
+        if share != self._share:
+            self._share = math.nan
+            self._stepper.set_edges(NO_EDGES)  # to free the old before making the new
+            edges, self._entropy = pack_edges(self._affinities, share, self._threads, progress)
+            self._stepper.set_edges(edges)
+            self._share = share
+
+    def affinities(self) -> Affinities:
+        return self._affinities
+
+    def state(self) -> tuple[np.ndarray, np.ndarray]:
+        return rows(self._layout, self._layout.positions), rows(self._layout, self._layout.velocity)
+
+    def positions(self) -> np.ndarray:
+        return np.ascontiguousarray(self.state()[0]).take(self._place, axis=0)
+
+    def advance(self, settings: Settings, iteration: int, steps: int) -> int:
+        n = self._layout.n
+        calls = n * self._affinities.k / _EDGES_PER_CALL + n * n / _PAIRS_PER_CALL * (
+            settings.method == "exact"
+        )
+        steps = min(steps, math.ceil(1 / calls))
+        done = self._stepper.take(settings, iteration, steps)
+        self._latest = settings if done == steps else None  # a dropped step leaves forces half made
+        return done
+
+    def interrupt(self) -> None:
+        self._stepper.interrupt()
+
+    def divergence(self, settings: Settings) -> float:
+        fine = settings if settings.method == "exact" else settings._replace(method="dual_tree")
+        survey = Stepper(self._layout, self._threads)
+        survey.take(fine._replace(theta=_FINE_THETA, expansion_order=3))
+        sums = self._threads.map(
+            lambda block: self._stretch(self._layout, range(*block)), row_blocks(self._affinities)
+        )
+        return self._entropy + sum(sums) / self._layout.n + math.log(survey.normaliser)
+
+    def estimate_divergence(self) -> float | None:
+        if self._latest is None:
+            return None
+        sample = range(0, self._layout.n, math.ceil(self._layout.n / _ESTIMATE_ROWS))
+        return (
+            self._entropy
+            + self._stretch(self._before(), sample) / len(sample)
+            + math.log(self._stepper.normaliser)
+        )
+
+    def gradient_error(self) -> accuracy.GradientError | None:
+        if self._latest is None:
+            return None
+        before, sample = self._before(), self._sample
+        if self._sample_joint is None:
+            self._sample_joint = joint(self._affinities, sample)
+        attraction = accuracy.exact_attraction(self._sample_joint, sample, rows(before, before.positions))
+        survey = Stepper(before, self._threads, sample)
+        survey.take(self._latest._replace(method="exact"))
+        return accuracy.compare_gradients(
+            followed=rows(before, before.gradient)[sample],
+            potential=field_at(self._stepper.field, sample)[:, 0],
+            normaliser=self._stepper.normaliser,
+            attraction=self._latest.motion.exaggeration * attraction,
+            exact_field=field_at(survey.field, np.arange(len(sample))),
+        )
+
+    def _before(self) -> Layout:
+        """The layout at which the latest forces were measured."""
+        return self._layout._replace(positions=self._layout.previous)
+
+    def _stretch(self, layout: Layout, over: range) -> float:
+        return stretch(
+            self._affinities, layout, over.start, over.stop, over.step, row_buffer(self._affinities)
+        )

@@ -1,0 +1,88 @@
+"""What the walk does for one point, traced from the very kernel that moves the map."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tsnewidget.engine.accuracy import exact_attraction
+from tsnewidget.engine.affinities import Affinities, joint
+from tsnewidget.engine.descent.layout import field_at, new_layout
+from tsnewidget.engine.descent.stepper import Stepper
+from tsnewidget.engine.descent.tree import CHILDREN, FIRST_CHILD, START, STOP, Tree, members
+from tsnewidget.engine.simd import LANES
+from tsnewidget.engine.steering import Settings
+from tsnewidget.engine.threads import Threads
+
+
+class Cells(NamedTuple):
+    centre: np.ndarray  # (cells, axes) of mass
+    lower: np.ndarray  # (cells, axes) corners of the box around the cell's points
+    upper: np.ndarray
+    mass: np.ndarray  # (cells,) number of points
+
+
+class Explanation(NamedTuple):
+    path: Cells  # the cells that hold the point, from the root's child down to its leaf
+    summarised: Cells  # the cells that acted as one
+    target: np.ndarray  # for each of those, the cell of `path` it acted on, or −1 for the point itself
+    near: np.ndarray  # the points that acted one by one
+    attraction: np.ndarray  # (axes,) the pull, exaggerated as it is now
+    repulsion: np.ndarray  # (axes,) the push; the two add up to −¼ of the gradient
+
+
+def explain(
+    positions: np.ndarray, affinities: Affinities, point: int, settings: Settings, threads: Threads
+) -> Explanation:
+    layout, chosen = new_layout(positions), np.array([point])
+    survey = Stepper(layout, threads)
+    survey.take(settings)
+    repulsion = field_at(survey.field, chosen)[0, 1:] / (-2 * survey.normaliser)
+    attraction = (
+        -settings.motion.exaggeration * exact_attraction(joint(affinities, chosen), chosen, positions)[0]
+    )
+
+    if survey.tree is None or settings.method == "exact":
+        nothing = _cells([], positions)
+        return Explanation(
+            nothing, nothing, np.zeros(0, int), np.delete(np.arange(layout.n), point), attraction, repulsion
+        )
+
+    tree = survey.tree
+    leaf = int(tree.field.slot[point]) // LANES
+    path = _path_to(tree, leaf)
+    start = int(tree.links[leaf, START])
+    far, targets, near = [], [], [chosen[:0]]
+    for node, source, lanes in survey.trace(settings, range(start, start + 1)):
+        if node == leaf and not lanes:
+            near.append(members(tree, source))
+        elif node == leaf or (
+            node in path and lanes >> (path[path.index(node) + 1] - tree.links[node, FIRST_CHILD]) & 1
+        ):
+            far.append(members(tree, source))
+            targets.append(-1 if node == leaf else path.index(node))
+    return Explanation(
+        _cells([members(tree, node) for node in path[1:]], positions),
+        _cells(far, positions),
+        np.array(targets, int),
+        np.setdiff1d(np.concatenate(near), chosen),
+        attraction,
+        repulsion,
+    )
+
+
+def _path_to(tree: Tree, leaf: int) -> list[int]:
+    links, start, path = tree.links, tree.links[leaf, START], [0]
+    while path[-1] != leaf:
+        children = range(
+            links[path[-1], FIRST_CHILD], links[path[-1], FIRST_CHILD] + links[path[-1], CHILDREN]
+        )
+        path += [child for child in children if links[child, START] <= start < links[child, STOP]]
+    return path
+
+
+def _cells(groups: list[np.ndarray], positions: np.ndarray) -> Cells:
+    summaries = [
+        [points.mean(0), points.min(0), points.max(0)] for points in (positions[group] for group in groups)
+    ]
+    centre, lower, upper = np.reshape(summaries, (-1, 3, positions.shape[1])).transpose(1, 0, 2)
+    return Cells(centre, lower, upper, np.array([len(group) for group in groups], int))

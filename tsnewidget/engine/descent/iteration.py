@@ -1,0 +1,116 @@
+"""Whole iterations in one kernel that every thread enters.
+
+An iteration is a list of stages, each cut into parts. A thread draws a ticket, which names a part, waits
+until the stages before it are done, and does it. So any number of threads can join at any moment, none
+needs the GIL in between, and what is computed does not depend on who computes it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tsnewidget.engine.compiling import kernel
+from tsnewidget.engine.descent.attraction import attract
+from tsnewidget.engine.descent.board import (
+    DONE,
+    HALT,
+    STEPS,
+    TICKETS,
+    TREE_FULL,
+    WALK_FULL,
+    give_way,
+    increment,
+    peek,
+)
+from tsnewidget.engine.descent.edges import Edges
+from tsnewidget.engine.descent.exact import repel_exactly
+from tsnewidget.engine.descent.layout import Field, Layout, move
+from tsnewidget.engine.descent.tree import Tree, build, refit_branches, refit_leaves
+from tsnewidget.engine.descent.walk import Opening, Walk, repel
+from tsnewidget.engine.steering import Motion
+
+import os
+
+#: Iterations between sorts of the tree.
+SORT_EVERY = int(os.environ.get("T_SORT", 5))
+_SPINS = 2000
+# The sort is serial, so it is the first part of a stage whose other parts are the attraction.
+_SORT_AND_ATTRACT, _REFIT_LEAVES, _REFIT_BRANCHES, _REPEL, _SUM_PAIRS, _NORMALISE, _MOVE = range(7)
+
+
+class Plan(NamedTuple):
+    parts: np.ndarray  # how many each stage has
+    first_iteration: int
+    n_steps: int
+    sort_first: bool
+    motion: Motion
+    opening: Opening
+    targets: tuple[int, int]  # the stretch of the Morton curve to walk for
+    normaliser: np.ndarray  # (1,) receives Z
+
+
+def stage_parts(n_chunks: int, n_threads: int, exact_blocks: int) -> np.ndarray:
+    """For exact repulsion if there are `exact_blocks`, and otherwise for the tree. No chunks, no move."""
+    walks = 1 if n_threads == 1 else 4 * n_threads
+    repulsion = [0, 0, 0, exact_blocks] if exact_blocks else [n_threads, 1, walks, 0]
+    return np.array([1 + n_chunks, *repulsion, 1, n_threads if n_chunks else 0])
+
+
+@kernel
+def iterate(
+    board: np.ndarray,
+    plan: Plan,
+    layout: Layout,
+    edges: Edges,
+    table: np.ndarray,
+    field: Field,
+    tree: Tree | None,
+    walk: Walk,
+) -> None:
+    """Take the plan's steps, counting them on the board. A halt drops the step under way, unless it is moving."""
+    per_step = 0
+    for parts in plan.parts:
+        per_step += parts
+    while True:
+        ticket = increment(board, TICKETS)
+        step, part, stage = ticket // per_step, ticket % per_step, 0
+        if step >= plan.n_steps:
+            return
+        while part >= plan.parts[stage]:
+            part -= plan.parts[stage]
+            stage += 1
+        parts, spins = plan.parts[stage], 0
+        while peek(board, DONE) < ticket - part:
+            spins += 1
+            if spins > _SPINS:
+                give_way()
+
+        if stage == _MOVE:
+            if board[STEPS] > step:
+                move(layout, field, plan.normaliser[0], plan.motion, part, parts)
+        elif peek(board, HALT):
+            pass
+        elif stage == _SORT_AND_ATTRACT and part > 0:
+            attract(layout, edges, part - 1, table)
+        elif stage == _SUM_PAIRS:
+            repel_exactly(layout, field, part)
+        elif stage == _NORMALISE:
+            normaliser = 0.0
+            for block in range(len(field.totals)):
+                normaliser += field.totals[block]
+            plan.normaliser[0], board[STEPS] = max(normaliser, 1e-30), step + 1
+        elif tree is not None:
+            if stage == _REFIT_LEAVES:
+                refit_leaves(layout, tree, part, parts)
+            elif stage == _REFIT_BRANCHES:
+                refit_branches(tree)
+            elif stage == _REPEL:
+                first, length = plan.targets[0], plan.targets[1] - plan.targets[0]
+                start, stop = first + length * part // parts, first + length * (part + 1) // parts
+                if not repel(tree, plan.opening, start, stop, walk, board):
+                    board[HALT] = WALK_FULL
+            elif plan.parts[_REPEL]:
+                due = (plan.first_iteration + step) % SORT_EVERY == 0 or (plan.sort_first and step == 0)
+                if due and not build(layout, tree):
+                    board[HALT] = TREE_FULL
+        increment(board, DONE)

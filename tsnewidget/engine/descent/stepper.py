@@ -1,0 +1,97 @@
+"""Calling the iteration kernel: the working memory of its threads, and growing that when it runs out."""
+
+import numpy as np
+
+from tsnewidget.engine.descent.attraction import partner_table
+from tsnewidget.engine.descent.board import HALT, INTERRUPTED, STEPS, TREE_FULL, WALK_FULL, new_board
+from tsnewidget.engine.descent.edges import NO_EDGES, Edges
+from tsnewidget.engine.descent.exact import exact_field
+from tsnewidget.engine.descent.iteration import Plan, iterate, stage_parts
+from tsnewidget.engine.descent.layout import Layout
+from tsnewidget.engine.descent.tree import MAX_DEPTH, new_tree
+from tsnewidget.engine.descent.walk import new_walk, opening_for
+from tsnewidget.engine.steering import Settings
+from tsnewidget.engine.threads import Threads
+from tsnewidget.parameters import MAX_TREE_COMPONENTS
+
+_POINTS_PER_THREAD = 400
+_FIRST_WALK_ROOM = 1 << 14
+
+
+class Stepper:
+    """Steps a layout along its edges or, without edges, only measures its field."""
+
+    def __init__(self, layout: Layout, threads: Threads, sample: np.ndarray | None = None) -> None:
+        """Exact sums are taken for the `sample` alone, if there is one."""
+        self.layout, self._threads = layout, threads
+        self._n_threads = min(threads.count, 1 + layout.n // _POINTS_PER_THREAD)
+        self._board = new_board()
+        self._normaliser = np.ones(1)
+        self._sorted = False
+        self.tree = new_tree(layout, 0) if len(layout.axes) <= MAX_TREE_COMPONENTS else None
+        self.field = self._exact_field = exact_field(
+            layout, np.arange(layout.n) if sample is None else sample
+        )
+        self._make_walks(_FIRST_WALK_ROOM)
+        self.set_edges(NO_EDGES)
+
+    @property
+    def normaliser(self) -> float:
+        """Z at the latest step."""
+        return float(self._normaliser[0])
+
+    def set_edges(self, edges: Edges) -> None:
+        self._edges = edges
+        self._tables = [partner_table(self.layout, edges) for _ in range(self._n_threads)]
+
+    def interrupt(self) -> None:
+        self._board[HALT] = INTERRUPTED
+
+    def take(self, settings: Settings, iteration: int = 0, n_steps: int = 1) -> int:
+        """Take `n_steps`, or fewer if interrupted, and return how many."""
+        done = 0
+        while True:
+            done += self._attempt(settings, iteration + done, n_steps - done, range(self.layout.n))
+            if self._board[HALT] == TREE_FULL and self.tree:
+                self.tree = new_tree(self.layout, 2 * len(self.tree.links) or self.layout.n // 6 + 64)
+            elif self._board[HALT] == WALK_FULL:
+                self._make_walks(4 * self._walks[0].deferred.shape[1])
+            else:
+                return done
+
+    def trace(self, settings: Settings, targets: range) -> np.ndarray:
+        """Repeat the latest walk for the leaf that starts in `targets`, and return what `Walk.trace` records."""
+        assert self.tree is not None
+        trace = np.zeros((MAX_DEPTH * int(self.tree.size[0]) + 1, 3), np.int64)
+        self._walks, self._n_threads = [self._walks[0]._replace(trace=trace)], 1
+        self._attempt(settings, 0, 1, targets)
+        return trace[1 : 1 + trace[0, 0]]
+
+    def _make_walks(self, room: int) -> None:
+        n_axes = min(len(self.layout.axes), MAX_TREE_COMPONENTS)
+        self._walks = [new_walk(n_axes, room) for _ in range(self._n_threads)]
+
+    def _attempt(self, settings: Settings, iteration: int, n_steps: int, targets: range) -> int:
+        exact = settings.method == "exact"
+        self.field = self.tree.field if self.tree and not exact else self._exact_field
+        plan = Plan(
+            parts=stage_parts(len(self._edges.place_mask), self._n_threads, len(self.field.members) * exact),
+            first_iteration=iteration,
+            n_steps=n_steps,
+            sort_first=not self._sorted,
+            motion=settings.motion,
+            opening=opening_for(settings.method, settings.theta, settings.expansion_order),
+            targets=(targets.start, targets.stop),
+            normaliser=self._normaliser,
+        )
+        self._board[:] = 0
+
+        def work(thread: int) -> None:
+            table, walk = self._tables[thread], self._walks[thread]
+            iterate(self._board, plan, self.layout, self._edges, table, self.field, self.tree, walk)
+
+        self._threads.map(work, range(self._n_threads if n_steps else 1))
+        steps = int(self._board[STEPS])
+        if steps:
+            self._sorted = not exact
+        return steps

@@ -1,0 +1,215 @@
+"""One resumable t-SNE run, which the estimator, the widget and `schedule` all drive."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from tsnewidget.engine.accuracy import GradientError
+from tsnewidget.engine.affinities import Affinities, conditional
+from tsnewidget.engine.data import Data
+from tsnewidget.engine.descent.cpu import CpuDescent
+from tsnewidget.engine.descent.explanation import Explanation, explain
+from tsnewidget.engine.groundwork import Groundwork
+from tsnewidget.engine.steering import Settings, Steering
+from tsnewidget.engine.threads import Progress, Threads, silent
+from tsnewidget.parameters import Parameters, Schedule
+
+_TIDY_EVERY = 50
+_SMALLEST_REACH = 1e-5
+
+
+class Descent(Protocol):
+    """A device's share of a run: the layout, its velocity and gains, and the forces that move them."""
+
+    order: np.ndarray  # its own numbering of the points: place → point
+
+    def prepare(self, settings: Settings, progress: Progress) -> None:
+        """Bring neighbours and affinities up to date, and compile."""
+
+    def advance(self, settings: Settings, iteration: int, steps: int) -> int:
+        """Take as many of `steps` as fit in a few hundredths of a second, but at least one, and count them."""
+
+    def interrupt(self) -> None:
+        """From any thread: end `advance` early, if need be by dropping the step under way."""
+
+    def state(self) -> tuple[Any, Any]:
+        """Writable (points, axes) views of the positions and the velocity, on the device."""
+
+    def positions(self) -> np.ndarray:
+        """A copy, in the data's numbering."""
+
+    def affinities(self) -> Affinities: ...
+
+    def divergence(self, settings: Settings) -> float: ...
+
+    def estimate_divergence(self) -> float | None: ...
+
+    def gradient_error(self) -> GradientError | None: ...
+
+
+class Run:
+    """The map is a function of the data, the parameters and the changes by iteration, and of nothing else.
+
+    One thread drives a run. Only `check` and `interrupt` may be called from others.
+    """
+
+    def __init__(self, data: Data, parameters: Parameters) -> None:
+        self.data = data
+        self._steering = Steering(parameters, data)
+        self.groundwork = Groundwork(data, self.requested)
+        self.threads = Threads(self.requested.n_jobs)
+        self._descent: Descent | None = None
+        self._tidied = 0
+
+    def sibling(self, parameters: Parameters) -> "Run":
+        """Another run on the same data, which shares the neighbour search and the start where it can."""
+        run = Run(self.data, parameters)
+        if self.groundwork.serves(run.requested):
+            run.groundwork = self.groundwork
+        return run
+
+    # Steering
+
+    @property
+    def parameters(self) -> Parameters:
+        """The values in force."""
+        return self._steering.parameters
+
+    @property
+    def requested(self) -> Parameters:
+        """What a restart takes: the caller's parameters, with the values last set."""
+        return self._steering.requested
+
+    @property
+    def settings(self) -> Settings:
+        return self._steering.settings()
+
+    @property
+    def perplexity(self) -> float:
+        return self.settings.perplexity
+
+    @property
+    def max_perplexity(self) -> float:
+        return self._steering.max_perplexity
+
+    @property
+    def iteration(self) -> int:
+        return self._steering.iteration
+
+    @property
+    def finished(self) -> bool:
+        return self._steering.finished
+
+    @property
+    def changes(self) -> Schedule:
+        """The live changes, in the form of a schedule."""
+        return self._steering.changes
+
+    @property
+    def steered(self) -> bool:
+        return bool(self.changes)
+
+    def check(self, **changes: Any) -> None:
+        """Raise whatever `change` would."""
+        self._steering.check(changes)
+
+    def change(self, **changes: Any) -> None:
+        self._steering.change(changes)
+
+    def restart(self) -> None:
+        self._steering.restart()
+        self._descent, self._tidied = None, 0
+
+    def replay(self) -> Parameters:
+        """The parameters of a fresh run that ends on the present map."""
+        return self._steering.replay()
+
+    # Running
+
+    def start(self, progress: Progress = silent) -> None:
+        """Work out the starting layout, which needs no compilation."""
+        self.groundwork.start(progress)
+        self._steering.fit_to(self.groundwork.data)  # a reduction can make rows identical
+
+    def advance(self, steps: int, progress: Progress = silent) -> int:
+        """Take at most `steps` iterations, as many as fit in a moment, and return their number."""
+        if self.finished:
+            return 0
+        descent, since_tidy = self._prepared(progress), self.iteration % _TIDY_EVERY
+        if since_tidy == 0 and self._tidied < self.iteration:
+            _tidy(*descent.state())
+            self._tidied = self.iteration
+        steps = min(steps, self._steering.steps_to_next_change(), _TIDY_EVERY - since_tidy)
+        done = descent.advance(self.settings, self.iteration, steps)
+        self._steering.count_steps(done)
+        return done
+
+    def interrupt(self) -> None:
+        """Cut the `advance` under way short. Nothing is lost."""
+        if descent := self._descent:
+            descent.interrupt()
+
+    def _prepared(self, progress: Progress) -> Descent:
+        if self._descent is None:
+            self.start(progress)
+            self._descent = CpuDescent(self.groundwork, self.threads, self.settings, progress)
+        self._descent.prepare(self.settings, progress)
+        return self._descent
+
+    # Reading
+
+    def positions(self) -> np.ndarray:
+        """The map of the distinct points."""
+        return self._descent.positions() if self._descent else self.groundwork.start(silent).copy()
+
+    def layout(self) -> np.ndarray:
+        """The map, one position for each row."""
+        positions = self.positions()
+        return positions.take(self.groundwork.data.point_of_row, axis=0)
+
+    def divergence(self, progress: Progress = silent) -> float:
+        """KL(P‖Q) of the present map, for the whole, unexaggerated P."""
+        return self._prepared(progress).divergence(self.settings)
+
+    def estimate_divergence(self) -> float | None:
+        """A cheap KL from the latest step's sums and a sample of rows; None if there is no such step."""
+        return self._descent and self._descent.estimate_divergence()
+
+    def gradient_error(self) -> GradientError | None:
+        """The error of the latest step's gradient; None if there is no such step."""
+        return self._descent and self._descent.gradient_error()
+
+    def neighbors_of(self, row: int, progress: Progress = silent) -> tuple[np.ndarray, np.ndarray]:
+        """The nearest rows in the data (the first of each set of copies), nearest first, and their p(j|row)."""
+        descent = self._prepared(progress)
+        affinities, place = descent.affinities(), self._place_of(row, descent)
+        points = descent.order[affinities.indices[place, : affinities.k]]
+        return self.groundwork.data.row_of_point[points], conditional(affinities, place)
+
+    def explain(self, row: int, progress: Progress = silent) -> Explanation:
+        """How the force on one row is summed under the present settings."""
+        descent = self._prepared(progress)
+        positions, first_rows = (
+            self.positions()[descent.order],
+            self.groundwork.data.row_of_point[descent.order],
+        )
+        found = explain(
+            positions, descent.affinities(), self._place_of(row, descent), self.settings, self.threads
+        )
+        return found._replace(near=first_rows[found.near])
+
+    def _place_of(self, row: int, descent: Descent) -> int:
+        return int(np.argmax(descent.order == self.groundwork.data.point_of_row[row]))
+
+
+def _tidy(positions: Any, velocity: Any) -> None:
+    """Keep the map within what float32 resolves: centred, and not shrunk to nothing by exaggeration.
+
+    Forces are linear in so small a map, so enlarging it leaves its shape and its course as they are.
+    """
+    for axis in positions.T:
+        axis -= axis.mean()
+    reach = float(abs(positions).max())
+    if 0 < reach < _SMALLEST_REACH:
+        positions *= _SMALLEST_REACH / reach
+        velocity *= _SMALLEST_REACH / reach

@@ -1,0 +1,155 @@
+"""Which parameter values hold at each iteration: the caller's, their schedule, and live changes."""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+from tsnewidget.engine.data import Data
+from tsnewidget.parameters import Parameters, Schedule, checked_changes
+
+#: Iterations added so that a change to a finished map can take effect.
+ENCORE = 250
+#: Up to here, summing every pair beats the tree.
+EXACT_UP_TO = 600
+#: Past here one exact iteration takes seconds.
+MAX_EXACT_POINTS = 200_000
+_PAIRS_PER_SECOND = 1e10
+
+
+class Motion(NamedTuple):
+    """The optimiser's settings for one iteration."""
+
+    exaggeration: float
+    learning_rate: float  # multiplies the gradient without its factor 4
+    momentum: float
+    max_step: float
+
+
+class Settings(NamedTuple):
+    """All that an iteration depends on, with nothing left to "auto"."""
+
+    perplexity: float
+    method: str
+    theta: float  # 0 if the method is exact
+    expansion_order: int
+    motion: Motion
+
+
+class Steering:
+    def __init__(self, parameters: Parameters, data: Data) -> None:
+        self.requested = parameters.checked()
+        self.fit_to(data)
+        self.restart()
+
+    def fit_to(self, data: Data) -> None:
+        """Take the sizes that "auto" values and the limits depend on."""
+        self._n_rows, self._n_points, self._max_neighbors = data.n_rows, data.n_points, data.max_neighbors
+        for entry in [{}, *(self.requested.schedule or {}).values()]:
+            self._check_against_data(dataclasses.replace(self.requested, **entry))
+
+    def restart(self) -> None:
+        self._first = self.parameters = self.requested
+        self.changes: Schedule = {}
+        self._arrive(0)
+
+    @property
+    def finished(self) -> bool:
+        return self.iteration >= self.parameters.max_iter
+
+    def steps_to_next_change(self) -> int:
+        stops = [
+            self.parameters.max_iter,
+            self.parameters.early_exaggeration_iter,
+            *(self._first.schedule or {}),
+        ]
+        return min(stop - self.iteration for stop in stops if stop > self.iteration)
+
+    def count_steps(self, steps: int) -> None:
+        if steps:
+            self._arrive(self.iteration + steps)
+
+    def _arrive(self, iteration: int) -> None:
+        self.iteration = iteration
+        if entry := (self._first.schedule or {}).get(iteration):
+            self.parameters = dataclasses.replace(self.parameters, **entry)
+
+    def check(self, changes: dict[str, Any]) -> dict[str, Any]:
+        changes = checked_changes(changes)
+        self._check_against_data(self.parameters.checked(**changes))
+        return changes
+
+    def change(self, changes: dict[str, Any]) -> None:
+        changes = self.check(changes)
+        self.requested = dataclasses.replace(self.requested, **changes)
+        news = {name: value for name, value in changes.items() if value != getattr(self.parameters, name)}
+        if not news:
+            return
+        early = self.iteration < news.get("early_exaggeration_iter", self.parameters.early_exaggeration_iter)
+        takes_effect = early or not all(name.startswith("early_") for name in news)
+        if self.finished and takes_effect:
+            news.setdefault("max_iter", self.iteration + ENCORE)
+        self.parameters = dataclasses.replace(self.parameters, **news)
+        self.changes[self.iteration] = self.changes.get(self.iteration, {}) | news
+
+    def replay(self) -> Parameters:
+        """The parameters of a fresh run that ends on the present map (or, before any step, on the final one)."""
+        if self.iteration == 0:
+            return self.requested
+        planned, schedule = self._first.schedule or {}, {}
+        for at in sorted({*planned, *self.changes}):
+            entry = planned.get(at, {}) | self.changes.get(at, {})
+            entry.pop("max_iter", None)
+            if entry and at < self.iteration:
+                schedule[at] = entry
+        return dataclasses.replace(self._first, max_iter=self.iteration, schedule=schedule or None)
+
+    def settings(self) -> Settings:
+        now = self.parameters
+        early = self.iteration < now.early_exaggeration_iter
+        exaggeration = now.early_exaggeration if early else now.exaggeration
+        given_rate = now.learning_rate
+        rate = self._n_points / exaggeration if isinstance(given_rate, str) else 4 * given_rate
+        motion = Motion(
+            exaggeration, rate, now.early_momentum if early else now.momentum, min(now.max_step, 1e6)
+        )
+        method = self._method(now)
+        return Settings(
+            self._perplexity(now), method, now.theta * (method != "exact"), now.expansion_order, motion
+        )
+
+    def _method(self, parameters: Parameters) -> str:
+        if parameters.theta == 0:
+            return "exact"
+        if parameters.method == "auto":
+            return "exact" if self._n_points <= EXACT_UP_TO else "dual_tree"
+        return parameters.method
+
+    def _perplexity(self, parameters: Parameters) -> float:
+        if isinstance(parameters.perplexity, str):
+            return min(30.0, max(1.0, self._max_neighbors / 3))
+        return parameters.perplexity
+
+    @property
+    def max_perplexity(self) -> float:
+        """A complete set of neighbours supports all but one of them; a given graph, a third."""
+        complete = self._max_neighbors == self._n_points - 1
+        return max(1, self._max_neighbors - 1 if complete else self._max_neighbors / 3)
+
+    def _check_against_data(self, parameters: Parameters) -> None:
+        n, perplexity = self._n_points, self._perplexity(parameters)
+        if perplexity > self.max_perplexity:
+            if self._max_neighbors < n - 1:
+                need = (
+                    f"{int(3 * perplexity)} neighbours of each row, but the graph gives {self._max_neighbors}"
+                )
+            else:
+                need = f"more than {perplexity + 1:g} {'distinct ' * (n < self._n_rows)}rows, but X has {n}"
+            largest = int(self.max_perplexity)
+            raise ValueError(
+                f"perplexity={perplexity:g} needs {need}. Use {largest} or less, or leave it out."
+            )
+        if self._method(parameters) == "exact" and n > MAX_EXACT_POINTS:
+            cause = "theta=0" if parameters.theta == 0 else "method='exact'"
+            raise ValueError(
+                f"{cause} sums every pair of {n:,} points, about {n * n / _PAIRS_PER_SECOND:,.0f} s per iteration. "
+                f"The limit is {MAX_EXACT_POINTS:,} points. Use a tree method with theta above 0."
+            )
