@@ -89,6 +89,21 @@ def lowest_bit(mask: Value) -> Value:
 
 
 @formula
+def count_bits(mask: Value) -> Value:
+    """How many bits of an integer are set."""
+    return Value(builder.get().ctpop(mask.llvm))
+
+
+@formula
+def splat_wide(integer: Value) -> Value:
+    """A 64-bit integer in every lane; `splat` would narrow it to 32 bits."""
+    lanes = ir.Constant(ir.VectorType(INT64, LANES), None)
+    for lane in range(LANES):
+        lanes = builder.get().insert_element(lanes, integer.llvm, INT32(lane))
+    return Value(lanes)
+
+
+@formula
 def exp(x: Value) -> Value:
     """eˣ for x ≤ 0, as 2ᵏ · eʳ with |r| ≤ ½ log 2. It bottoms out at e⁻⁸⁰, clear of denormals."""
     power = maximum(x, -80.0) * (1 / math.log(2))

@@ -1,0 +1,283 @@
+"""Every search against distances that SciPy measures in float64."""
+
+import pickle
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.datasets import load_digits
+
+from tsnewidget.engine.data import Data
+from tsnewidget.engine.neighbors import NeighborSearch, tier
+from tsnewidget.engine.threads import Threads
+from tsnewidget.parameters import Parameters
+
+METRICS = ["euclidean", "manhattan"]
+METHODS = ["brute", "vp_tree", "approximate"]
+
+
+def search_of(points, method="auto", metric="euclidean", threads=2, **fields):
+    data = Data(points, metric, np.arange(points.shape[0]), **fields)
+    return NeighborSearch(data, Parameters(neighbors=method), Threads(threads))
+
+
+def squared_distances(rows, points, metric="euclidean"):
+    return (
+        cdist(rows, points, "cityblock") ** 2 if metric == "manhattan" else cdist(rows, points, "sqeuclidean")
+    )
+
+
+def to_others(points, metric="euclidean"):
+    squared = squared_distances(points, points, metric)
+    np.fill_diagonal(squared, np.inf)
+    return squared
+
+
+def by_point(found):
+    """A result in the numbering of the data."""
+    assert sorted(found.order) == list(range(len(found.order)))
+    position = np.argsort(found.order)
+    return found.order[found.indices][position], found.distances[position]
+
+
+def assert_true_distances(indices, distances, squared):
+    np.testing.assert_allclose(distances, np.take_along_axis(squared, indices, axis=1), rtol=2e-5)
+    assert (np.diff(distances, axis=1) >= 0).all()
+    assert (np.diff(np.sort(indices, axis=1), axis=1) > 0).all()
+
+
+def assert_exact(indices, distances, squared):
+    assert_true_distances(indices, distances, squared)
+    np.testing.assert_allclose(distances, np.sort(squared, axis=1)[:, : indices.shape[1]], rtol=2e-5)
+
+
+def blobs(count, features, clusters=20, seed=0):
+    rng = np.random.default_rng(seed)
+    centres = 3 * rng.normal(size=(clusters, features))
+    return (centres[rng.integers(clusters, size=count)] + rng.normal(size=(count, features))).astype(
+        np.float32
+    )
+
+
+def sheet(count, features=24, dimensions=6, seed=0):
+    """Points on a curved sheet, which has no gaps for cells to fall into."""
+    rng = np.random.default_rng(seed)
+    return np.sin(rng.random((count, dimensions)) @ rng.normal(size=(dimensions, features))).astype(
+        np.float32
+    )
+
+
+def tight_cluster(count, features, seed=0):
+    """Far from the origin, beside outliers that are farther still."""
+    rng = np.random.default_rng(seed)
+    points = 1000 + 0.01 * rng.normal(size=(count, features))
+    points[:: count // 10] = 1e9 * rng.normal(size=points[:: count // 10].shape)
+    return points.astype(np.float32)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("method", ["brute", "vp_tree"])
+def test_exact_searches_on_random_shapes(method, metric):
+    rng = np.random.default_rng(0)
+    for seed, count in enumerate([2, 3, 31, 32, 33, 64, 65, 97, 98, 129, 257, *rng.integers(300, 900, 6)]):
+        points, k = blobs(count, rng.choice([1, 2, 3, 7, 17, 70]), seed=seed), int(rng.integers(1, count))
+        found = search_of(points, method, metric).nearest(k)
+        assert k <= found.indices.shape[1] < count
+        assert (found.indices.dtype, found.distances.dtype) == (np.int32, np.float32)
+        assert found.indices.flags.c_contiguous
+        assert found.distances.flags.c_contiguous
+        assert_exact(*by_point(found), to_others(points, metric))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("method", ["brute", "vp_tree", "sparse", "matrix"])
+def test_ties_go_to_the_lower_number(method, metric):
+    grid = (
+        np.random.default_rng(0)
+        .permutation(np.indices((3,) * 6).reshape(6, -1).T)
+        .astype(np.float32, order="C")
+    )
+    squared = to_others(grid, metric)
+    if method == "sparse":
+        search = search_of(sparse.csr_array(grid), metric=metric)
+    elif method == "matrix":
+        search = search_of(
+            np.sqrt(squared_distances(grid, grid, metric), dtype=np.float32), metric="precomputed"
+        )
+    else:
+        search = search_of(grid, method, metric)
+    indices, _ = by_point(search.nearest(90))
+    np.testing.assert_array_equal(indices, np.argsort(squared, axis=1, kind="stable")[:, :96])
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("method", ["brute", "vp_tree", "sparse"])
+def test_a_tight_cluster_beside_far_outliers_keeps_its_detail(method, metric):
+    points = tight_cluster(700, 4)
+    search = (
+        search_of(sparse.csr_array(points), metric=metric)
+        if method == "sparse"
+        else search_of(points, method, metric)
+    )
+    assert_exact(*by_point(search.nearest(90)), to_others(points, metric))
+
+
+def test_sorted_points_on_a_line():
+    points = np.arange(1000, dtype=np.float32)[:, None] ** 1.5
+    for method in ["brute", "vp_tree"]:
+        assert_exact(*by_point(search_of(points, method).nearest(300)), to_others(points))
+
+
+def test_the_tree_and_brute_force_agree_to_the_bit():
+    points = blobs(6000, 3)
+    tree, brute = (by_point(search_of(points, method).nearest(90)) for method in ["vp_tree", "brute"])
+    np.testing.assert_array_equal(tree, brute)
+
+
+@pytest.mark.parametrize(
+    ("points", "metric", "k"),
+    [
+        (sheet(9000), "euclidean", 90),
+        (sheet(9000), "euclidean", 180),
+        (sheet(9000), "manhattan", 90),
+        (blobs(9000, 30, clusters=150), "euclidean", 90),
+        (np.concatenate([1000 + sheet(9000) / 10, 1e9 * blobs(300, 24)]), "euclidean", 90),
+    ],
+    ids=["sheet", "wide tier", "manhattan", "small clusters", "outliers"],
+)
+def test_the_approximate_search_reaches_its_recall(points, metric, k):
+    indices, distances = by_point(search_of(points, "approximate", metric).nearest(k))
+    rows = np.arange(0, len(points), 6)
+    squared = squared_distances(points[rows], points, metric)
+    squared[np.arange(len(rows)), rows] = np.inf
+    assert_true_distances(indices[rows], distances[rows], squared)
+    kth = np.partition(squared, k - 1, axis=1)[:, k - 1 : k]
+    recall = (np.take_along_axis(squared, indices[rows, :k], axis=1) <= kth).mean()
+    assert 0.95 <= recall < 1
+
+
+def test_noise_is_handed_over_to_the_exact_search():
+    points = np.random.default_rng(0).random((2500, 100), np.float32)
+    assert_exact(*by_point(search_of(points, "approximate").nearest(90)), to_others(points))
+
+
+@pytest.mark.parametrize(
+    ("shape", "method"), [((1800, 64), "brute"), ((200_000, 2), "vp_tree"), ((70_000, 50), "approximate")]
+)
+def test_auto_chooses_by_shape(shape, method):
+    assert search_of(np.empty(shape, np.float32)).method == method
+
+
+def test_tiers():
+    assert [tier(k, 500) for k in (1, 96, 97, 192, 193, 384, 385)] == [96, 96, 192, 192, 384, 384, 500]
+
+
+@pytest.mark.parametrize("method", [*METHODS, "sparse"])
+def test_neither_threads_nor_history_change_a_bit(method):
+    points = sparse.csr_array(sheet(800).clip(0)) if method == "sparse" else sheet(6000)
+    method = "auto" if method == "sparse" else method
+    fresh, used = search_of(points, method, threads=1), search_of(points, method, threads=3)
+    wider = used.nearest(150)
+    used.query(points[:5], 10)
+    for ours, theirs in zip(fresh.nearest(90), used.nearest(60), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+    np.testing.assert_array_equal(wider.order, fresh.nearest(90).order)
+
+
+@pytest.mark.parametrize("method", [*METHODS, "matrix"])
+def test_the_order_keeps_neighbours_together(method):
+    points = np.random.default_rng(0).random((3000, 2), np.float32)
+    if method == "matrix":
+        search = search_of(cdist(points, points).astype(np.float32), metric="precomputed")
+    else:
+        search = search_of(points, method)
+    runs = search.nearest(90).indices.reshape(-1, 100 * 96)
+    # In the given order, a run of 100 points has 2,880 distinct neighbours.
+    assert np.mean([len(np.unique(run)) for run in runs]) < 1000
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("method", METHODS)
+def test_new_rows_do_not_depend_on_their_batch(method, metric):
+    points, rows = np.split(sheet(6500), [6000])
+    rows[0] = points[17]
+    search, squared = search_of(points, method, metric), squared_distances(rows, points, metric)
+    indices, distances = search.query(rows, 15)
+    assert (indices[0, 0], distances[0, 0]) == (17, 0)
+    assert_true_distances(indices, distances, squared)
+    recall = (np.take_along_axis(squared, indices, axis=1) <= np.sort(squared, axis=1)[:, 14:15]).mean()
+    assert recall >= (0.95 if method == "approximate" else 1)
+    copy = pickle.loads(pickle.dumps(search))
+    for batch in [slice(3, 4), slice(100, 111), slice(None, None, -1), slice(0, 0)]:
+        np.testing.assert_array_equal(copy.query(rows[batch], 15), (indices[batch], distances[batch]))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_new_row_may_ask_for_every_point_but_no_more(method):
+    points, rows = np.split(blobs(210, 5), [200])
+    search = search_of(points, method)
+    assert_exact(*search.query(rows, 200), squared_distances(rows, points))
+    with pytest.raises(ValueError, match="k=201 neighbours cannot be found among 200 points"):
+        search.query(rows, 201)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_wide_sparse_rows(metric):
+    rng = np.random.default_rng(0)
+    narrow = (rng.normal(size=(520, 300)) * (rng.random((520, 300)) < 0.05)).astype(np.float32)
+    narrow[7] = 0
+    entries = sparse.coo_array(narrow)
+    wide = sparse.csr_array((entries.data, (entries.row, entries.col * 3000)), (520, 900_000))
+    search = search_of(wide[:500], metric=metric)
+    assert_exact(*by_point(search.nearest(90)), to_others(narrow[:500], metric))
+    assert_exact(*search.query(wide[500:], 9), squared_distances(narrow[500:], narrow[:500], metric))
+
+
+def test_sparse_rows_ignore_the_blind_axis():
+    digits = load_digits().data[:400].astype(np.float32)
+    search = search_of(sparse.csr_array(digits), blind_axis=np.full(64, 1 / 8))
+    assert_exact(
+        *by_point(search.nearest(90)), to_others(digits - digits.mean(axis=1, keepdims=True, dtype=float))
+    )
+
+
+def test_a_matrix_of_distances():
+    points, rows = np.split(blobs(420, 5), [400])
+    search = search_of(cdist(points, points).astype(np.float32), metric="precomputed")
+    assert_exact(*by_point(search.nearest(100)), to_others(points))
+    assert_exact(*search.query(cdist(rows, points).astype(np.float32), 9), squared_distances(rows, points))
+
+
+def test_a_graph_with_rows_of_different_lengths():
+    squared = to_others(blobs(400, 5))
+    lengths = np.random.default_rng(0).integers(20, 60, 400)
+    listed = squared.argsort(axis=1).argsort(axis=1) < lengths[:, None]
+    graph = sparse.csr_array(np.where(listed, np.sqrt(squared), 0).astype(np.float32))
+    search = search_of(graph, metric="precomputed")
+    indices, distances = by_point(search.nearest(15))
+    assert indices.shape == (400, 20)
+    assert_exact(indices, distances, squared)
+    with pytest.raises(ValueError, match="needs 30 distances, but one has only 20"):
+        search.query(graph, 30)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_search_reports_progress_and_survives_being_abandoned(method):
+    points, heard = sheet(4000), []
+    expected = search_of(points, method).nearest(90, lambda stage, fraction: heard.append((stage, fraction)))
+    fractions = [fraction for stage, fraction in heard if stage == "neighbours"]
+    assert fractions == sorted(fractions)
+    assert 0 <= fractions[0] < 0.5 < fractions[-1] <= 1
+
+    search = search_of(points, method, threads=1)
+    for stop in (0.0, 0.1, 0.2, 0.5):
+
+        def progress(stage, fraction, stop=stop):
+            if fraction >= stop:
+                raise KeyboardInterrupt
+
+        with pytest.raises(KeyboardInterrupt):
+            search.nearest(90, progress)
+    for ours, theirs in zip(search.nearest(90), expected, strict=True):
+        np.testing.assert_array_equal(ours, theirs)

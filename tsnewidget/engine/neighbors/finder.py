@@ -1,0 +1,60 @@
+"""What every kind of search provides, and how it is run over many rows."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from tsnewidget.engine.neighbors.shortlist import distances_of, numbers_of
+from tsnewidget.engine.threads import Threads
+
+#: Hears the fraction done of one step of a search.
+Report = Callable[[float], None]
+
+# Terms of distances that a batch may cost: some tens of milliseconds, so that a run can stop between two.
+_BATCH_WORK = 3e9
+# What listing and sorting one neighbour costs, in the same unit.
+_NEIGHBOR_WORK = 2_000
+
+
+class Finder(Protocol):
+    """A search for the `k` nearest points. A row's answer never depends on the rest of its batch."""
+
+    k: int
+    #: The cost of one row, as a number of terms of dense distances.
+    work: float
+    #: The rows that a batch needs to run at full speed.
+    batch: int
+
+    def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
+        """(rows, k) keys in order. Row i is the point `own[i]`, which it leaves out, or a `STRANGER`."""
+
+
+def find_all(
+    finder: Finder,
+    rows: Any,
+    chosen: np.ndarray,
+    own: np.ndarray,
+    threads: Threads,
+    report: Report,
+    renumbered: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers and distances, both (chosen, k), of the neighbours of `rows[chosen]`."""
+    numbers = np.empty((len(chosen), finder.k), np.int32)
+    distances = np.empty((len(chosen), finder.k), np.float32)
+    affordable = _BATCH_WORK / (finder.work + _NEIGHBOR_WORK * finder.k)
+    step = max(6, int(min(finder.batch, affordable, max(128, len(chosen) / 16))) // 6 * 6)
+
+    def find(start: int) -> None:
+        batch = slice(start, start + step)
+        keys = finder.find(rows[chosen[batch]], own[batch])
+        distances[batch] = distances_of(keys)
+        numbers[batch] = numbers_of(keys) if renumbered is None else renumbered.take(numbers_of(keys))
+
+    threads.map(find, range(0, len(chosen), step), report)
+    return numbers, distances
+
+
+def portion(report: Report, start: float, end: float) -> Report:
+    """The report of a step that takes the whole from `start` to `end`."""
+    return lambda fraction: report(start + fraction * (end - start))

@@ -1,0 +1,41 @@
+"""Neighbours from distances that the caller gave: a full matrix, or a graph that lists some for each row."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tsnewidget.engine.neighbors.shortlist import NOBODY, pack
+
+
+class Precomputed:
+    batch = 4096
+
+    def __init__(self, distances: Any, k: int) -> None:
+        self.k = k
+        # Batches are sized by their work, which here also bounds their memory.
+        self.work = 2_000.0 * (
+            np.diff(distances.indptr).max() if sparse.issparse(distances) else distances.shape[1]
+        )
+
+    def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
+        keys = self._edges(rows) if sparse.issparse(rows) else _entries(rows, own)
+        keys.partition(self.k - 1, axis=1)
+        return np.sort(keys[:, : self.k], axis=1)
+
+    def _edges(self, graph: Any) -> np.ndarray:
+        lengths = np.diff(graph.indptr)
+        if lengths.min() < self.k:
+            raise ValueError(
+                f"Each row of the graph needs {self.k} distances, but one has only {lengths.min()}."
+            )
+        keys = np.full((len(lengths), lengths.max()), NOBODY)
+        keys[np.arange(lengths.max()) < lengths[:, None]] = pack(np.abs(graph.data), graph.indices)
+        return keys
+
+
+def _entries(matrix: np.ndarray, own: np.ndarray) -> np.ndarray:
+    keys = pack(np.abs(matrix), np.arange(matrix.shape[1]))  # −0 would sort before 0
+    members = np.flatnonzero(own >= 0)
+    keys[members, own[members]] = NOBODY
+    return keys

@@ -1,0 +1,154 @@
+"""Keeping the k nearest of the candidates that each row is offered.
+
+A candidate is one 64-bit key: the bits of its float32 distance above its point number. Distances are not
+negative, so keys sort by distance and then by number, and the k smallest do not depend on the order of offer.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tsnewidget.engine.compiling import subroutine
+from tsnewidget.engine.simd import LANES, Memory, Value, bits, formula, lowest_bit
+from tsnewidget.engine.simd.operations import count_bits, splat_wide
+from tsnewidget.engine.simd.values import INT32, INT64
+
+#: Candidates are tested this many at a time, so an array of them must be readable up to a multiple of it.
+OFFER = 64
+#: The key of no candidate. It sorts last.
+NOBODY = np.iinfo(np.int64).max
+#: The point number of a row that is not one of the points.
+STRANGER = -1
+
+_INFINITY = 0x7F800000
+
+
+class Shortlists(NamedTuple):
+    keys: Any  # (rows, capacity), in no order
+    counts: Any  # (rows,) keys in use
+    limits: Any  # (rows,) bits of a distance beyond which no candidate can be among the k nearest
+    own: Any  # (rows,) each row's own point number, which it never lists
+    k: int
+    kept: int  # trimming leaves between k and this many: stopping near k is far cheaper than reaching it
+    crowded: int  # a list that grows beyond this is trimmed
+
+
+def empty_shortlists(own: np.ndarray, k: int, eager: bool = False) -> Shortlists:
+    """`eager` lists are trimmed often, for a search that prunes by their limits."""
+    kept = k + max(k // 3, 2)
+    crowded = kept if eager else 2 * kept
+    return Shortlists(
+        keys=np.empty((len(own), crowded + OFFER + LANES), np.int64),
+        counts=np.zeros(len(own), np.int32),
+        limits=np.full(len(own), _INFINITY, np.int32),
+        own=own,
+        k=k,
+        kept=kept,
+        crowded=crowded,
+    )
+
+
+def ranked(shortlists: Shortlists) -> np.ndarray:
+    """The k smallest keys of each row, in order, once `close` has seen the row."""
+    keys = shortlists.keys[:, : shortlists.kept]
+    keys.sort(axis=1)
+    return keys[:, : shortlists.k]
+
+
+def pack(distances: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    return distances.view(np.int32).astype(np.int64) << 32 | numbers
+
+
+def numbers_of(keys: np.ndarray) -> np.ndarray:
+    return keys.view(np.int32)[..., 0::2]
+
+
+def distances_of(keys: np.ndarray) -> np.ndarray:
+    return keys.view(np.float32)[..., 1::2]
+
+
+@formula
+def _within(distances: Memory, start: Value, limit: Value) -> Value:
+    """Bit i says whether `distances[start + i]` is within the limit."""
+    mask: Any = 0
+    for offset in range(0, OFFER, LANES):
+        mask = bits(distances.lanes(start + offset).view(INT32) <= limit) << offset | mask
+    return mask
+
+
+@formula
+def _key(distance: Value, number: Value) -> Value:
+    return distance.view(INT32).to(INT64) << 32 | number
+
+
+@formula
+def _count_up_to(keys: Memory, row: Value, start: Value, pivot: Value) -> Value:
+    return count_bits(bits(keys.lanes(row, start) <= splat_wide(pivot)))
+
+
+@formula
+def _blank(keys: Memory, row: Value, start: Value) -> None:
+    keys[row, start] = splat_wide(Value(INT64(NOBODY)))
+
+
+@subroutine
+def trim(shortlists: Shortlists, row: int) -> None:
+    """Lower a row's limit to a key that has between `k` and `kept` keys up to it, and drop the others.
+
+    This is quickselect, except that it counts the keys below each pivot and moves them only once.
+    """
+    keys, count = shortlists.keys, shortlists.counts[row]
+    _blank(keys, row, count)
+    too_low, too_high, pivot, place, below = -1, NOBODY, 0, 0, 0
+    while not shortlists.k <= below <= shortlists.kept:
+        # A prime stride reaches every key, in an order that sorted input cannot exploit.
+        place += 2_147_483_647
+        pivot = keys[row, np.uint64(place) % np.uint64(count)]
+        if too_low < pivot < too_high:
+            below = 0
+            for start in range(0, count, LANES):
+                below += _count_up_to(keys, row, start, pivot)
+            if below < shortlists.k:
+                too_low = pivot
+            else:
+                too_high = pivot
+    filled = 0
+    for place in range(count):
+        key = keys[row, place]
+        keys[row, np.uint64(filled)] = key
+        filled += key <= pivot
+    shortlists.counts[row] = filled
+    shortlists.limits[row] = pivot >> 32
+
+
+@subroutine
+def offer(
+    shortlists: Shortlists, row: int, distances: Any, start: int, numbers: Any, first: int, size: int
+) -> None:
+    """Offer a row the `size` points `numbers[first:]`, whose distances are `distances[start:]`."""
+    own = shortlists.own[row]
+    for offset in range(0, size, OFFER):
+        mask = _within(distances, start + offset, shortlists.limits[row])
+        if size - offset < OFFER:
+            mask &= (1 << (size - offset)) - 1
+        if mask:
+            count = np.int64(shortlists.counts[row])
+            while mask:
+                place = offset + lowest_bit(mask)
+                mask &= mask - 1
+                number = numbers[np.uint64(first + place)]
+                shortlists.keys[row, np.uint64(count)] = _key(distances[np.uint64(start + place)], number)
+                count += number != own
+            shortlists.counts[row] = count
+            if count > shortlists.crowded:
+                trim(shortlists, row)
+
+
+@subroutine
+def close(shortlists: Shortlists) -> None:
+    """Leave each row's nearest in its first `kept` places, for `ranked`."""
+    for row in range(len(shortlists.counts)):
+        if shortlists.counts[row] > shortlists.kept:
+            trim(shortlists, row)
+        for start in range(shortlists.counts[row], shortlists.kept, LANES):
+            _blank(shortlists.keys, row, start)

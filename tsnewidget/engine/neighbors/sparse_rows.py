@@ -1,0 +1,130 @@
+"""The exact search among sparse rows, which only ever touches entries that two rows share.
+
+With f(x) = x² or |x|, a distance is Σ f(a) + Σ f(b) less, for each shared column, f(a) + f(b) − f(a − b).
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from tsnewidget.engine.compiling import kernel, subroutine
+from tsnewidget.engine.neighbors.shortlist import OFFER, Shortlists, close, empty_shortlists, offer, ranked
+
+# A difference of float64 sums that is below this share of them has lost some of float32's digits.
+_CANCELLED = 1e-7
+# What a scattered update costs, in terms of dense distances.
+_UPDATE_WORK = 100
+
+
+class Lines(NamedTuple):
+    """The rows of a CSR matrix, or the columns of a CSC one."""
+
+    starts: Any
+    places: Any
+    values: Any
+
+    @classmethod
+    def of(cls, matrix: Any) -> "Lines":
+        return cls(matrix.indptr, matrix.indices, matrix.data)
+
+
+class Rows(NamedTuple):
+    lines: Lines
+    norms: Any  # (rows,) Σ f
+    shifts: Any  # (rows,) position along the axis that does not count
+
+
+class SparseSearch:
+    batch = 256
+
+    def __init__(self, points: Any, metric: str, blind_axis: np.ndarray | None, k: int) -> None:
+        self.k, self._manhattan, self._blind_axis = k, metric == "manhattan", blind_axis
+        self._points, self._columns = self._rows(points), Lines.of(points.tocsc())
+        self._numbers = np.arange(points.shape[0], dtype=np.int32)
+        shared = np.square(np.diff(self._columns.starts), dtype=np.float64).sum() / points.shape[0]
+        self.work = _UPDATE_WORK * (points.shape[0] + shared)
+
+    def _rows(self, matrix: Any) -> Rows:
+        matrix = sparse.csr_array(matrix)
+        if not matrix.has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+        values = matrix.data.astype(np.float64)
+        terms = np.abs(values) if self._manhattan else values**2
+        norms = sparse.csr_array((terms, matrix.indices, matrix.indptr), matrix.shape).sum(axis=1)
+        shifts = (
+            np.zeros_like(norms) if self._blind_axis is None else matrix @ self._blind_axis.astype(np.float64)
+        )
+        return Rows(Lines.of(matrix), norms, shifts)
+
+    def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
+        shortlists, count = empty_shortlists(own, self.k), len(self._numbers)
+        scratch = np.zeros(count), np.zeros(count + OFFER, np.float32)
+        _scan(
+            self._rows(rows),
+            self._points,
+            self._columns,
+            self._manhattan,
+            self._numbers,
+            shortlists,
+            *scratch,
+        )
+        return ranked(shortlists)
+
+
+@subroutine
+def _merged_distance(a: Lines, i: int, b: Lines, j: int, manhattan: bool) -> float:
+    """Σ f(a − b) over two rows with sorted columns."""
+    p, q, distance = a.starts[i], b.starts[j], 0.0
+    while p < a.starts[i + 1] or q < b.starts[j + 1]:
+        in_a = a.places[p] if p < a.starts[i + 1] else b.places[q] + 1
+        in_b = b.places[q] if q < b.starts[j + 1] else in_a + 1
+        difference = 0.0
+        if in_a <= in_b:
+            difference += a.values[p]
+            p += 1
+        if in_b <= in_a:
+            difference -= b.values[q]
+            q += 1
+        distance += abs(difference) if manhattan else difference * difference
+    return distance
+
+
+@kernel
+def _scan(
+    queries: Rows,
+    points: Rows,
+    columns: Lines,
+    manhattan: bool,
+    numbers: Any,
+    shortlists: Shortlists,
+    shared: Any,
+    distances: Any,
+) -> None:
+    """Offer every point to each of `queries`. `shared` (points,) is zero before and after."""
+    for row in range(len(queries.norms)):
+        for entry in range(queries.lines.starts[row], queries.lines.starts[row + 1]):
+            column, a = queries.lines.places[entry], np.float64(queries.lines.values[entry])
+            for other in range(np.uint64(columns.starts[column]), np.uint64(columns.starts[column + 1])):
+                b = columns.values[other]
+                shared[np.uint64(columns.places[other])] += (
+                    abs(a) + abs(b) - abs(a - b) if manhattan else 2 * a * b
+                )
+        norm, shift = queries.norms[row], queries.shifts[row]
+        doubtful = 0
+        for point in range(len(shared)):
+            distance = norm + points.norms[point] - shared[point]
+            cancelled = distance < _CANCELLED * norm
+            distances[point] = -1.0 if cancelled else max(distance - (shift - points.shifts[point]) ** 2, 0.0)
+            doubtful += cancelled
+            shared[point] = 0.0
+        point = 0
+        while doubtful:
+            if distances[point] < 0:
+                distance = _merged_distance(queries.lines, row, points.lines, point, manhattan)
+                distances[point] = max(distance - (shift - points.shifts[point]) ** 2, 0.0)
+                doubtful -= 1
+            point += 1
+        offer(shortlists, row, distances, 0, numbers, 0, len(shared))
+    close(shortlists)
