@@ -1,7 +1,7 @@
 """Visiting a matrix a block of rows at a time, so that no pass needs a copy of the whole."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +27,12 @@ def cached_height(width: int) -> int:
     return max(1, _CACHED_VALUES // max(1, width))
 
 
+def applied(steps: Iterable[Callable[[Any], Any]], block: Any) -> Any:
+    for step in steps:
+        block = step(block)
+    return block
+
+
 @dataclasses.dataclass(frozen=True)
 class Blocks:
     """The rows of a matrix. Their division into blocks never depends on the threads."""
@@ -34,20 +40,19 @@ class Blocks:
     matrix: Any
     threads: Threads
     progress: Progress = silent
-    #: Applied to each block before it is used.
-    prepare: Callable[[Any], Any] | None = None
+    #: Applied in turn to each block before it is used.
+    steps: tuple[Callable[[Any], Any], ...] = ()
     #: The rows to visit, if not all of them once each.
     rows: np.ndarray | None = None
 
     def __len__(self) -> int:
         return self.matrix.shape[0] if self.rows is None else len(self.rows)
 
-    def through(self, prepare: Callable[[Any], Any]) -> Self:
-        return dataclasses.replace(self, prepare=prepare)
+    def through(self, step: Callable[[Any], Any]) -> Self:
+        return dataclasses.replace(self, steps=(*self.steps, step))
 
     def take(self, where: slice | np.ndarray) -> Any:
-        block = self.matrix[where if self.rows is None else self.rows[where]]
-        return self.prepare(block) if self.prepare else block
+        return applied(self.steps, self.matrix[where if self.rows is None else self.rows[where]])
 
     def map(self, function: Callable[[Any], Any], height: int) -> Iterator[Any]:
         """`function` of each block of `height` rows, in order."""

@@ -1,7 +1,7 @@
 """The one door through which data enters, for the estimator and the widget alike."""
 
 from tsnewidget.inputs.column import Column
-from tsnewidget.inputs.reading import Input, read
+from tsnewidget.inputs.reading import Input, Reader, read
 from tsnewidget.inputs.table import Table
 
-__all__ = ["Column", "Input", "Table", "read"]
+__all__ = ["Column", "Input", "Reader", "Table", "read"]

@@ -2,10 +2,10 @@
 
 import functools
 import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
-from narwhals.dependencies import get_dask
 from scipy import sparse
 
 from tsnewidget.inputs.column import is_missing
@@ -13,31 +13,44 @@ from tsnewidget.inputs.table import Table, counted
 
 
 class ArrayTable(Table):
-    def __init__(self, X: Any, features: Any, snapshot: bool) -> None:
-        array = as_array(X)
-        if snapshot and not is_out_of_core(array):
-            array = array.copy()
-        self.source = array
-        self.matrix = as_matrix(array)
-        self.columns = np.arange(self.matrix.shape[1]) if features is not None else None
-        if self.columns is not None:
-            self.columns = self.features = _column_numbers(features, self.matrix.shape[1])
-            self.matrix = self.matrix[:, self.columns]
-        self.note = counted(self.matrix.shape[1], "feature")
-        if array.ndim > 2:
-            self.note += f" ({' × '.join(map(str, array.shape[1:]))}, flattened)"
+    def __init__(self, X: Any, features: Any, shown: Collection[str] = ()) -> None:
+        self.source = as_array(X)
+        shape = self.source.shape
+        if len(shape) < 2:
+            raise ValueError(
+                f"X has shape {shape}, but must have a row for each item and a column for each feature. Reshape "
+                "your data: X.reshape(-1, 1) if it is one feature, X.reshape(1, -1) if it is one item (n_samples=1)."
+            )
+        self._width = math.prod(shape[1:])
+        self.features = None if features is None else _column_numbers(features, self._width)
+        self.shape = shape[0], self._width if features is None else len(self.features)
+        self.note = counted(self.shape[1], "feature")
+        if len(shape) > 2:
+            self.note += f" ({' × '.join(map(str, shape[1:]))}, flattened)"
 
     @functools.cached_property
-    def feature_names(self) -> list[str]:  # type: ignore[override]
-        return [self.column_label(position) for position in range(self.matrix.shape[1])]
+    def matrix(self) -> Any:
+        matrix = self.source if self.source.ndim == 2 else self.source.reshape(self.n_rows, self._width)
+        return matrix if self.features is None else matrix[:, self.features]
+
+    @property
+    def stored(self) -> Any:
+        return self.source
+
+    def detach(self) -> None:
+        if not is_out_of_core(self.source):
+            self.source = self.source.copy()
+
+    @functools.cached_property
+    def feature_names(self) -> list[str]:
+        return [self.column_label(position) for position in range(self.shape[1])]
 
     def column_label(self, position: int) -> str:
-        return f"column {position if self.columns is None else self.columns[position]}"
+        return f"column {position if self.features is None else self.features[position]}"
 
 
 def is_dask(X: Any) -> bool:
-    dask = get_dask()
-    return dask is not None and dask.is_dask_collection(X) and hasattr(X, "chunks")
+    return hasattr(X, "map_blocks") and hasattr(X, "rechunk")
 
 
 def is_out_of_core(X: Any) -> bool:
@@ -63,14 +76,9 @@ def as_array(X: Any) -> Any:
     return X
 
 
-def as_matrix(array: Any) -> Any:
-    """One row for each item: pictures and the like are flattened."""
-    if array.ndim < 2:
-        raise ValueError(
-            f"X has shape {array.shape}, but must have a row for each item and a column for each feature. "
-            "Reshape your data: X.reshape(-1, 1) if it is one feature, X.reshape(1, -1) if it is one item."
-        )
-    return array if array.ndim == 2 else array.reshape(array.shape[0], math.prod(array.shape[1:]))
+def as_dense(block: Any) -> np.ndarray:
+    block = block.compute() if is_dask(block) else block
+    return block.toarray() if sparse.issparse(block) else np.asarray(block)
 
 
 def _from_tensor(tensor: Any) -> Any:

@@ -89,6 +89,13 @@ class DenseEncoding:
     def stack(self, blocks: Blocks) -> np.ndarray:
         return blocks.stack(self, cached_height(blocks.matrix.shape[1]), self.width)
 
+    def encode(self, blocks: Blocks, label: Callable[[int], str]) -> np.ndarray:
+        """Check and convert new rows, which may lie far outside the fitted ones."""
+        check_finite(blocks, label)
+        if self.metric in ANGULAR:
+            self.check_directions(blocks)
+        return dataclasses.replace(self, may_overflow=True).stack(blocks)
+
     def check_directions(self, blocks: Blocks) -> tuple[np.ndarray, np.ndarray]:
         """Refuse a row that cannot be normalised; return the extremes of the normalised columns."""
         low, high, fault = _extremes(blocks.through(self.measured))

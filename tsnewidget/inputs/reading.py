@@ -3,23 +3,69 @@
 import dataclasses
 from typing import Any
 
+from scipy import sparse
+
 from tsnewidget.engine.blocks import Blocks
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.initialization import check_init
-from tsnewidget.engine.threads import Threads
-from tsnewidget.inputs.arrays import ArrayTable
-from tsnewidget.inputs.column import Column
+from tsnewidget.engine.memory import check_memory
+from tsnewidget.engine.threads import Progress, Threads, silent
+from tsnewidget.inputs.annotated import AnnDataTable, is_anndata
+from tsnewidget.inputs.arrays import ArrayTable, as_dense, is_dask, is_out_of_core
+from tsnewidget.inputs.chunks import DaskBlocks
 from tsnewidget.inputs.dense import DenseEncoding
+from tsnewidget.inputs.distances import DistanceEncoding, check_square
+from tsnewidget.inputs.frames import FrameTable, as_frame
 from tsnewidget.inputs.images import looks_like_images, thumbnails
+from tsnewidget.inputs.labels import check_length, color_column, columns_of, names_in
 from tsnewidget.inputs.refusals import check_shape
-from tsnewidget.inputs.table import Table
+from tsnewidget.inputs.sparse_rows import SparseEncoding, stays_sparse
+from tsnewidget.inputs.table import Table, listed
 from tsnewidget.parameters import Parameters
+
+Encoding = DenseEncoding | SparseEncoding | DistanceEncoding
+_BYTES_PER_STORED_VALUE = 40  # of a sparse matrix, through its float64 copies
+
+
+@dataclasses.dataclass(frozen=True)
+class Reader:
+    """Reads new rows the way the fitted ones were read. It holds none of the caller's data."""
+
+    kind: type[Table]
+    features: Any
+    #: The names of the features, if the caller gave any.
+    names: list[str] | None
+    width: int
+    encoding: Encoding
+
+    def table(self, X: Any) -> Table:
+        kind, X = _kind_of(X)
+        table = kind(X, self.features) if kind is self.kind else kind.whole(X)
+        check_shape(table.shape, 1)
+        if table.shape[1] != self.width:
+            why = ": the distance to each fitted row" * isinstance(self.encoding, DistanceEncoding)
+            raise ValueError(
+                f"X has {table.shape[1]} features, but TSNE is expecting {self.width} features as input{why}."
+            )
+        if self.names and table.matrix_names not in (None, self.names):
+            raise ValueError(
+                f"X has the features {listed(table.feature_names)}, but the map has {listed(self.names)}."
+            )
+        return table
+
+    def points(self, table: Table, threads: Threads) -> Any:
+        """The rows of `table` in the form of `Data.points`, before any reduction."""
+        blocks, label = _blocks(table.matrix, threads, silent), table.column_label
+        if isinstance(self.encoding, SparseEncoding):
+            return self.encoding.encode(table.matrix, label)
+        return self.encoding.encode(blocks, label)
 
 
 @dataclasses.dataclass(frozen=True)
 class Input:
     data: Data
     table: Table
+    reader: Reader
 
 
 def read(
@@ -30,16 +76,89 @@ def read(
     hover: Any = None,
     images: Any = None,
     shown: bool = True,
+    progress: Progress = silent,
 ) -> Input:
-    table = ArrayTable(X, parameters.features, shown)
-    check_shape(table.matrix.shape, 2)
+    """Check and copy `X`. A fault in its shape is reported before any in `parameters`, which may be unchecked.
+
+    Unless the table is to be `shown`, it keeps no snapshot of `X` and no thumbnails.
+    """
+    kind, X = _kind_of(X)
+    is_precomputed = isinstance(parameters.metric, str) and parameters.metric == "precomputed"
+    if is_precomputed and parameters.features is None:
+        table = kind.whole(X)
+    else:
+        table = kind(X, parameters.features, {*names_in(color), *names_in(hover)})
+    check_shape(table.shape, 2)
     parameters = parameters.checked()
+    if is_precomputed:
+        check_square(table.shape, parameters)
     check_init(parameters, table.n_rows)
-    table.color = None if color is None else Column.of(color, "color")
-    table.hover = [] if hover is None else [Column.of(hover, "hover")]
-    if images is not None or (shown and looks_like_images(table.source.shape)):
-        table.images = thumbnails(table.source if images is None else images)
-    blocks = Blocks(table.matrix, Threads(parameters.n_jobs))
-    encoding = DenseEncoding.fit(blocks, parameters.metric, parameters.standardize, table.column_label)
+    _check_memory(table, parameters, shown)
+
+    if shown:
+        table.detach()
+    table.color, table.hover = color_column(table, color), columns_of(table, hover, "hover")
+    if images is not None:
+        table.images = thumbnails(images)
+        check_length("images", len(table.images), table)
+    elif shown and kind is ArrayTable and looks_like_images(table.source.shape):
+        table.images = thumbnails(table.source)
+    table.scales_matter = not (parameters.standardize or is_precomputed)
+
+    encoding, data = _encode(table, parameters, progress)
+    return Input(data, table, Reader(kind, table.features, table.matrix_names, table.shape[1], encoding))
+
+
+def _kind_of(X: Any) -> tuple[type[Table], Any]:
+    if is_anndata(X):
+        return AnnDataTable, X
+    frame = as_frame(X)
+    return (ArrayTable, X) if frame is None else (FrameTable, frame)
+
+
+def _blocks(matrix: Any, threads: Threads, progress: Progress) -> Blocks:
+    return (DaskBlocks if is_dask(matrix) else Blocks)(matrix, threads, progress).through(as_dense)
+
+
+def _encode(table: Table, parameters: Parameters, progress: Progress) -> tuple[Encoding, Data]:
+    matrix, label, threads = table.matrix, table.column_label, Threads(parameters.n_jobs)
+    blocks = _blocks(matrix, threads, progress)
+    if parameters.metric == "precomputed":
+        return (
+            DistanceEncoding.fit_graph(matrix, label)
+            if sparse.issparse(matrix)
+            else DistanceEncoding.fit(blocks, label)
+        )
     metric = "manhattan" if parameters.metric == "manhattan" else "euclidean"
-    return Input(Data.of_rows(encoding.stack(blocks), metric, blocks.threads), table)
+    if stays_sparse(matrix):
+        sparse_encoding, points = SparseEncoding.fit(matrix, parameters.metric, parameters.standardize, label)
+        return sparse_encoding, Data.of_rows(points, metric, threads, blind_axis=sparse_encoding.blind_axis)
+    encoding = DenseEncoding.fit(blocks, parameters.metric, parameters.standardize, label)
+    count = parameters.pca_components
+    if is_out_of_core(table.stored) and count and count < encoding.width:
+        return encoding, Data.projected(blocks.through(encoding), encoding.width, count, metric)
+    return encoding, Data.of_rows(encoding.stack(blocks), metric, threads)
+
+
+def _check_memory(table: Table, parameters: Parameters, shown: bool) -> None:
+    (n, width), stored = table.shape, table.stored
+    reduced = min(width, parameters.pca_components or width)
+    k = n - 1
+    if sparse.issparse(stored) and parameters.metric == "precomputed":
+        k, data_bytes = min(k, stored.nnz // n), _BYTES_PER_STORED_VALUE * stored.nnz
+    elif stays_sparse(stored):
+        data_bytes = _BYTES_PER_STORED_VALUE * stored.nnz + 16 * width
+    elif is_out_of_core(stored):
+        data_bytes = 8 * n * reduced
+    else:
+        # Our float32 copy and the search's; a frame is first gathered into one float64 matrix.
+        data_bytes = n * (4 * (width + reduced) + 8 * width * (stored is None))
+        data_bytes += shown * n * width * (8 if stored is None else stored.dtype.itemsize)
+    planned = [
+        parameters.perplexity,
+        *(entry.get("perplexity") for entry in (parameters.schedule or {}).values()),
+    ]
+    perplexity = max(30 if isinstance(value, str) else value for value in planned if value is not None)
+    # A perplexity that the rows cannot support is left to the run, which names the largest that works.
+    k = int(min(k, 3 * perplexity)) if perplexity < n else 0
+    check_memory(n, k, parameters.n_components, data_bytes)

@@ -1,10 +1,11 @@
 """What every kind of input has in common: a matrix of features, and columns to look at."""
 
+import abc
+import difflib
 import functools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 from scipy import sparse
 
@@ -15,20 +16,21 @@ from tsnewidget.inputs.column import Column
 _DOMINANT_SHARE = 0.9
 
 
-class Table:
-    """The caller's data as the widget shows it. There is a subclass for each kind of input."""
+class Table(abc.ABC):
+    """The caller's data as the widget shows it. There is a subclass for each kind of input.
 
-    #: The caller's object, or the snapshot of it. `read(table.source, ...)` reads it anew.
+    Making one is cheap: nothing is copied before `matrix` is asked for or `detach` is called.
+    """
+
+    #: The caller's object, or a snapshot of it. `read(table.source, ...)` reads it anew.
     source: Any
-    #: (n, f) what distances are measured on: an array, a CSR array or a Dask array.
-    matrix: Any
-    #: The names of the columns of `values()`.
-    feature_names: list[str]
+    #: That of `matrix`.
+    shape: tuple[int, int]
     #: The `features=` that selects the same matrix without the help of `color` and `hover`.
     features: Any = None
     #: One line on which features are used.
     note: str
-    #: What else `features=` may name in an AnnData.
+    #: What `features=` may name in an AnnData.
     representations: tuple[str, ...] = ()
 
     color: Column | None = None
@@ -38,9 +40,42 @@ class Table:
     #: Whether the columns' scales reach the distances as they are.
     scales_matter: bool = True
 
+    @abc.abstractmethod
+    def __init__(self, X: Any, features: Any, shown: Collection[str] = ()) -> None:
+        """`shown` are the names that `color` and `hover` give."""
+
+    @classmethod
+    def whole(cls, X: Any) -> "Table":
+        """`X` with every column as a feature."""
+        return cls(X, None)
+
+    @property
+    @abc.abstractmethod
+    def matrix(self) -> Any:
+        """What distances are measured on: a NumPy, CSR or Dask array."""
+
+    @property
+    def stored(self) -> Any:
+        """The array behind `matrix`, if there is one already."""
+        return None
+
+    @abc.abstractmethod
+    def detach(self) -> None:
+        """Copy whatever the caller might change later."""
+
+    @property
+    @abc.abstractmethod
+    def feature_names(self) -> list[str]:
+        """The names of the columns of `values()`."""
+
+    @property
+    def matrix_names(self) -> list[str] | None:
+        """The caller's own names for the columns of `matrix`, if it gave any."""
+        return None
+
     @property
     def n_rows(self) -> int:
-        return self.matrix.shape[0]
+        return self.shape[0]
 
     @property
     def names(self) -> list[str]:
@@ -63,7 +98,8 @@ class Table:
 
     def column_label(self, position: int) -> str:
         """How a message refers to a column of `matrix`."""
-        return f"column {position}"
+        names = self.matrix_names
+        return f"column {names[position]!r}" if names else f"column {position}"
 
     def frame(self, columns: Mapping[str, np.ndarray]) -> Any:
         """`columns` beside the caller's labels, in the caller's kind of frame and with its index."""
@@ -104,8 +140,6 @@ class Table:
 
 
 def unknown_name(name: Any, known: list[str], what: str = "column") -> ValueError:
-    import difflib
-
     nearest = difflib.get_close_matches(str(name), known[:50_000], 1)
     advice = f"Did you mean {nearest[0]!r}?" if nearest else f"It has {listed(known)}."
     return ValueError(f"X has no {what} {name!r}. {advice}")
@@ -118,9 +152,3 @@ def listed(names: list[Any], most: int = 6) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def series_name(values: Any, default: str) -> str:
-    series = nw.from_native(values, series_only=True, pass_through=True)
-    name = series.name if isinstance(series, nw.Series) else None
-    return default if name in (None, "") else str(name)

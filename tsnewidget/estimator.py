@@ -1,0 +1,68 @@
+"""t-SNE as a scikit-learn estimator."""
+
+import dataclasses
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+
+from tsnewidget.engine.run import Run
+from tsnewidget.inputs import read
+from tsnewidget.parameters import PAPER, Parameters, refuse_unknown
+from tsnewidget.progress_bar import ProgressBar
+
+
+@dataclasses.dataclass(kw_only=True, eq=False, repr=False)
+class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """t-SNE without a widget. It takes the same parameters as `TSNEWidget`, and gives the same map.
+
+    `verbose=True` shows a progress bar. After `fit`:
+
+    - `embedding_`: the map, (n, n_components) float32.
+    - `kl_divergence_`: KL(P‖Q) of that map, for the unexaggerated P.
+    - `n_iter_`, `perplexity_`: the iterations taken, and the perplexity in use at the end.
+    - `gradient_error_`: the last step's error against exact sums, on a sample of points.
+    - `n_features_in_`, `feature_names_in_`: the features used, without a frame's other columns.
+    """
+
+    verbose: bool | int = False
+
+    @classmethod
+    def paper(cls, **changes: Any) -> Self:
+        """The settings of van der Maaten (2014), with `changes`."""
+        return cls(**PAPER | changes)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Map the rows of `X`. `y` is ignored."""
+        with ProgressBar(bool(self.verbose)) as bar:
+            given = read(X, self, shown=False, progress=bar.stage)
+            run, reader = Run(given.data, self), given.reader
+            del given  # a frame's gathered matrix need not last through the run
+            while not run.finished:
+                run.advance(run.parameters.max_iter, bar.stage)
+                bar.iterations(run.iteration, run.parameters.max_iter)
+            gradient_error, divergence = run.gradient_error(), run.divergence(bar.stage)
+        self.embedding_ = run.layout()
+        self.kl_divergence_, self.gradient_error_ = divergence, gradient_error
+        self.n_iter_, self.perplexity_ = run.iteration, run.perplexity
+        self.n_features_in_, self._n_features_out = reader.width, self.embedding_.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        if reader.names:
+            self.feature_names_in_ = np.array(reader.names, object)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """Map the rows of `X`, and return `embedding_`."""
+        return self.fit(X).embedding_
+
+    def set_params(self, **parameters: Any) -> Self:
+        refuse_unknown(parameters, self._get_param_names())
+        return super().set_params(**parameters)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.three_d_array = True
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags

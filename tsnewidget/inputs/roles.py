@@ -1,0 +1,147 @@
+"""Telling what a frame's column is for, and naming the ways in which a table was misread from a file."""
+
+import enum
+import re
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from tsnewidget.engine.blocks import strided_rows
+from tsnewidget.inputs.column import is_missing
+
+_SAMPLE = 500
+#: Below this many rows, distinct integers may lie close together by chance.
+_MANY_ROWS = 20
+
+_DIGITS = r"(?:\d+|\d{1,3}(?:[.,'’\s]\d{3})+)(?:[.,]\d*)?|[.,]\d+"
+_NUMBER = re.compile(rf"""[\s$€£¥+\-−–(<>~'"=]*(?:{_DIGITS})(?:[eE][+-]?\d+)?[\s%$€£¥)\-"]*""")
+_PLACEHOLDER = re.compile(r"\W*(?:n/?a|n\.[ad]\.|nd|nan|null|none|missing|unknown|#\S+)?\W*", re.IGNORECASE)
+_PRINTED_VECTOR = re.compile(r"\s*[\[(]\s*-?\d+\.\d*(?:e[+-]?\d+)?(?:[,\s]+[-+\d.e]+){2,}\s*[\])]\s*")
+_NO_NAME = re.compile(r"|Unnamed: \d+(?:\.\d+)?|__index_level_\d+__")
+_COUNTER_NAME = re.compile(r"(?i:(?:.*[\s_.])?(?:id|idx|index|row|nr|no\.?)|level_0|#)|.*[a-z](?:ID|Id)")
+
+
+class Role(enum.Enum):
+    NUMBERS = "numbers"
+    ROW_NUMBERS = "row numbers"
+    VECTORS = "vectors"
+    NUMBERS_AS_TEXT = "numbers as text"
+    OTHER = "text, categories or dates"
+
+
+def role_of(series: nw.Series[Any]) -> Role:
+    name = str(series.name).strip()
+    if series.dtype in (nw.Categorical, nw.Enum) or series.dtype.is_temporal():
+        return Role.OTHER
+    if _NO_NAME.fullmatch(name) and series.null_count() == len(series):
+        return Role.OTHER  # what a separator at the end of each line leaves
+    if series.dtype.is_numeric():
+        return Role.ROW_NUMBERS if _numbers_the_rows(series.to_numpy(), name) else Role.NUMBERS
+    if series.dtype == nw.Boolean:
+        return Role.NUMBERS
+    items = _sample(series)
+    if not items:
+        return Role.OTHER
+    if all(isinstance(item, Real | Decimal | np.bool_) for item in items):
+        return Role.NUMBERS
+    if all(hasattr(item, "__len__") and not isinstance(item, str | bytes | dict | set) for item in items):
+        return Role.VECTORS if _are_vectors(items[:20]) else Role.OTHER
+    texts = [text for text in map(str, items) if not _PLACEHOLDER.fullmatch(text)]
+    numbers = sum(bool(_NUMBER.fullmatch(text) or _PRINTED_VECTOR.fullmatch(text)) for text in texts)
+    return Role.NUMBERS_AS_TEXT if 2 * numbers > len(texts) else Role.OTHER
+
+
+def _sample(series: nw.Series[Any]) -> list[Any]:
+    present = series.drop_nulls()
+    items = present[strided_rows(len(present), _SAMPLE)].to_list()
+    return [item for item in items if not is_missing(item)]
+
+
+def _are_vectors(items: list[Any]) -> bool:
+    """Lists of words, and lists of integers with various lengths, are not."""
+    try:
+        kinds = {np.asarray(item).dtype.kind for item in items if len(item)}
+    except ValueError:
+        return False
+    return bool(kinds) and kinds <= set("biuf") and ("f" in kinds or len(set(map(len, items))) == 1)
+
+
+def _numbers_the_rows(values: np.ndarray, name: str) -> bool:
+    """Whether a column is a counter, even after the frame was shuffled or filtered."""
+    head = values[:_MANY_ROWS]
+    if (
+        len(values) < 3
+        or values.dtype.kind not in "iuf"
+        or not (np.isfinite(head) & (np.floor(head) == head)).all()
+    ):
+        return False
+    if _NO_NAME.fullmatch(name):
+        return True  # a saved index, which repeats where frames were joined
+    if len(np.unique(head)) < len(head):
+        return False
+    ordered = np.sort(values).astype(np.float64)
+    if not (ordered[1:] > ordered[:-1]).all() or not (np.floor(ordered) == ordered).all():
+        return False
+    span = ordered[-1] - ordered[0] + 1
+    counts_up = (
+        span == len(values)
+        and ordered[0] in (0, 1)
+        and (len(values) >= _MANY_ROWS or (head == ordered).all())
+    )
+    return bool(
+        counts_up or (len(values) >= _MANY_ROWS and span <= 2 * len(values)) or _COUNTER_NAME.fullmatch(name)
+    )
+
+
+def numbers_as_text(series: nw.Series[Any]) -> ValueError:
+    """The error for a text column that is mostly numbers, with the first value that is not one."""
+    name = str(series.name)
+    row, text = next(
+        ((row, str(item)) for row, item in enumerate(series) if not is_missing(item) and not _parses(item)),
+        (-1, ""),
+    )
+    if row < 0:
+        cause = "Convert it to numbers."
+    elif _PRINTED_VECTOR.fullmatch(text):
+        cause = (
+            f"Row {row} is a vector that was saved as text; parse the column, for example with json.loads."
+        )
+    elif _NUMBER.fullmatch(text):
+        advice = (
+            "read the file with decimal=',' or thousands=','" if "," in text else "remove what is no digit"
+        )
+        cause = f"Row {row} has {text!r}: {advice}."
+    elif _PLACEHOLDER.fullmatch(text):
+        cause = f"Row {row} has {text[:40]!r}: if that means missing, name it in na_values= and then fill or drop it."
+    else:
+        advice = (
+            "if that is the header or a line of units, leave it out with skiprows="
+            if row < 10
+            else "correct or drop it"
+        )
+        cause = f"Row {row} has {text[:40]!r}: {advice}."
+    return ValueError(
+        f"Column {name!r} is text, but mostly numbers. {cause} If it is a label, make it a category, "
+        "name it in color= or hover=, or leave it out of features=."
+    )
+
+
+def _parses(item: Any) -> bool:
+    try:
+        return bool(np.isfinite(float(item)))
+    except (TypeError, ValueError):
+        return False
+
+
+def check_separator(names: list[Any]) -> None:
+    """Refuse a table that was split at the wrong character, which can leave scraps that look like numbers."""
+    if len(names) == 1:
+        for separator in ";\t|,":
+            if str(names[0]).count(separator) > (separator == ",") or str(names[0]) == f"sep={separator}":
+                raise ValueError(
+                    f"X has a single column, named {str(names[0])[:60]!r}: its file was not split into columns. "
+                    f"Read it with sep={separator!r}, and with decimal=',' if it has decimal commas."
+                )

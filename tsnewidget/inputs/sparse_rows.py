@@ -1,0 +1,151 @@
+"""From a wide sparse matrix in the caller's units to the engine's float32, without filling it in."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tsnewidget.engine.blocks import strided_rows
+from tsnewidget.engine.data import no_variation
+from tsnewidget.inputs.dense import ANGULAR, ROUNDING
+from tsnewidget.inputs.refusals import directionless_row, not_finite
+from tsnewidget.inputs.scaling import scale_for, squashed
+
+_NARROW = 256
+_DENSE_SHARE = 1 / 8
+
+
+def stays_sparse(matrix: Any) -> bool:
+    """A narrow or well-filled matrix is faster, and hardly larger, in dense form."""
+    if not sparse.issparse(matrix):
+        return False
+    return matrix.shape[1] > _NARROW and matrix.nnz < _DENSE_SHARE * matrix.shape[0] * matrix.shape[1]
+
+
+@dataclasses.dataclass(frozen=True)
+class SparseEncoding:
+    """The steps of `DenseEncoding`, except that only columns without a zero are centred."""
+
+    metric: str
+    #: What each column is divided by, if standardising.
+    deviations: np.ndarray | None = None
+    #: (1, d), sparse.
+    centre: Any = None
+    varying: np.ndarray | None = None
+    scale: float = 1.0
+    #: See `Data.blind_axis`. The last column then stands for all that were dropped.
+    blind_axis: np.ndarray | None = None
+
+    @classmethod
+    def fit(
+        cls, matrix: Any, metric: str, standardize: bool, label: Callable[[int], str]
+    ) -> tuple["SparseEncoding", sparse.csr_array]:
+        """The encoding, and the matrix encoded."""
+        rows = canonical(matrix, label)
+        rows.eliminate_zeros()
+        encoding = cls(metric, _deviations(rows) if standardize else None)
+        rows = encoding._measured(rows)
+        n, width = rows.shape
+        full = np.flatnonzero(np.bincount(rows.indices, minlength=width) == n)
+        medians = np.sort(rows[strided_rows(n, 255)][:, full].toarray(), axis=0)[min(n, 255) // 2]
+        centre = sparse.csr_array((medians, full, [0, len(full)]), (1, width))
+        rows = _less(rows, centre)
+        varies = np.zeros(width, bool)
+        varies[rows.indices[np.abs(rows.data) > (ROUNDING if metric in ANGULAR else 0)]] = True
+        varying = np.flatnonzero(varies)
+        if not len(varying):
+            raise no_variation(n)
+        sizes = _row_maxima(rows)
+        blind_axis = None
+        if metric == "correlation":
+            blind_axis = np.sqrt(np.append(np.ones(len(varying)), width - len(varying)) / width)
+        scale = scale_for(sizes, sizes.max())
+        encoding = dataclasses.replace(
+            encoding, centre=centre, varying=varying, scale=scale, blind_axis=blind_axis
+        )
+        return encoding, encoding._narrowed(rows)
+
+    def encode(self, matrix: Any, label: Callable[[int], str]) -> sparse.csr_array:
+        rows = canonical(matrix, label)
+        rows.eliminate_zeros()
+        return self._narrowed(_less(self._measured(rows), self.centre))
+
+    def _measured(self, rows: sparse.csr_array) -> sparse.csr_array:
+        """Standardise and normalise, in place. For correlation it is the centred row that gets length 1."""
+        if self.deviations is not None:
+            rows.data /= self.deviations[rows.indices]
+        if self.metric in ANGULAR:
+            counts, width = np.diff(rows.indptr), rows.shape[1]
+            rows.data /= np.repeat(_row_maxima(rows), counts)
+            means = _row_sums(rows, rows.data) / width * (self.metric == "correlation")
+            squares = (
+                _row_sums(rows, (rows.data - np.repeat(means, counts)) ** 2) + (width - counts) * means**2
+            )
+            if not squares.all():
+                raise directionless_row(int(squares.argmin()), self.metric, self.deviations is not None)
+            rows.data /= np.repeat(np.sqrt(squares), counts)
+        return rows
+
+    def _narrowed(self, rows: sparse.csr_array) -> sparse.csr_array:
+        kept = rows[:, self.varying]
+        if self.blind_axis is not None:
+            dropped = _row_sums(rows, rows.data) - _row_sums(kept, kept.data)
+            dropped /= np.sqrt(max(1, rows.shape[1] - kept.shape[1]))
+            kept = sparse.hstack([kept, sparse.csr_array(dropped[:, None])], format="csr")
+        with np.errstate(over="ignore"):
+            values = squashed(kept.data * self.scale).astype(np.float32)
+        index = np.int32 if kept.nnz < 2**31 else np.int64
+        points = sparse.csr_array((values, kept.indices.astype(index), kept.indptr.astype(index)), kept.shape)
+        points.eliminate_zeros()
+        points.sort_indices()
+        return points
+
+
+def canonical(matrix: Any, label: Callable[[int], str]) -> sparse.csr_array:
+    """A float64 copy with sorted and distinct entries, which are all finite."""
+    rows = sparse.csr_array(
+        matrix if sparse.issparse(matrix) else np.asarray(matrix, float), dtype=np.float64, copy=True
+    )
+    rows.sum_duplicates()
+    if not np.isfinite(rows.data).all():
+        entry = int(np.isfinite(rows.data).argmin())
+        raise not_finite(rows.data[entry], label(rows.indices[entry]), row_of_entry(rows, entry))
+    return rows
+
+
+def row_of_entry(rows: sparse.csr_array, entry: int) -> int:
+    return int(np.searchsorted(rows.indptr, entry, side="right")) - 1
+
+
+def _less(rows: sparse.csr_array, centre: sparse.csr_array) -> sparse.csr_array:
+    return rows - centre[np.zeros(rows.shape[0], int)] if centre.nnz else rows
+
+
+def _row_sums(rows: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    return _by_row(np.add, rows, values)
+
+
+def _row_maxima(rows: sparse.csr_array) -> np.ndarray:
+    return _by_row(np.maximum, rows, np.abs(rows.data))
+
+
+def _by_row(operation: np.ufunc, rows: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    filled = np.flatnonzero(np.diff(rows.indptr))
+    result = np.zeros(rows.shape[0])
+    result[filled] = operation.reduceat(values, rows.indptr[filled])
+    return result
+
+
+def _deviations(rows: sparse.csr_array) -> np.ndarray:
+    """Each column's standard deviation, zeros included; 1 for a constant column."""
+    n, width = rows.shape
+    size = np.zeros(width)
+    np.maximum.at(size, rows.indices, np.abs(rows.data))
+    values = rows.data / size[rows.indices]
+    means = np.bincount(rows.indices, values, width) / n
+    zeros = n - np.bincount(rows.indices, minlength=width)
+    squares = np.bincount(rows.indices, (values - means[rows.indices]) ** 2, width) + zeros * means**2
+    deviations = size * np.sqrt(squares / n)
+    return np.where(deviations > 0, deviations, 1.0)
