@@ -1,0 +1,112 @@
+/** One view of a widget: what every feature is handed, and the places where it can put things. */
+
+import { element } from "../ui/dom.js";
+import { Painter } from "./painter.js";
+import { Pointer } from "./pointer.js";
+import { Store } from "./store.js";
+import { Transport } from "./transport.js";
+
+export class App {
+  /** Over the map, at its top left: which view. */
+  viewbar = element("div", { class: "tsne-bar" });
+  /** Over the map, at its top right: tools. */
+  toolbar = element("div", { class: "tsne-bar", role: "toolbar", "aria-label": "Map tools" });
+  /** Under the map: the legend and the like. */
+  footer = element("div", { class: "tsne-footer" });
+  /** Beside the map, always in sight. */
+  controls = element("div", { class: "tsne-controls" });
+  /** Beside the map, each folded away. */
+  panels = element("div", { class: "tsne-panels" });
+  /** Across the bottom: errors, offers and remarks. */
+  notices = element("div", { class: "tsne-notices" });
+
+  #transport;
+
+  /**
+   * @param {HTMLElement} parent
+   * @param {import("./store.js").Model} model
+   * @param {AbortSignal} signal aborts when the view goes away
+   */
+  constructor(parent, model, signal) {
+    this.signal = signal;
+    /** False in an exported page, where nothing can be asked of Python. */
+    this.live = Boolean(model.send);
+    this.store = new Store(model, signal);
+    this.#transport = new Transport(model, this.store, signal);
+    this.painter = new Painter(this.store);
+    this.pointer = new Pointer(this.painter.overlay);
+    /** The map's box; things that float over the map are positioned in it. */
+    this.stage = element("div", { class: "tsne-stage" }, this.painter.figure, this.painter.overlay);
+    const header = element("div", { class: "tsne-header" }, this.viewbar, this.toolbar);
+    const main = element("div", { class: "tsne-main" }, header, this.stage, this.footer);
+    const side = element("div", { class: "tsne-side" }, this.controls, this.panels);
+    this.root = element(
+      "div",
+      // The last attribute keeps JupyterLab's shortcuts from taking the keys.
+      { class: "tsne", role: "group", "aria-label": "t-SNE", "data-lm-suppress-shortcuts": "true" },
+      element("div", { class: "tsne-body" }, main, side),
+      this.notices,
+    );
+    // For scripts on the page, the browser tests among them.
+    Object.assign(this.root, { app: this });
+    parent.append(this.root);
+    signal.addEventListener("abort", () => this.root.remove());
+  }
+
+  /** @param {any} bokeh */
+  async open(bokeh) {
+    if (this.live) this.#transport.greet();
+    for (const event of ["pointerenter", "focusin"]) {
+      this.root.addEventListener(event, () => this.#transport.ping());
+    }
+    this.#followTheme();
+    await this.painter.open(bokeh, this.signal);
+  }
+
+  /**
+   * A shared trait (without its leading underscore), a live parameter, or a value of this view's own.
+   * @param {string} name
+   */
+  get(name) {
+    return this.store.get(name);
+  }
+
+  /** @type {Store["watch"]} */
+  watch(name, watcher) {
+    this.store.watch(name, watcher);
+  }
+
+  /** @type {Transport["set"]} */
+  set(name, value) {
+    this.#transport.set(name, value);
+  }
+
+  /** @type {Transport["request"]} */
+  request(name, details) {
+    return this.#transport.request(name, details);
+  }
+
+  /**
+   * Add a folded panel beside the map.
+   * @param {string} title
+   * @param {...Node} content
+   */
+  panel(title, ...content) {
+    const body = element("div", { class: "tsne-fields" }, ...content);
+    return this.panels.appendChild(element("details", {}, element("summary", {}, title), body));
+  }
+
+  /** Hosts mark their themes in many ways and announce no change, but all set the colour of text. */
+  #followTheme() {
+    const read = () => {
+      const [red, green, blue] = getComputedStyle(this.root).color.match(/[\d.]+/g) ?? [];
+      const dark = Number(red) + Number(green) + Number(blue) > 3 * 128;
+      if (dark === this.get("dark")) return;
+      this.root.dataset.theme = dark ? "dark" : "light";
+      this.store.put("dark", dark);
+    };
+    read();
+    const timer = setInterval(read, 250);
+    this.signal.addEventListener("abort", () => clearInterval(timer));
+  }
+}

@@ -1,0 +1,86 @@
+/** Which part of the plane is shown. One scale serves both axes. */
+
+const MARGIN = 0.05;
+
+export class Camera {
+  /** The point of the map at the middle of the picture. */
+  x = 0;
+  y = 0;
+  /** CSS pixels per unit of the map. */
+  scale = 1;
+  width = 1;
+  height = 1;
+  /** It keeps the whole map in sight until the user moves it. */
+  following = true;
+  /** The scale at which the whole map is in sight. */
+  wholeScale = 1;
+
+  get left() {
+    return this.x - this.width / 2 / this.scale;
+  }
+
+  get top() {
+    return this.y + this.height / 2 / this.scale;
+  }
+
+  /**
+   * @param {import("./frames.js").Bounds} bounds
+   * @param {boolean} gently whether to smooth over the small jumps that a restless outlier makes
+   */
+  follow({ left, right, bottom, top }, gently) {
+    const room = 1 - 2 * MARGIN;
+    const fitting = room * Math.min(this.width / (right - left), this.height / (top - bottom));
+    this.wholeScale = Number.isFinite(fitting) ? fitting : 1;
+    if (!this.following) return;
+    const [dx, dy] = [(left + right) / 2 - this.x, (bottom + top) / 2 - this.y];
+    const zoom = this.wholeScale / this.scale;
+    const jump = Math.abs(Math.log(zoom)) / 2 + (Math.hypot(dx, dy) * this.scale) / this.height;
+    // Lag by less than the margin, so that no point leaves the picture.
+    const share = gently ? Math.max(0.2, 1 - (0.8 * MARGIN) / jump) : 1;
+    this.x += share * dx;
+    this.y += share * dy;
+    this.scale *= zoom ** share;
+  }
+
+  /**
+   * Move the map by so many pixels.
+   * @param {number} dx
+   * @param {number} dy
+   */
+  pan(dx, dy) {
+    this.following = false;
+    this.x -= dx / this.scale;
+    this.y += dy / this.scale;
+  }
+
+  /**
+   * Zoom about a pixel, which stays where it is.
+   * @param {number} factor
+   */
+  zoom(factor, px = this.width / 2, py = this.height / 2) {
+    const [dx, dy] = [px - this.width / 2, py - this.height / 2];
+    const least = Math.min(this.scale, this.wholeScale / 8);
+    const most = Math.max(this.scale, this.wholeScale * 2000);
+    this.pan(-dx, -dy);
+    this.scale = Math.min(Math.max(this.scale * factor, least), most);
+    this.pan(dx, dy);
+  }
+
+  /**
+   * @param {number} x
+   * @param {number} y
+   * @returns {[number, number]} CSS pixels from the top left corner
+   */
+  toScreen(x, y) {
+    return [(x - this.left) * this.scale, (this.top - y) * this.scale];
+  }
+
+  /**
+   * @param {number} px
+   * @param {number} py
+   * @returns {[number, number]}
+   */
+  toMap(px, py) {
+    return [this.left + px / this.scale, this.top - py / this.scale];
+  }
+}

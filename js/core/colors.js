@@ -1,0 +1,42 @@
+/** The colour of every point. A colour is packed as in ImageData: red in the low byte, opacity in the high. */
+
+/**
+ * @typedef {object} Coloring as widget/coloring.py makes it
+ * @property {string} name
+ * @property {string[]} palette "#rrggbb"; the last is for a missing value
+ * @property {Uint8Array | Uint16Array | Uint32Array} codes each row's place in the palette
+ * @property {number} missing how many rows have no value
+ * @property {string[]} [labels] for labels: those of the palette
+ * @property {Uint32Array} [counts]
+ * @property {[number, number]} [range] for numbers: those at the ends of the palette
+ */
+
+export const PLAIN = "#2b7bba";
+const DIMMED = packed("#909090", 0.12);
+
+/** @param {string} hex */
+export function packed(hex, opacity = 1) {
+  const [red, green, blue] = [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at + 2), 16));
+  return (red | (green << 8) | (blue << 16) | (Math.round(255 * opacity) << 24)) >>> 0;
+}
+
+/** @param {number} color */
+export function css(color) {
+  return `rgba(${color & 255},${(color >> 8) & 255},${(color >> 16) & 255},${(color >>> 24) / 255})`;
+}
+
+/**
+ * @param {number} count
+ * @param {Coloring | null} coloring
+ * @param {Iterable<Uint8Array>} masks a row that is 0 in any of them is dimmed
+ */
+export function pointColors(count, coloring, masks) {
+  const colors = new Uint32Array(count).fill(packed(PLAIN));
+  if (coloring) {
+    const palette = Uint32Array.from(coloring.palette, (hex) => packed(hex));
+    const { codes } = coloring;
+    for (let row = 0; row < count; row++) colors[row] = palette[codes[row]];
+  }
+  for (const mask of masks) for (let row = 0; row < count; row++) if (!mask[row]) colors[row] = DIMMED;
+  return colors;
+}

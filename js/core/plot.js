@@ -1,0 +1,101 @@
+/** The Bokeh figure. Nothing else in js/ touches BokehJS. */
+
+/**
+ * What a view paints: an image of the whole picture, or a few thousand marks, drawn in order.
+ * @typedef {{x: Float32Array, y: Float32Array, size: Float32Array, color: string[]}} Marks
+ * @typedef {ImageData | Marks} Picture
+ */
+
+const NO_MARKS = { x: [], y: [], size: [], color: [] };
+const NO_IMAGE = { image: [], x: [], y: [], dw: [], dh: [] };
+
+/**
+ * Evaluate BokehJS once per page, with a private `this` so that `window.Bokeh` stays untouched.
+ * @param {ArrayBufferView<ArrayBuffer>} gzipped
+ * @returns {Promise<any>}
+ */
+export function loadBokeh(gzipped) {
+  const page = /** @type {any} */ (globalThis);
+  // Each widget evaluates this module anew, so the cache is the page's. The length tells versions apart.
+  const key = Symbol.for(`tsnewidget.bokeh.${gzipped.byteLength}`);
+  page[key] ??= (async () => {
+    const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream("gzip"));
+    const scope = { Bokeh: undefined };
+    new Function(await new Response(stream).text()).call(scope);
+    return scope.Bokeh;
+  })();
+  return page[key];
+}
+
+export class Plot {
+  #bokeh;
+  #views;
+  #figure;
+
+  /**
+   * @param {any} bokeh
+   * @param {string} figure Bokeh's `json_item`
+   * @param {HTMLElement} element
+   * @param {() => void} onResize
+   */
+  static async embed(bokeh, figure, element, onResize) {
+    const plot = new Plot(bokeh, await bokeh.embed.embed_item(JSON.parse(figure), element));
+    const { model } = plot.#figure;
+    model.on_change([model.properties.inner_width, model.properties.inner_height], onResize);
+    return plot;
+  }
+
+  /**
+   * @param {any} bokeh
+   * @param {any} views
+   */
+  constructor(bokeh, views) {
+    this.#bokeh = bokeh;
+    this.#views = views;
+    this.#figure = views.roots.find((/** @type {any} */ view) => view.frame);
+  }
+
+  /**
+   * Where the map lies within the figure, inside any title or axes that the user has added.
+   * @returns {{left: number, top: number, width: number, height: number}}
+   */
+  get frame() {
+    return this.#figure.frame.bbox;
+  }
+
+  /**
+   * @param {Picture} picture
+   * @param {import("./camera.js").Camera} camera
+   */
+  show(picture, camera) {
+    const { x_range, y_range, document } = this.#figure.model;
+    const [right, bottom] = camera.toMap(camera.width, camera.height);
+    const { left, top } = camera;
+    x_range.setv({ start: left, end: right });
+    y_range.setv({ start: bottom, end: top });
+    const source = (/** @type {string} */ name) => document.get_model_by_name(name).data_source;
+    if (picture instanceof ImageData) {
+      const { Uint32NDArray } = this.#bokeh.require("core/util/ndarray");
+      const image = new Uint32NDArray(picture.data.buffer, [picture.height, picture.width]);
+      const data = { image: [image], x: [left], y: [bottom], dw: [right - left], dh: [top - bottom] };
+      // Comparing a million pixels with the last ones would cost more than drawing them.
+      source("raster").setv({ data }, { check_eq: false });
+      source("marks").data = NO_MARKS;
+    } else {
+      source("marks").setv({ data: picture }, { check_eq: false });
+      source("raster").data = NO_IMAGE;
+    }
+  }
+
+  /** The canvas with all that Bokeh has drawn. @returns {HTMLCanvasElement} */
+  canvas() {
+    return this.#figure.export("png").canvas;
+  }
+
+  remove() {
+    const { document } = this.#figure.model;
+    document.clear();
+    this.#views.clear();
+    this.#bokeh.documents.splice(this.#bokeh.documents.indexOf(document), 1);
+  }
+}

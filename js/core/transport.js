@@ -1,0 +1,135 @@
+/** Messages to and from the kernel: requests with replies, settings, and the stream of states and frames. */
+
+import { pack, unpack } from "./packets.js";
+import { listen } from "./store.js";
+
+/** Settings are sent at most this often (ms), however fast a slider moves. */
+const GATHER = 40;
+/** A kernel that takes longer than this (ms) to answer a ping is busy. */
+const PATIENCE = 700;
+
+export class Transport {
+  #model;
+  #store;
+  #signal;
+  /** Every view of a widget hears every reply, so requests are numbered with the view's own name. */
+  #name = Math.random().toString(36).slice(2);
+  #count = 0;
+  /** @type {Map<string, {resolve: (value: any) => void, reject: (error: Error) => void}>} */
+  #open = new Map();
+  /** @type {Map<string, {value: any, release: () => void}>} */
+  #unsent = new Map();
+  #pinged = -Infinity;
+  #unanswered = 0;
+
+  /**
+   * @param {import("./store.js").Model} model
+   * @param {import("./store.js").Store} store
+   * @param {AbortSignal} signal
+   */
+  constructor(model, store, signal) {
+    this.#model = model;
+    this.#store = store;
+    this.#signal = signal;
+    listen(model, "msg:custom", (_, [packet]) => this.#receive(unpack(packet)), signal);
+    store.watch("saved_state", (state) => this.#take({ state }));
+    store.watch("saved_frame", (frame) => this.#take({ frame }));
+  }
+
+  /** Messages sent before a view exists are lost, so it asks for the present. */
+  async greet() {
+    this.ping();
+    const { state, frame } = await this.request("greet", { frame: this.#store.get("frame")?.serial ?? -1 });
+    this.#take({ state, frame });
+  }
+
+  /**
+   * Call the Python method marked `@request` that has this name.
+   * @param {string} name
+   * @param {Record<string, any>} [details] its keyword arguments
+   * @returns {Promise<any>}
+   */
+  request(name, details = {}) {
+    this.#flush();
+    const id = `${this.#name}-${this.#count++}`;
+    return new Promise((resolve, reject) => {
+      if (!this.#model.send) throw new Error("This needs a running notebook.");
+      this.#open.set(id, { resolve, reject });
+      this.#send({ request: name, id, details });
+      setTimeout(() => this.#open.has(id) && this.ping(), PATIENCE / 4);
+    });
+  }
+
+  /**
+   * Show a value at once, and assign it to the Python attribute of that name.
+   * @param {string} name
+   * @param {any} value
+   */
+  set(name, value) {
+    if (this.#model.send) {
+      if (!this.#unsent.size) setTimeout(() => this.#flush(), GATHER);
+      this.#unsent.set(name, { value, release: this.#unsent.get(name)?.release ?? this.#store.hold(name) });
+    }
+    this.#store.put(name, value);
+  }
+
+  /** Find out whether the kernel answers; "waiting" in the store says so. */
+  ping() {
+    // One ping a second at most, and ever fewer into silence, where they would only pile up.
+    const now = performance.now();
+    if (!this.#model.send || now - this.#pinged < 1000 * 4 ** this.#unanswered) return;
+    this.#pinged = now;
+    this.#unanswered++;
+    this.#send({ request: "ping", id: "ping", details: {} });
+    setTimeout(() => this.#store.put("waiting", this.#unanswered > 0), PATIENCE);
+  }
+
+  #flush() {
+    const unsent = [...this.#unsent];
+    this.#unsent.clear();
+    for (const [name, { value, release }] of unsent) {
+      this.request("assign", { name, value })
+        .then((state) => this.#take({ state }))
+        .then(
+          () => this.#store.put("refusal", ""),
+          (error) => this.#store.put("refusal", error.message),
+        )
+        .finally(release);
+    }
+  }
+
+  /** @param {any} message */
+  #send(message) {
+    if (!this.#signal.aborted) this.#model.send?.({}, undefined, [pack(message)]);
+  }
+
+  /** @param {any} message */
+  #receive(message) {
+    if (message.update) {
+      this.#take(message);
+      // Sent once the frame is painted, so that the kernel sends no faster than this view draws.
+      requestAnimationFrame(() => this.#send({ seen: message.update }));
+      if (message.unheard) this.ping();
+      return;
+    }
+    this.#unanswered = 0;
+    this.#store.put("waiting", false);
+    const open = this.#open.get(message.id);
+    this.#open.delete(message.id);
+    if ("error" in message) open?.reject(new Error(message.error));
+    else open?.resolve(message.reply);
+  }
+
+  /**
+   * States and frames come as traits, as updates and in replies, in any order: the newest wins.
+   * @param {{state?: any, frame?: any}} news
+   */
+  #take({ state, frame }) {
+    const store = this.#store;
+    if (state?.serial > (store.get("state")?.serial ?? -1)) {
+      for (const [name, value] of Object.entries(state.parameters)) store.hear(name, value);
+      store.put("state", state);
+    }
+    if (frame?.serial > (store.get("frame")?.serial ?? -1)) store.put("frame", frame);
+  }
+}

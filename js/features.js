@@ -1,0 +1,26 @@
+/** Everything that the widget shows, in the order in which it takes its place. */
+
+import { curve } from "./features/curve.js";
+import { legend } from "./features/legend.js";
+import { navigation } from "./features/navigation.js";
+import { notices } from "./features/notices.js";
+import { playback } from "./features/playback.js";
+import { steering } from "./features/steering.js";
+import { viewSwitch } from "./features/view-switch.js";
+import { density } from "./views/density.js";
+import { scatter } from "./views/scatter.js";
+
+/** @type {((app: import("./core/app.js").App) => void)[]} */
+export const FEATURES = [
+  // Views come first, since the switch lists them.
+  scatter,
+  density,
+
+  viewSwitch,
+  navigation,
+  legend,
+  playback,
+  steering,
+  curve,
+  notices,
+];

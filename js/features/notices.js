@@ -1,0 +1,53 @@
+/** Words under the widget: failures, refusals, a busy kernel, the offer of a restart, and what was mapped. */
+
+import { element, textButton } from "../ui/dom.js";
+
+/** @typedef {import("../core/app.js").App} App */
+
+/**
+ * Add a line that stays hidden until it is given a text.
+ * @param {App} app
+ * @param {"error" | "hint"} kind
+ * @param {...Node} actions
+ * @returns {(text: string) => void}
+ */
+export function notice(app, kind, ...actions) {
+  const words = element("span");
+  const role = kind === "error" ? "alert" : "status";
+  const line = element("div", { class: `tsne-notice tsne-${kind}`, role, hidden: true }, words, ...actions);
+  app.notices.prepend(line);
+  return (text) => {
+    if (words.textContent !== text) words.textContent = text;
+    line.hidden = !text;
+  };
+}
+
+/** @param {App} app */
+export function notices(app) {
+  app.notices.append(element("div", { class: "tsne-note" }, app.get("about").note));
+
+  const showFailure = notice(app, "error");
+  app.watch("state", ({ error }) => showFailure(error ?? ""));
+  if (!app.live) return;
+  app.watch("refusal", notice(app, "error"));
+
+  const offerRestart = notice(
+    app,
+    "hint",
+    textButton("Restart now", () => app.request("command", { name: "restart" })),
+  );
+  app.watch("state", ({ needs_restart }) =>
+    offerRestart(needs_restart ? "The early phase is over, so that change shows only after a restart." : ""),
+  );
+
+  // Beside the map's tools rather than below, where it would move the page each time a cell runs.
+  const waiting = element(
+    "span",
+    { class: "tsne-waiting", role: "status", hidden: true, title: "The kernel is busy, or not running." },
+    "Controls are waiting for the kernel",
+  );
+  app.stage.append(waiting);
+  app.watch("waiting", (isWaiting) => {
+    waiting.hidden = !isWaiting;
+  });
+}

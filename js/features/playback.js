@@ -1,0 +1,89 @@
+/** Play, pause, step and restart, and how far the run has come. */
+
+import { element, formatted, icon, iconButton } from "../ui/dom.js";
+
+const PLAY = "M5 3l8 5-8 5z";
+const PAUSE = "M4.5 3.5h1.5v9H4.5zM10 3.5h1.5v9H10z";
+const STEP = "M3.5 3.5l6.5 4.5-6.5 4.5zM12.5 3.5v9";
+const RESTART = "M3 8.5a5 5 0 1 0 1.3-3.9L2.8 6.2M2.6 2.8v3.6h3.6";
+
+/** @type {Record<string, string>} */
+const STAGES = {
+  starting: "Starting",
+  compiling: "Compiling",
+  reducing: "Reducing with PCA",
+  neighbours: "Finding neighbours",
+  affinities: "Weighing neighbours",
+};
+
+/** @param {import("../core/app.js").App} app */
+export function playback(app) {
+  if (!app.live) return;
+  const playing = () => ["preparing", "running"].includes(app.get("state").status);
+  const command = (/** @type {string} */ name) => app.request("command", { name });
+  const toggle = () => command(playing() ? "pause" : "start");
+  const play = iconButton("Play", PLAY, toggle);
+  const step = iconButton("Step", STEP, () => command("step"));
+  const restart = iconButton("Restart", RESTART, () => command("restart"));
+  app.painter.overlay.addEventListener("keydown", (event) => {
+    if (event.key !== " ") return;
+    event.preventDefault();
+    toggle();
+  });
+
+  const stage = element("b", { role: "status" });
+  const detail = element("span");
+  const count = element("span", { class: "tsne-count" });
+  const bar = element(
+    "div",
+    { class: "tsne-progress", role: "progressbar", "aria-label": "Progress" },
+    element("i"),
+  );
+  app.controls.append(
+    element(
+      "div",
+      { class: "tsne-playback" },
+      element("div", { class: "tsne-buttons" }, play, step, restart, count),
+      bar,
+      element("div", { class: "tsne-status" }, stage, detail),
+    ),
+  );
+
+  app.watch("state", (state) => {
+    const ended = ["finished", "failed"].includes(state.status);
+    const label = playing() ? "Pause" : "Play";
+    if (play.title !== label) {
+      play.title = play.ariaLabel = label;
+      play.replaceChildren(icon(playing() ? PAUSE : PLAY));
+    }
+    play.disabled = step.disabled = ended;
+    play.classList.toggle("tsne-primary", !ended);
+    restart.classList.toggle("tsne-primary", ended);
+    app.root.dataset.status = state.status;
+
+    const { max_iter } = state.parameters;
+    const [name, remark] = describe(state);
+    if (stage.textContent !== name) stage.textContent = name;
+    detail.textContent = remark;
+    count.replaceChildren(element("b", {}, formatted(state.iteration)), ` / ${formatted(max_iter)}`);
+    const percent = Math.min(
+      100,
+      100 * (state.status === "preparing" ? state.fraction : state.iteration / max_iter),
+    );
+    bar.ariaValueNow = percent.toFixed(0);
+    bar.style.setProperty("--filled", `${percent}%`);
+  });
+}
+
+/** The name of the stage, and a remark on it. @param {any} state */
+function describe({ status, stage, fraction, iteration, parameters, seconds_left, steered }) {
+  if (status === "preparing")
+    return [STAGES[stage] ?? stage, fraction >= 0.01 ? `${Math.floor(100 * fraction)} %` : ""];
+  if (status !== "running") return [status[0].toUpperCase() + status.slice(1), steered ? "steered" : ""];
+  const name = iteration < parameters.early_exaggeration_iter ? "Early exaggeration" : "Iterating";
+  if (seconds_left === null) return [name, ""];
+  return [
+    name,
+    seconds_left < 100 ? `${Math.ceil(seconds_left)} s left` : `${formatted(seconds_left / 60, 2)} min left`,
+  ];
+}

@@ -1,0 +1,94 @@
+/** Controls that show and set one Python attribute each. */
+
+import { element, formatted } from "./dom.js";
+
+/** @typedef {import("../core/app.js").App} App */
+
+/**
+ * A slider, with its value beside it in a box that takes any other.
+ * @param {App} app
+ * @param {string} name the attribute
+ * @param {object} options
+ * @param {string} options.label
+ * @param {string} options.help
+ * @param {(number | string)[]} options.stops the values that the slider offers, in order
+ * @param {Record<string, number>} [options.words] names for special values, such as Infinity
+ */
+export function slider(app, name, { label, help, stops, words = {} }) {
+  const textOf = (/** @type {number | string} */ value) =>
+    Object.keys(words).find((word) => words[word] === value) ??
+    (typeof value === "string" ? value : formatted(value));
+  const range = element("input", {
+    type: "range",
+    min: 0,
+    max: stops.length - 1,
+    "aria-label": label,
+    oninput: () => app.set(name, stops[range.valueAsNumber]),
+  });
+  const box = element("input", {
+    class: "tsne-value",
+    "aria-label": `${label}, value`,
+    spellcheck: "false",
+    onchange: () => {
+      const text = box.value.trim();
+      const number = Number(text.replace(/,(?=\d{3}\b)/g, ""));
+      // Python is the one judge of what is valid, and says why when it refuses.
+      if (text) app.set(name, words[text] ?? (Number.isNaN(number) ? text : number));
+      show(app.get(name));
+    },
+  });
+
+  /** @param {number | string} value */
+  function show(value) {
+    const distances = stops.map((stop) => (stop === value ? -1 : Math.abs(Number(stop) - Number(value))));
+    const nearest = distances.indexOf(Math.min(...distances.filter((distance) => !Number.isNaN(distance))));
+    range.valueAsNumber = Math.max(0, nearest);
+    range.style.setProperty("--filled", `${(100 * range.valueAsNumber) / (stops.length - 1 || 1)}%`);
+    box.value = textOf(value);
+    range.setAttribute("aria-valuetext", box.value);
+  }
+
+  app.watch(name, show);
+  return element("div", { class: "tsne-field", title: help }, element("span", {}, label), box, range);
+}
+
+/**
+ * A menu.
+ * @param {App} app
+ * @param {string} name the attribute
+ * @param {{label: string, help: string, choices: [value: any, text: string][]}} options
+ */
+export function menu(app, name, { label, help, choices }) {
+  const select = element(
+    "select",
+    { "aria-label": label, onchange: () => app.set(name, choices[select.selectedIndex][0]) },
+    ...choices.map(([, text]) => element("option", {}, text)),
+  );
+  app.watch(name, (value) => {
+    select.selectedIndex = choices.findIndex(([choice]) => choice === value);
+  });
+  return element("div", { class: "tsne-field", title: help }, element("span", {}, label), select);
+}
+
+/**
+ * Round numbers from `low` to `high`, about evenly spaced on a logarithmic scale.
+ * @param {number} low
+ * @param {number} high
+ */
+export function roundStops(low, high, leading = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8]) {
+  const stops = [];
+  for (let power = Math.floor(Math.log10(low)); 10 ** power < high; power++) {
+    stops.push(...leading.map((digits) => Number(`${digits}e${power}`)));
+  }
+  return [...new Set([low, ...stops.filter((stop) => stop > low && stop < high), high])];
+}
+
+/**
+ * @param {number} low
+ * @param {number} high
+ * @param {number} step
+ */
+export function evenStops(low, high, step) {
+  const count = Math.round((high - low) / step) + 1;
+  return Array.from({ length: count }, (_, index) => Number((low + index * step).toPrecision(6)));
+}

@@ -1,0 +1,72 @@
+"""The kinds of attribute that a widget has: values shared with the browser, and the run's parameters."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import traitlets
+
+from tsnewidget.parameters import LIVE, NAMES
+from tsnewidget.widget.packets import pack
+
+#: Takes the widget and a value, and returns the value to keep or raises a ValueError.
+Check = Callable[[Any, Any], Any]
+
+
+class Shared(traitlets.TraitType[Any, Any]):
+    """Anything that `pack` takes, sent to every view and saved with the notebook.
+
+    js/ reads it with `app.get(name)`, less any leading underscore. With a `check` it is a setting:
+    a keyword of the widget, which a view may also assign with `app.set`.
+    """
+
+    def __init__(self, default: Any = None, check: Check | None = None) -> None:
+        super().__init__(default, allow_none=check is None)
+        self.check = check
+        self.metadata |= {"sync": True, "shared": True, "to_json": lambda value, _: pack(value)}
+        if check:
+            self.metadata |= {"setting": True}
+
+    def validate(self, widget: Any, value: Any) -> Any:
+        return self.check(widget, value) if self.check else value
+
+
+def at_least(name: str, least: float, *, whole: bool = False) -> Check:
+    def check(_: Any, value: Any) -> float:
+        if isinstance(value, Real) and float(value) >= least and not (whole and value % 1):
+            return int(float(value)) if whole else float(value)
+        raise ValueError(
+            f"{name}={value!r} is out of range: it must be a {'whole ' * whole}number of at least {least}."
+        )
+
+    return check
+
+
+class _Live(traitlets.TraitType[Any, Any]):
+    """A parameter whose value the worker keeps. It is a trait so that `observe` and `link` work."""
+
+    def get(self, obj: Any, cls: Any = None) -> Any:
+        return obj._worker.parameters()[self.name]
+
+    def set(self, obj: Any, value: Any) -> None:
+        old = self.get(obj)
+        obj._worker.change({self.name: value})
+        if (new := self.get(obj)) != old:
+            obj._notify_trait(self.name, old, new)
+
+
+def _fixed(name: str) -> property:
+    def refuse(_: Any, value: Any) -> None:
+        raise AttributeError(
+            f"{name} cannot change once a widget is made. Make another: TSNEWidget(X, {name}=...)."
+        )
+
+    return property(lambda widget: getattr(widget._worker.run.requested, name), refuse)
+
+
+#: A base class with one attribute for each field of Parameters.
+ParameterAttributes: Any = type(
+    "ParameterAttributes",
+    (traitlets.HasTraits,),
+    {name: _Live().tag(live=True) if name in LIVE else _fixed(name) for name in NAMES},
+)

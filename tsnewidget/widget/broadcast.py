@@ -1,0 +1,93 @@
+"""What the views are told of a run, and how often."""
+
+import itertools
+import threading
+from typing import Any
+
+from tsnewidget.widget.transport import Transport
+from tsnewidget.widget.worker import Worker
+
+#: Without a new frame, the state alone is sent this often (s).
+_STATE_INTERVAL = 0.1
+
+
+class Broadcast:
+    """The worker's audience."""
+
+    def __init__(self, widget: Any, rows: int) -> None:
+        self.transport = Transport(widget)
+        self._widget = widget
+        # Drawing shares the cores: 60 frames a second for a small map, 19 at 70,000 rows, 6 at a million.
+        self._frame_interval = min(1 / 60 + rows / 2e6, 1 / 6)
+        self._sent = self._saved = -1
+        self._stage: str | None = None
+        self._serials = itertools.count()
+        self._lock = threading.Lock()
+
+    @property
+    def _worker(self) -> Worker:
+        return self._widget._worker
+
+    def pace(self) -> float:
+        if self.transport.view_is_due and self._widget.speed < float("inf"):
+            return 0  # or a small map would be half done before its view is drawn
+        return self._widget.speed if self.transport.watched else float("inf")
+
+    def stride(self) -> int:
+        return self._widget.redraw_every
+
+    def stepped(self) -> None:
+        run, stride = self._worker.run, self.stride()
+        self._widget._stepped(run)
+        # A rare frame is kept until it can be sent; with a stride of 1 a newer one is always at hand.
+        if run.iteration % stride == 0 and (
+            self.transport.ready(self._frame_interval) or (stride > 1 and self.transport.watched)
+        ):
+            self._worker.look()
+        self.progressed()
+
+    def progressed(self) -> None:
+        snapshot, (stage, _) = self._worker.snapshot, self._worker.stage or (None, 0)
+        began, self._stage = stage != self._stage, stage
+        if stage and began and self.transport.reachable:
+            self.transport.update({"state": self.state()})  # at once: compiling reports nothing further
+        elif snapshot and snapshot.serial > self._sent and snapshot.iteration % self.stride() == 0:
+            if self.transport.ready(self._frame_interval):
+                self._sent = snapshot.serial
+                self.transport.update({"state": self.state(), "frame": snapshot.frame})
+        elif self.transport.ready(2 * self._frame_interval + _STATE_INTERVAL):
+            self.transport.update({"state": self.state()})
+
+    def save(self) -> None:
+        """Traits are the only thing that a notebook saves, and they reach views that are not answering."""
+        snapshot = self._worker.snapshot
+        self._widget._saved_state = self.state()
+        if snapshot and snapshot.serial > self._saved:
+            self._sent = self._saved = snapshot.serial
+            self._widget._saved_frame = snapshot.frame
+
+    def state(self) -> dict[str, Any]:
+        worker = self._worker
+        with self._lock:  # so that a later serial never carries older values
+            run, parameters, rate = worker.run, worker.parameters(), worker.rate.value
+            stage, fraction = worker.stage or (None, 0)
+            early_end = parameters["early_exaggeration_iter"]
+            return {
+                "serial": next(self._serials),
+                "status": worker.status,
+                "stage": stage,
+                "fraction": fraction,
+                "iteration": run.iteration,
+                "rate": rate,
+                "seconds_left": rate and (parameters["max_iter"] - run.iteration) / rate,
+                "parameters": parameters,
+                "steered": run.steered,
+                "needs_restart": any(
+                    at and at >= early_end and any(name.startswith("early_") for name in changes)
+                    for at, changes in run.changes.copy().items()
+                ),
+                "kl_divergence": worker.curve.latest,
+                "curve": worker.curve.arrays(),
+                "error": worker.error and f"{type(worker.error).__name__}: {worker.error}",
+                **self._widget._more_state(),
+            }

@@ -1,0 +1,35 @@
+"""The Bokeh figure. It starts empty: js/ fills its two glyphs and moves its ranges."""
+
+import json
+
+from bokeh.embed import json_item
+from bokeh.models import ColumnDataSource, Range1d
+from bokeh.plotting import figure
+
+
+def new_figure() -> figure:
+    plot = figure(
+        x_range=Range1d(start=-1, end=1),
+        y_range=Range1d(start=-1, end=1),
+        x_axis_location=None,
+        y_axis_location=None,
+        tools="",
+        toolbar_location=None,
+        context_menu=None,
+        sizing_mode="stretch_both",
+        min_border=0,
+        # Transparent, so that the notebook's theme shows through.
+        background_fill_color=None,
+        border_fill_color=None,
+        outline_line_color=None,
+    )
+    plot.grid.visible = False
+    pixels = ColumnDataSource({name: [] for name in ("image", "x", "y", "dw", "dh")})
+    plot.image_rgba(source=pixels, origin="top_left", name="raster")  # type: ignore[call-arg]
+    marks = ColumnDataSource({name: [] for name in ("x", "y", "size", "color")})
+    plot.scatter(source=marks, size="size", fill_color="color", fill_alpha=0.8, line_color=None, name="marks")
+    return plot
+
+
+def figure_json(plot: figure) -> str:
+    return json.dumps(json_item(plot))

@@ -1,0 +1,106 @@
+"""Messages to and from the views: replies to their requests, and updates no faster than they are taken."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from tsnewidget.widget.packets import pack, unpack
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+_MOST_UNSEEN = 2
+#: A busy kernel hears no acknowledgement, so updates go on at this interval (s) without any...
+_BLIND_INTERVAL = 0.25
+#: ...which doubles with each of these many bytes, since the server keeps them all for a closed tab.
+_BLIND_BYTES = 32 << 20
+_MOST_BLIND_BYTES = 8 * _BLIND_BYTES
+_LEAST_COUNTED_BYTES = 64 << 10
+#: A view that leaves an update unacknowledged for this long (s) is not watching.
+_PATIENCE = 1.0
+
+
+def request(method: Method) -> Method:
+    """Let views call the widget's method `_name` as `app.request("name", keywords)`.
+
+    It returns anything that `pack` takes, or a Future of that. What it raises reaches the caller as an Error.
+    """
+    method.is_request = True  # type: ignore[attr-defined]
+    return method
+
+
+class Transport:
+    """Any thread may call it: views' messages arrive on one, and the worker sends on another."""
+
+    def __init__(self, widget: Any) -> None:
+        self._widget = widget
+        self._lock = threading.Lock()
+        self._sent = self._seen = self._blind_bytes = 0
+        self._sent_at = 0.0
+        self._silent_since: float | None = None
+        self._shown_at: float | None = None
+        self._heard = False
+        widget.on_msg(self._receive)
+
+    def expect_view(self) -> None:
+        """The widget has been displayed. Its view may be unable to say so, if the kernel stays busy."""
+        self._shown_at = time.monotonic()
+        self._blind_bytes = 0
+
+    @property
+    def view_is_due(self) -> bool:
+        return (
+            not self._heard and self._shown_at is not None and time.monotonic() - self._shown_at < _PATIENCE
+        )
+
+    @property
+    def watched(self) -> bool:
+        since = self._silent_since
+        return self._heard and (since is None or time.monotonic() - since < _PATIENCE)
+
+    @property
+    def reachable(self) -> bool:
+        """Whether there may be a view at all."""
+        return bool(self._heard or self._shown_at) and self._blind_bytes <= _MOST_BLIND_BYTES
+
+    def ready(self, interval: float) -> bool:
+        """Whether an update may go now, if they are to be at least `interval` seconds apart."""
+        if not self.reachable:
+            return False
+        if self._sent - self._seen >= _MOST_UNSEEN:
+            interval = max(interval, _BLIND_INTERVAL * 2 ** (self._blind_bytes / _BLIND_BYTES))
+        return time.monotonic() - self._sent_at >= interval
+
+    def update(self, news: dict[str, Any]) -> None:
+        with self._lock:
+            self._sent += 1
+            self._sent_at = time.monotonic()
+            self._silent_since = self._silent_since or self._sent_at
+            packet = pack({"update": self._sent, "unheard": not self.watched, **news})
+            self._blind_bytes += max(len(packet), _LEAST_COUNTED_BYTES)
+        self._widget.send({}, [packet])
+
+    def _receive(self, _: Any, content: Any, buffers: list[memoryview]) -> None:
+        message = unpack(buffers[0])
+        with self._lock:
+            self._heard, self._blind_bytes, self._silent_since = True, 0, None
+            # Any request shows that a view is there, whatever was lost before.
+            self._seen = max(self._seen, message.get("seen", self._sent))
+        if "request" in message:
+            self._answer(message["id"], lambda: self._handler(message["request"])(**message["details"]))
+
+    def _handler(self, name: str) -> Callable[..., Any]:
+        if not hasattr(getattr(type(self._widget), f"_{name}", None), "is_request"):
+            raise ValueError(f"There is no request {name!r}.")
+        return getattr(self._widget, f"_{name}")
+
+    def _answer(self, request_id: str, produce: Callable[[], Any]) -> None:
+        try:
+            reply = produce()
+            if isinstance(reply, Future):
+                return reply.add_done_callback(lambda done: self._answer(request_id, done.result))
+            packet = pack({"id": request_id, "reply": reply})
+        except Exception as error:
+            packet = pack({"id": request_id, "error": str(error) or type(error).__name__})
+        self._widget.send({}, [packet])

@@ -1,0 +1,20 @@
+"""TSNEWidget: the live map, with every feature mixed in."""
+
+from tsnewidget.widget.coloring import Coloring
+from tsnewidget.widget.live_map import LiveMap
+
+
+class TSNEWidget(
+    Coloring,
+    LiveMap,
+):
+    """Watch a t-SNE map of `X` form, and steer it. The call returns at once; the run goes on in a thread.
+
+    >>> w = TSNEWidget(X, color=labels)
+    >>> w.perplexity = 50      # same as moving the slider
+    >>> w.wait().embedding     # (n, 2) float32, in the order of X
+
+    `color`, `hover` and `images` give one value for each row, or name columns of `X`. `view`, `speed` and
+    `redraw_every` set how the run is shown, and `autostart=False` holds it at the starting layout. Every
+    other keyword is a parameter of the run, as for `TSNE`. docs/widget.md describes them.
+    """
