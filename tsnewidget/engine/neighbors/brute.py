@@ -2,34 +2,25 @@
 
 import numpy as np
 
-from tsnewidget.engine.neighbors.blocks import STRETCH, Blocks, even_sizes, lay_out, tile_space, visit
 from tsnewidget.engine.neighbors.finder import Report
-from tsnewidget.engine.neighbors.shortlist import empty_shortlists, ranked
+from tsnewidget.engine.neighbors.measuring import STRETCH, Groups, even_sizes, lay_out, visit_all
 from tsnewidget.engine.threads import Threads
 
 
 class BruteForce:
-    batch = STRETCH
-
-    def __init__(self, blocks: Blocks, k: int) -> None:
-        self.k, self.work, self._blocks = k, float(blocks.coordinates.size), blocks
+    def __init__(self, groups: Groups, k: int, batch: int = STRETCH) -> None:
+        self.groups, self.k, self.batch, self.work = groups, k, batch, float(groups.coordinates.size)
 
     def find(self, rows: np.ndarray, own: np.ndarray) -> np.ndarray:
-        groups = np.arange(len(self._blocks.sizes))
-        home = (
-            np.searchsorted(
-                self._blocks.starts, np.argmax(self._blocks.numbers == own[len(own) // 2]), "right"
-            )
-            - 1
-        )
-        groups = np.argsort(np.abs(groups - home))
-        shortlists = empty_shortlists(own, self.k)
-        visits = (groups[:, None] << 32 | np.arange(len(rows))).ravel()
-        visit(rows, self._blocks, visits, shortlists, tile_space(), True)
-        return ranked(shortlists)
+        # Starting beside the rows themselves sets tight limits early.
+        home = self.groups.of_point[own[len(own) // 2]]
+        nearest_first = np.argsort(np.abs(np.arange(len(self.groups.sizes)) - home))
+        visits = nearest_first[:, None] << 32 | np.arange(len(rows))
+        return visit_all(rows, own, self.groups, visits.ravel(), self.k)
 
 
-def brute_force(
-    points: np.ndarray, order: np.ndarray, metric: str, k: int, threads: Threads, report: Report | None = None
-) -> BruteForce:
-    return BruteForce(lay_out(points, order, even_sizes(len(points), STRETCH), metric, threads, report), k)
+def in_stretches(
+    points: np.ndarray, order: np.ndarray, metric: str, threads: Threads, report: Report | None = None
+) -> Groups:
+    """The layout that suits brute force: no place is left empty."""
+    return lay_out(points, order, even_sizes(len(points), STRETCH), metric, threads, report)

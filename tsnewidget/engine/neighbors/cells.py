@@ -6,66 +6,74 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.engine.neighbors.brute import brute_force
+from tsnewidget.engine.neighbors.brute import BruteForce, in_stretches
 from tsnewidget.engine.neighbors.finder import Report, find_all, portion
-from tsnewidget.engine.neighbors.shortlist import STRANGER
+from tsnewidget.engine.neighbors.shortlist import strangers
 from tsnewidget.engine.threads import Threads
 
-_SMALLEST_MEAN_SIZE = 64
-_SAMPLE_PER_CELL = 16
+_SMALLEST_MEAN_SIZE = 128
+_SAMPLE_PER_CELL = 24
 _ROUNDS = 2
-_F = 3
 
 
 class Cells(NamedTuple):
     centres: np.ndarray  # (cells, features)
     sizes: np.ndarray  # (cells,)
     order: np.ndarray  # (points,) cell after cell
+    nearby: np.ndarray  # (points, few) the cells with the nearest centres, a point's own first
 
 
-def divide(points: np.ndarray, metric: str, threads: Threads, report: Report) -> Cells:
-    """About 3√n cells, which balances the cost of choosing among cells against that of scanning them."""
-    count = max(2, min(int(_F * math.sqrt(len(points))), len(points) // _SMALLEST_MEAN_SIZE))
+def divide(points: np.ndarray, metric: str, threads: Threads, report: Report, listed: int = 2) -> Cells:
+    """Cells, and `listed` nearby ones for each point.
 
-    def nearest_centres(chosen: np.ndarray, k: int, report: Report) -> np.ndarray:
-        finder = brute_force(centres, np.arange(count), metric, k, threads)
-        finder.batch = 1024
-        return find_all(finder, points, chosen, np.full(len(chosen), STRANGER, np.int32), threads, report)[0]
+    About 3√n cells balance the cost of choosing among them against that of scanning the chosen.
+    """
+    count = max(2, min(int(3 * math.sqrt(len(points))), len(points) // _SMALLEST_MEAN_SIZE))
+
+    def nearest_cells(chosen: np.ndarray, k: int, report: Report) -> np.ndarray:
+        finder = centre_search(centres, metric, k, threads)
+        return find_all(finder, points, chosen, strangers(len(chosen)), threads, report)[0]
 
     sample = np.random.default_rng(0).permutation(len(points))[: count * _SAMPLE_PER_CELL]
     centres = points[sample[:count]]
     for step in range(_ROUNDS):
-        cell = nearest_centres(sample, 1, portion(report, 0.1 * step, 0.1 * (step + 1)))[:, 0]
-        # Summing offsets, not positions, keeps a tight cluster's detail in float32.
-        members = sparse.csc_array(
-            (np.ones(len(cell), np.float32), cell, np.arange(len(cell) + 1)), (count, len(cell))
-        )
-        centres += (
-            members @ (points[sample] - centres[cell]) / np.bincount(cell, minlength=count).clip(1)[:, None]
-        )
+        cell = nearest_cells(sample, 1, portion(report, 0.1 * step, 0.1 * (step + 1)))[:, 0]
+        centres = _means(points[sample], cell, centres)
     centres = centres[_bisection_order(centres)]
-    first, second = nearest_centres(np.arange(len(points)), 2, portion(report, 0.1 * _ROUNDS, 1)).T.astype(
-        np.int64
-    )
+    nearby = nearest_cells(np.arange(len(points)), min(listed, count), portion(report, 0.1 * _ROUNDS, 1))
     # Within a cell, points that lean toward the same other cell go together.
-    order = np.sort((first * count + second) << 31 | np.arange(len(points))) & 0x7FFFFFFF
-    return Cells(centres, np.bincount(first, minlength=count), order.astype(np.int32))
+    by_cells = (nearby[:, 0].astype(np.int64) * count + nearby[:, 1]) << 31 | np.arange(len(points))
+    order = (np.sort(by_cells) & 0x7FFFFFFF).astype(np.int32)
+    return Cells(
+        centres, np.bincount(nearby[:, 0], minlength=count), order, nearby.astype(np.min_scalar_type(count))
+    )
+
+
+def centre_search(centres: np.ndarray, metric: str, k: int, threads: Threads) -> BruteForce:
+    # Shuffled, since in their own order the centres would come ever nearer and each would make the shortlist.
+    shuffled = np.random.default_rng(0).permutation(len(centres))
+    return BruteForce(in_stretches(centres, shuffled, metric, threads), k, batch=1024)
+
+
+def _means(points: np.ndarray, cell: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Each cell's mean. Summing offsets from its old centre keeps a tight cluster's detail in float32."""
+    shares = (1 / np.bincount(cell)[cell]).astype(np.float32)
+    members = sparse.csc_array((shares, cell, np.arange(len(cell) + 1)), (len(centres), len(cell)))
+    return centres + members @ (points - centres[cell])
 
 
 def _bisection_order(points: np.ndarray) -> np.ndarray:
-    """The leaves of a tree that splits each set across its principal axis, a whole level at a time."""
-    order, starts = np.arange(len(points)), np.zeros(1, np.int64)
-    for _ in range(len(points).bit_length() + 1):
-        sizes = np.diff(starts, append=len(points))
-        node = np.repeat(np.arange(len(starts)), sizes)
-        offsets = points[order].astype(np.float64)
-        offsets -= (np.add.reduceat(offsets, starts) / sizes[:, None])[node]
-        along = np.zeros(len(points))
-        along[starts] = 1
-        for _ in range(4):
-            axes = np.add.reduceat(offsets * np.sign(along)[:, None], starts)
-            along = np.einsum("ij,ij->i", offsets, axes[node])
-        by_side = np.lexsort((along, node))
-        order = order[by_side]
-        starts = np.flatnonzero(np.diff(2 * node + (along[by_side] > 0), prepend=-1))
-    return order
+    """The leaves of a tree that splits each set across its longest direction."""
+    if len(points) <= 3:
+        return np.arange(len(points))
+    offsets = points - points.mean(axis=0)
+    along = np.einsum("ij,j->i", offsets, offsets[0])
+    for _ in range(3):  # each round turns the direction toward the principal axis
+        along = np.einsum("ij,j->i", offsets, np.einsum("ij,i->j", offsets, np.sign(along)))
+    # A cut at the mean tends to fall between clusters; keeping it off the ends bounds the depth.
+    margin = len(points) // 8 + 1
+    order, cut = (
+        np.argsort(along, kind="stable"),
+        min(max(np.count_nonzero(along < 0), margin), len(points) - margin),
+    )
+    return np.concatenate([side[_bisection_order(points[side])] for side in (order[:cut], order[cut:])])

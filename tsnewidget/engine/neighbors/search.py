@@ -6,17 +6,22 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.data import Data
-from tsnewidget.engine.neighbors import blocks, cells, vp_tree
-from tsnewidget.engine.neighbors.approximate import calibrated
-from tsnewidget.engine.neighbors.brute import brute_force
+from tsnewidget.engine.neighbors.approximate import LISTED_CELLS, calibrated
+from tsnewidget.engine.neighbors.brute import BruteForce, in_stretches
+from tsnewidget.engine.neighbors.cells import divide
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, portion
+from tsnewidget.engine.neighbors.graph_order import graph_order
 from tsnewidget.engine.neighbors.precomputed import Precomputed
-from tsnewidget.engine.neighbors.shortlist import STRANGER
+from tsnewidget.engine.neighbors.shortlist import strangers
 from tsnewidget.engine.neighbors.sparse_rows import SparseSearch
+from tsnewidget.engine.neighbors.vp_tree import TreeSearch, grow
 from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.parameters import Parameters
 
 _FIRST_TIER = 96
+# The share of a search's progress that goes to preparing it.
+_PREPARING = 0.25
+_compiled: set[tuple[bool, str, bool]] = set()
 
 
 class Neighbors(NamedTuple):
@@ -32,15 +37,19 @@ def tier(k: int, max_neighbors: int) -> int:
     return min(_FIRST_TIER << ((k - 1) // _FIRST_TIER).bit_length(), max_neighbors)
 
 
-def choose_method(data: Data, requested: str) -> str:
-    if data.metric == "precomputed" or sparse.issparse(data.points):
+def _has_coordinates(data: Data) -> bool:
+    return data.metric != "precomputed" and not sparse.issparse(data.points)
+
+
+def _choose_method(data: Data, requested: str) -> str:
+    if not _has_coordinates(data):
         return "brute"
     if requested != "auto":
         return requested
     count, features = data.points.shape
-    if count <= 3_000 or count * features <= 2**18:
-        return "brute"
-    return "vp_tree" if features <= 5 else "approximate"
+    if features <= 4 and count > 2_000:
+        return "vp_tree"
+    return "brute" if count <= 5_000 else "approximate"
 
 
 class NeighborSearch:
@@ -48,9 +57,8 @@ class NeighborSearch:
 
     def __init__(self, data: Data, parameters: Parameters, threads: Threads) -> None:
         self._data, self._threads = data, threads
-        self._has_coordinates = data.metric != "precomputed" and not sparse.issparse(data.points)
-        self.method = choose_method(data, parameters.neighbors)
-        self._index: Any = None
+        self.method = _choose_method(data, parameters.neighbors)
+        self._index: Any = None  # the tree or the cells, which serve every k
         self._latest: Neighbors | None = None
         self._query_finder: Finder | None = None
 
@@ -62,65 +70,74 @@ class NeighborSearch:
         width, found = tier(k, self._data.max_neighbors), self._latest
         if found is None or found.indices.shape[1] != width:
             found = self._latest = None  # two tiers at once may not fit
-            report = self._announce(progress)
-            finder = self._finder(width, portion(report, 0, 0.25))
-            search = self._in_index_order if self._has_coordinates else self._in_graph_order
-            found = self._latest = search(finder, portion(report, 0.25, 1))
-            self._square(found.distances)
+            found = self._latest = self._search(width, self._begin(progress))
         return found
 
-    def query(self, points: Any, k: int, progress: Progress = silent) -> tuple[np.ndarray, np.ndarray]:
+    def query(
+        self, points: Any, k: int, progress: Progress = silent, threads: Threads | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The `k` nearest points of new rows and their squared distances, in the numbering of the data."""
+        threads = threads or self._threads
         if not 1 <= k <= self._data.n_points:
             raise ValueError(f"k={k} neighbours cannot be found among {self._data.n_points:,} points.")
-        report, finder = self._announce(progress), self._query_finder
+        report, finder = self._begin(progress), self._query_finder
         if finder is None or finder.k != k:
-            finder = self._query_finder = self._finder(k, portion(report, 0, 0.25))
-        rows = np.arange(points.shape[0])
-        strangers = np.full(len(rows), STRANGER, np.int32)
-        indices, distances = find_all(
-            finder, points, rows, strangers, self._threads, portion(report, 0.25, 1)
-        )
-        return indices, self._square(distances)
+            finder = self._query_finder = self._finder(k, threads, portion(report, 0, _PREPARING))
+        count, report = points.shape[0], portion(report, _PREPARING, 1)
+        indices, distances = find_all(finder, points, np.arange(count), strangers(count), threads, report)
+        return indices, self._squared(distances)
 
-    def _announce(self, progress: Progress) -> Report:
-        if not blocks.visit.signatures:
+    def _begin(self, progress: Progress) -> Report:
+        """Compile what this search needs, as a stage of its own, by running its like on three points."""
+        is_sparse = sparse.issparse(self._data.points)
+        kind = (self.method == "vp_tree", self._data.metric, is_sparse)
+        if kind not in _compiled:
             progress("compiling", 0.0)
+            points = 1 - np.eye(3, dtype=np.float32)
+            toy = Data(sparse.csr_array(points) if is_sparse else points, self._data.metric, np.arange(3))
+            NeighborSearch(toy, Parameters(neighbors=self.method), Threads(1))._search(1, lambda _: None)
+            _compiled.add(kind)
         return lambda fraction: progress("neighbours", fraction)
 
-    def _finder(self, k: int, report: Report) -> Finder:
-        points, metric, threads = self._data.points, self._data.metric, self._threads
+    def _finder(self, k: int, threads: Threads, report: Report) -> Finder:
+        points, metric = self._data.points, self._data.metric
         if metric == "precomputed":
             return Precomputed(points, k)
         if sparse.issparse(points):
             return SparseSearch(points, metric, self._data.blind_axis, k)
-        if self._index is None:
-            build = vp_tree.grow if self.method == "vp_tree" else cells.divide
-            self._index = build(points, metric, threads, portion(report, 0, 0.7))
+        index = self._indexed(threads, portion(report, 0, 0.7))
         if self.method == "vp_tree":
-            return vp_tree.TreeSearch(points, self._index, metric, k, threads, portion(report, 0.7, 1))
+            return TreeSearch(points, index, metric, k, threads, portion(report, 0.7, 1))
         if self.method == "approximate":
-            finder = calibrated(points, self._index, metric, k, threads, portion(report, 0.7, 0.95))
+            finder = calibrated(points, index, metric, k, threads, portion(report, 0.7, 0.95))
             if finder:
                 return finder
-        return brute_force(points, self._index.order, metric, k, threads, portion(report, 0.95, 1))
+        return BruteForce(in_stretches(points, index.order, metric, threads, portion(report, 0.95, 1)), k)
 
-    def _in_index_order(self, finder: Finder, report: Report) -> Neighbors:
-        order = self._index.order
-        return Neighbors(
-            order, *find_all(finder, self._data.points, order, order, self._threads, report, _inverse(order))
-        )
+    def _indexed(self, threads: Threads, report: Report) -> Any:
+        if self._index is None:
+            given = self._data.points, self._data.metric, threads, report
+            listed = LISTED_CELLS if self.method == "approximate" else 2
+            self._index = grow(*given) if self.method == "vp_tree" else divide(*given, listed)
+        return self._index
 
-    def _in_graph_order(self, finder: Finder, report: Report) -> Neighbors:
-        """Without coordinates to order the points by, the neighbours come first and the order from them."""
-        everyone = np.arange(self._data.n_points, dtype=np.int32)
-        indices, distances = find_all(
-            finder, self._data.points, everyone, everyone, self._threads, portion(report, 0, 0.9)
-        )
-        order = cells.divide(_diffused(indices), "euclidean", self._threads, portion(report, 0.9, 1)).order
-        return Neighbors(order, _inverse(order)[indices[order]], distances[order])
+    def _search(self, k: int, report: Report) -> Neighbors:
+        points, threads = self._data.points, self._threads
+        finder = self._finder(k, threads, portion(report, 0, _PREPARING))
+        if _has_coordinates(self._data):
+            order, report = self._index.order, portion(report, _PREPARING, 1)
+            indices, distances = find_all(finder, points, order, order, threads, report, _inverse(order))
+        else:
+            everyone = np.arange(self._data.n_points, dtype=np.int32)
+            indices, distances = find_all(
+                finder, points, everyone, everyone, threads, portion(report, _PREPARING, 0.9)
+            )
+            order = graph_order(indices, threads, portion(report, 0.9, 1))
+            indices, distances = _inverse(order)[indices[order]], distances[order]
+        return Neighbors(order, indices, self._squared(distances))
 
-    def _square(self, distances: np.ndarray) -> np.ndarray:
+    def _squared(self, distances: np.ndarray) -> np.ndarray:
+        """Euclidean distances are measured squared. The others are squared here, short of overflow."""
         if self._data.metric != "euclidean":
             np.square(distances.clip(max=1e19, out=distances), out=distances)
         return distances
@@ -130,16 +147,3 @@ def _inverse(order: np.ndarray) -> np.ndarray:
     inverse = np.empty_like(order)
     inverse[order] = np.arange(len(order))
     return inverse
-
-
-def _diffused(indices: np.ndarray) -> np.ndarray:
-    """Random coordinates, averaged over near neighbours until those have similar ones."""
-    near = indices[:, :12]
-    starts = np.arange(len(near) + 1) * near.shape[1]
-    mean = sparse.csr_array(
-        (np.full(near.size, 1 / near.shape[1], np.float32), near.ravel(), starts), (len(near),) * 2
-    )
-    coordinates = np.random.default_rng(0).standard_normal((len(near), 16), np.float32)
-    for _ in range(8):
-        coordinates = mean @ coordinates
-    return coordinates

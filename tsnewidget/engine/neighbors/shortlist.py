@@ -48,6 +48,10 @@ def empty_shortlists(own: np.ndarray, k: int, eager: bool = False) -> Shortlists
     )
 
 
+def strangers(count: int) -> np.ndarray:
+    return np.full(count, STRANGER, np.int32)
+
+
 def ranked(shortlists: Shortlists) -> np.ndarray:
     """The k smallest keys of each row, in order, once `close` has seen the row."""
     keys = shortlists.keys[:, : shortlists.kept]

@@ -26,7 +26,7 @@ class Lines(NamedTuple):
 
     @classmethod
     def of(cls, matrix: Any) -> "Lines":
-        return cls(matrix.indptr, matrix.indices, matrix.data)
+        return cls(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data)
 
 
 class Rows(NamedTuple):
@@ -46,10 +46,7 @@ class SparseSearch:
         self.work = _UPDATE_WORK * (points.shape[0] + shared)
 
     def _rows(self, matrix: Any) -> Rows:
-        matrix = sparse.csr_array(matrix)
-        if not matrix.has_canonical_format:
-            matrix = matrix.copy()
-            matrix.sum_duplicates()
+        matrix.sort_indices()
         values = matrix.data.astype(np.float64)
         terms = np.abs(values) if self._manhattan else values**2
         norms = sparse.csr_array((terms, matrix.indices, matrix.indptr), matrix.shape).sum(axis=1)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsnewidget.engine.compiling import kernel
-from tsnewidget.engine.neighbors.blocks import BLOCK, Blocks, even_sizes, lay_out, term, tile_space, visit
 from tsnewidget.engine.neighbors.finder import Report, portion
+from tsnewidget.engine.neighbors.measuring import BLOCK, Groups, even_sizes, lay_out, term, tile_space, visit
 from tsnewidget.engine.neighbors.shortlist import (
     Shortlists,
     close,
@@ -36,7 +36,6 @@ from tsnewidget.engine.simd.values import INT32
 from tsnewidget.engine.threads import Threads
 
 _LEAF = 2 * BLOCK
-_Q = 15
 
 
 class Tree(NamedTuple):
@@ -59,7 +58,7 @@ def grow(points: np.ndarray, metric: str, threads: Threads, report: Report) -> T
         first, span = 2**level, _LEAF << (depth - level)
         starts = np.arange(0, count, span)
         # A point near the rim parts a node best. The very last may be an outlier, equally far from all.
-        rim = starts + even_sizes(count, span) * _Q // 16
+        rim = starts + even_sizes(count, span) * 15 // 16
         vantages[first : first + len(starts)] = points[numbers_of(keys)[rim]]
         _rank(
             points,
@@ -96,12 +95,9 @@ def _rank(
         keys[start : start + step] = pack(_lengths(offsets, metric), numbers)
 
     threads.map(measure, range(0, len(keys), step), report)
-    threads.map(
-        np.ndarray.sort,
-        [keys[start : start + span] for start in range(0, len(keys), span)]
-        if span > 2**12
-        else [keys[: len(keys) // span * span].reshape(-1, span), keys[len(keys) // span * span :]],
-    )
+    whole = len(keys) // span * span
+    keys[:whole].reshape(-1, span).sort()
+    keys[whole:].sort()
 
 
 def _lengths(offsets: np.ndarray, metric: str) -> np.ndarray:
@@ -117,7 +113,7 @@ class TreeSearch:
         self, points: np.ndarray, tree: Tree, metric: str, k: int, threads: Threads, report: Report
     ) -> None:
         self._tree, self.k = tree, k
-        self._blocks = lay_out(points, tree.order, even_sizes(len(points), _LEAF), metric, threads, report)
+        self._groups = lay_out(points, tree.order, even_sizes(len(points), _LEAF), metric, threads, report)
         # The share of the points that a row meets doubles, at worst, with each feature.
         self.work = float(min(len(points), 4 * k << points.shape[1]) * points.shape[1])
 
@@ -129,7 +125,7 @@ class TreeSearch:
         stack = np.empty(height, np.int64), np.empty((height, LANES), np.float32)
         _walk(
             self._tree,
-            self._blocks,
+            self._groups,
             queries,
             packets,
             shortlists,
@@ -186,7 +182,7 @@ def _reach(gaps: Memory, top: Value, limits: Memory, first: Value, manhattan: An
 @kernel
 def _walk(
     tree: Tree,
-    blocks: Blocks,
+    groups: Groups,
     queries: Any,
     packets: Any,
     shortlists: Shortlists,
@@ -202,19 +198,19 @@ def _walk(
         while top:
             top -= 1
             node = nodes[top]
-            gap, needed = _reach(gaps, top, shortlists.limits, packet * LANES, blocks.manhattan)
+            gap, needed = _reach(gaps, top, shortlists.limits, packet * LANES, groups.manhattan)
             if node >= leaves:
                 count = 0
                 while needed:
                     visits[count] = (node - leaves) << 32 | (packet * LANES + lowest_bit(needed))
                     needed &= needed - 1
                     count += 1
-                visit(queries, blocks, visits[:count], shortlists, tile, False)
+                visit(queries, groups, visits[:count], shortlists, tile, False)
             elif needed:
                 sums = splat(0.0)
                 for feature in range(features):
-                    sums = _add_feature(sums, packets, packet, tree, node, feature, blocks.manhattan)
-                inner, outer = _gaps(sums, tree, node, features, blocks.manhattan)
+                    sums = _add_feature(sums, packets, packet, tree, node, feature, groups.manhattan)
+                inner, outer = _gaps(sums, tree, node, features, groups.manhattan)
                 if tree.shells[2 * node + 1, 0] < 0:  # at the tree's right edge
                     top = _push(nodes, gaps, top, 2 * node, inner, gap)
                 elif _inner_is_nearer(inner, outer):

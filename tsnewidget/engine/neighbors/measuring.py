@@ -5,14 +5,14 @@ and a pair gets the same bits whichever search, batch or thread measures it.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.core.registry import cpu_target
 
 from tsnewidget.engine.compiling import kernel
-from tsnewidget.engine.neighbors.shortlist import Shortlists, close, offer
+from tsnewidget.engine.neighbors.finder import Report
+from tsnewidget.engine.neighbors.shortlist import Shortlists, close, empty_shortlists, offer, ranked
 from tsnewidget.engine.simd import LANES, Memory, Value, formula, minimum, splat
 from tsnewidget.engine.threads import Threads
 
@@ -24,13 +24,14 @@ TILE = 6 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] e
 STRETCH = 8 * BLOCK
 
 
-class Blocks(NamedTuple):
+class Groups(NamedTuple):
     """Points in groups, each group starting a new block."""
 
     coordinates: Any  # (blocks, features, BLOCK)
     numbers: Any  # (blocks · BLOCK,) the point in each place
     starts: Any  # (groups,) a group's first place
     sizes: Any  # (groups,)
+    of_point: Any  # (points,) the group of each point
     manhattan: bool | None  # None for Euclidean: a type of its own, so that each metric compiles apart
 
 
@@ -40,15 +41,15 @@ def lay_out(
     sizes: np.ndarray,
     metric: str,
     threads: Threads,
-    report: Callable[[float], None] | None = None,
-) -> Blocks:
+    report: Report | None = None,
+) -> Groups:
     """The points in the given order, cut into groups of the given sizes."""
-    padded = -(-sizes // BLOCK) * BLOCK
-    starts = np.cumsum(padded) - padded
-    numbers = np.zeros((padded.sum() // BLOCK, BLOCK), np.int32)
-    numbers.ravel()[
-        np.arange(len(order)) + np.repeat(np.cumsum(padded - sizes) - (padded - sizes), sizes)
-    ] = order
+    gaps = -sizes % BLOCK
+    group = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+    numbers = np.zeros(((len(order) + gaps.sum()) // BLOCK, BLOCK), np.int32)
+    numbers.ravel()[np.arange(len(order)) + (np.cumsum(gaps) - gaps)[group]] = order
+    of_point = np.empty_like(group)
+    of_point[order] = group
     coordinates = _aligned((len(numbers), points.shape[1], BLOCK))
     step = max(1, 2**13 // points.shape[1])
 
@@ -56,7 +57,8 @@ def lay_out(
         coordinates[start : start + step] = points.take(numbers[start : start + step], axis=0).swapaxes(1, 2)
 
     threads.map(copy, range(0, len(numbers), step), report)
-    return Blocks(coordinates, numbers.ravel(), starts, sizes, metric == "manhattan" or None)
+    starts = np.cumsum(sizes + gaps) - (sizes + gaps)
+    return Groups(coordinates, numbers.ravel(), starts, sizes, of_point, metric == "manhattan" or None)
 
 
 def even_sizes(count: int, size: int) -> np.ndarray:
@@ -74,6 +76,13 @@ def _aligned(shape: tuple[int, ...]) -> np.ndarray:
 def tile_space() -> np.ndarray:
     """Scratch for `visit`."""
     return _aligned((TILE * STRETCH,))
+
+
+def visit_all(rows: np.ndarray, own: np.ndarray, groups: Groups, visits: np.ndarray, k: int) -> np.ndarray:
+    """The keys of each row's `k` nearest among the groups that it visits."""
+    shortlists = empty_shortlists(own, k)
+    visit(rows, groups, visits, shortlists, tile_space(), True)
+    return ranked(shortlists)
 
 
 @formula
@@ -95,10 +104,10 @@ def _zeros() -> tuple[Value, ...]:
 
 @formula
 def _add_feature(
-    sums: tuple[Value, ...], queries: Memory, rows: tuple[Value, ...], blocks: Blocks, block: Value, f: Value
+    sums: tuple[Value, ...], queries: Memory, rows: tuple[Value, ...], groups: Groups, block: Value, f: Value
 ) -> tuple[Value, ...]:
-    halves = [blocks.coordinates.lanes(block, f, lane) for lane in range(0, BLOCK, LANES)]
-    terms = [term(half - queries[row, f], blocks.manhattan) for row in rows for half in halves]
+    halves = [groups.coordinates.lanes(block, f, lane) for lane in range(0, BLOCK, LANES)]
+    terms = [term(half - queries[row, f], groups.manhattan) for row in rows for half in halves]
     return tuple(a + b for a, b in zip(sums, terms, strict=True))
 
 
@@ -110,7 +119,7 @@ def _store(sums: tuple[Value, ...], tile: Memory, column: Value) -> None:
 
 
 @kernel
-def visit(queries: Any, blocks: Blocks, visits: Any, shortlists: Shortlists, tile: Any, last: bool) -> None:
+def visit(queries: Any, groups: Groups, visits: Any, shortlists: Shortlists, tile: Any, last: bool) -> None:
     """For each of `visits`, which are `group << 32 | row`, offer that group's points to that row of `queries`.
 
     Consecutive visits to one group share its loads.
@@ -121,16 +130,16 @@ def visit(queries: Any, blocks: Blocks, visits: Any, shortlists: Shortlists, til
         while end < len(visits) and end < start + TILE and visits[end] >> 32 == group:
             end += 1
         rows = _tile_rows(visits, start, end)
-        for offset in range(0, blocks.sizes[group], STRETCH):
-            first, size = blocks.starts[group] + offset, minimum(blocks.sizes[group] - offset, STRETCH)
+        for offset in range(0, groups.sizes[group], STRETCH):
+            first, size = groups.starts[group] + offset, minimum(groups.sizes[group] - offset, STRETCH)
             for column in range(0, size, BLOCK):
                 sums = _zeros()
                 for feature in range(queries.shape[1]):
-                    sums = _add_feature(sums, queries, rows, blocks, (first + column) // BLOCK, feature)
+                    sums = _add_feature(sums, queries, rows, groups, (first + column) // BLOCK, feature)
                 _store(sums, tile, column)
             for i in range(end - start):
                 offer(
-                    shortlists, visits[start + i] & 0x7FFFFFFF, tile, i * STRETCH, blocks.numbers, first, size
+                    shortlists, visits[start + i] & 0x7FFFFFFF, tile, i * STRETCH, groups.numbers, first, size
                 )
         start = end
     if last:
