@@ -33,9 +33,12 @@ def subroutine(function: Callable[..., Any]) -> Any:
 class _Cache(FunctionCache):
     """numba's cache, which by itself would miss an edit to code that a kernel calls in another file."""
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._sources = _source_digest(function.__module__)  # now, while the files are what was imported
+
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        sources = _source_digest(self._py_func.__module__)
-        return (*super()._index_key(signature, codegen), sources, numba.config.BOUNDSCHECK)
+        return (*super()._index_key(signature, codegen), self._sources, numba.config.BOUNDSCHECK)
 
 
 @functools.cache

@@ -131,6 +131,10 @@ class Run:
         self.groundwork.start(progress)
         self._steering.fit_to(self.groundwork.data)  # a reduction can make rows identical
 
+    def prepare(self, progress: Progress = silent) -> None:
+        """Do whatever must come before the next step, and take none."""
+        self._prepared(progress)
+
     def advance(self, steps: int, progress: Progress = silent) -> int:
         """Take at most `steps` iterations, as many as fit in a moment, and return their number."""
         if self.finished:

@@ -3,7 +3,10 @@
 import dataclasses
 from typing import Any, NamedTuple
 
+from tsnewidget.engine.affinities import neighbor_count
 from tsnewidget.engine.data import Data
+from tsnewidget.engine.memory import check_memory
+from tsnewidget.engine.neighbors import tier
 from tsnewidget.parameters import Parameters, Schedule, checked_changes
 
 #: Iterations added so that a change to a finished map can take effect.
@@ -74,7 +77,13 @@ class Steering:
 
     def check(self, changes: dict[str, Any]) -> dict[str, Any]:
         changes = checked_changes(changes)
-        self._check_against_data(self.parameters.checked(**changes))
+        changed = self.parameters.checked(**changes)
+        self._check_against_data(changed)
+        now, then = (
+            neighbor_count(self._perplexity(p), self._max_neighbors) for p in (self.parameters, changed)
+        )
+        if tier(then, self._max_neighbors) > tier(now, self._max_neighbors):
+            check_memory(self._n_points, then, changed.n_components)
         return changes
 
     def change(self, changes: dict[str, Any]) -> None:

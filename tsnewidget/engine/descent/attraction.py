@@ -6,10 +6,13 @@ import numpy as np
 
 from tsnewidget.engine import simd
 from tsnewidget.engine.compiling import subroutine
-from tsnewidget.engine.descent.edges import CHUNK, Edges
+from tsnewidget.engine.descent.edges import Edges
 from tsnewidget.engine.descent.layout import Layout, gather, position, row_width, zeros_like
 from tsnewidget.engine.descent.potential import Vector, add_pull
 from tsnewidget.engine.simd import LANES, formula
+
+#: Words. The scattered reads of the table leave the processor no time to see the stream coming.
+_READ_AHEAD = 512
 
 
 def partner_table(layout: Layout, edges: Edges) -> np.ndarray:
@@ -25,8 +28,9 @@ def _fetch(layout: Any, point: Any, table: Any, place: Any) -> None:
 
 @formula
 def _add_edges(pull: Vector, here: Vector, table: Any, words: Any, at: Any, mask: Any) -> Vector:
+    words.prefetch(at + _READ_AHEAD)
     places = [words[at + lane].to(simd.INT64) & mask for lane in range(LANES)]
-    return add_pull(pull, here, gather(table, here, places), words.lanes(at))
+    return add_pull(pull, here, gather(table, here, places), words.lanes(at), simd.reciprocal)
 
 
 @formula
@@ -42,7 +46,7 @@ def attract(layout: Layout, edges: Edges, chunk: int, table: np.ndarray) -> None
     for place in range(len(partners)):
         _fetch(layout, partners[place], table, place)
     mask = edges.place_mask[chunk]
-    for row in range(chunk * CHUNK, min((chunk + 1) * CHUNK, layout.n)):
+    for row in range(chunk * edges.chunk_size, min((chunk + 1) * edges.chunk_size, layout.n)):
         here = position(layout.positions, layout.axes, edges.point[row])
         pull = zeros_like(here)
         at, stop = edges.row_start[row], edges.row_start[row + 1]

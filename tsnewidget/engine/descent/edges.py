@@ -5,6 +5,7 @@ Rows come in chunks. Each chunk lists the distinct points that its rows are tied
 """
 
 import math
+import os
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +16,7 @@ from tsnewidget.engine.compiling import kernel
 from tsnewidget.engine.simd import LANES, formula
 from tsnewidget.engine.threads import Progress, Threads
 
-import os
-
-CHUNK = int(os.environ.get("T_CHUNK", 1024))
-_DROP = float(os.environ.get("T_DROP", 0.03))
+_FAINT_SHARE = float(os.environ.get("T_DROP", 0.08))
 _SAMPLE_ROWS = 256
 
 
@@ -30,6 +28,7 @@ class Edges(NamedTuple):
     place_mask: np.ndarray  # (chunks,) the bits of a word that hold the place
     partner_start: np.ndarray  # (chunks + 1,) into partners
     partners: np.ndarray
+    chunk_size: int
 
 
 class _Lists(NamedTuple):
@@ -41,12 +40,13 @@ class _Lists(NamedTuple):
     weight: np.ndarray
 
 
-NO_EDGES = Edges(*(np.zeros(0, kind) for kind in ("i4", "i8", "f4", "i4", "i8", "i8", "i4")))
+_PER_BAND = ("point", "row_start", "unit", "place_mask", "partner_start", "partners")
+NO_EDGES = Edges(*(np.zeros(0, kind) for kind in ("i4", "i8", "f4", "i4", "i8", "i8", "i4")), 1)  # type: ignore[call-arg]
 
 
 def faint_share(theta: float) -> float:
     """The share of P, at most, that attraction leaves out with the lightest edges."""
-    return _DROP * min(1.0, 2 * theta) ** 2
+    return _FAINT_SHARE * min(1.0, 2 * theta) ** 2
 
 
 def faint_limit(affinities: Affinities, share: float) -> float:
@@ -69,7 +69,7 @@ def pack_edges(
 
     # Each band of rows is a task that scans every edge, so there are few: enough to keep them small in memory.
     n_bands = max(threads.count, min(32, 2 * math.isqrt(n // 4096)))
-    size = CHUNK * math.ceil(n / CHUNK / n_bands)
+    size = _chunk_size(n) * math.ceil(n / _chunk_size(n) / n_bands)
     packed = threads.map(
         lambda first: _pack_band(affinities, first, degree[first : first + size], limit),
         range(0, n, size),
@@ -78,10 +78,28 @@ def pack_edges(
     entropy = np.concatenate([entropies for _, entropies in packed]).sum(dtype=float) / (2 * n) - math.log(
         2 * n
     )
-    edges = Edges(*map(np.concatenate, zip(*(band for band, _ in packed), strict=True)))
-    return edges._replace(
-        row_start=_starts(edges.row_start), partner_start=_starts(edges.partner_start)
-    ), entropy
+    bands = [band for band, _ in packed]
+    del packed
+    return _joined(bands), entropy
+
+
+def _chunk_size(n: int) -> int:
+    """Long chunks fetch each partner less often; many chunks keep many threads busy."""
+    return min(4096, max(512, n // 48))
+
+
+def _joined(bands: list[Edges]) -> Edges:
+    """Empties `bands` as it copies them, so that the words are never held twice."""
+    edges = bands[0]._replace(
+        **{name: np.concatenate([getattr(band, name) for band in bands]) for name in _PER_BAND},
+        words=np.empty(sum(len(band.words) for band in bands), np.int32),
+    )
+    stop = len(edges.words)
+    while bands:
+        words = bands.pop().words
+        edges.words[stop - len(words) : stop] = words
+        stop -= len(words)
+    return edges._replace(row_start=_starts(edges.row_start), partner_start=_starts(edges.partner_start))
 
 
 def _starts(lengths: np.ndarray) -> np.ndarray:
@@ -93,6 +111,7 @@ def _pack_band(
 ) -> tuple[Edges, np.ndarray]:
     """The edges of the points from `first` on, with lengths in place of starts, and Σ w log w for each."""
     n, rows = len(affinities.indices), len(degree)
+    chunk_size = _chunk_size(n)
     start = _starts(degree)
     room = start[-1] + LANES
     lists = _Lists(start, start[:-1].copy(), np.empty(room, np.int32), np.zeros(room, np.float32))
@@ -102,8 +121,8 @@ def _pack_band(
 
     kept = lists.stop - start[:-1]
     lengths = -(-kept // LANES) * LANES
-    order = np.lexsort((lengths, np.arange(rows) // CHUNK))
-    most_partners = np.minimum(n, np.add.reduceat(kept, np.arange(0, rows, CHUNK)))
+    order = np.lexsort((lengths, np.arange(rows) // chunk_size))
+    most_partners = np.minimum(n, np.add.reduceat(kept, np.arange(0, rows, chunk_size)))
     band = Edges(
         point=(first + order).astype(np.int32),
         row_start=lengths[order],
@@ -112,6 +131,7 @@ def _pack_band(
         place_mask=np.array([(1 << int(most).bit_length()) - 1 for most in most_partners]),
         partner_start=np.zeros(len(most_partners), np.int64),
         partners=np.empty(most_partners.sum() + 1, np.int32),
+        chunk_size=chunk_size,
     )
     n_partners = _pack(lists, first, band, np.full(n, -1, np.int32))
     return band._replace(unit=band.unit / (2 * n), partners=band.partners[:n_partners].copy()), entropies
@@ -201,8 +221,8 @@ def _pack(lists: _Lists, first: int, band: Edges, place_of: np.ndarray) -> int:
     """Fill the band's words and partners, and count the latter. `place_of` is n times −1."""
     n_partners = at = chunk_start = 0
     for index in range(len(band.point)):
-        chunk, row = index // CHUNK, band.point[index] - first
-        if index % CHUNK == 0:
+        chunk, row = index // band.chunk_size, band.point[index] - first
+        if index % band.chunk_size == 0:
             chunk_start = n_partners
         start, stop = np.uint64(lists.start[row]), np.uint64(lists.stop[row])
         heaviest = np.float32(1e-20)

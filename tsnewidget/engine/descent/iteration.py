@@ -25,14 +25,12 @@ from tsnewidget.engine.descent.board import (
 from tsnewidget.engine.descent.edges import Edges
 from tsnewidget.engine.descent.exact import repel_exactly
 from tsnewidget.engine.descent.layout import Field, Layout, move
-from tsnewidget.engine.descent.tree import Tree, build, refit_branches, refit_leaves
+from tsnewidget.engine.descent.tree import Tree, build, leaf_spread, refit_branches, refit_leaves
 from tsnewidget.engine.descent.walk import Opening, Walk, repel
 from tsnewidget.engine.steering import Motion
 
-import os
-
-#: Iterations between sorts of the tree.
-SORT_EVERY = int(os.environ.get("T_SORT", 5))
+# The tree is sorted afresh once its leaves have spread by this factor, and now and then for stragglers.
+_LOOSENESS, _SORT_EVERY = 1.15, 16
 _SPINS = 2000
 # The sort is serial, so it is the first part of a stage whose other parts are the attraction.
 _SORT_AND_ATTRACT, _REFIT_LEAVES, _REFIT_BRANCHES, _REPEL, _SUM_PAIRS, _NORMALISE, _MOVE = range(7)
@@ -42,7 +40,6 @@ class Plan(NamedTuple):
     parts: np.ndarray  # how many each stage has
     first_iteration: int
     n_steps: int
-    sort_first: bool
     motion: Motion
     opening: Opening
     targets: tuple[int, int]  # the stretch of the Morton curve to walk for
@@ -110,7 +107,10 @@ def iterate(
                 if not repel(tree, plan.opening, start, stop, walk, board):
                     board[HALT] = WALK_FULL
             elif plan.parts[_REPEL]:
-                due = (plan.first_iteration + step) % SORT_EVERY == 0 or (plan.sort_first and step == 0)
-                if due and not build(layout, tree):
-                    board[HALT] = TREE_FULL
+                due = tree.size[0] == 0 or (plan.first_iteration + step) % _SORT_EVERY == 0
+                if due or leaf_spread(layout, tree) > _LOOSENESS * tree.sorted_spread[0]:
+                    if not build(layout, tree):
+                        board[HALT] = TREE_FULL
+                    else:
+                        tree.sorted_spread[0] = leaf_spread(layout, tree)
         increment(board, DONE)

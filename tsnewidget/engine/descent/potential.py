@@ -50,9 +50,8 @@ def added(sums: Vector, terms: Iterable[Any]) -> Vector:
     return changed + sums[len(changed) :]
 
 
-def similarity(offset: Vector) -> Any:
-    """φ."""
-    return 1 / dot(offset, offset, 1)
+def _invert(number: Any) -> Any:
+    return 1 / number
 
 
 @formula
@@ -62,17 +61,17 @@ def no_points(target: Vector) -> Vector:
 
 
 @formula
-def add_point(sums: Vector, target: Vector, source: Vector) -> Vector:
+def add_point(sums: Vector, target: Vector, source: Vector, invert: Any = _invert) -> Vector:
     """Add one point's share to (Σφ, Σφ²u), which `as_field` turns into a field."""
     offset = difference(target, source)
-    q = similarity(offset)
+    q = invert(dot(offset, offset, 1))
     return added(sums, (q, *(q * q * u for u in offset)))
 
 
-def add_pull(pull: Vector, target: Vector, source: Vector, weight: Any) -> Vector:
+def add_pull(pull: Vector, target: Vector, source: Vector, weight: Any, invert: Any = _invert) -> Vector:
     """Add one edge's share to Σ p φ u."""
     offset = difference(target, source)
-    strength = weight / dot(offset, offset, 1)
+    strength = weight * invert(dot(offset, offset, 1))
     return added(pull, (strength * u for u in offset))
 
 

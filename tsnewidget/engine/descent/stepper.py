@@ -27,7 +27,6 @@ class Stepper:
         self._n_threads = min(threads.count, 1 + layout.n // _POINTS_PER_THREAD)
         self._board = new_board()
         self._normaliser = np.ones(1)
-        self._sorted = False
         self.tree = new_tree(layout, 0) if len(layout.axes) <= MAX_TREE_COMPONENTS else None
         self.field = self._exact_field = exact_field(
             layout, np.arange(layout.n) if sample is None else sample
@@ -55,7 +54,7 @@ class Stepper:
             if self._board[HALT] == TREE_FULL and self.tree:
                 self.tree = new_tree(self.layout, 2 * len(self.tree.links) or self.layout.n // 6 + 64)
             elif self._board[HALT] == WALK_FULL:
-                self._make_walks(4 * self._walks[0].deferred.shape[1])
+                self._make_walks(4 * len(self._walks[0].deferred))
             else:
                 return done
 
@@ -78,7 +77,6 @@ class Stepper:
             parts=stage_parts(len(self._edges.place_mask), self._n_threads, len(self.field.members) * exact),
             first_iteration=iteration,
             n_steps=n_steps,
-            sort_first=not self._sorted,
             motion=settings.motion,
             opening=opening_for(settings.method, settings.theta, settings.expansion_order),
             targets=(targets.start, targets.stop),
@@ -92,6 +90,6 @@ class Stepper:
 
         self._threads.map(work, range(self._n_threads if n_steps else 1))
         steps = int(self._board[STEPS])
-        if steps:
-            self._sorted = not exact
+        if steps and exact and self.tree:
+            self.tree.size[0] = 0
         return steps

@@ -6,6 +6,7 @@ widest part again and again. Between sorts the cells are refitted to where their
 their centres, radii and moments are always true.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,16 +20,22 @@ from tsnewidget.engine.simd import LANES, formula
 _KEY_BITS = 30
 _DIGIT_BITS = 10
 _POINT_MASK = (1 << 32) - 1
-#: Each level uses up three bits of the key or, among equal keys, leaves an eighth of the points.
-MAX_DEPTH = 24
+#: Halving leaves parts two thirds full, so eleven times a part's limit makes about 16 parts, and usually fewer.
+_FAN = 11
+#: Each level lowers the limit, uses up three bits of the key or, among equal keys, leaves an eighth.
+MAX_DEPTH = 32
+_SAMPLE_LEAVES = 512
 START, STOP, FIRST_CHILD, CHILDREN = range(4)
 
 
 class Tree(NamedTuple):
     axes: tuple[int, ...]
-    size: np.ndarray  # (1,) nodes in use; node 0 is the root, and children follow their parent
+    size: (
+        np.ndarray
+    )  # (1,) nodes in use, or 0 until sorted; node 0 is the root, and children follow their parent
+    sorted_spread: np.ndarray  # (1,) `leaf_spread` just after the latest sort
     links: np.ndarray  # (nodes, 4) START and STOP in Morton order, FIRST_CHILD and number of CHILDREN
-    cells: np.ndarray  # (numbers in a Cell, nodes)
+    cells: np.ndarray  # flat: the numbers of each node's Cell, `_cell_width` apart
     points: np.ndarray  # (nodes, axes, 16) the positions of a leaf's members
     field: Field  # one block per node
     keys: np.ndarray  # (2, n) Morton key · 2³² + point
@@ -41,8 +48,9 @@ def new_tree(layout: Layout, capacity: int) -> Tree:
     return Tree(
         axes=layout.axes,
         size=np.zeros(1, np.int64),
+        sorted_spread=np.zeros(1),
         links=np.zeros((capacity, 4), np.int32),
-        cells=np.zeros((n_axes + 2 + len(axis_pairs(n_axes)), capacity + LANES), np.float32),
+        cells=np.zeros((capacity + LANES) * _cell_width(layout.axes), np.float32),
         points=np.zeros((capacity, n_axes, LANES), np.float32),
         field=new_field(capacity, n_points, n_axes),
         keys=np.zeros((2, n_points + LANES), np.int64),
@@ -54,24 +62,28 @@ def members(tree: Tree, node: int) -> np.ndarray:
     return tree.keys[0, tree.links[node, START] : tree.links[node, STOP]] & _POINT_MASK
 
 
-def _as_cell(numbers: list[Any], n_axes: int) -> Cell:
-    return Cell(tuple(numbers[:n_axes]), numbers[n_axes], numbers[n_axes + 1], tuple(numbers[n_axes + 2 :]))
+def _cell_width(axes: Vector) -> int:
+    return 1 << (len(axes) + 1 + len(axis_pairs(len(axes)))).bit_length()
 
 
-def _cell_rows(tree: Any) -> range:
-    return range(len(tree.axes) + 2 + len(axis_pairs(len(tree.axes))))
+def _as_cell(numbers: Sequence[Any], axes: Vector) -> Cell:
+    n = len(axes)
+    return Cell(tuple(numbers[:n]), numbers[n], numbers[n + 1], tuple(numbers[n + 2 :][: len(axis_pairs(n))]))
 
 
 @formula
 def cell(tree: Any, node: Any) -> Cell:
-    return _as_cell([tree.cells[row, node] for row in _cell_rows(tree)], len(tree.axes))
+    width = _cell_width(tree.axes)
+    return _as_cell([tree.cells[node * width + i] for i in range(width)], tree.axes)
 
 
 @formula
 def child_cells(tree: Any, node: Any) -> Cell:
     """The children of `node`, one in each lane. Lanes past the last child hold other cells."""
-    first = tree.links[node, FIRST_CHILD]
-    return _as_cell([tree.cells.lanes(row, first) for row in _cell_rows(tree)], len(tree.axes))
+    first, width = tree.links[node, FIRST_CHILD].to(simd.INT64), _cell_width(tree.axes)
+    starts = [(first + lane) * width for lane in range(LANES)]
+    fours = [tree.cells.gather([start + i for start in starts], 4) for i in range(0, width, 4)]
+    return _as_cell(sum(fours, ()), tree.axes)
 
 
 @formula
@@ -135,11 +147,11 @@ def _sort(layout: Layout, tree: Tree) -> None:
 
 
 @formula
-def _start_node(tree: Any, node: Any, start: Any, stop: Any) -> None:
-    """Until its turn to be split, a node's FIRST_CHILD holds how wide it is, or 0 if it fits in a leaf."""
+def _start_node(tree: Any, node: Any, start: Any, stop: Any, limit: Any) -> None:
+    """While its parent is being split, FIRST_CHILD holds how wide a node is, or 0 if it is within `limit`."""
     spread = (tree.keys[0, start] >> 32) ^ (tree.keys[0, stop - 1] >> 32)
-    width = simd.where(spread > 0, spread + 2**30, stop - start)
-    for column, number in enumerate([start, stop, simd.where(stop - start > LANES, width, 0), 0]):
+    width = simd.where(spread > 0, spread + 2**_KEY_BITS, stop - start)
+    for column, number in enumerate([start, stop, simd.where(stop - start > limit, width, 0), 0]):
         tree.links[node, column] = number
 
 
@@ -152,38 +164,51 @@ def _fill_leaf(tree: Any, leaf: Any) -> None:
 
 
 @subroutine
+def _middle(keys: np.ndarray, start: int, stop: int) -> int:
+    """Where the leading bit that differs among sorted keys changes; halfway, if they are all equal."""
+    first, last = keys[start] >> 32, keys[stop - 1] >> 32
+    if first == last:
+        return (start + stop) // 2
+    below, span = start, stop - start
+    while span > 1:
+        key = keys[np.uint64(below + (span >> 1))] >> 32
+        below += (span >> 1) * (key ^ first < key ^ last)
+        span -= span >> 1
+    return below + 1
+
+
+@subroutine
 def build(layout: Layout, tree: Tree) -> bool:
     """Sort the points into nodes. False if the tree has too few."""
-    if len(tree.links) == 0:
+    links = tree.links
+    if len(links) == 0:
         return False
     _sort(layout, tree)
-    keys, links = tree.keys[0], tree.links
-    _start_node(tree, 0, 0, layout.n)
+    _start_node(tree, 0, 0, layout.n, 0)
     node, size = 0, 1
     while node < size:
-        if links[node, FIRST_CHILD] == 0:
+        if node and population(tree, node) <= LANES:
             _fill_leaf(tree, node)
         elif size + LANES > len(links):
             return False
         else:
+            # Sizes go by tiers from the leaves up, so that the many low nodes are the well-filled ones.
+            limit = LANES
+            while limit * _FAN < population(tree, node):
+                limit *= _FAN
             first = widest = size
-            _start_node(tree, first, links[node, START], links[node, STOP])
+            _start_node(tree, first, links[node, START], links[node, STOP], limit)
             size += 1
             while size - first < LANES and links[widest, FIRST_CHILD]:
                 start, stop = np.int64(links[widest, START]), np.int64(links[widest, STOP])
-                # Bisect for the first key that is nearer, in its leading bits, to the last than to the first.
-                middle, span = start, stop - start
-                while span > 1:
-                    half = span >> 1
-                    key = keys[np.uint64(middle + half)]
-                    middle += half * (key ^ keys[start] < key ^ keys[stop - 1])
-                    span -= half
-                middle = middle + 1 if links[widest, FIRST_CHILD] > 2**30 else (start + stop) // 2
-                _start_node(tree, widest, start, middle)
-                _start_node(tree, size, middle, stop)
+                middle = _middle(tree.keys[0], start, stop)
+                _start_node(tree, widest, start, middle, limit)
+                _start_node(tree, size, middle, stop, limit)
                 size += 1
+                best = 0
                 for child in range(first, size):
-                    widest = simd.where(links[child, FIRST_CHILD] > links[widest, FIRST_CHILD], child, widest)
+                    best = max(best, np.int64(links[np.uint64(child), FIRST_CHILD]) << 4 | child - first)
+                widest = first + (best & 15)
             links[node, FIRST_CHILD], links[node, CHILDREN] = first, size - first
         node += 1
     tree.size[0] = size
@@ -203,8 +228,8 @@ def _store_union(tree: Any, node: Any, parts: Cell, count: Any) -> None:
         simd.total(simd.where(present, own + parts.mass * u[a] * u[b], 0.0))
         for own, (a, b) in zip(parts.moments, axis_pairs(len(u)), strict=True)
     ]
-    for row, number in enumerate([*centre, radius, mass, *moments]):
-        tree.cells[row, node] = number
+    for i, number in enumerate([*centre, radius, mass, *moments]):
+        tree.cells[node * _cell_width(tree.axes) + i] = number
 
 
 @formula
@@ -220,6 +245,17 @@ def _refit_leaf(layout: Any, tree: Any, leaf: Any) -> None:
 @formula
 def _refit_branch(tree: Any, node: Any) -> None:
     _store_union(tree, node, child_cells(tree, node), tree.links[node, CHILDREN])
+
+
+@subroutine
+def leaf_spread(layout: Layout, tree: Tree) -> float:
+    """Σ radius² over a sample of the leaves, as their points lie now. The work of a walk grows with it."""
+    spread = 0.0
+    for node in range(0, tree.size[0], 4 + tree.size[0] // _SAMPLE_LEAVES):
+        if tree.links[node, CHILDREN] == 0:
+            _refit_leaf(layout, tree, node)
+            spread += cell(tree, node).radius ** 2
+    return spread
 
 
 @subroutine

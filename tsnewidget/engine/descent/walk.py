@@ -11,7 +11,6 @@ half alone, with the root deferred all the way down.
 Only targets are written to, each in a fixed order, so threads need no locks and cannot change a bit.
 """
 
-import os
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,11 +46,8 @@ from tsnewidget.engine.descent.tree import (
 )
 from tsnewidget.engine.simd import LANES, formula
 
-_NEAR_ROOM = 1024
+_NEAR_ROOM = 1040
 _ALL_LANES = (1 << LANES) - 1
-_CELL = float(os.environ.get("T_CELL", 1.0))
-_POINT = float(os.environ.get("T_POINT", 0.5))
-_OPEN = float(os.environ.get("T_OPEN", 1))
 
 
 class Opening(NamedTuple):
@@ -65,28 +61,31 @@ class Opening(NamedTuple):
 
 def opening_for(method: str, theta: float, expansion_order: int) -> Opening:
     dual, expand = method == "dual_tree", expansion_order > 0
+    # For a point this is width / d < θ, where a square of radius r is √2 r wide.
     # φ is smooth on a scale of 1, so an expansion is good for a small cell at any distance.
-    return Opening(_CELL**2 * theta**2 * dual, _POINT * theta**2, float(dual and expand), expand)
+    return Opening(theta**2 * dual, theta**2 / 2, float(dual and expand), expand)
 
 
 class Walk(NamedTuple):
-    """One thread's working memory."""
+    """One thread's working memory. A source comes with the lanes, as bits, that have yet to meet it."""
 
-    targets: np.ndarray  # a stack of (node, its parent's first child, depth, range of its parent's deferrals)
-    sources: np.ndarray  # a stack of (first node, count, lanes that must meet them)
-    deferred: np.ndarray  # (2, room): source, and the lanes it is deferred to
-    expansions: np.ndarray  # (depth, derivative, lane) along the path from the root
-    near: np.ndarray  # (axes, room) points waiting to be summed one by one
+    targets: np.ndarray  # a stack of (branch, its lane, depth, start and stop of its parent's deferrals)
+    queue: np.ndarray  # sources to meet now
+    queue_lanes: np.ndarray
+    deferred: np.ndarray  # source · 2¹⁶ + lanes, for each branch on the path from the root
+    expansions: np.ndarray  # (depth, derivative, lane) for the children of those branches
+    near: np.ndarray  # flat (axes, _NEAR_ROOM): points waiting to be summed one by one
     trace: np.ndarray  # if it has rows: a count, then (target, source, lanes that summarised it)
 
 
 def new_walk(n_axes: int, room: int) -> Walk:
     return Walk(
         targets=np.zeros((MAX_DEPTH * LANES, 5), np.int64),
-        sources=np.zeros((room + MAX_DEPTH * LANES, 3), np.int32),
-        deferred=np.zeros((2, room), np.int32),
+        queue=np.zeros(room + LANES, np.int32),
+        queue_lanes=np.zeros(room + LANES, np.int32),
+        deferred=np.zeros(room, np.int64),
         expansions=np.zeros((MAX_DEPTH + 1, len(derivatives(n_axes)), LANES), np.float32),
-        near=np.zeros((n_axes, _NEAR_ROOM + LANES), np.float32),
+        near=np.zeros(n_axes * _NEAR_ROOM, np.float32),
         trace=np.zeros((0, 3), np.int64),
     )
 
@@ -98,8 +97,16 @@ def _put(table: Any, row: Any, numbers: Vector) -> None:
 
 
 @formula
-def _pop_sources(walk: Any, row: Any) -> Vector:
-    return tuple(walk.sources[row, column].to(simd.INT64) for column in range(3))
+def _queue_if_deferred(walk: Any, tail: Any, entry: Any, lane: Any) -> Any:
+    walk.queue[tail] = walk.deferred[entry] >> LANES
+    return tail + (walk.deferred[entry] >> lane & 1)
+
+
+@formula
+def _queue_children(tree: Any, walk: Any, tail: Any, source: Any, lanes: Any) -> Any:
+    walk.queue[tail] = simd.lane_numbers() + tree.links[source, FIRST_CHILD]
+    walk.queue_lanes[tail] = simd.splat(lanes)
+    return tail + tree.links[source, CHILDREN].to(simd.INT64)
 
 
 @formula
@@ -135,20 +142,22 @@ def _far_lanes(radii: Any, source: Any, squared: Any, limit: Any, softening: Any
 
 
 @formula
-def _smaller_lanes(radii: Any, source: Any) -> Any:
-    return simd.bits(radii * _OPEN < source.radius)
+def _opening_lanes(radii: Any, source: Any) -> Any:
+    """Opening a source serves 16 lanes at once, so it pays even for one of half their size."""
+    return simd.bits(radii < 2 * source.radius)
 
 
 @formula
 def _add_expansion(sums: Vector, offset: Vector, squared: Any, source: Any, lanes: Any) -> Vector:
     return added(
-        sums, cell_expansion(offset, simd.where(simd.lanes_of(lanes), 1 / (1 + squared), 0.0), source)
+        sums,
+        cell_expansion(offset, simd.where(simd.lanes_of(lanes), simd.reciprocal(1 + squared), 0.0), source),
     )
 
 
 @formula
 def _add_centre_of_mass(sums: Vector, offset: Vector, squared: Any, source: Any, lanes: Any) -> Vector:
-    q = simd.where(simd.lanes_of(lanes), 1 / (1 + squared), 0.0)
+    q = simd.where(simd.lanes_of(lanes), simd.reciprocal(1 + squared), 0.0)
     return added(sums, centre_of_mass_field(offset, q, source))
 
 
@@ -160,13 +169,18 @@ def _field_of(expansion: Vector, axes: Vector) -> Vector:
 @formula
 def _queue_points(tree: Any, walk: Any, leaf: Any, n_near: Any) -> Any:
     for axis, lanes in enumerate(leaf_points(tree, leaf)):
-        walk.near[axis, n_near] = lanes
+        walk.near[axis * _NEAR_ROOM + n_near] = lanes
     return n_near + population(tree, leaf)
 
 
 @formula
 def _add_near(sums: Vector, points: Vector, walk: Any, index: Any) -> Vector:
-    return add_point(sums, points, tuple(walk.near[axis, index] for axis in range(len(points))))
+    return add_point(
+        sums,
+        points,
+        tuple(walk.near[axis * _NEAR_ROOM + index] for axis in range(len(points))),
+        simd.reciprocal,
+    )
 
 
 @formula
@@ -175,96 +189,100 @@ def _finish_leaf(tree: Any, leaf: Any, field: Vector, near_sums: Vector) -> None
 
 
 @subroutine
+def _meet_cells(tree: Tree, opening: Opening, walk: Walk, target: np.ndarray) -> int:
+    """Collect the expansions of a branch's children. Returns where its deferrals end, or −1 if out of room."""
+    node, lane, depth, end = target[0], target[1], target[2], target[4]
+    head = tail = 0
+    for entry in range(target[3], end):
+        walk.queue_lanes[np.uint64(tail)] = (1 << tree.links[node, CHILDREN]) - 1
+        tail = _queue_if_deferred(walk, tail, entry, lane)
+    children = child_cells(tree, node)
+    expansion = _inherit(tree, walk, node, depth, lane, children.centre)
+    last = len(walk.deferred) - end - LANES  # each source met is deferred at most once
+    while head < tail < last:
+        source, lanes = np.uint64(walk.queue[np.uint64(head)]), np.int64(walk.queue_lanes[np.uint64(head)])
+        head += 1
+        summary = cell(tree, source)
+        offset, squared = _separation(children.centre, summary)
+        far = lanes & _far_lanes(children.radius, summary, squared, opening.cells, opening.softening)
+        if opening.expand:
+            expansion = _add_expansion(expansion, offset, squared, summary, far)
+        else:
+            expansion = _add_centre_of_mass(expansion, offset, squared, summary, far)
+        if len(walk.trace):
+            _record(walk, node, source, far)
+        lanes ^= far
+        if tree.links[source, CHILDREN] and opening.cells:
+            opened = lanes & _opening_lanes(children.radius, summary)
+            if opened:
+                tail = _queue_children(tree, walk, tail, source, opened)
+                lanes ^= opened
+        walk.deferred[np.uint64(end)] = np.int64(source) << LANES | lanes
+        end += lanes != 0
+    _bequeath(walk, depth + 1, expansion)
+    return end if head == tail else -1
+
+
+@subroutine
+def _meet_points(tree: Tree, opening: Opening, walk: Walk, target: np.ndarray, end: int, leaves: int) -> bool:
+    """Sum the field in those children of a branch whose lanes are set in `leaves`. False if out of room."""
+    while leaves:
+        lane = simd.lowest_bit(leaves)
+        leaves &= leaves - 1
+        leaf = tree.links[target[0], FIRST_CHILD] + lane
+        head = tail = 0
+        for entry in range(target[4], end):
+            tail = _queue_if_deferred(walk, tail, entry, lane)
+        points = leaf_points(tree, leaf)
+        field = _field_of(_inherit(tree, walk, leaf, target[2] + 1, lane, points), points)
+        near_sums = no_points(points)
+        while head < tail:
+            n_near = 0
+            while head < tail and n_near <= _NEAR_ROOM - LANES:
+                source = np.uint64(walk.queue[np.uint64(head)])
+                head += 1
+                summary = cell(tree, source)
+                offset, squared = _separation(points, summary)
+                far = _far_lanes(0.0, summary, squared, opening.points, opening.softening) == _ALL_LANES
+                if far and opening.expand:
+                    field = _add_expansion(field, offset, squared, summary, _ALL_LANES)
+                elif far:
+                    field = _add_centre_of_mass(field, offset, squared, summary, _ALL_LANES)
+                elif tree.links[source, CHILDREN] == 0:
+                    n_near = _queue_points(tree, walk, source, n_near)
+                elif tail < len(walk.deferred):
+                    tail = _queue_children(tree, walk, tail, source, _ALL_LANES)
+                    continue
+                else:
+                    return False
+                if len(walk.trace):
+                    _record(walk, leaf, source, _ALL_LANES * far)
+            for index in range(n_near):
+                near_sums = _add_near(near_sums, points, walk, index)
+        _finish_leaf(tree, leaf, field, near_sums)
+    return True
+
+
+@subroutine
 def repel(tree: Tree, opening: Opening, start: int, stop: int, walk: Walk, board: np.ndarray) -> bool:
     """Fill the field of the leaves that start in [start, stop). False if the walk ran out of room."""
-    links, deferred, tracing = tree.links, walk.deferred, len(walk.trace) > 0
-    deferred[0, 0], deferred[1, 0] = 0, 1
-    _put(walk.targets, 0, (0, 0, 0, 0, 1))
-    n_targets = 1
-    while n_targets and not peek(board, HALT):
-        n_targets -= 1
-        node, depth = walk.targets[n_targets, 0], walk.targets[n_targets, 2]
-        lane, n_children = node - walk.targets[n_targets, 1], links[node, CHILDREN]
-        if (
-            links[node, START] >= stop
-            or (links[node, STOP] - 1 if n_children else links[node, START]) < start
-        ):
-            continue
-
-        n_sources, n_deferred = 0, walk.targets[n_targets, 4]
-        for entry in range(walk.targets[n_targets, 3], n_deferred):
-            walk.sources[np.uint64(n_sources), 0] = deferred[0, np.uint64(entry)]
-            n_sources += deferred[1, np.uint64(entry)] >> lane & 1
-        for entry in range(n_sources):
-            walk.sources[entry, 1], walk.sources[entry, 2] = 1, (1 << n_children) - 1
-
-        if n_children:
-            children, first_deferred = child_cells(tree, node), n_deferred
-            expansion = _inherit(tree, walk, node, depth, lane, children.centre)
-            while n_sources:
-                n_sources -= 1
-                first, count, lanes = _pop_sources(walk, n_sources)
-                if n_deferred + count > deferred.shape[1]:
-                    return False
-                for source in range(first, first + count):
-                    summary = cell(tree, source)
-                    offset, squared = _separation(children.centre, summary)
-                    far = lanes & _far_lanes(
-                        children.radius, summary, squared, opening.cells, opening.softening
-                    )
-                    if opening.expand:
-                        expansion = _add_expansion(expansion, offset, squared, summary, far)
-                    else:
-                        expansion = _add_centre_of_mass(expansion, offset, squared, summary, far)
-                    if tracing and far:
-                        _record(walk, node, source, far)
-                    can_open = (links[np.uint64(source), CHILDREN] > 0) & (opening.cells > 0)
-                    opened = lanes & ~far & _smaller_lanes(children.radius, summary) & -np.int64(can_open)
-                    _put(
-                        walk.sources,
-                        n_sources,
-                        (links[np.uint64(source), FIRST_CHILD], links[np.uint64(source), CHILDREN], opened),
-                    )
-                    n_sources += opened != 0
-                    left = lanes & ~far & ~opened
-                    deferred[0, np.uint64(n_deferred)], deferred[1, np.uint64(n_deferred)] = source, left
-                    n_deferred += left != 0
-            _bequeath(walk, depth + 1, expansion)
-            first = links[node, FIRST_CHILD]
-            for child in range(first, first + n_children):
-                _put(walk.targets, n_targets, (child, first, depth + 1, first_deferred, n_deferred))
-                n_targets += 1
-        else:
-            points = leaf_points(tree, node)
-            field = _field_of(_inherit(tree, walk, node, depth, lane, points), points)
-            near_sums, n_near = no_points(points), 0
-            while n_sources:
-                while n_sources and n_near < _NEAR_ROOM - LANES * LANES:
-                    n_sources -= 1
-                    first, count, _ = _pop_sources(walk, n_sources)
-                    for source in range(first, first + count):
-                        summary = cell(tree, source)
-                        offset, squared = _separation(points, summary)
-                        far = _far_lanes(0.0, summary, squared, opening.points, opening.softening)
-                        if far == _ALL_LANES:
-                            if opening.expand:
-                                field = _add_expansion(field, offset, squared, summary, _ALL_LANES)
-                            else:
-                                field = _add_centre_of_mass(field, offset, squared, summary, _ALL_LANES)
-                        elif links[np.uint64(source), CHILDREN]:
-                            _put(
-                                walk.sources,
-                                n_sources,
-                                (links[source, FIRST_CHILD], links[source, CHILDREN], 0),
-                            )
-                            n_sources += 1
-                            continue
-                        else:
-                            n_near = _queue_points(tree, walk, source, n_near)
-                        if tracing:
-                            _record(walk, node, source, far == _ALL_LANES)
-                for index in range(n_near):
-                    near_sums = _add_near(near_sums, points, walk, index)
-                n_near = 0
-            _finish_leaf(tree, node, field, near_sums)
+    links = tree.links
+    walk.deferred[0] = 1  # the root, as a source, to the root in lane 0
+    _put(walk.targets, 1, (0, 0, 0, 0, 1))
+    top, target = 1, walk.targets[0]
+    while top and not peek(board, HALT):
+        for column in range(len(target)):
+            target[column] = walk.targets[top, column]
+        top -= 1
+        end = _meet_cells(tree, opening, walk, target)
+        leaves = 0
+        for lane in range(links[target[0], CHILDREN]):
+            child = links[target[0], FIRST_CHILD] + lane
+            if links[child, CHILDREN] == 0:
+                leaves |= np.int64(start <= links[child, START] < stop) << lane
+            elif links[child, START] < stop and links[child, STOP] > start:
+                top += 1
+                _put(walk.targets, top, (child, lane, target[2] + 1, target[4], end))
+        if end < 0 or not _meet_points(tree, opening, walk, target, end, leaves):
+            return False
     return True

@@ -23,6 +23,7 @@ from tsnewidget.engine.simd.operations import (
     total,
     where,
 )
+from tsnewidget.engine.simd.reciprocal import reciprocal
 from tsnewidget.engine.simd.values import FLOAT, INT32, INT64, LANES, Memory, Value
 
 __all__ = [
@@ -42,6 +43,7 @@ __all__ = [
     "lowest_bit",
     "maximum",
     "minimum",
+    "reciprocal",
     "smallest",
     "splat",
     "sqrt",

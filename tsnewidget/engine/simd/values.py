@@ -154,6 +154,14 @@ class Memory:
         elements = builder.get().load(source.address(source_index, width), align=4)
         builder.get().store(elements, self.address(index, width), align=4)
 
+    def prefetch(self, index: Value) -> None:
+        """Start fetching from a flat array; past its end is allowed."""
+        emit, bytes_ = builder.get(), cgutils.voidptr_t
+        signature = ir.FunctionType(ir.VoidType(), [bytes_, INT32, INT32, INT32])
+        function = cgutils.get_or_insert_function(emit.module, signature, "llvm.prefetch.p0")
+        place = emit.bitcast(emit.gep(self._array.data, [index.llvm]), bytes_)
+        emit.call(function, [place, INT32(0), INT32(3), INT32(1)])  # to read, as data, into every cache
+
     def address(self, index: Any, width: int | None = None) -> ir.Value:
         """A pointer to one element, or to a vector of `width`."""
         *leading, last = (value_of(i).to(INT64) for i in (index if isinstance(index, tuple) else [index]))
