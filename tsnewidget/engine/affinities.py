@@ -126,7 +126,9 @@ def newton_step(sums: Any, perplexity: Any, precision: Any, low: Any, high: Any)
     shrink = simd.exp(-simd.minimum(abs(excess) / variance, 2.0))
     guess = simd.where(excess > 0, precision / shrink, precision * shrink)
     inside = (guess > low) & (guess < high)
-    return abs(excess), simd.where(inside, guess, simd.sqrt(low) * simd.sqrt(high)), low, high
+    # Halfway between the bits is halfway between the logarithms, and cannot overflow.
+    halfway = ((low.view(simd.INT32) >> 1) + (high.view(simd.INT32) >> 1)).view(simd.FLOAT)
+    return abs(excess), simd.where(inside, guess, halfway), low, high
 
 
 @formula

@@ -35,14 +35,14 @@ class _Cache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._sources = _source_digest(function.__module__)  # now, while the files are what was imported
+        self._sources = source_digest(function.__module__)  # now, while the files are what was imported
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         return (*super()._index_key(signature, codegen), self._sources, numba.config.BOUNDSCHECK)
 
 
 @functools.cache
-def _source_digest(module_name: str) -> str:
+def source_digest(module_name: str) -> str:
     """A hash of a module and of every module of this package that it draws on."""
     names = [module_name]
     for name in names:

@@ -27,7 +27,7 @@ class Descent(Protocol):
         """Bring neighbours and affinities up to date, and compile."""
 
     def advance(self, settings: Settings, iteration: int, steps: int) -> int:
-        """Take as many of `steps` as fit in a few hundredths of a second, but at least one, and count them."""
+        """Take as many of `steps` as fit in some hundredths of a second, at least one, and count them."""
 
     def interrupt(self) -> None:
         """From any thread: end `advance` early, if need be by dropping the step under way."""
@@ -184,7 +184,7 @@ class Run:
         return self._descent and self._descent.gradient_error()
 
     def neighbors_of(self, row: int, progress: Progress = silent) -> tuple[np.ndarray, np.ndarray]:
-        """The nearest rows in the data (the first of each set of copies), nearest first, and their p(j|row)."""
+        """The nearest rows in the data (of copies, the first), nearest first, and their p(j|row)."""
         descent = self._prepared(progress)
         affinities, place = descent.affinities(), self._place_of(row, descent)
         points = descent.order[affinities.indices[place, : affinities.k]]

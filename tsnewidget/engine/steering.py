@@ -100,7 +100,7 @@ class Steering:
         self.changes[self.iteration] = self.changes.get(self.iteration, {}) | news
 
     def replay(self) -> Parameters:
-        """The parameters of a fresh run that ends on the present map (or, before any step, on the final one)."""
+        """The parameters of a fresh run that ends on the present map; before any step, on the last."""
         if self.iteration == 0:
             return self.requested
         planned, schedule = self._first.schedule or {}, {}
@@ -157,8 +157,9 @@ class Steering:
                 f"perplexity={perplexity:g} needs {need}. Use {largest} or less, or leave it out."
             )
         if self._method(parameters) == "exact" and n > MAX_EXACT_POINTS:
+            seconds = n * n / _PAIRS_PER_SECOND
             cause = "theta=0" if parameters.theta == 0 else "method='exact'"
             raise ValueError(
-                f"{cause} sums every pair of {n:,} points, about {n * n / _PAIRS_PER_SECOND:,.0f} s per iteration. "
+                f"{cause} sums every pair of {n:,} points, about {seconds:,.0f} s per iteration. "
                 f"The limit is {MAX_EXACT_POINTS:,} points. Use a tree method with theta above 0."
             )

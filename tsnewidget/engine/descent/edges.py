@@ -67,7 +67,7 @@ def pack_edges(
     degree = np.full(n, affinities.k, np.int64)
     _count_incoming(affinities, degree)
 
-    # Each band of rows is a task that scans every edge, so there are few: enough to keep them small in memory.
+    # Each band of rows scans every edge, so there are few: just enough to keep them small in memory.
     n_bands = max(threads.count, min(32, 2 * math.isqrt(n // 4096)))
     size = _chunk_size(n) * math.ceil(n / _chunk_size(n) / n_bands)
     packed = threads.map(
@@ -190,7 +190,7 @@ def _add_entropy(entropy: Any, weights: Any, at: Any, stop: Any) -> Any:
 
 @kernel
 def _merge(lists: _Lists, limit: float, entropies: np.ndarray, weight_of: np.ndarray) -> None:
-    """Make one entry of each mutual pair, then drop the faint ones. `weight_of` is n zeros, before and after."""
+    """Make one entry of each mutual pair, then drop the faint ones. `weight_of` is all zeros."""
     for row in range(len(lists.stop)):
         start, stop = np.uint64(lists.start[row]), np.uint64(lists.stop[row])
         for edge in range(start, stop):

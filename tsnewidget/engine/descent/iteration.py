@@ -64,7 +64,7 @@ def iterate(
     tree: Tree | None,
     walk: Walk,
 ) -> None:
-    """Take the plan's steps, counting them on the board. A halt drops the step under way, unless it is moving."""
+    """Take the plan's steps, counted on the board. A halt drops a step that has not begun to move."""
     per_step = 0
     for parts in plan.parts:
         per_step += parts

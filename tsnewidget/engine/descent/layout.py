@@ -95,7 +95,7 @@ def store_field(field: Any, block: Any, size: Any, values: Vector) -> None:
 
 
 def descend(gradient: Any, velocity: Any, gain: Any, motion: Any) -> tuple[Any, Any]:
-    """A coordinate's next (velocity, gain): momentum, and Jacobs' gain, which grows while the descent holds."""
+    """A coordinate's next (velocity, gain). Jacobs' gain grows while the descent keeps its direction."""
     gain = simd.where(gradient * velocity < 0, gain + 0.2, simd.maximum(gain * 0.8, 0.01))
     velocity = motion.momentum * velocity - motion.learning_rate * gain * gradient
     return simd.minimum(simd.maximum(velocity, -motion.max_step), motion.max_step), gain

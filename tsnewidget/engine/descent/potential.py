@@ -80,6 +80,11 @@ def as_field(sums: Vector) -> Vector:
     return sums[0], *(-2 * push for push in sums[1:])
 
 
+def is_far(reach: Any, squared: Any, limit: Any, softening: Any) -> Any:
+    """Whether cells whose radii add up to `reach` are well separated at a `squared` distance."""
+    return reach * reach <= limit * squared + limit * softening
+
+
 def centre_of_mass_field(offset: Vector, q: Any, source: Cell) -> Vector:
     """The field of a cell's mass, put at its centre. `q` is φ(offset), or 0 to leave the cell out."""
     value = source.mass * q

@@ -15,7 +15,7 @@ from tsnewidget.engine.threads import Threads
 from tsnewidget.parameters import MAX_TREE_COMPONENTS
 
 _POINTS_PER_THREAD = 400
-_FIRST_WALK_ROOM = 1 << 14
+_POINTS_PER_NODE, _FIRST_WALK_ROOM = 6, 1 << 14
 
 
 class Stepper:
@@ -52,14 +52,16 @@ class Stepper:
         while True:
             done += self._attempt(settings, iteration + done, n_steps - done, range(self.layout.n))
             if self._board[HALT] == TREE_FULL and self.tree:
-                self.tree = new_tree(self.layout, 2 * len(self.tree.links) or self.layout.n // 6 + 64)
+                self.tree = new_tree(
+                    self.layout, 2 * len(self.tree.links) or self.layout.n // _POINTS_PER_NODE + 64
+                )
             elif self._board[HALT] == WALK_FULL:
                 self._make_walks(4 * len(self._walks[0].deferred))
             else:
                 return done
 
     def trace(self, settings: Settings, targets: range) -> np.ndarray:
-        """Repeat the latest walk for the leaf that starts in `targets`, and return what `Walk.trace` records."""
+        """Repeat the latest walk for the leaf that starts in `targets`, and return its `Walk.trace`."""
         assert self.tree is not None
         trace = np.zeros((MAX_DEPTH * int(self.tree.size[0]) + 1, 3), np.int64)
         self._walks, self._n_threads = [self._walks[0]._replace(trace=trace)], 1

@@ -20,7 +20,7 @@ from tsnewidget.engine.simd import LANES, formula
 _KEY_BITS = 30
 _DIGIT_BITS = 10
 _POINT_MASK = (1 << 32) - 1
-#: Halving leaves parts two thirds full, so eleven times a part's limit makes about 16 parts, and usually fewer.
+#: Halving leaves parts two thirds full, so up to eleven times a part's limit makes up to about 16.
 _FAN = 11
 #: Each level lowers the limit, uses up three bits of the key or, among equal keys, leaves an eighth.
 MAX_DEPTH = 32

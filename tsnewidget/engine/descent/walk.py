@@ -29,6 +29,7 @@ from tsnewidget.engine.descent.potential import (
     derivatives,
     difference,
     dot,
+    is_far,
     no_points,
     shifted,
 )
@@ -47,6 +48,7 @@ from tsnewidget.engine.descent.tree import (
 from tsnewidget.engine.simd import LANES, formula
 
 _NEAR_ROOM = 1040
+_SOFTENING = 0.5
 _ALL_LANES = (1 << LANES) - 1
 
 
@@ -63,7 +65,7 @@ def opening_for(method: str, theta: float, expansion_order: int) -> Opening:
     dual, expand = method == "dual_tree", expansion_order > 0
     # For a point this is width / d < θ, where a square of radius r is √2 r wide.
     # φ is smooth on a scale of 1, so an expansion is good for a small cell at any distance.
-    return Opening(theta**2 * dual, theta**2 / 2, float(dual and expand), expand)
+    return Opening(theta**2 * dual, theta**2 / 2, _SOFTENING * (dual and expand), expand)
 
 
 class Walk(NamedTuple):
@@ -137,8 +139,7 @@ def _separation(places: Vector, source: Any) -> tuple[Vector, Any]:
 
 @formula
 def _far_lanes(radii: Any, source: Any, squared: Any, limit: Any, softening: Any) -> Any:
-    reach = radii + source.radius
-    return simd.bits(reach * reach <= limit * squared + limit * softening)
+    return simd.bits(is_far(radii + source.radius, squared, limit, softening))
 
 
 @formula
@@ -190,7 +191,7 @@ def _finish_leaf(tree: Any, leaf: Any, field: Vector, near_sums: Vector) -> None
 
 @subroutine
 def _meet_cells(tree: Tree, opening: Opening, walk: Walk, target: np.ndarray) -> int:
-    """Collect the expansions of a branch's children. Returns where its deferrals end, or −1 if out of room."""
+    """Collect the expansions of a branch's children. Returns where its deferrals end; −1 if full."""
     node, lane, depth, end = target[0], target[1], target[2], target[4]
     head = tail = 0
     for entry in range(target[3], end):

@@ -1,0 +1,177 @@
+"""Affinities and forces against dense NumPy, finite differences and each other."""
+
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+from scipy.spatial.distance import cdist
+from scipy.stats import entropy
+from sklearn.datasets import load_digits
+
+from tsnewidget.engine.run import Run
+from tsnewidget.inputs import read
+from tsnewidget.parameters import Parameters
+
+DIGITS = load_digits().data + np.random.default_rng(0).normal(0, 0.01, (1797, 64))  # no ties in distance
+
+
+def new_run(X, **given):
+    parameters = Parameters(**given)
+    return Run(read(X, parameters).data, parameters)
+
+
+def finished(run):
+    while not run.finished:
+        run.advance(1000)
+    return run
+
+
+def dense_p(X, perplexity):
+    squared = cdist(X, X, "sqeuclidean")
+    P = np.zeros_like(squared)
+    for i, row in enumerate(squared):
+        nearest = np.argsort(row)[1 : 1 + int(3 * perplexity)]
+        gaps = row[nearest] - row[nearest[0]]
+        beta = np.exp(
+            brentq(lambda b, gaps=gaps: entropy(np.exp(-np.exp(b) * gaps)) - np.log(perplexity), -30, 30)
+        )
+        P[i, nearest] = np.exp(-beta * gaps) / np.exp(-beta * gaps).sum()
+    return (P + P.T) / (2 * len(X))
+
+
+def similarities(Y):
+    return 1 / (1 + cdist(Y, Y, "sqeuclidean")) - np.eye(len(Y))
+
+
+def kl(P, Y):
+    return entropy(P.ravel(), similarities(Y).ravel())
+
+
+def forces(P, Y):
+    """The gradient's attractive and repulsive parts."""
+    W = similarities(Y)
+    return [4 * (M.sum(1)[:, None] * Y - M @ Y) for M in (P * W, -W * W / W.sum())]
+
+
+def followed_gradient(X, Y, **given):
+    """Read off one step from rest, in which every gain is 0.8."""
+    rate = 1e6
+    plain = {"early_exaggeration_iter": 0, "learning_rate": rate, "max_step": np.inf, "max_iter": 1}
+    run = new_run(X, init=Y, n_components=Y.shape[1], **plain, **given)
+    start = run.layout()
+    return (start - finished(run).layout()) / (0.8 * rate), run
+
+
+def relative_error(found, true):
+    return np.linalg.norm(found - true) / np.linalg.norm(true)
+
+
+@pytest.fixture(scope="module")
+def digits_p():
+    return dense_p(DIGITS, 30)
+
+
+@pytest.fixture(scope="module", params=[1, 2, 3])
+def half_formed(request):
+    return finished(new_run(DIGITS, n_components=request.param, max_iter=300)).layout().astype(float)
+
+
+@pytest.mark.parametrize("perplexity", [1.5, 5, 30, 120, 298])
+def test_each_row_has_the_perplexity_asked_for(perplexity):
+    run = new_run(DIGITS[:300], perplexity=perplexity)
+    for row in range(300):
+        rows, p = run.neighbors_of(row)
+        assert len(rows) == min(299, int(3 * perplexity))
+        assert p.sum() == pytest.approx(1, abs=1e-4)
+        assert np.exp(entropy(p)) == pytest.approx(perplexity, rel=2e-4)
+
+
+@pytest.mark.parametrize("n_components", [1, 2, 3, 5])
+def test_exact_gradient_matches_finite_differences(n_components):
+    X, Y = DIGITS[:45], np.random.default_rng(1).normal(0, 2, (45, n_components))
+    P, nudges = dense_p(X, 6), 1e-5 * np.eye(Y.size).reshape(-1, *Y.shape)
+    numeric = np.reshape([(kl(P, Y + nudge) - kl(P, Y - nudge)) / 2e-5 for nudge in nudges], Y.shape)
+    assert relative_error(followed_gradient(X, Y, perplexity=6, method="exact")[0], numeric) < 2e-4
+
+
+@pytest.mark.parametrize("method", ["dual_tree", "barnes_hut"])
+@pytest.mark.parametrize("expansion_order", [0, 3])
+def test_error_falls_with_theta_to_nothing(half_formed, digits_p, method, expansion_order):
+    attraction, repulsion = forces(digits_p, half_formed)
+    errors = []
+    for theta in [0.5, 0.3, 0.15, 0.002, 0]:
+        given = {"method": method, "theta": theta, "expansion_order": expansion_order}
+        followed, _ = followed_gradient(DIGITS, half_formed, **given)
+        errors.append(np.linalg.norm(followed - attraction - repulsion) / np.linalg.norm(repulsion))
+    assert errors[0] > 1.5 * errors[1] > 3 * errors[2] > 10 * errors[3]
+    assert errors[0] < (0.12 if expansion_order else 0.3)
+    assert max(errors[3:]) < 5e-4
+
+
+@pytest.mark.parametrize(("method", "bound"), [("dual_tree", 0.02), ("barnes_hut", 0.01)])
+def test_expansions_beat_the_centre_of_mass(half_formed, digits_p, method, bound):
+    # Two exaggerations give two equations, which leave the repulsion alone.
+    _, repulsion = forces(digits_p, half_formed)
+    errors = {}
+    for order in (0, 3):
+        given = {"method": method, "expansion_order": order}
+        weak, strong = (followed_gradient(DIGITS, half_formed, exaggeration=a, **given)[0] for a in (1, 2))
+        errors[order] = relative_error(2 * weak - strong, repulsion)
+    assert errors[3] < min(bound, errors[0] / 2)
+
+
+@pytest.mark.parametrize("kind", ["coincident", "line", "outliers", "nested"])
+@pytest.mark.parametrize("method", ["dual_tree", "barnes_hut"])
+def test_awkward_maps_get_the_right_forces(digits_p, kind, method):
+    rng = np.random.default_rng(2)
+    Y = rng.normal(0, 5, (1797, 2))
+    Y = {
+        "coincident": Y[rng.integers(9, size=1797)],
+        "line": Y * [1, 0],
+        "outliers": Y * np.where(np.arange(1797) % 20, 0.2, 300)[:, None],
+        "nested": Y * 0.99 ** np.arange(1797)[:, None],
+    }[kind]
+    followed, _ = followed_gradient(DIGITS, Y, method=method, theta=0.1)
+    assert relative_error(followed, sum(forces(digits_p, Y))) < 0.01
+
+
+@pytest.mark.parametrize("theta", [0.2, 0.8])
+def test_reported_error_is_the_true_error(half_formed, digits_p, theta):
+    followed, run = followed_gradient(DIGITS, half_formed, theta=theta)
+    attraction, repulsion = forces(digits_p, half_formed)
+    true, reported = attraction + repulsion, run.gradient_error()
+    assert reported.relative == pytest.approx(relative_error(followed, true), rel=0.4)
+    assert reported.of_forces == pytest.approx(
+        np.linalg.norm(followed - true) / np.linalg.norm(repulsion), rel=0.4
+    )
+    cosine = (followed * true).sum() / np.linalg.norm(followed) / np.linalg.norm(true)
+    assert 1 - reported.cosine == pytest.approx(1 - cosine, rel=0.7)
+
+
+@pytest.mark.parametrize("given", [{}, {"exaggeration": 3}, {"theta": 1, "expansion_order": 0}, {"theta": 0}])
+def test_divergence_is_that_of_the_final_map(digits_p, given):
+    run = finished(new_run(DIGITS, max_iter=400, **given))
+    assert run.divergence() == pytest.approx(kl(digits_p, run.layout()), rel=1e-3)
+
+
+def test_the_live_estimate_follows_the_divergence():
+    run = finished(new_run(DIGITS, max_iter=400))
+    assert run.estimate_divergence() == pytest.approx(run.divergence(), rel=0.01)
+
+
+@pytest.mark.parametrize("method", ["dual_tree", "barnes_hut", "exact"])
+def test_an_explanation_counts_every_point_once(half_formed, digits_p, method):
+    given = {
+        "n_components": half_formed.shape[1],
+        "method": method,
+        "theta": 0.3,
+        "early_exaggeration_iter": 0,
+    }
+    run = new_run(DIGITS, init=half_formed, **given)
+    attraction, repulsion = forces(digits_p, half_formed)
+    for row in (0, 900, 1796):
+        found = run.explain(row)
+        assert found.summarised.mass.sum() + len(found.near) in (1796, 1797)  # a summary may hold the point
+        assert (len(found.near) < 900) == (method != "exact")
+        assert np.all((found.path.lower <= half_formed[row]) & (half_formed[row] <= found.path.upper))
+        assert relative_error(-4 * found.attraction, attraction[row]) < 1e-3
+        assert relative_error(-4 * found.repulsion, repulsion[row]) < 0.05
