@@ -42,11 +42,14 @@ export class App {
     const side = element("div", { class: "tsne-side" }, this.controls, this.panels);
     this.root = element(
       "div",
-      // The last attribute keeps JupyterLab's shortcuts from taking the keys.
-      { class: "tsne", role: "group", "aria-label": "t-SNE", "data-lm-suppress-shortcuts": "true" },
+      { class: "tsne", role: "group", "aria-label": "t-SNE" },
       element("div", { class: "tsne-body" }, main, side),
       this.notices,
     );
+    // JupyterLab takes the arrows, Enter and more from any focused element that lacks this mark.
+    this.root.addEventListener("focusin", ({ target }) => {
+      if (target instanceof HTMLElement) target.dataset.lmSuppressShortcuts = "true";
+    });
     // For scripts on the page, the browser tests among them.
     Object.assign(this.root, { app: this });
     parent.append(this.root);

@@ -29,14 +29,20 @@ export function slider(app, name, { label, help, stops, words = {} }) {
     class: "tsne-value",
     "aria-label": `${label}, value`,
     spellcheck: "false",
-    onchange: () => {
-      const text = box.value.trim();
-      const number = Number(text.replace(/,(?=\d{3}\b)/g, ""));
-      // Python is the one judge of what is valid, and says why when it refuses.
-      if (text) app.set(name, words[text] ?? (Number.isNaN(number) ? text : number));
-      show(app.get(name));
-    },
+    onchange: commit,
+    // JupyterLab swallows the change that Enter would bring.
+    onkeydown: (event) => event.key === "Enter" && commit(),
   });
+
+  function commit() {
+    const text = box.value.trim();
+    const number = Number(text.replace(/,(?=\d{3}\b)/g, ""));
+    // Python is the one judge of what is valid, and says why when it refuses.
+    if (text && text !== textOf(app.get(name))) {
+      app.set(name, words[text] ?? (Number.isNaN(number) ? text : number));
+    }
+    show(app.get(name));
+  }
 
   /** @param {number | string} value */
   function show(value) {

@@ -2,6 +2,8 @@
 
 /** A disc is placed to the nearest 1 / PHASES of a pixel. */
 const PHASES = 4;
+/** Where discs would touch more pixels than this in all, each point takes just one. */
+const MOST_TOUCHES = 2e6;
 
 /** Returns the same image from call to call while its size stays, since allocating one is slow. */
 export function imageKeeper() {
@@ -45,11 +47,13 @@ export class Raster {
    * @param {import("../core/painter.js").Scene} scene
    * @param {number} radius in CSS pixels
    * @param {number} opacity of one point
+   * @param {number} count about how many points are in sight
    */
-  paint(scene, radius, opacity) {
+  paint(scene, radius, opacity, count) {
     const image = this.#image(scene);
     const pixels = radius * scene.ratio;
-    const reach = pixels < 0.7 ? 0 : Math.ceil(pixels);
+    const touches = count * Math.PI * (pixels + 0.5) ** 2;
+    const reach = pixels < 0.7 || touches > MOST_TOUCHES ? 0 : Math.ceil(pixels);
     const [stride, rows] = [image.width + 4 * reach, image.height + 4 * reach];
     if (this.#sums.length < 4 * stride * rows) this.#sums = new Float32Array(4 * stride * (rows + 32));
     const sums = this.#sums.fill(0);

@@ -17,10 +17,11 @@ export function scatter(app) {
     paint(scene) {
       const { width, height } = scene.camera;
       // Dots share the picture: they shrink as more come into sight, and then grow fainter.
-      const room = (width * height) / Math.max(1, countInSight(scene));
+      const count = countInSight(scene);
+      const room = (width * height) / Math.max(1, count);
       const radius = Math.min(4, Math.max(0.5, 0.42 * room ** 0.33));
       if (scene.colors.length <= MOST_MARKS) return marks(scene, radius);
-      return raster.paint(scene, radius, Math.min(0.8, Math.max(0.25, 0.62 * room ** 0.25)));
+      return raster.paint(scene, radius, Math.min(0.8, Math.max(0.25, 0.62 * room ** 0.25)), count);
     },
   });
 }

@@ -1,0 +1,150 @@
+"""Frames arrive and the controls reach the run, in real JupyterLab."""
+
+import numpy as np
+from numpy.testing import assert_allclose
+
+from tsnewidget.parameters import LIVE
+
+ENDLESS = "w = TSNEWidget(X, color=labels, max_iter=10**9)\nw"
+PAUSED = "w = TSNEWidget(X, color=labels, autostart=False)\nw"
+
+
+def shows_the_embedding(view, notebook):
+    embedding = np.array(notebook.value("w.embedding"))
+    assert_allclose(view.points(), embedding, rtol=0, atol=np.ptp(embedding) / 60_000)
+
+
+def test_the_map_forms_frame_by_frame(notebook):
+    view = notebook.show("%load_ext tsnewidget\nw = %tsne X color=labels max_iter=400 autostart=False\nw")
+    shows_the_embedding(view, notebook)
+    view.js("{ app.drawn = new Set(); app.watch('scene', scene => app.drawn.add(scene.frame.iteration)) }")
+    view.click("Play")
+    view.rests()
+    assert view.js("app.drawn.size") >= 5
+    shows_the_embedding(view, notebook)
+    assert f"{notebook.value('w.kl_divergence'):.3f}" in view.root.locator(".tsne-curve").inner_text()
+    assert view.root.locator(".tsne-curve polyline").evaluate("line => line.points.length") == 40
+    assert view.js("window.Bokeh") is None
+
+
+def test_step_play_pause_and_restart(notebook):
+    view = notebook.show(ENDLESS.replace(")", ", autostart=False)"))
+    view.click("Step")
+    view.until("app.painter.scene.frame.iteration == 1")
+    view.click("Play")
+    view.until("app.painter.scene.frame.iteration > 30")
+    view.surface.press(" ")
+    view.rests("paused")
+    notebook.execute("w.wait()")
+    shows_the_embedding(view.rests("paused"), notebook)
+    notebook.execute("w.max_iter = 20")
+    view.click("Restart")
+    view.until("app.painter.scene.frame.iteration == 20")
+
+
+def test_every_control_reaches_the_run_and_follows_python(notebook):
+    view = notebook.show(PAUSED)
+    view.unfold("Playback")
+    view.unfold("Optimiser")
+    sliders = {
+        "Perplexity": ("perplexity", 25),
+        "Approximation θ": ("theta", 0.45),
+        "Early exaggeration": ("early_exaggeration", 10),
+        "Late exaggeration": ("exaggeration", 0.8),
+        "Iterations": ("max_iter", 800),
+        "Early iterations": ("early_exaggeration_iter", 225),
+        "Early momentum": ("early_momentum", 0.75),
+        "Late momentum": ("momentum", 0.75),
+        "Longest step": ("max_step", 4),
+        "Iterations a second": ("speed", 100),
+    }
+    for label in sliders:
+        view.control(label).press("ArrowLeft")
+    view.enter("Learning rate", "1,234")
+    view.enter("Redraw every", 7)
+    view.control("Repulsion").select_option("Barnes-Hut")
+    view.control("Far cells").select_option("Centre of mass")
+    view.click("Density")
+    expected = dict(sliders.values()) | {"learning_rate": 1234, "method": "barnes_hut", "expansion_order": 0}
+    notebook.until("w.view == 'density'")
+    assert notebook.value(f"{{name: getattr(w.wait()._worker.run.parameters, name) for name in {LIVE}}}") == {
+        name: expected[name] for name in LIVE
+    }
+    assert notebook.value("[w.speed, w.redraw_every]") == [100, 7]
+
+    notebook.execute("w.perplexity, w.max_step, w.view = 17.5, np.inf, 'scatter'")
+    view.until("app.get('view') == 'scatter' && app.get('max_step') == Infinity")
+    assert view.control("Perplexity, value").input_value() == "17.5"
+    assert view.control("Longest step, value").input_value() == "any"
+
+
+def test_a_refused_value_is_explained_and_taken_back(notebook):
+    view = notebook.show(PAUSED)
+    view.enter("Perplexity", 5000)
+    view.root.get_by_text("Use 298 or less").wait_for()
+    assert view.control("Perplexity, value").input_value() == "30"
+
+
+def test_a_failure_shows_as_text(notebook):
+    view = notebook.show(PAUSED)
+    notebook.execute(
+        "def fail(*_): raise MemoryError('<b>No room</b>')\nw._worker.run.advance = fail\nw.start()"
+    )
+    assert view.root.get_by_role("alert").inner_text() == "MemoryError: <b>No room</b>"
+
+
+def test_two_views_agree_after_rapid_changes(notebook):
+    notebook.show("w = TSNEWidget(X, speed=np.inf)\nw")
+    notebook.show("w")
+    first, second = notebook.maps()
+    first.control("Late exaggeration").evaluate(
+        """async slider => {
+            for (let move = 0; move <= 200; move++) {
+                slider.value = move % 10;
+                slider.dispatchEvent(new Event("input"));
+                if (move % 10 == 0) await new Promise(resolve => setTimeout(resolve, 10));
+            }
+        }"""
+    )
+    second.enter("Perplexity", 11)
+    notebook.until("(w.perplexity, w.exaggeration) == (11, 0.5)")
+    end = notebook.value("w.wait().iteration")
+    for view in (first, second):
+        view.until(f"app.painter.scene.frame.iteration == {end}")
+        assert view.js("[app.get('perplexity'), app.get('exaggeration')]") == [11, 0.5]
+        shows_the_embedding(view, notebook)
+
+
+def test_a_busy_kernel_is_announced_and_loses_nothing(notebook, tmp_path):
+    view = notebook.show(ENDLESS)
+    notebook.run(f"import os\nwhile not os.path.exists({str(tmp_path / 'go')!r}): time.sleep(0.02)")
+    try:
+        notice = view.root.get_by_text("Controls are waiting")
+        notice.wait_for()
+        view.enter("Perplexity", 9)
+        view.until(f"app.painter.scene.frame.iteration > {view.js('app.painter.scene.frame.iteration')}")
+    finally:
+        (tmp_path / "go").touch()
+    notice.wait_for(state="hidden")
+    notebook.until("w.perplexity == 9")
+
+
+def test_a_reload_in_mid_run_recovers(notebook, map_in):
+    notebook.show(ENDLESS).until("app.painter.scene.frame.iteration > 0")
+    notebook.reload()
+    view = map_in(notebook.page)
+    view.until(f"app.painter.scene.frame.iteration > {notebook.value('w.iteration')}")
+    view.click("Pause")
+    notebook.until("w.status == 'paused'")
+
+
+def test_closing_removes_the_view_and_its_figure(notebook):
+    count = """async () => {
+        const key = Object.getOwnPropertySymbols(globalThis).find(key => /tsnewidget/.test(key.description));
+        return (await globalThis[key]).documents.length;
+    }"""
+    view = notebook.show(ENDLESS)
+    before = notebook.page.evaluate(count)
+    notebook.execute("w.close()")
+    view.root.wait_for(state="detached")
+    assert notebook.page.evaluate(count) == before - 1

@@ -1,0 +1,73 @@
+"""Widgets with no browser: a `Listener` stands where a view would."""
+
+import itertools
+import time
+
+import pytest
+
+from tsnewidget import TSNEWidget
+from tsnewidget.widget.packets import pack, unpack
+
+
+def _until(condition):
+    deadline = time.monotonic() + 60
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.002)
+    return result
+
+
+class Listener:
+    def __init__(self, widget, acknowledges=True):
+        self.updates, self.acknowledges = [], acknowledges
+        self._widget, self._replies, self._ids = widget, {}, itertools.count()
+        widget.send = self._receive
+        self.request("greet", frame=-1)
+
+    def request(self, name, /, **details):
+        request_id = str(next(self._ids))
+        self._send({"request": name, "id": request_id, "details": details})
+        answer = _until(lambda: self._replies.get(request_id))
+        if "error" in answer:
+            raise RuntimeError(answer["error"])
+        return answer["reply"]
+
+    @property
+    def frames(self):
+        return [update["frame"] for update in self.updates if "frame" in update]
+
+    def _send(self, message):
+        self._widget._handle_custom_msg({}, [memoryview(pack(message))])
+
+    def _receive(self, _, buffers):
+        message = unpack(buffers[0])
+        if "update" not in message:
+            self._replies[message["id"]] = message
+            return
+        self.updates.append(message)
+        if self.acknowledges:
+            self._send({"seen": message["update"]})
+
+
+@pytest.fixture
+def until():
+    return _until
+
+
+@pytest.fixture
+def listen():
+    return Listener
+
+
+@pytest.fixture
+def make(blobs):
+    """Makes widgets, on the blobs unless X is given, and closes them after the test."""
+    widgets = []
+
+    def make(X=blobs[0], **keywords):
+        widgets.append(TSNEWidget(X, **keywords))
+        return widgets[-1]
+
+    yield make
+    for widget in widgets:
+        widget.close()

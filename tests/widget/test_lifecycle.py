@@ -1,0 +1,147 @@
+"""Stopping, failing, and many things at once."""
+
+import gc
+import signal
+import subprocess
+import sys
+import threading
+import time
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from tsnewidget import TSNE, TSNEWidget
+from tsnewidget.engine.run import Run
+
+ENDLESS = 10**9
+
+
+def workers():
+    return [thread for thread in threading.enumerate() if thread.name == "tsnewidget-worker"]
+
+
+def test_pause_holds_the_map_still_and_ends_the_thread(make, until):
+    widget = make(max_iter=ENDLESS)
+    until(lambda: widget.iteration > 20)
+    iteration, embedding = widget.pause().iteration, widget.embedding
+    assert widget.status == "paused"
+    until(lambda: not workers())
+    assert widget.iteration == iteration
+    assert_array_equal(widget.embedding, embedding)
+
+
+def test_a_pause_while_preparing_takes_no_step(make, monkeypatch):
+    entered, paused, prepare = threading.Event(), threading.Event(), Run._prepared
+
+    def slowly(run, progress):
+        descent = prepare(run, progress)
+        entered.set()
+        paused.wait()
+        return descent
+
+    monkeypatch.setattr(Run, "_prepared", slowly)
+    widget = make()
+    entered.wait()
+    widget.pause()
+    paused.set()
+    assert widget.wait().iteration == 0
+
+
+def test_close_keeps_the_map_and_frees_the_rest(blobs, until):
+    widget = TSNEWidget(blobs[0], max_iter=ENDLESS)
+    until(lambda: widget.iteration > 20)  # noqa: F821
+    widget.close()
+    until(lambda: not workers())
+    assert_array_equal(widget.embedding, TSNE(max_iter=widget.iteration).fit_transform(blobs[0]))
+    with pytest.raises(RuntimeError, match="closed"):
+        widget.start()
+    run = weakref.ref(widget._worker.run)
+    del widget
+    gc.collect()
+    assert run() is None
+
+
+def test_close_abandons_a_slow_stage(make, until, monkeypatch):
+    def forever(run, progress):
+        while True:
+            progress("neighbours", 0.5)
+            time.sleep(0.01)
+
+    monkeypatch.setattr(Run, "_prepared", forever)
+    widget = make()
+    until(lambda: widget._worker.stage == ("neighbours", 0.5))
+    assert (widget.status, widget.embedding.shape) == ("preparing", (300, 2))
+    widget.close()
+    until(lambda: not workers())
+
+
+def test_the_interpreter_exits_in_mid_run():
+    code = f"""
+import time, numpy, tsnewidget
+w = tsnewidget.TSNEWidget(numpy.random.default_rng(0).random((300, 4)), max_iter={ENDLESS})
+while w.iteration < 10: time.sleep(0.01)
+"""
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
+    assert (ended.returncode, ended.stderr) == (0, "")
+
+
+def test_a_timeout_and_an_interrupt_end_the_wait_but_not_the_run(make):
+    widget = make(max_iter=ENDLESS)
+    with pytest.raises(TimeoutError):
+        widget.wait(0.05)
+    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        widget.wait()
+    widget.max_iter = end = widget.pause().iteration + 50
+    assert (widget.start().wait().status, widget.iteration) == ("finished", end)
+
+
+def test_a_failure_is_shown_and_raised_and_a_restart_recovers(make, monkeypatch):
+    def fail(*_):
+        raise MemoryError("No room.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Run, "advance", fail)
+        widget = make(max_iter=20)
+        with pytest.raises(MemoryError):
+            widget.wait()
+    assert (widget.status, widget._saved_state["error"]) == ("failed", "MemoryError: No room.")
+    assert widget.restart().wait().status == "finished"
+
+
+def test_a_job_runs_between_iterations_and_fails_alone(make):
+    widget = make(max_iter=ENDLESS)
+    iteration, layout = widget._worker.submit(lambda run: (run.iteration, run.layout())).result()
+    assert (iteration <= widget.iteration, layout.shape) == (True, (300, 2))
+    with pytest.raises(ZeroDivisionError):
+        widget._worker.submit(lambda run: 1 / 0).result()
+    assert widget.status != "failed"
+
+
+def test_rapid_changes_from_two_threads_end_as_last_asked(make, blobs, listen):
+    widget = make(max_iter=100)
+    view = listen(widget)
+
+    def from_a_view():
+        for index in range(150):
+            view.request("assign", name="exaggeration", value=1 + index / 149)
+            view.request("command", name=["pause", "step", "start", "restart"][index % 4])
+
+    with ThreadPoolExecutor() as pool:
+        clicking = pool.submit(from_a_view)
+        for perplexity in np.linspace(5, 20, 150):
+            widget.perplexity = perplexity
+            assert np.isfinite(widget.embedding).all()
+        clicking.result()
+    expected = TSNE(max_iter=100, perplexity=20, exaggeration=2).fit_transform(blobs[0])
+    assert_array_equal(widget.restart().wait().embedding, expected)
+
+
+def test_eight_at_once_give_the_maps_that_they_give_alone(make, blobs):
+    widgets = [make(perplexity=perplexity, max_iter=300) for perplexity in range(5, 13)]
+    for widget in widgets:
+        alone = TSNE(perplexity=widget.perplexity, max_iter=300).fit_transform(blobs[0])
+        assert_array_equal(widget.wait().embedding, alone)
