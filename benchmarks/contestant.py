@@ -7,46 +7,46 @@ from collections.abc import Callable
 
 import numpy as np
 
-# Each runs 1,000 iterations in all, at perplexity 30, and otherwise with its defaults or its fastest options.
+# Each runs with its defaults, which include perplexity 30, or with its fastest options.
 
 
-def tsnewidget(points: np.ndarray, threads: int) -> np.ndarray:
+def tsnewidget(points: np.ndarray, threads: int, iterations: int) -> np.ndarray:
     from tsnewidget import TSNE
 
-    return TSNE(n_jobs=threads).fit_transform(points)
+    return TSNE(max_iter=iterations, n_jobs=threads).fit_transform(points)
 
 
-def h2pack(search: str) -> Callable[[np.ndarray, int], np.ndarray]:
-    def fit(points: np.ndarray, threads: int) -> np.ndarray:
+def h2pack(search: str) -> Callable[[np.ndarray, int, int], np.ndarray]:
+    def fit(points: np.ndarray, threads: int, iterations: int) -> np.ndarray:
         from tsne_h2pack import TSNE
 
-        return TSNE(perplexity=30, knn_method=search, n_jobs=threads, random_state=0).fit_transform(points)
+        return TSNE(max_iter=iterations, knn_method=search, n_jobs=threads, random_state=0).fit_transform(points)
 
     return fit
 
 
-def intelex(points: np.ndarray, threads: int) -> np.ndarray:
+def intelex(points: np.ndarray, threads: int, iterations: int) -> np.ndarray:
     from sklearnex.manifold import TSNE
 
-    return TSNE(perplexity=30, n_jobs=threads, random_state=0).fit_transform(points)
+    return TSNE(max_iter=iterations, n_jobs=threads, random_state=0).fit_transform(points)
 
 
-def manifolds(points: np.ndarray, threads: int) -> np.ndarray:
+def manifolds(points: np.ndarray, threads: int, iterations: int) -> np.ndarray:
     from manifolds_rs import TSNE
 
-    return TSNE(perplexity=30.0, approx="fft_3k").fit_transform(points)
+    return TSNE(n_epochs=iterations, approx="fft_3k").fit_transform(points)
 
 
-def open_tsne(points: np.ndarray, threads: int) -> np.ndarray:
+def open_tsne(points: np.ndarray, threads: int, iterations: int) -> np.ndarray:
     from openTSNE import TSNE
 
-    return TSNE(perplexity=30, n_iter=750, n_jobs=threads, random_state=0).fit(points)
+    return TSNE(n_iter=iterations - 250, n_jobs=threads, random_state=0).fit(points)
 
 
-def scikit_learn(points: np.ndarray, threads: int) -> np.ndarray:
+def scikit_learn(points: np.ndarray, threads: int, iterations: int) -> np.ndarray:
     from sklearn.manifold import TSNE
 
-    return TSNE(perplexity=30, n_jobs=threads, random_state=0).fit_transform(points)
+    return TSNE(max_iter=iterations, n_jobs=threads, random_state=0).fit_transform(points)
 
 
 CONTESTANTS = {
@@ -59,14 +59,15 @@ CONTESTANTS = {
     "openTSNE": open_tsne,
     "scikit-learn": scikit_learn,
 }
+SLOW = {"openTSNE", "scikit-learn"}
 
 if __name__ == "__main__":
     name, data, result, threads = sys.argv[1:]
     points = np.load(data)["points"]
-    # The warm-up loads libraries and kernels. Ours takes other kernels for large inputs, so it gets more rows.
-    CONTESTANTS[name](points[: 20_000 if name.startswith("tsnewidget") else 500], int(threads))
+    # The warm-up loads libraries and kernels. Enough rows to take the same paths; few for the slow programs.
+    CONTESTANTS[name](points[: 500 if name in SLOW else 20_000], int(threads), 260)
     start = time.perf_counter()
-    embedding = CONTESTANTS[name](points, int(threads))
+    embedding = CONTESTANTS[name](points, int(threads), 1000)
     seconds = time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     np.savez(result, embedding=np.asarray(embedding), seconds=seconds, megabytes=peak / 1e6)

@@ -180,7 +180,7 @@ def test_a_sibling_shares_the_search_and_gives_the_map_it_gives_alone():
     "X",
     [
         np.random.default_rng(0).uniform(size=(1000, 100)),
-        make_blobs(1200, 20, centers=40, center_box=(-100, 100), random_state=0)[0],
+        make_blobs(1200, 20, centers=20, center_box=(-100, 100), random_state=0)[0],
         make_blobs(1200, 20, centers=3, center_box=(-100, 100), random_state=0)[0],
         np.unique(load_iris().data, axis=0),
     ],

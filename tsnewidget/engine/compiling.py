@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +15,14 @@ from numba.core.caching import FunctionCache
 
 # Without numba's runtime a kernel cannot allocate, but neither does it count references to its arrays,
 # which threads would contend for.
-_OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "fastmath": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+_NO_ENTRY: dict[str, Any] = {"no_cpython_wrapper": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -27,7 +35,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def subroutine(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call. Leaving out the Python entry saves compile time."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(**_NO_ENTRY, **_OPTIONS)(function)
 
 
 class _Cache(FunctionCache):
@@ -38,7 +46,7 @@ class _Cache(FunctionCache):
         self._sources = source_digest(function.__module__)  # now, while the files are what was imported
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        return (*super()._index_key(signature, codegen), self._sources, numba.config.BOUNDSCHECK)
+        return (*super()._index_key(signature, codegen), self._sources, os.environ.get("NUMBA_BOUNDSCHECK"))
 
 
 @functools.cache

@@ -177,11 +177,11 @@ class Run:
 
     def estimate_divergence(self) -> float | None:
         """A cheap KL from the latest step's sums and a sample of rows; None if there is no such step."""
-        return self._descent and self._descent.estimate_divergence()
+        return self._descent.estimate_divergence() if self._descent else None
 
     def gradient_error(self) -> GradientError | None:
         """The error of the latest step's gradient; None if there is no such step."""
-        return self._descent and self._descent.gradient_error()
+        return self._descent.gradient_error() if self._descent else None
 
     def neighbors_of(self, row: int, progress: Progress = silent) -> tuple[np.ndarray, np.ndarray]:
         """The nearest rows in the data (of copies, the first), nearest first, and their p(j|row)."""

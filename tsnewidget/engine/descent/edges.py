@@ -5,7 +5,6 @@ Rows come in chunks. Each chunk lists the distinct points that its rows are tied
 """
 
 import math
-import os
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from tsnewidget.engine.compiling import kernel
 from tsnewidget.engine.simd import LANES, formula
 from tsnewidget.engine.threads import Progress, Threads
 
-_FAINT_SHARE = float(os.environ.get("T_DROP", 0.08))
+_FAINT_SHARE = 0.1
 _SAMPLE_ROWS = 256
 
 
@@ -40,8 +39,8 @@ class _Lists(NamedTuple):
     weight: np.ndarray
 
 
-_PER_BAND = ("point", "row_start", "unit", "place_mask", "partner_start", "partners")
-NO_EDGES = Edges(*(np.zeros(0, kind) for kind in ("i4", "i8", "f4", "i4", "i8", "i8", "i4")), 1)  # type: ignore[call-arg]
+_INT32, _INT64 = np.zeros(0, np.int32), np.zeros(0, np.int64)
+NO_EDGES = Edges(_INT32, _INT64, np.zeros(0, np.float32), _INT32, _INT64, _INT64, _INT32, 1)
 
 
 def faint_share(theta: float) -> float:
@@ -61,7 +60,7 @@ def faint_limit(affinities: Affinities, share: float) -> float:
 def pack_edges(
     affinities: Affinities, share: float, threads: Threads, progress: Progress
 ) -> tuple[Edges, float]:
-    """P without the faintest `share` of it, and Σ pᵢⱼ log pᵢⱼ over all of P."""
+    """P without its faintest `share`, the rest scaled up to total 1 again; and Σ p log p over all of P."""
     n = len(affinities.indices)
     limit = faint_limit(affinities, share)
     degree = np.full(n, affinities.k, np.int64)
@@ -75,12 +74,11 @@ def pack_edges(
         range(0, n, size),
         lambda fraction: progress("affinities", (1 + 3 * fraction) / 4),
     )
-    entropy = np.concatenate([entropies for _, entropies in packed]).sum(dtype=float) / (2 * n) - math.log(
-        2 * n
-    )
+    entropy, kept = map(float, np.concatenate([sums for _, sums in packed], axis=1).sum(axis=1, dtype=float))
     bands = [band for band, _ in packed]
     del packed
-    return _joined(bands), entropy
+    edges = _joined(bands)
+    return edges._replace(unit=edges.unit / kept), entropy / (2 * n) - math.log(2 * n)
 
 
 def _chunk_size(n: int) -> int:
@@ -90,16 +88,22 @@ def _chunk_size(n: int) -> int:
 
 def _joined(bands: list[Edges]) -> Edges:
     """Empties `bands` as it copies them, so that the words are never held twice."""
-    edges = bands[0]._replace(
-        **{name: np.concatenate([getattr(band, name) for band in bands]) for name in _PER_BAND},
+    edges = Edges(
+        point=np.concatenate([band.point for band in bands]),
+        row_start=_starts(np.concatenate([band.row_start for band in bands])),
+        unit=np.concatenate([band.unit for band in bands]),
         words=np.empty(sum(len(band.words) for band in bands), np.int32),
+        place_mask=np.concatenate([band.place_mask for band in bands]),
+        partner_start=_starts(np.concatenate([band.partner_start for band in bands])),
+        partners=np.concatenate([band.partners for band in bands]),
+        chunk_size=bands[0].chunk_size,
     )
     stop = len(edges.words)
     while bands:
         words = bands.pop().words
         edges.words[stop - len(words) : stop] = words
         stop -= len(words)
-    return edges._replace(row_start=_starts(edges.row_start), partner_start=_starts(edges.partner_start))
+    return edges
 
 
 def _starts(lengths: np.ndarray) -> np.ndarray:
@@ -109,15 +113,15 @@ def _starts(lengths: np.ndarray) -> np.ndarray:
 def _pack_band(
     affinities: Affinities, first: int, degree: np.ndarray, limit: float
 ) -> tuple[Edges, np.ndarray]:
-    """The edges of the points from `first` on, with lengths in place of starts, and Σ w log w for each."""
+    """The edges of the points from `first` on, with lengths in place of starts, and `_merge`'s sums."""
     n, rows = len(affinities.indices), len(degree)
     chunk_size = _chunk_size(n)
     start = _starts(degree)
     room = start[-1] + LANES
     lists = _Lists(start, start[:-1].copy(), np.empty(room, np.int32), np.zeros(room, np.float32))
     _collect(affinities, first, lists, row_buffer(affinities), np.empty(affinities.k, np.int32))
-    entropies = np.empty(rows, np.float32)
-    _merge(lists, limit, entropies, np.zeros(n, np.float32))
+    sums = np.empty((2, rows), np.float32)
+    _merge(lists, limit, sums, np.zeros(n, np.float32))
 
     kept = lists.stop - start[:-1]
     lengths = -(-kept // LANES) * LANES
@@ -134,7 +138,7 @@ def _pack_band(
         chunk_size=chunk_size,
     )
     n_partners = _pack(lists, first, band, np.full(n, -1, np.int32))
-    return band._replace(unit=band.unit / (2 * n), partners=band.partners[:n_partners].copy()), entropies
+    return band._replace(partners=band.partners[:n_partners].copy()), sums
 
 
 @kernel
@@ -165,7 +169,7 @@ def _collect(
         neighbors = affinities.indices[source]
         leaves, enters = np.uint32(source - first) < rows, False
         for slot in range(k):
-            enters |= np.uint32(neighbors[slot] - first) < rows
+            enters |= bool(np.uint32(neighbors[slot] - first) < rows)
         if not (leaves or enters):
             continue
         load_gaps(affinities, source, weights)
@@ -174,7 +178,7 @@ def _collect(
         n_hits = 0
         for slot in range(k):
             hits[np.uint32(n_hits)] = slot
-            n_hits += np.uint32(neighbors[slot] - first) < rows
+            n_hits += bool(np.uint32(neighbors[slot] - first) < rows)
         for hit in range(n_hits):
             entering = np.uint32(hits[hit])
             _append(lists, neighbors[entering] - first, source, weights[entering])
@@ -183,14 +187,18 @@ def _collect(
 
 
 @formula
-def _add_entropy(entropy: Any, weights: Any, at: Any, stop: Any) -> Any:
+def _add_weights(sums: Any, weights: Any, at: Any, stop: Any, limit: Any) -> Any:
     weight = simd.where(simd.lane_numbers() < stop - at, weights.lanes(at), 0.0)
-    return entropy + weight * simd.log(simd.maximum(weight, 1e-30))
+    entropy = weight * simd.log(simd.maximum(weight, 1e-30))
+    return sums[0] + entropy, sums[1] + simd.where(weight > limit, weight, 0.0)
 
 
 @kernel
-def _merge(lists: _Lists, limit: float, entropies: np.ndarray, weight_of: np.ndarray) -> None:
-    """Make one entry of each mutual pair, then drop the faint ones. `weight_of` is all zeros."""
+def _merge(lists: _Lists, limit: float, sums: np.ndarray, weight_of: np.ndarray) -> None:
+    """Make one entry of each mutual pair, then drop the faint ones.
+
+    Each row's sums are Σ w log w over all its edges and Σ w over those kept. `weight_of` is all zeros.
+    """
     for row in range(len(lists.stop)):
         start, stop = np.uint64(lists.start[row]), np.uint64(lists.stop[row])
         for edge in range(start, stop):
@@ -198,10 +206,10 @@ def _merge(lists: _Lists, limit: float, entropies: np.ndarray, weight_of: np.nda
         for edge in range(start, stop):
             partner = np.uint32(lists.partner[edge])
             lists.weight[edge], weight_of[partner] = weight_of[partner], 0
-        entropy = simd.splat(0.0)
+        lanes = simd.splat(0.0), simd.splat(0.0)
         for at in range(lists.start[row], lists.stop[row], LANES):
-            entropy = _add_entropy(entropy, lists.weight, at, stop)
-        entropies[row] = simd.total(entropy)
+            lanes = _add_weights(lanes, lists.weight, at, stop, limit)
+        sums[0, row], sums[1, row] = simd.total(lanes[0]), simd.total(lanes[1])
         end = start
         for edge in range(start, stop):
             lists.partner[end], lists.weight[end] = lists.partner[edge], lists.weight[edge]

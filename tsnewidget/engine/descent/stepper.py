@@ -9,7 +9,7 @@ from tsnewidget.engine.descent.exact import exact_field
 from tsnewidget.engine.descent.iteration import Plan, iterate, stage_parts
 from tsnewidget.engine.descent.layout import Layout
 from tsnewidget.engine.descent.tree import MAX_DEPTH, new_tree
-from tsnewidget.engine.descent.walk import new_walk, opening_for
+from tsnewidget.engine.descent.walk import Walk, new_walk, opening_for
 from tsnewidget.engine.steering import Settings
 from tsnewidget.engine.threads import Threads
 from tsnewidget.parameters import MAX_TREE_COMPONENTS
@@ -31,6 +31,7 @@ class Stepper:
         self.field = self._exact_field = exact_field(
             layout, np.arange(layout.n) if sample is None else sample
         )
+        self._walks: list[Walk]
         self._make_walks(_FIRST_WALK_ROOM)
         self.set_edges(NO_EDGES)
 

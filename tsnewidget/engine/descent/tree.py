@@ -207,8 +207,8 @@ def build(layout: Layout, tree: Tree) -> bool:
                 size += 1
                 best = 0
                 for child in range(first, size):
-                    best = max(best, np.int64(links[np.uint64(child), FIRST_CHILD]) << 4 | child - first)
-                widest = first + (best & 15)
+                    best = max(best, links[np.uint64(child), FIRST_CHILD] * LANES | child - first)
+                widest = first + best % LANES
             links[node, FIRST_CHILD], links[node, CHILDREN] = first, size - first
         node += 1
     tree.size[0] = size

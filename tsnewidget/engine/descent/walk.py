@@ -280,7 +280,7 @@ def repel(tree: Tree, opening: Opening, start: int, stop: int, walk: Walk, board
         for lane in range(links[target[0], CHILDREN]):
             child = links[target[0], FIRST_CHILD] + lane
             if links[child, CHILDREN] == 0:
-                leaves |= np.int64(start <= links[child, START] < stop) << lane
+                leaves |= int(start <= links[child, START] < stop) << lane
             elif links[child, START] < stop and links[child, STOP] > start:
                 top += 1
                 _put(walk.targets, top, (child, lane, target[2] + 1, target[4], end))

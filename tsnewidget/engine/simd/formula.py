@@ -64,12 +64,12 @@ def formula(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-def _stand_in(context: Any, kind: types.Type, llvm: ir.Value, check_bounds: bool) -> Any:
+def _stand_in(context: Any, kind: Any, llvm: ir.Value, check_bounds: bool) -> Any:
     emit = builder.get()
-    if isinstance(kind, types.BaseTuple):
-        pairs = zip(kind, cgutils.unpack_tuple(emit, llvm, len(kind)), strict=True)
-        items = [_stand_in(context, *pair, check_bounds) for pair in pairs]
-        return kind.instance_class(*items) if isinstance(kind, types.BaseNamedTuple) else tuple(items)
+    if isinstance(kind, types.Tuple | types.UniTuple | types.NamedTuple | types.NamedUniTuple):
+        parts = cgutils.unpack_tuple(emit, llvm, len(kind))
+        items = [_stand_in(context, kind[i], part, check_bounds) for i, part in enumerate(parts)]
+        return kind.instance_class(*items) if hasattr(kind, "instance_class") else tuple(items)
     if isinstance(kind, types.Array):
         return Memory(context, kind, llvm, check_bounds)
     if isinstance(kind, types.Number):
