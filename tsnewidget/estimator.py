@@ -6,10 +6,15 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
+from tsnewidget.engine.placement import Placement
 from tsnewidget.engine.run import Run
+from tsnewidget.engine.threads import Threads
 from tsnewidget.inputs import read
+from tsnewidget.inputs.arrays import is_dask
 from tsnewidget.parameters import PAPER, Parameters, refuse_unknown
+from tsnewidget.placer import Placer
 from tsnewidget.progress_bar import ProgressBar
 
 
@@ -43,11 +48,11 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
                 run.advance(run.parameters.max_iter, bar.stage)
                 bar.iterations(run.iteration, run.parameters.max_iter)
             gradient_error, divergence = run.gradient_error(), run.divergence(bar.stage)
-        self.embedding_ = run.layout()
+        self.embedding_, self._placer = run.layout(), Placer(reader, Placement(run))
         self.kl_divergence_, self.gradient_error_ = divergence, gradient_error
         self.n_iter_, self.perplexity_ = run.iteration, run.perplexity
         self.n_features_in_, self._n_features_out = reader.width, self.embedding_.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if reader.names:
             self.feature_names_in_ = np.array(reader.names, object)
         return self
@@ -55,6 +60,12 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Map the rows of `X`, and return `embedding_`."""
         return self.fit(X).embedding_
+
+    def transform(self, X: Any) -> Any:
+        """Place new rows in the fitted map, each by itself. For a Dask array the result is lazy."""
+        check_is_fitted(self)
+        with ProgressBar(bool(self.verbose) and not is_dask(X)) as bar:
+            return self._placer(X, Threads(self.n_jobs), bar.stage)
 
     def set_params(self, **parameters: Any) -> Self:
         refuse_unknown(parameters, self._get_param_names())

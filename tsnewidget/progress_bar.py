@@ -19,8 +19,10 @@ class ProgressBar:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: Any) -> None:
+    def __exit__(self, error: type | None, *_: Any) -> None:
         if self._bar is not None:
+            if error is None:
+                self._bar.update(self._bar.total - self._bar.n)
             self._bar.close()
 
     def stage(self, name: str, fraction: float) -> None:

@@ -18,8 +18,8 @@ from tsnewidget.parameters import Parameters
 class Data:
     """The distinct rows of the input. Left apart, copies that outnumber k would repel each other."""
 
-    #: (m, d) C-ordered float32 or a CSR array, scaled so that a typical row's largest entry is about 1 and no
-    #: entry exceeds 2⁵⁰. With metric "precomputed": (m, m) distances, dense or a CSR graph without a diagonal.
+    #: (m, d) C-ordered float32 or a CSR array. A typical row's largest entry is about 1, and none is far
+    #: above 2⁵⁰. With metric "precomputed": (m, m) distances, dense or a CSR graph without a diagonal.
     points: Any
     #: "euclidean", "manhattan" or "precomputed". Cosine and correlation are Euclidean on normalised rows.
     metric: str

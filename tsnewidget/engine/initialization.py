@@ -107,7 +107,7 @@ def _spectral_coordinates(neighbors: Any, dimensions: int) -> np.ndarray:
 
 
 def _standardized(coordinates: np.ndarray) -> np.ndarray:
-    """(axes, m): centred, with outliers drawn in so that they do not set the scale, and the first axis at 1."""
+    """(axes, m): centred, and with a deviation of 1 on the first axis once outliers are drawn in."""
     axes = np.array(coordinates.T, np.float64, order="C")
     sample = strided_rows(axes.shape[1], _SAMPLE)
     axes -= np.median(axes[:, sample], axis=1, keepdims=True)

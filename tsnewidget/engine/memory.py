@@ -32,7 +32,8 @@ def check_memory(n_points: int, k: int, n_components: int = 2, data_bytes: float
     check_room(work, needed, advice)
     if n_points * k > MAX_EDGES:
         raise MemoryError(
-            f"{work} has {n_points * k:,} edges (about {_size(needed)}), but the limit is {MAX_EDGES:,}. {advice}"
+            f"{work} has {n_points * k:,} edges (about {_size(needed)}), "
+            f"but the limit is {MAX_EDGES:,}. {advice}"
         )
 
 
@@ -40,7 +41,8 @@ def check_room(work: str, needed: float, advice: str) -> None:
     free, source = min(_limits())
     if needed > free:
         raise MemoryError(
-            f"{work} needs about {_size(needed)} of memory, but the limit is {_size(max(free, 0))} ({source}). {advice}"
+            f"{work} needs about {_size(needed)} of memory, "
+            f"but the limit is {_size(max(free, 0))} ({source}). {advice}"
         )
 
 

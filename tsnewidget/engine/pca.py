@@ -57,7 +57,7 @@ class Projection:
     def fit(
         cls, blocks: Blocks, width: int, count: int, blind_axis: np.ndarray | None = None
     ) -> "Projection":
-        """The `count` principal axes of rows that are `width` wide, leaving out any extent along `blind_axis`."""
+        """The `count` principal axes of `width` columns, ignoring their extent on `blind_axis`."""
         n = len(blocks)
         is_sparse = sparse.issparse(blocks.matrix)
         # A block's result has `width` rows, so a block should be much larger than that.

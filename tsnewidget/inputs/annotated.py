@@ -31,9 +31,9 @@ class AnnDataTable(Table):
         self.note = f"{place}: {counted(self.shape[1], 'feature')}"
         if features is None and self.features == "X" and _are_counts(self._matrix):
             raise ValueError(
-                "adata.X holds raw counts, in which sequencing depth and a few genes decide the distances, and "
-                "there is no obsm['X_pca']. Run scanpy's pp.normalize_total, pp.log1p and pp.pca first, or pass "
-                "features='X' to map the counts as they are."
+                "adata.X holds raw counts, in which sequencing depth and a few genes decide the distances, "
+                "and there is no obsm['X_pca']. Run scanpy's pp.normalize_total, pp.log1p and pp.pca first, "
+                "or pass features='X' to map the counts as they are."
             )
 
     @classmethod

@@ -18,8 +18,9 @@ class ArrayTable(Table):
         shape = self.source.shape
         if len(shape) < 2:
             raise ValueError(
-                f"X has shape {shape}, but must have a row for each item and a column for each feature. Reshape "
-                "your data: X.reshape(-1, 1) if it is one feature, X.reshape(1, -1) if it is one item (n_samples=1)."
+                f"X has shape {shape}, but must have a row for each item and a column for each feature. "
+                "Reshape your data with X.reshape(-1, 1) if it is one feature, "
+                "or with X.reshape(1, -1) if it is one item (n_samples=1)."
             )
         self._width = math.prod(shape[1:])
         self.features = None if features is None else _column_numbers(features, self._width)
@@ -131,8 +132,8 @@ def _from_objects(array: np.ndarray) -> np.ndarray:
             numbers[place] = np.nan if is_missing(item) else float(item)
         except (TypeError, ValueError) as error:
             raise type(error)(
-                f"X has {str(item)[:40]!r} in column {place[1]}, row {place[0]}, which is no number ({error}). "
-                "A data frame can carry text beside the numbers."
+                f"X has {str(item)[:40]!r} in column {place[1]}, row {place[0]}, which is no number "
+                f"({error}). A data frame can carry text beside the numbers."
             ) from None
     return numbers
 
@@ -144,5 +145,6 @@ def _column_numbers(features: Any, width: int) -> Any:
         ).tolist()
     except IndexError:
         raise ValueError(
-            f"features={features!r} does not fit X, which has no column names. Give numbers from 0 to {width - 1}."
+            f"features={features!r} does not fit X, which has no column names. "
+            f"Give numbers from 0 to {width - 1}."
         ) from None

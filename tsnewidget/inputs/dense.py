@@ -8,6 +8,7 @@ import numpy as np
 
 from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import no_variation
+from tsnewidget.inputs.islands import Islands
 from tsnewidget.inputs.refusals import directionless_row, not_finite
 from tsnewidget.inputs.scaling import LARGEST, scale_for, squashed
 
@@ -24,6 +25,7 @@ class DenseEncoding:
     metric: str
     #: Columns become (x · factor − mean) / deviation; None unless standardising.
     standard: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+    islands: Islands | None = None
     #: The columns that vary; None if all do.
     varying: np.ndarray | None = None
     scale: float = 1.0
@@ -46,8 +48,15 @@ class DenseEncoding:
         varying = np.flatnonzero(high > low + (ROUNDING if metric in ANGULAR else 0))
         if not len(varying):
             raise no_variation(len(blocks))
+        some_rows = blocks.take(strided_rows(len(blocks), _SAMPLE))
+        with np.errstate(over="ignore"):
+            extent = (high - low).max()
+        sample = encoding.measured(some_rows)[:, varying]
+        if islands := Islands.find(blocks.through(encoding.measured), sample, extent):
+            encoding = dataclasses.replace(encoding, islands=islands)
+            low, high, _ = _extremes(blocks.through(encoding.measured))
+            sample = encoding.measured(some_rows)[:, varying]
         # Medians, because float32 is precise only near the centre, and one outlier can drag a mean anywhere.
-        sample = encoding.measured(blocks.take(strided_rows(len(blocks), _SAMPLE)))[:, varying]
         centre = np.sort(sample, axis=0)[len(sample) // 2]
         largest = np.maximum(high[varying] / 2 - centre / 2, centre / 2 - low[varying] / 2).max()
         scale = scale_for(np.abs(sample / 2 - centre / 2).max(axis=1), largest) / 2
@@ -75,11 +84,11 @@ class DenseEncoding:
                 if self.metric == "correlation":
                     rows -= rows.mean(axis=1, keepdims=True)
                 rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
-        return rows
+        return self.islands(rows) if self.islands else rows
 
     def __call__(self, block: Any) -> np.ndarray:
         with np.errstate(over="ignore"):
-            rows = self.measured(block) if self.standard or self.metric in ANGULAR else block
+            rows = self.measured(block) if self.standard or self.islands or self.metric in ANGULAR else block
             if self.varying is not None:
                 rows = np.take(rows, self.varying, axis=1)
             rows = np.multiply(rows, self.scale, dtype=np.float64, order="C")

@@ -11,6 +11,7 @@ from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import Data, no_variation
 from tsnewidget.engine.identical import distinct_rows
 from tsnewidget.inputs.dense import check_finite
+from tsnewidget.inputs.refusals import RowError
 from tsnewidget.inputs.scaling import scale_for, squashed
 from tsnewidget.inputs.sparse_rows import canonical, row_of_entry
 from tsnewidget.parameters import Parameters
@@ -51,8 +52,12 @@ class DistanceEncoding:
         row = int(distances.diagonal().argmax())
         if distances[row, row] > _ROUNDING:
             raise _not_distances(row, distances[row, row] / encoding.scale)
-        np.fill_diagonal(distances, 0)
+        # Rounding may leave copies a hair apart. With that same hair on the diagonal, their rows are equal.
+        np.fill_diagonal(distances, np.inf)
+        nearest = distances.min(axis=1)
+        np.fill_diagonal(distances, np.where(nearest < _ROUNDING, nearest, 0))
         first_rows, point_of_row = distinct_rows(distances, blocks.threads)
+        np.fill_diagonal(distances, 0)
         if len(first_rows) == 1:
             raise no_variation(n)
         if len(first_rows) < n:
@@ -85,10 +90,7 @@ class DistanceEncoding:
         else:
             check_finite(blocks, label)
             distances = self._scaled(blocks)
-        distances = distances if self.first_rows is None else distances[:, self.first_rows]
-        if sparse.issparse(distances):
-            _check_degrees(distances, 1)
-        return distances
+        return distances if self.first_rows is None else distances[:, self.first_rows]
 
     def _scaled(self, blocks: Blocks) -> np.ndarray:
         width = blocks.matrix.shape[1]
@@ -113,21 +115,24 @@ class DistanceEncoding:
 def _check_degrees(graph: sparse.csr_array, least: int) -> None:
     degrees = np.diff(graph.indptr)
     if degrees.min() < least:
-        raise ValueError(
-            f"The graph has too few neighbours: row {degrees.argmin()} has {degrees.min()}, and every row needs at "
-            f"least {least}. Store three times the perplexity for each: 90 for the usual 30."
+        raise RowError(
+            "The graph has too few neighbours: row ",
+            int(degrees.argmin()),
+            f" has {degrees.min()}, and every row needs at least {least}. "
+            "Store three times the perplexity for each: 90 for the usual 30.",
         )
 
 
-def _negative(value: float, row: Any, column: Any) -> ValueError:
-    return ValueError(
-        f"Negative values in data: X has {value:g} in column {column}, row {row}, but metric='precomputed' "
-        "takes distances, which cannot be negative. Turn similarities into distances, as 1 - X does."
+def _negative(value: float, row: Any, column: Any) -> RowError:
+    return RowError(
+        f"Negative values in data: X has {value:g} in column {column}, row ",
+        int(row),
+        ", but metric='precomputed' takes distances. Turn similarities into distances, as 1 - X does.",
     )
 
 
 def _not_distances(row: int, value: float) -> ValueError:
     return ValueError(
-        f"X puts row {row} at a distance of {value:g} from itself, but metric='precomputed' needs zeros on the "
-        "diagonal. If these are similarities, turn them into distances, as 1 - X does."
+        f"X puts row {row} at a distance of {value:g} from itself, but metric='precomputed' needs zeros "
+        "on the diagonal. If these are similarities, turn them into distances, as 1 - X does."
     )

@@ -69,7 +69,8 @@ class FrameTable(Table):
         if vectors := having(Role.VECTORS):
             if len(vectors) > 1:
                 raise ValueError(
-                    f"X has several columns of vectors: {listed(vectors)}. Choose with features={vectors[0]!r}."
+                    f"X has several columns of vectors: {listed(vectors)}. "
+                    f"Choose with features={vectors[0]!r}."
                 )
             return vectors
         check_separator(list(roles))
@@ -85,8 +86,8 @@ class FrameTable(Table):
                 else []
             )
             raise ValueError(
-                f"X has no numeric column to use as a feature, only {'; '.join(kinds)}. Name some in features=, "
-                "or, if it came from a file, check sep= and skiprows=."
+                f"X has no numeric column to use as a feature, only {'; '.join(kinds)}. "
+                "Name some in features=, or, if it came from a file, check sep= and skiprows=."
             )
         return having(Role.NUMBERS)
 

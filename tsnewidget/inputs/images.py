@@ -33,7 +33,7 @@ def thumbnails(images: Any) -> np.ndarray:
     if not is_stack or images.dtype.kind not in "biuf" or not images.size:
         raise ValueError(
             "images must be numbers of shape (n, height, width) or (n, height, width, 3), "
-            f"but are {images.dtype} of shape {images.shape}. Flat rows need images.reshape(n, height, width)."
+            f"but are {images.dtype} of shape {images.shape}. Reshape flat rows to that."
         )
     if images.ndim == 4:
         images = images[..., :3]

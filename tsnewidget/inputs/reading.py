@@ -1,14 +1,17 @@
 """From whatever the caller has to the engine's Data and the widget's Table."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.blocks import Blocks
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.initialization import check_init
 from tsnewidget.engine.memory import check_memory
+from tsnewidget.engine.steering import MAX_EXACT_POINTS, Steering
 from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.inputs.annotated import AnnDataTable, is_anndata
 from tsnewidget.inputs.arrays import ArrayTable, as_dense, is_dask, is_out_of_core
@@ -53,12 +56,11 @@ class Reader:
             )
         return table
 
-    def points(self, table: Table, threads: Threads) -> Any:
-        """The rows of `table` in the form of `Data.points`, before any reduction."""
-        blocks, label = _blocks(table.matrix, threads, silent), table.column_label
+    def points(self, matrix: Any, label: Callable[[int], str], threads: Threads) -> Any:
+        """Rows of a table's matrix in the form of `Data.points`, before any reduction."""
         if isinstance(self.encoding, SparseEncoding):
-            return self.encoding.encode(table.matrix, label)
-        return self.encoding.encode(blocks, label)
+            return self.encoding.encode(matrix, label)
+        return self.encoding.encode(_blocks(matrix, threads, silent), label)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,7 +80,7 @@ def read(
     shown: bool = True,
     progress: Progress = silent,
 ) -> Input:
-    """Check and copy `X`. A fault in its shape is reported before any in `parameters`, which may be unchecked.
+    """Check and copy `X`. A fault in its shape comes before any in `parameters`, which may be unchecked.
 
     Unless the table is to be `shown`, it keeps no snapshot of `X` and no thumbnails.
     """
@@ -94,6 +96,9 @@ def read(
         check_square(table.shape, parameters)
     check_init(parameters, table.n_rows)
     _check_memory(table, parameters, shown)
+    if table.n_rows > MAX_EXACT_POINTS:  # what the run would refuse at this size, before the data is read
+        outline = np.broadcast_to(0, table.n_rows)
+        Steering(parameters, Data(outline, "euclidean", outline))
 
     if shown:
         table.detach()

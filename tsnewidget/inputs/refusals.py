@@ -12,16 +12,26 @@ def check_shape(shape: tuple[int, int], min_rows: int) -> None:
         raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
 
 
-def not_finite(value: float, column: str, row: int, *, is_empty: bool = False) -> ValueError:
+class RowError(ValueError):
+    """Made of (text, row, text), so that the row can be renumbered when the input came in parts."""
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.args))
+
+    def shifted(self, first_row: int) -> "RowError":
+        before, row, after = self.args
+        return RowError(before, first_row + row, after)
+
+
+def not_finite(value: float, column: str, row: int, *, is_empty: bool = False) -> RowError:
     what = "a missing value (NaN)" if np.isnan(value) else f"an infinite value ({value})"
     advice = "Fill in or drop such values first."
     if is_empty:
         advice = "That row is empty altogether; pandas drops such rows with X.dropna(how='all')."
-    return ValueError(f"X has {what} in {column}, first in row {row}. {advice}")
+    return RowError(f"X has {what} in {column}, first in row ", row, f". {advice}")
 
 
-def directionless_row(row: int, metric: str, standardized: bool) -> ValueError:
+def directionless_row(row: int, metric: str, standardized: bool) -> RowError:
     fault = ("all zeros" if metric == "cosine" else "constant") + " once standardised" * standardized
-    return ValueError(
-        f"X has no {metric} distance for row {row}, which is {fault}. Drop that row, or use metric='euclidean'."
-    )
+    advice = "Drop that row, or use metric='euclidean'."
+    return RowError(f"X has no {metric} distance for row ", row, f", which is {fault}. {advice}")

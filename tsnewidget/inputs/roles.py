@@ -115,7 +115,7 @@ def numbers_as_text(series: nw.Series[Any]) -> ValueError:
         )
         cause = f"Row {row} has {text!r}: {advice}."
     elif _PLACEHOLDER.fullmatch(text):
-        cause = f"Row {row} has {text[:40]!r}: if that means missing, name it in na_values= and then fill or drop it."
+        cause = f"Row {row} has {text[:40]!r}: name it in na_values=, and then fill or drop such rows."
     else:
         advice = (
             "if that is the header or a line of units, leave it out with skiprows="
@@ -142,6 +142,6 @@ def check_separator(names: list[Any]) -> None:
         for separator in ";\t|,":
             if str(names[0]).count(separator) > (separator == ",") or str(names[0]) == f"sep={separator}":
                 raise ValueError(
-                    f"X has a single column, named {str(names[0])[:60]!r}: its file was not split into columns. "
+                    f"X has a single column, named {str(names[0])[:60]!r}: its file was not split. "
                     f"Read it with sep={separator!r}, and with decimal=',' if it has decimal commas."
                 )

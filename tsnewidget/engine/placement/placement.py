@@ -1,0 +1,129 @@
+"""A map held still, with what it takes to find a new row's neighbours and place."""
+
+import copy
+import functools
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tsnewidget.engine.affinities import calibrate, conditional, neighbor_count
+from tsnewidget.engine.blocks import Blocks
+from tsnewidget.engine.descent.layout import Layout, new_layout
+from tsnewidget.engine.descent.stepper import Stepper
+from tsnewidget.engine.descent.tree import MAX_DEPTH, Tree
+from tsnewidget.engine.descent.walk import opening_for
+from tsnewidget.engine.identical import are_equal, fingerprints
+from tsnewidget.engine.placement.settling import settle
+from tsnewidget.engine.run import Run
+from tsnewidget.engine.simd import LANES
+from tsnewidget.engine.threads import Progress, Threads, silent
+
+#: Lower than a map's, since a new point only has to find its place, not to hold the map together.
+PERPLEXITY = 5
+_ROWS_PER_TASK = 512
+_PAIRS_PER_TASK = 2**21
+#: A precomputed distance this much below the next is a row's distance to itself, but for rounding.
+_SAME = 1e-3
+
+
+class Placement:
+    """The map of a run as it is now. It can be pickled, and shared among threads.
+
+    Each row's position depends on that row alone, and a row equal to a fitted one gets its position.
+    """
+
+    def __init__(self, run: Run, progress: Progress = silent) -> None:
+        """Call this on the thread that drives the run."""
+        # The copy shares the search's index, but not the neighbours that it found for the run.
+        self._search = copy.copy(run.groundwork.search(progress))
+        self._data, self._positions, self._settings = run.groundwork.data, run.positions(), run.settings
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: vars(self)[name] for name in ("_search", "_data", "_positions", "_settings")}
+
+    @property
+    def n_components(self) -> int:
+        return self._positions.shape[1]
+
+    def place(self, points: Any, threads: Threads, progress: Progress = silent) -> np.ndarray:
+        """The positions of `points`, which have the form of the data that the run was given."""
+        data = self._data
+        if data.projection:
+            points = data.projection.stack(Blocks(points, threads, progress))
+        twins = self._twins(points, threads)
+        placed, new = self._positions[twins], np.flatnonzero(twins < 0)
+        if len(new):
+            placed[new] = self._place_new(
+                points if len(new) == len(twins) else points[new], threads, progress
+            )
+        return placed
+
+    def _place_new(self, points: Any, threads: Threads, progress: Progress) -> np.ndarray:
+        perplexity = min(PERPLEXITY, self._settings.perplexity)
+        k = neighbor_count(perplexity, self._data.max_neighbors + (not _is_graph(self._data)))
+        indices, distances = self._search.query(points, k, progress, threads)
+        affinities = calibrate(indices, distances, min(perplexity, max(1, k - 1)), threads, progress)
+        placed = np.empty((len(indices), self.n_components), np.float32)
+        layout, tree = self._map
+        opening = opening_for("dual_tree", self._settings.theta, 3).points
+        exaggeration = float(self._settings.motion.exaggeration)
+        size = _ROWS_PER_TASK if tree else max(1, _PAIRS_PER_TASK // layout.n)
+
+        def work(start: int) -> None:
+            rows = np.arange(start, min(len(placed), start + size))
+            weights = np.zeros((len(rows), LANES), np.float32)
+            weights[:, : affinities.k] = conditional(affinities, rows)
+            neighbors = np.ascontiguousarray(indices[rows][:, np.minimum(np.arange(LANES), k - 1)])
+            stack = np.empty(MAX_DEPTH * LANES, np.int64)
+            settle(
+                layout,
+                tree,
+                float(opening),
+                exaggeration,
+                neighbors,
+                weights,
+                stack,
+                placed[start : start + size],
+            )
+
+        threads.map(work, range(0, len(placed), size), lambda fraction: progress("placing", fraction))
+        if self._data.metric == "precomputed":
+            same = distances[:, 0] <= _SAME**2 * distances[:, min(1, k - 1)]
+            placed[same] = self._positions[indices[same, 0]]
+        return placed
+
+    @functools.cached_property
+    def _map(self) -> tuple[Layout, Tree | None]:
+        layout = new_layout(self._positions)
+        if self._settings.method == "exact":
+            return layout, None
+        survey = Stepper(layout, Threads(1))
+        survey.take(self._settings._replace(method="dual_tree", theta=1.0))
+        return layout, survey.tree
+
+    @functools.cached_property
+    def _fingerprints(self) -> tuple[np.ndarray, np.ndarray]:
+        """Those of the fitted points, sorted, and the point that each belongs to."""
+        keys = fingerprints(self._data.points, Threads(1))
+        order = np.argsort(keys)
+        return keys[order], order
+
+    def _twins(self, points: Any, threads: Threads) -> np.ndarray:
+        """The fitted point that each row equals, or -1. An approximate search could miss it."""
+        twins = np.full(points.shape[0], -1)
+        if self._data.metric == "precomputed":
+            return twins
+        (known, order), keys = self._fingerprints, fingerprints(points, threads)
+        rows, places = np.arange(len(keys)), np.searchsorted(known, keys)
+        while len(rows):  # a second round only where different points share a fingerprint
+            alike = (places < len(known)) & (known.take(places, mode="clip") == keys[rows])
+            rows, places = rows[alike], places[alike]
+            equal = are_equal(points, rows, self._data.points, order[places])
+            twins[rows[equal]] = order[places[equal]]
+            rows, places = rows[~equal], places[~equal] + 1
+        return twins
+
+
+def _is_graph(data: Any) -> bool:
+    return data.metric == "precomputed" and sparse.issparse(data.points)
