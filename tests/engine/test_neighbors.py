@@ -1,6 +1,8 @@
 """Every search against distances that SciPy measures in float64."""
 
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -50,6 +52,16 @@ def assert_true_distances(indices, distances, squared):
 def assert_exact(indices, distances, squared):
     assert_true_distances(indices, distances, squared)
     np.testing.assert_allclose(distances, np.sort(squared, axis=1)[:, : indices.shape[1]], rtol=2e-5)
+
+
+def recall_of(found, points, rows, k, metric="euclidean"):
+    """The share of their true neighbours that some rows have, once their distances have proved true."""
+    indices, distances = by_point(found)
+    squared = squared_distances(points[rows], points, metric)
+    squared[np.arange(len(rows)), rows] = np.inf
+    assert_true_distances(indices[rows], distances[rows], squared)
+    kth = np.partition(squared, k - 1, axis=1)[:, k - 1 : k]
+    return (np.take_along_axis(squared, indices[rows, :k], axis=1) <= kth).mean()
 
 
 def blobs(count, features, clusters=20, seed=0):
@@ -147,19 +159,35 @@ def test_the_tree_and_brute_force_agree_to_the_bit():
     ids=["sheet", "wide tier", "manhattan", "small clusters", "outliers"],
 )
 def test_the_approximate_search_reaches_its_recall(points, metric, k):
-    indices, distances = by_point(search_of(points, "approximate", metric).nearest(k))
-    rows = np.arange(0, len(points), 6)
-    squared = squared_distances(points[rows], points, metric)
-    squared[np.arange(len(rows)), rows] = np.inf
-    assert_true_distances(indices[rows], distances[rows], squared)
-    kth = np.partition(squared, k - 1, axis=1)[:, k - 1 : k]
-    recall = (np.take_along_axis(squared, indices[rows, :k], axis=1) <= kth).mean()
-    assert 0.95 <= recall < 1
+    found = search_of(points, "approximate", metric).nearest(k)
+    assert 0.95 <= recall_of(found, points, np.arange(0, len(points), 6), k, metric) < 1
 
 
 def test_noise_is_handed_over_to_the_exact_search():
     points = np.random.default_rng(0).random((2500, 100), np.float32)
     assert_exact(*by_point(search_of(points, "approximate").nearest(90)), to_others(points))
+
+
+@pytest.mark.parametrize(("count", "features"), [(3000, 1001), (6000, 512)])
+def test_rounding_large_noise_loses_no_neighbour(count, features):
+    points = np.random.default_rng(0).normal(size=(count, features)).astype(np.float32)
+    points[1] = points[0] = 0
+    points[:2, 0] = 40, -40  # the greatest difference that rounded coordinates must hold
+    found = search_of(points, "approximate").nearest(96)
+    assert recall_of(found, points, np.arange(100), 96) == 1
+
+
+@pytest.mark.parametrize("speck", [150, 15_000])
+def test_detail_finer_than_rounding_is_kept(speck):
+    """A small speck is searched again, and a large one rules rounding out."""
+    points = sheet(50_000, 64)
+    points[:speck] = points[0] + 1e-4 * sheet(speck, 64, seed=1)
+    search = search_of(points)
+    found = search.nearest(90)
+    assert recall_of(found, points, np.arange(40), 90) >= 0.95
+    assert recall_of(found, points, np.arange(49_900, 50_000), 90) >= 0.95
+    far = 1e6 * points[-3:]
+    assert_true_distances(*search.query(far, 5), squared_distances(far, points))
 
 
 @pytest.mark.parametrize(
@@ -173,10 +201,16 @@ def test_tiers():
     assert [tier(k, 500) for k in (1, 96, 97, 192, 193, 384, 385)] == [96, 96, 192, 192, 384, 384, 500]
 
 
-@pytest.mark.parametrize("method", [*METHODS, "sparse"])
-def test_neither_threads_nor_history_change_a_bit(method):
-    points = sparse.csr_array(sheet(800).clip(0)) if method == "sparse" else sheet(6000)
-    method = "auto" if method == "sparse" else method
+@pytest.mark.parametrize(
+    ("method", "points"),
+    [
+        *((method, sheet(6000)) for method in METHODS),
+        ("approximate", sheet(8000, 400)),
+        ("brute", sparse.csr_array(sheet(800).clip(0))),
+    ],
+    ids=[*METHODS, "rounded", "sparse"],
+)
+def test_neither_threads_nor_history_change_a_bit(method, points):
     fresh, used = search_of(points, method, threads=1), search_of(points, method, threads=3)
     wider = used.nearest(150)
     used.query(points[:5], 10)
@@ -265,7 +299,9 @@ def test_a_graph_with_rows_of_different_lengths():
 @pytest.mark.parametrize("method", METHODS)
 def test_a_search_reports_progress_and_survives_being_abandoned(method):
     points, heard = sheet(4000), []
-    expected = search_of(points, method).nearest(90, lambda stage, fraction: heard.append((stage, fraction)))
+    expected = search_of(points, method, threads=1).nearest(
+        90, lambda stage, fraction: heard.append((stage, fraction))
+    )
     fractions = [fraction for stage, fraction in heard if stage == "neighbours"]
     assert fractions == sorted(fractions)
     assert 0 <= fractions[0] < 0.5 < fractions[-1] <= 1
@@ -281,3 +317,19 @@ def test_a_search_reports_progress_and_survives_being_abandoned(method):
             search.nearest(90, progress)
     for ours, theirs in zip(search.nearest(90), expected, strict=True):
         np.testing.assert_array_equal(ours, theirs)
+
+
+def test_compiling_is_announced_first_and_only_once():
+    script = """
+import numpy as np
+from tsnewidget.engine.data import Data
+from tsnewidget.engine.neighbors import NeighborSearch
+from tsnewidget.engine.threads import Threads
+from tsnewidget.parameters import Parameters
+data = Data(np.random.default_rng(0).random((300, 9), np.float32), "euclidean", np.arange(300))
+for _ in range(2):
+    NeighborSearch(data, Parameters(), Threads(1)).nearest(90, lambda stage, fraction: print(stage))
+"""
+    stages = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert stages[0] == "compiling"
+    assert set(stages[1:]) == {"neighbours"}

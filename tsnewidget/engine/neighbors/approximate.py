@@ -5,7 +5,8 @@ import numpy as np
 from tsnewidget.engine.neighbors.brute import BruteForce
 from tsnewidget.engine.neighbors.cells import Cells, centre_search
 from tsnewidget.engine.neighbors.finder import Report, find_all, portion
-from tsnewidget.engine.neighbors.measuring import BLOCK, Groups, lay_out, visit_all
+from tsnewidget.engine.neighbors.groups import BLOCK, Groups, Space, lay_out
+from tsnewidget.engine.neighbors.measuring import visit_all
 from tsnewidget.engine.neighbors.shortlist import NOBODY, STRANGER, numbers_of, strangers
 from tsnewidget.engine.threads import Threads
 
@@ -47,26 +48,36 @@ class NearestCells:
         return keys
 
 
-def calibrated(
-    points: np.ndarray, cells: Cells, metric: str, k: int, threads: Threads, report: Report
-) -> NearestCells | None:
+def calibrated(space: Space, cells: Cells, k: int, threads: Threads, report: Report) -> NearestCells | None:
     """The narrowest search that reaches `RECALL` on a sample, or None if brute force is the better way."""
-    count = len(cells.sizes)
-    groups = lay_out(points, cells.order, cells.sizes, metric, threads, portion(report, 0, 0.3))
-    ranking = centre_search(cells.centres, metric, int(_WORTHWHILE_SHARE * count), threads)
+    points, count = space.points, len(cells.sizes)
+    groups = lay_out(space, cells.order, cells.sizes, threads, portion(report, 0, 0.3))
+    ranking = centre_search(space, cells.centres, int(_WORTHWHILE_SHARE * count), threads)
     places = np.random.default_rng(1).choice(len(points), min(_SAMPLE, len(points)), replace=False)
     sample = cells.order[np.sort(places)]
     truth, _ = find_all(BruteForce(groups, k), points, sample, sample, threads, portion(report, 0.3, 0.9))
     probed, _ = find_all(ranking, points, sample, strangers(len(sample)), threads, portion(report, 0.9, 1))
 
-    # A true neighbour is found exactly when its cell is probed, so one pass gives the recall of every width.
-    rows = count * np.arange(len(sample))[:, None]
-    in_cell = np.bincount((rows + groups.of_point[truth]).ravel(), minlength=count * len(sample))
-    recall = np.cumsum(in_cell[rows + probed], axis=1) / k
-    assured = recall.mean(axis=0) - _STANDARD_ERRORS * recall.std(axis=0) / np.sqrt(len(sample))
-    scanned = np.cumsum(cells.sizes[probed].mean(axis=0) + BLOCK / 2)
-    suitable = np.flatnonzero((assured >= RECALL) & (scanned <= _WORTHWHILE_SHARE * len(points)))
-    if len(suitable) == 0:
+    probes = probes_needed(groups.of_point[truth], probed, count)
+    if probes is None:
         return None
-    work = (count + scanned[suitable[0]]) * points.shape[1]
-    return NearestCells(cells, groups, ranking.groups, int(suitable[0]) + 1, work, k)
+    scanned = (cells.sizes[probed[:, :probes]] + BLOCK / 2).sum(axis=1).mean()
+    if scanned > _WORTHWHILE_SHARE * len(points):
+        return None
+    return NearestCells(
+        cells, groups, ranking.groups, probes, (count + scanned) * groups.coordinates.shape[1], k
+    )
+
+
+def probes_needed(true_cells: np.ndarray, probed: np.ndarray, count: int) -> int | None:
+    """How many of the `probed` cells (sample, p), nearest first, assure `RECALL`; None if p is too few.
+
+    `true_cells` (sample, k) says which of the `count` cells holds each true neighbour. A neighbour is found
+    exactly when its cell is probed, so one pass gives the recall of every width.
+    """
+    size, k = true_cells.shape
+    rows = count * np.arange(size)[:, None]
+    in_cell = np.bincount((rows + true_cells).ravel(), minlength=count * size)
+    recall = np.cumsum(in_cell[rows + probed], axis=1) / k
+    enough = recall.mean(axis=0) - _STANDARD_ERRORS * recall.std(axis=0) / np.sqrt(size) >= RECALL
+    return int(enough.argmax()) + 1 if enough.any() else None

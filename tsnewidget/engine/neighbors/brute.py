@@ -3,7 +3,8 @@
 import numpy as np
 
 from tsnewidget.engine.neighbors.finder import Report
-from tsnewidget.engine.neighbors.measuring import STRETCH, Groups, even_sizes, lay_out, visit_all
+from tsnewidget.engine.neighbors.groups import Groups, Space, even_sizes, lay_out
+from tsnewidget.engine.neighbors.measuring import STRETCH, visit_all
 from tsnewidget.engine.threads import Threads
 
 
@@ -19,8 +20,6 @@ class BruteForce:
         return visit_all(rows, own, self.groups, visits.ravel(), self.k)
 
 
-def in_stretches(
-    points: np.ndarray, order: np.ndarray, metric: str, threads: Threads, report: Report | None = None
-) -> Groups:
+def in_stretches(space: Space, order: np.ndarray, threads: Threads, report: Report | None = None) -> Groups:
     """The layout that suits brute force: no place is left empty."""
-    return lay_out(points, order, even_sizes(len(points), STRETCH), metric, threads, report)
+    return lay_out(space, order, even_sizes(len(order), STRETCH), threads, report)

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from tsnewidget.engine.neighbors.brute import BruteForce, in_stretches
 from tsnewidget.engine.neighbors.finder import Report, find_all, portion
+from tsnewidget.engine.neighbors.groups import Space
 from tsnewidget.engine.neighbors.shortlist import strangers
 from tsnewidget.engine.threads import Threads
 
@@ -23,15 +24,16 @@ class Cells(NamedTuple):
     nearby: np.ndarray  # (points, few) the cells with the nearest centres, a point's own first
 
 
-def divide(points: np.ndarray, metric: str, threads: Threads, report: Report, listed: int = 2) -> Cells:
+def divide(space: Space, threads: Threads, report: Report, listed: int = 2) -> Cells:
     """Cells, and `listed` nearby ones for each point.
 
     About 3√n cells balance the cost of choosing among them against that of scanning the chosen.
     """
+    points = space.points
     count = max(2, min(int(3 * math.sqrt(len(points))), len(points) // _SMALLEST_MEAN_SIZE))
 
     def nearest_cells(chosen: np.ndarray, k: int, report: Report) -> np.ndarray:
-        finder = centre_search(centres, metric, k, threads)
+        finder = centre_search(space, centres, k, threads)
         return find_all(finder, points, chosen, strangers(len(chosen)), threads, report)[0]
 
     sample = np.random.default_rng(0).permutation(len(points))[: count * _SAMPLE_PER_CELL]
@@ -49,10 +51,10 @@ def divide(points: np.ndarray, metric: str, threads: Threads, report: Report, li
     )
 
 
-def centre_search(centres: np.ndarray, metric: str, k: int, threads: Threads) -> BruteForce:
+def centre_search(space: Space, centres: np.ndarray, k: int, threads: Threads) -> BruteForce:
     # Shuffled, since in their own order the centres would come ever nearer and each would make the shortlist.
     shuffled = np.random.default_rng(0).permutation(len(centres))
-    return BruteForce(in_stretches(centres, shuffled, metric, threads), k, batch=1024)
+    return BruteForce(in_stretches(space._replace(points=centres), shuffled, threads), k, batch=1024)
 
 
 def _means(points: np.ndarray, cell: np.ndarray, centres: np.ndarray) -> np.ndarray:

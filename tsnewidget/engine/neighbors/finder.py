@@ -15,6 +15,8 @@ Report = Callable[[float], None]
 _BATCH_WORK = 3e9
 # What listing and sorting one neighbour costs, in the same unit.
 _NEIGHBOR_WORK = 2_000
+# Rows are measured two or six at a time, depending on the processor.
+_WHOLE_TILES = 6
 
 
 class Finder(Protocol):
@@ -39,11 +41,12 @@ def find_all(
     report: Report,
     renumbered: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The numbers and distances, both (chosen, k), of the neighbours of `rows[chosen]`."""
+    """The numbers, or `renumbered[numbers]`, and the distances of the neighbours of `rows[chosen]`."""
     numbers = np.empty((len(chosen), finder.k), np.int32)
     distances = np.empty((len(chosen), finder.k), np.float32)
     affordable = _BATCH_WORK / (finder.work + _NEIGHBOR_WORK * finder.k)
-    step = max(6, int(min(finder.batch, affordable, max(128, len(chosen) / 16))) // 6 * 6)
+    shareable = max(128, len(chosen) / 16)
+    step = max(1, int(min(finder.batch, affordable, shareable)) // _WHOLE_TILES) * _WHOLE_TILES
 
     def find(start: int) -> None:
         batch = slice(start, start + step)
@@ -58,3 +61,10 @@ def find_all(
 def portion(report: Report, start: float, end: float) -> Report:
     """The report of a step that takes the whole from `start` to `end`."""
     return lambda fraction: report(start + fraction * (end - start))
+
+
+def places_in(order: np.ndarray) -> np.ndarray:
+    """The inverse of a permutation."""
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places

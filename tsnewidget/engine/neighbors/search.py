@@ -6,22 +6,21 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.data import Data
-from tsnewidget.engine.neighbors.approximate import LISTED_CELLS, calibrated
-from tsnewidget.engine.neighbors.brute import BruteForce, in_stretches
-from tsnewidget.engine.neighbors.cells import divide
+from tsnewidget.engine.neighbors.dense import DenseIndex
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, portion
-from tsnewidget.engine.neighbors.graph_order import graph_order
+from tsnewidget.engine.neighbors.graph_order import search_and_order
+from tsnewidget.engine.neighbors.groups import Space
 from tsnewidget.engine.neighbors.precomputed import Precomputed
+from tsnewidget.engine.neighbors.rounding import is_large, rounded
 from tsnewidget.engine.neighbors.shortlist import strangers
 from tsnewidget.engine.neighbors.sparse_rows import SparseSearch
-from tsnewidget.engine.neighbors.vp_tree import TreeSearch, grow
 from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.parameters import Parameters
 
 _FIRST_TIER = 96
-# The share of a search's progress that goes to preparing it.
-_PREPARING = 0.25
-_compiled: set[tuple[bool, str, bool]] = set()
+# How far the progress has come once the index is built, and once a search of it is ready to run.
+_INDEXED, _PREPARED = 0.2, 0.25
+_compiled: set[tuple[bool, bool, str, bool]] = set()
 
 
 class Neighbors(NamedTuple):
@@ -58,7 +57,10 @@ class NeighborSearch:
     def __init__(self, data: Data, parameters: Parameters, threads: Threads) -> None:
         self._data, self._threads = data, threads
         self.method = _choose_method(data, parameters.neighbors)
-        self._index: Any = None  # the tree or the cells, which serve every k
+        self._may_round = (
+            self.method == "approximate" and data.metric == "euclidean" and is_large(data.points)
+        )
+        self._index: DenseIndex | None = None
         self._latest: Neighbors | None = None
         self._query_finder: Finder | None = None
 
@@ -70,7 +72,8 @@ class NeighborSearch:
         width, found = tier(k, self._data.max_neighbors), self._latest
         if found is None or found.indices.shape[1] != width:
             found = self._latest = None  # two tiers at once may not fit
-            found = self._latest = self._search(width, self._begin(progress))
+            self._compile(progress)
+            found = self._latest = self._search(width, progress)
         return found
 
     def query(
@@ -80,61 +83,61 @@ class NeighborSearch:
         threads = threads or self._threads
         if not 1 <= k <= self._data.n_points:
             raise ValueError(f"k={k} neighbours cannot be found among {self._data.n_points:,} points.")
-        report, finder = self._begin(progress), self._query_finder
+        self._compile(progress)
+        report, finder = _stage(progress), self._query_finder
         if finder is None or finder.k != k:
-            finder = self._query_finder = self._finder(k, threads, portion(report, 0, _PREPARING))
-        count, report = points.shape[0], portion(report, _PREPARING, 1)
+            finder = self._query_finder = self._finder(k, threads, progress)
+        count, report = points.shape[0], portion(report, _PREPARED, 1)
         indices, distances = find_all(finder, points, np.arange(count), strangers(count), threads, report)
         return indices, self._squared(distances)
 
-    def _begin(self, progress: Progress) -> Report:
-        """Compile what this search needs, as a stage of its own, by running its like on three points."""
-        is_sparse = sparse.issparse(self._data.points)
-        kind = (self.method == "vp_tree", self._data.metric, is_sparse)
-        if kind not in _compiled:
-            progress("compiling", 0.0)
-            points = 1 - np.eye(3, dtype=np.float32)
-            toy = Data(sparse.csr_array(points) if is_sparse else points, self._data.metric, np.arange(3))
-            NeighborSearch(toy, Parameters(neighbors=self.method), Threads(1))._search(1, lambda _: None)
-            _compiled.add(kind)
-        return lambda fraction: progress("neighbours", fraction)
+    def _search(self, k: int, progress: Progress) -> Neighbors:
+        threads, report = self._threads, portion(_stage(progress), _INDEXED, 1)
+        if _has_coordinates(self._data):
+            index = self._indexed(threads, progress)
+            order, (indices, distances) = index.order, index.neighbors(k, threads, report)
+        else:
+            finder = self._finder(k, threads, progress)
+            order, indices, distances = search_and_order(finder, self._data.points, threads, _stage(progress))
+        return Neighbors(order, indices, self._squared(distances))
 
-    def _finder(self, k: int, threads: Threads, report: Report) -> Finder:
-        points, metric = self._data.points, self._data.metric
-        if metric == "precomputed":
-            return Precomputed(points, k)
-        if sparse.issparse(points):
-            return SparseSearch(points, metric, self._data.blind_axis, k)
-        index = self._indexed(threads, portion(report, 0, 0.7))
-        if self.method == "vp_tree":
-            return TreeSearch(points, index, metric, k, threads, portion(report, 0.7, 1))
-        if self.method == "approximate":
-            finder = calibrated(points, index, metric, k, threads, portion(report, 0.7, 0.95))
-            if finder:
-                return finder
-        return BruteForce(in_stretches(points, index.order, metric, threads, portion(report, 0.95, 1)), k)
+    def _finder(self, k: int, threads: Threads, progress: Progress) -> Finder:
+        data = self._data
+        if data.metric == "precomputed":
+            return Precomputed(data.points, k)
+        if sparse.issparse(data.points):
+            return SparseSearch(data.points, data.metric, data.blind_axis, k)
+        return self._indexed(threads, progress).finder(
+            k, threads, portion(_stage(progress), _INDEXED, _PREPARED)
+        )
 
-    def _indexed(self, threads: Threads, report: Report) -> Any:
+    def _indexed(self, threads: Threads, progress: Progress) -> DenseIndex:
         if self._index is None:
-            given = self._data.points, self._data.metric, threads, report
-            listed = LISTED_CELLS if self.method == "approximate" else 2
-            self._index = grow(*given) if self.method == "vp_tree" else divide(*given, listed)
+            space, report = (
+                Space(self._data.points, self._data.metric),
+                portion(_stage(progress), 0, _INDEXED),
+            )
+            if self._may_round:
+                space = rounded(space, _FIRST_TIER, threads, portion(report, 0, 0.1))
+            self._index = DenseIndex(space, self.method, threads, portion(report, 0.1, 1))
         return self._index
 
-    def _search(self, k: int, report: Report) -> Neighbors:
-        points, threads = self._data.points, self._threads
-        finder = self._finder(k, threads, portion(report, 0, _PREPARING))
-        if _has_coordinates(self._data):
-            order, report = self._index.order, portion(report, _PREPARING, 1)
-            indices, distances = find_all(finder, points, order, order, threads, report, _inverse(order))
-        else:
-            everyone = np.arange(self._data.n_points, dtype=np.int32)
-            indices, distances = find_all(
-                finder, points, everyone, everyone, threads, portion(report, _PREPARING, 0.9)
+    def _compile(self, progress: Progress) -> None:
+        """Compile what this search needs, as a stage of its own, by running its like on a few points."""
+        metric, is_sparse = self._data.metric, sparse.issparse(self._data.points)
+        kind = (self.method == "vp_tree", self._may_round, metric, is_sparse)
+        if kind in _compiled:
+            return
+        progress("compiling", 0.0)
+        points, alone, quiet = 1 - np.eye(16, dtype=np.float32), Threads(1), _stage(silent)
+        toy = Data(sparse.csr_array(points) if is_sparse else points, metric, np.arange(16))
+        NeighborSearch(toy, Parameters(neighbors=self.method), alone)._search(1, silent)
+        if self._may_round:
+            progress("compiling", 0.5)
+            DenseIndex(Space(points, metric, scale=1000.0), self.method, alone, quiet).neighbors(
+                1, alone, quiet
             )
-            order = graph_order(indices, threads, portion(report, 0.9, 1))
-            indices, distances = _inverse(order)[indices[order]], distances[order]
-        return Neighbors(order, indices, self._squared(distances))
+        _compiled.add(kind)
 
     def _squared(self, distances: np.ndarray) -> np.ndarray:
         """Euclidean distances are measured squared. The others are squared here, short of overflow."""
@@ -143,7 +146,5 @@ class NeighborSearch:
         return distances
 
 
-def _inverse(order: np.ndarray) -> np.ndarray:
-    inverse = np.empty_like(order)
-    inverse[order] = np.arange(len(order))
-    return inverse
+def _stage(progress: Progress) -> Report:
+    return lambda fraction: progress("neighbours", fraction)

@@ -1,7 +1,7 @@
 """Keeping the k nearest of the candidates that each row is offered.
 
-A candidate is one 64-bit key: the bits of its float32 distance above its point number. Distances are not
-negative, so keys sort by distance and then by number, and the k smallest do not depend on the order of offer.
+A candidate is one 64-bit key: the 32 bits of its distance above its point number. Distances are not negative,
+so keys sort by distance and then by number, and the k smallest do not depend on the order of offer.
 """
 
 from typing import Any, NamedTuple
@@ -81,7 +81,7 @@ def _within(distances: Memory, start: Value, limit: Value) -> Value:
 
 
 @formula
-def _key(distance: Value, number: Value) -> Value:
+def key_of(distance: Value, number: Value) -> Value:
     return distance.view(INT32).to(INT64) << 32 | number
 
 
@@ -141,7 +141,7 @@ def offer(
                 place = offset + lowest_bit(mask)
                 mask &= mask - 1
                 number = numbers[np.uint64(first + place)]
-                shortlists.keys[row, np.uint64(count)] = _key(distances[np.uint64(start + place)], number)
+                shortlists.keys[row, np.uint64(count)] = key_of(distances[np.uint64(start + place)], number)
                 count += number != own
             shortlists.counts[row] = count
             if count > shortlists.crowded:

@@ -103,6 +103,17 @@ def splat_wide(integer: Value) -> Value:
     return Value(lanes)
 
 
+def paired_squares(a: Value, b: Value) -> Value:
+    """(a₀ − b₀)² + (a₁ − b₁)² for the two 16-bit integers in each lane. The differences must fit 16 bits."""
+    emit, halves = builder.get(), ir.VectorType(ir.IntType(16), 2 * LANES)
+    differences = emit.sub(*(emit.bitcast(lanes.llvm, halves) for lanes in unify(a, b)))
+    wide = emit.sext(differences, ir.VectorType(INT32, 2 * LANES))
+    squares = emit.mul(wide, wide)
+    # LLVM recognises the sum of the even and the odd products as one multiply-add instruction.
+    picks = (ir.Constant(ir.VectorType(INT32, LANES), list(range(i, 2 * LANES, 2))) for i in (0, 1))
+    return Value(emit.add(*(emit.shuffle_vector(squares, squares, pick) for pick in picks)))
+
+
 @formula
 def exp(x: Value) -> Value:
     """eˣ for x ≤ 0, as 2ᵏ · eʳ with |r| ≤ ½ log 2. It bottoms out at e⁻⁸⁰, clear of denormals."""

@@ -1,0 +1,113 @@
+"""Picking candidates by 16-bit coordinates, which are measured twice as fast, then measuring them truly."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tsnewidget.engine.compiling import kernel
+from tsnewidget.engine.neighbors.brute import BruteForce, in_stretches
+from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, portion
+from tsnewidget.engine.neighbors.groups import Space
+from tsnewidget.engine.neighbors.shortlist import key_of
+from tsnewidget.engine.simd import LANES, Memory, Value, formula, lane_numbers, minimum, total, where
+from tsnewidget.engine.threads import Threads
+
+# Within this radius, differences fit 16 bits and squared distances 31.
+_RADIUS = 16_000
+# With a typical difference of this many steps, rounding moves a neighbour by a few ranks at most.
+_STEPS = 32
+_SAMPLE = 256
+# Candidates measured at once, so that their loads and sums overlap.
+_TOGETHER = 6
+
+
+def is_large(points: np.ndarray) -> bool:
+    """Whether rounding saves more than measuring the candidates again costs."""
+    return points.shape[1] >= 32 and points.size >= 3_000_000 and len(points) >= 4 * _SAMPLE
+
+
+def rounded(space: Space, k: int, threads: Threads, report: Report) -> Space:
+    """The space with a scale, unless rounding would blur the `k` nearest of more than a few points."""
+    points, step = space.points, 2**20 // space.points.shape[1] + 1
+
+    def farthest(start: int) -> float:
+        return np.einsum("ij,ij->i", points[start : start + step], points[start : start + step]).max()
+
+    radius = math.sqrt(max(threads.map(farthest, range(0, len(points), step), portion(report, 0, 0.5))))
+    # The nearest of one point in k lies about as far as the k-th nearest of all.
+    chosen = np.random.default_rng(0).choice(len(points), _SAMPLE + len(points) // k, replace=False)
+    few = Space(points[chosen], space.metric)
+    finder = BruteForce(in_stretches(few, np.arange(len(chosen)), threads), 1)
+    sample = np.arange(_SAMPLE, dtype=np.int32)
+    _, distances = find_all(finder, few.points, sample, sample, threads, portion(report, 0.5, 1))
+    scaled = space._replace(scale=_RADIUS / radius)
+    return scaled if blurred(scaled, distances).mean() <= 0.01 else space
+
+
+def blurred(space: Space, distances: np.ndarray) -> np.ndarray:
+    """Which rows have all their neighbours, at these squared distances, too near for rounding to rank."""
+    return distances[:, -1] < (_STEPS / space.scale) ** 2 * space.points.shape[1]
+
+
+def with_spares(space: Space, k: int) -> int:
+    """How many candidates to pick for `k` neighbours."""
+    return min(k + k // 8, len(space.points) - 1)
+
+
+class Remeasured:
+    """The `k` truly nearest of the candidates that a search of rounded points picks."""
+
+    def __init__(self, picker: Finder, points: np.ndarray, k: int) -> None:
+        self._picker, self._points, self.k = picker, points, k
+        self.batch, self.work = picker.batch, picker.work + 4.0 * picker.k * points.shape[1]
+
+    def find(self, rows: np.ndarray, own: np.ndarray) -> np.ndarray:
+        keys = self._picker.find(rows, own).copy()
+        _remeasure(rows, self._points, keys)
+        keys.sort(axis=1)
+        return keys[:, : self.k]
+
+
+@formula
+def _places(first: Value, count: Value) -> tuple[Value, ...]:
+    return tuple(minimum(first + i, count - 1) for i in range(_TOGETHER))
+
+
+@formula
+def _numbers(keys: Memory, row: Value, places: tuple[Value, ...]) -> tuple[Value, ...]:
+    return tuple(keys[row, place] & 0x7FFFFFFF for place in places)
+
+
+@formula
+def _add_squares(sums: Any, rows: Memory, row: Value, points: Memory, numbers: Any, start: Value) -> Any:
+    """Add the squared differences of the 16 features from `start` on."""
+    differences = [rows.lanes(row, start) - points.lanes(number, start) for number in numbers]
+    return tuple(so_far + lanes * lanes for so_far, lanes in zip(sums, differences, strict=True))
+
+
+@formula
+def _last_squares(rows: Memory, row: Value, points: Memory, numbers: Any, features: Value) -> Any:
+    """Those of the last features, which the whole vectors from feature 0 on do not reach."""
+    squares = _add_squares([0.0] * _TOGETHER, rows, row, points, numbers, features - LANES)
+    return tuple(where(lane_numbers() >= (-features & (LANES - 1)), lanes, 0.0) for lanes in squares)
+
+
+@formula
+def _store(keys: Memory, row: Value, places: Any, numbers: Any, sums: Any) -> None:
+    for place, number, lanes in zip(places, numbers, sums, strict=True):
+        keys[row, place] = key_of(total(lanes), number)
+
+
+@kernel
+def _remeasure(rows: Any, points: Any, keys: Any) -> None:
+    """Put the true squared distance into each of `keys` (rows, candidates). Needs 16 features or more."""
+    features = rows.shape[1]
+    for row in range(len(keys)):
+        for first in range(0, keys.shape[1], _TOGETHER):
+            places = _places(first, keys.shape[1])
+            numbers = _numbers(keys, row, places)
+            sums = _last_squares(rows, row, points, numbers, features)
+            for start in range(0, features - LANES, LANES):
+                sums = _add_squares(sums, rows, row, points, numbers, start)
+            _store(keys, row, places, numbers, sums)
