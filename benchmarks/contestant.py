@@ -1,4 +1,7 @@
-"""Time one program on one data set, in a process of its own: contestant.py NAME DATA.npz RESULT.npz THREADS"""
+"""Time one program on one data set, in a process of its own: contestant.py NAME DATA.npz RESULT.npz THREADS
+
+With --warm-up it stops after the warm-up.
+"""
 
 import resource
 import sys
@@ -20,7 +23,9 @@ def h2pack(search: str) -> Callable[[np.ndarray, int, int], np.ndarray]:
     def fit(points: np.ndarray, threads: int, iterations: int) -> np.ndarray:
         from tsne_h2pack import TSNE
 
-        return TSNE(max_iter=iterations, knn_method=search, n_jobs=threads, random_state=0).fit_transform(points)
+        return TSNE(max_iter=iterations, knn_method=search, n_jobs=threads, random_state=0).fit_transform(
+            points
+        )
 
     return fit
 
@@ -62,10 +67,12 @@ CONTESTANTS = {
 SLOW = {"openTSNE", "scikit-learn"}
 
 if __name__ == "__main__":
-    name, data, result, threads = sys.argv[1:]
+    name, data, result, threads = sys.argv[1:5]
     points = np.load(data)["points"]
     # The warm-up loads libraries and kernels. Enough rows to take the same paths; few for the slow programs.
     CONTESTANTS[name](points[: 500 if name in SLOW else 20_000], int(threads), 260)
+    if "--warm-up" in sys.argv:
+        sys.exit()
     start = time.perf_counter()
     embedding = CONTESTANTS[name](points, int(threads), 1000)
     seconds = time.perf_counter() - start

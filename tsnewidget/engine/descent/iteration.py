@@ -5,6 +5,7 @@ until the stages before it are done, and does it. So any number of threads can j
 needs the GIL in between, and what is computed does not depend on who computes it.
 """
 
+import enum
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +33,16 @@ from tsnewidget.engine.steering import Motion
 # The tree is sorted afresh once its leaves have spread by this factor, and now and then for stragglers.
 _LOOSENESS, _SORT_EVERY = 1.15, 16
 _SPINS = 2000
-# The sort is serial, so it is the first part of a stage whose other parts are the attraction.
-_SORT_AND_ATTRACT, _REFIT_LEAVES, _REFIT_BRANCHES, _REPEL, _SUM_PAIRS, _NORMALISE, _MOVE = range(7)
+
+
+class Stage(enum.IntEnum):
+    SORT_AND_ATTRACT = 0  # the sort is serial, so it is one part of a stage whose other parts attract
+    REFIT_LEAVES = 1
+    REFIT_BRANCHES = 2
+    REPEL = 3
+    SUM_PAIRS = 4  # in place of the three before, for exact repulsion
+    NORMALISE = 5
+    MOVE = 6
 
 
 class Plan(NamedTuple):
@@ -82,31 +91,31 @@ def iterate(
             if spins > _SPINS:
                 give_way()
 
-        if stage == _MOVE:
+        if stage == Stage.MOVE:
             if board[STEPS] > step:
                 move(layout, field, plan.normaliser[0], plan.motion, part, parts)
         elif peek(board, HALT):
             pass
-        elif stage == _SORT_AND_ATTRACT and part > 0:
+        elif stage == Stage.SORT_AND_ATTRACT and part > 0:
             attract(layout, edges, part - 1, table)
-        elif stage == _SUM_PAIRS:
+        elif stage == Stage.SUM_PAIRS:
             repel_exactly(layout, field, part)
-        elif stage == _NORMALISE:
+        elif stage == Stage.NORMALISE:
             normaliser = 0.0
             for block in range(len(field.totals)):
                 normaliser += field.totals[block]
             plan.normaliser[0], board[STEPS] = max(normaliser, 1e-30), step + 1
         elif tree is not None:
-            if stage == _REFIT_LEAVES:
+            if stage == Stage.REFIT_LEAVES:
                 refit_leaves(layout, tree, part, parts)
-            elif stage == _REFIT_BRANCHES:
+            elif stage == Stage.REFIT_BRANCHES:
                 refit_branches(tree)
-            elif stage == _REPEL:
+            elif stage == Stage.REPEL:
                 first, length = plan.targets[0], plan.targets[1] - plan.targets[0]
                 start, stop = first + length * part // parts, first + length * (part + 1) // parts
                 if not repel(tree, plan.opening, start, stop, walk, board):
                     board[HALT] = WALK_FULL
-            elif plan.parts[_REPEL]:
+            elif plan.parts[Stage.REPEL.value]:
                 due = tree.size[0] == 0 or (plan.first_iteration + step) % _SORT_EVERY == 0
                 if due or leaf_spread(layout, tree) > _LOOSENESS * tree.sorted_spread[0]:
                     if not build(layout, tree):

@@ -1,0 +1,27 @@
+"""Writing results into the docs, so that each figure stands once and comes from a script."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+DOCS = Path(__file__).parent.parent / "docs"
+FIGURES = DOCS / "figures"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def publish(page: str, name: str, text: str) -> None:
+    """Print `text`, and put it between <!-- name --> and <!-- end --> on a page of the docs."""
+    print(text, flush=True)
+    file = DOCS / page
+    before, after = re.split(
+        rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", file.read_text("utf-8"), flags=re.S
+    )
+    file.write_text(f"{before}{text}\n{after}", "utf-8")
+
+
+def seconds(value: float) -> str:
+    return f"{value:.3g} s" if value < 1000 else f"{value:,.0f} s"

@@ -1,0 +1,124 @@
+"""Where our time goes, beside what the hardware allows. compare.py runs this: stages.py DATA.npz"""
+
+import sys
+import time
+import timeit
+from collections.abc import Callable
+
+import numpy as np
+from report import publish, table
+
+from tsnewidget.engine.descent.board import new_board
+from tsnewidget.engine.descent.iteration import Plan, Stage, iterate
+from tsnewidget.engine.descent.tree import CHILDREN, START, STOP
+from tsnewidget.engine.descent.walk import opening_for
+from tsnewidget.engine.run import Run
+from tsnewidget.engine.threads import serial_blas, silent
+from tsnewidget.inputs import read
+from tsnewidget.parameters import Parameters
+
+# Multiplications (alone or fused with an addition) in the formulas, in two dimensions.
+_PER_PAIR, _PER_EXPANSION = 5, 36
+
+
+def fastest(function: Callable[[], object]) -> float:
+    return min(timeit.repeat(function, number=1, repeat=7))
+
+
+def timed(function: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    function()
+    return time.perf_counter() - start
+
+
+def machine() -> tuple[float, float]:
+    """One core's bytes read from memory, and float32 multiply-adds, per second."""
+    memory, square = np.ones(1 << 26, np.float32), np.ones((1500, 1500), np.float32)
+    with serial_blas():
+        return memory.nbytes / fastest(lambda: memory @ memory), 1500**3 / fastest(lambda: square @ square)
+
+
+def stage_seconds(run: Run, parts: dict[int, int], sort: bool = False) -> float:
+    """Some stages of one iteration alone, on the present map, which they leave in place."""
+    stepper, settings = run._descent._stepper, run.settings
+    counts = np.array([parts.get(stage, 0) for stage in Stage])
+    still = settings.motion._replace(learning_rate=0.0, momentum=0.0)
+    opening = opening_for(settings.method, settings.theta, settings.expansion_order)
+    plan = Plan(counts, 0 if sort else 1, 1, still, opening, (0, stepper.layout.n), np.ones(1))
+    memory = stepper._edges, stepper._tables[0], stepper.field, stepper.tree, stepper._walks[0]
+    return fastest(lambda: iterate(new_board(), plan, stepper.layout, *memory))
+
+
+def main(points: np.ndarray) -> None:
+    bandwidth, arithmetic = machine()
+    parameters, n = Parameters(n_jobs=1), len(points)
+    warm = Run(read(points[:20_000], parameters).data, parameters)
+    warm.advance(1)
+
+    reading = timed(lambda: read(points, parameters, shown=False))
+    run = Run(read(points, parameters).data, parameters)
+    starting = timed(run.start)
+    searching = timed(lambda: run.groundwork.neighbors(30, silent))
+    preparing = timed(run.prepare)
+    stepper, sorts, spread, iterating = run._descent._stepper, 0, 0.0, 0.0
+    while not run.finished:
+        iterating += timed(lambda: run.advance(1))
+        sorts, spread = sorts + (stepper.tree.sorted_spread[0] != spread), stepper.tree.sorted_spread[0]
+
+    edges, links = stepper._edges, stepper.tree.links
+    walk = {Stage.REPEL: 1}
+    repelling = stage_seconds(run, walk)
+    sorting = (
+        (stage_seconds(run, walk | {Stage.SORT_AND_ATTRACT: 1}, sort=True) - repelling)
+        * sorts
+        / run.iteration
+    )
+    attracting = stage_seconds(run, {Stage.SORT_AND_ATTRACT: 1 + len(edges.place_mask)})
+    leaves, branches = (stage_seconds(run, {part: 1}) for part in (Stage.REFIT_LEAVES, Stage.REFIT_BRANCHES))
+    moving = stage_seconds(run, {Stage.NORMALISE: 1, Stage.MOVE: 1})
+    serial = sorting + stage_seconds(run, {Stage.REFIT_BRANCHES: 1, Stage.NORMALISE: 1})
+
+    target, source, lanes = stepper.trace(run.settings, range(n)).T
+    sizes, is_leaf = links[:, STOP] - links[:, START], links[target, CHILDREN] == 0
+    pairs = (sizes[target] * sizes[source])[is_leaf & (lanes == 0)].sum()
+    expansions = np.where(is_leaf, sizes[target] * (lanes != 0), np.bitwise_count(lanes)).sum()
+    scanned = run.groundwork.search(silent)._finder(96, run.threads, lambda _: None).work
+
+    # (name, seconds, bytes that must move, multiplications that must be made)
+    once = [
+        ("reading the input", reading, 2 * points.nbytes, 0),
+        ("starting layout", starting, points.nbytes, 0),
+        ("neighbours", searching, 0, n * scanned),
+        ("affinities", preparing, 2 * 8 * 90 * n + edges.words.nbytes, 0),
+    ]
+    each = [
+        (
+            f"sorting (in {sorts} iterations of {run.iteration:,})",
+            sorting,
+            6 * 8 * n * sorts / run.iteration,
+            0,
+        ),
+        ("refitting the cells", leaves + branches, 20 * n, 0),
+        ("attraction", attracting, edges.words.nbytes + 12 * len(edges.partners), 0),
+        ("repulsion", repelling, 0, _PER_PAIR * pairs + _PER_EXPANSION * expansions),
+        ("moving the points", moving, 56 * n, 0),
+    ]
+    rows = [
+        [
+            name + suffix,
+            f"{1e3 * took:.3g} ms",
+            f"{1e3 * max(moved / bandwidth, made / arithmetic):.2g} ms",
+            "arithmetic" if made else "memory",
+        ]
+        for group, suffix in ((once, ""), (each, ", per iteration"))
+        for name, took, moved, made in group
+    ]
+    summary = (
+        f"All iterations took {iterating:.1f} s. The serial share of one is {serial / sum(row[1] for row in each):.0%}. "
+        f"The floors take one core at {bandwidth / 1e9:.0f} GB/s and {arithmetic / 1e9:.0f} billion multiply-adds a second."
+    )
+    publish("performance.md", "stages", f"{table(['stage', 'time', 'floor', 'set by'], rows)}\n\n{summary}")
+
+
+if __name__ == "__main__":
+    main(np.load(sys.argv[1])["points"])
