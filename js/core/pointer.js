@@ -12,6 +12,8 @@ const SLACK = 3;
 export class Pointer {
   /** The last one added is asked first. @type {Tool[]} */
   tools = [];
+  /** Asked before any tool: they take a drag only when the user has called for them. @type {Tool[]} */
+  selectors = [];
   /** @type {((at: Spot) => void)[]} */
   clicks = [];
   /** They hear null when the pointer leaves or starts to drag. @type {((at: Spot | null) => void)[]} */
@@ -33,7 +35,10 @@ export class Pointer {
     });
     // The notebook would take a shift-press as extending its selection of cells.
     surface.addEventListener("mousedown", (event) => {
-      if (event.shiftKey) event.stopPropagation();
+      if (!event.shiftKey) return;
+      event.stopPropagation();
+      event.preventDefault();
+      surface.focus({ preventScroll: true });
     });
     surface.addEventListener("pointermove", (event) => {
       if (!event.isPrimary) return;
@@ -43,7 +48,7 @@ export class Pointer {
         if (Math.hypot(at.x - press.last.x, at.y - press.last.y) < SLACK) return;
         press.moved = true;
         hover(null);
-        for (const tool of this.tools.toReversed()) press.drag ??= tool(press.last);
+        for (const tool of [...this.selectors, ...this.tools.toReversed()]) press.drag ??= tool(press.last);
       }
       press.drag?.move(at, press.last);
       press.last = at;

@@ -30,6 +30,8 @@ class Column:
     @classmethod
     def of(cls, values: Any, name: str) -> "Column":
         """Strings, booleans, categoricals (in their own order) and a few distinct integers are labels."""
+        if isinstance(values, Column):
+            return values
         name = str(name)
         if nw.dependencies.is_pandas_index(values) and values.nlevels == 1:
             values = values.array

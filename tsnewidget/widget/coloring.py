@@ -1,14 +1,18 @@
 """Colours for a column: a palette, and each row's place in it."""
 
 import colorsys
+from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
 from bokeh.palettes import Viridis256
 
 from tsnewidget.inputs import Column
+from tsnewidget.inputs.labels import color_column, names_in
 from tsnewidget.widget.attributes import Shared
 from tsnewidget.widget.live_map import LiveMap
+from tsnewidget.widget.transport import request
 
 #: Six of Okabe and Ito's colours, and six that stay far from them and from each other under simulated
 #: protanopia, deuteranopia and tritanopia. None is grey, and all show on white and on black.
@@ -20,17 +24,83 @@ LABEL_COLORS = (
 NUMBER_COLORS = Viridis256[24:248]
 MISSING_COLOR = "#a8a8a8"
 _MOST_COLORS = 1024
+_MOST_CHOICES = 100
 
 
 class Coloring(LiveMap):
     _coloring = Shared()
+    _color_column: Column | None = None
+
+    @property
+    def color(self) -> str | None:
+        """The name of what colours the points. Assign a name, a value for each row, or None."""
+        return self._color_name
+
+    @color.setter
+    def color(self, given: Any) -> None:
+        if isinstance(given, str) and given in self._offered_colorings():
+            self._color_by_name(given)
+        else:
+            self._color_by(color_column(self._table, given))
+            if self._color_column is not None and not names_in(given):
+                self._given_colors[self._color_column.name] = self._color_column
+
+    @property
+    def _color_name(self) -> str | None:
+        return None if self._color_column is None else self._color_column.name
 
     def _set_up(self) -> None:
         super()._set_up()
+        given = [self._table.color, *self._table.hover]
+        self._given_colors = {column.name: column for column in given if column is not None}
         self._color_by(self._table.color)
 
+    def _more_colorings(self) -> dict[str, Callable[[], Column | Future[Column]]]:
+        """A hook: colourings that are no column of the table, by name."""
+        return {}
+
+    def _offered_colorings(self) -> list[str]:
+        return list(dict.fromkeys([*self._more_colorings(), *self._given_colors, *self._table.names]))
+
+    def _column(self, name: str) -> Column:
+        return self._given_colors[name] if name in self._given_colors else self._table.column(name)
+
     def _color_by(self, column: Column | None) -> None:
+        self._wanted_color: object = column
+        self._color_column = column
         self._coloring = None if column is None else coloring(column)
+
+    def _color_by_name(self, name: str) -> Future[None] | None:
+        make = self._more_colorings().get(name)
+        column = make() if make else self._column(name)
+        if not isinstance(column, Future):
+            self._color_by(column)
+            return None
+        self._wanted_color, shown = column, Future[None]()
+
+        def show(done: Future[Column]) -> None:
+            try:
+                if self._wanted_color is done:  # or a later choice has overtaken it
+                    self._color_by(done.result())
+                shown.set_result(None)
+            except Exception as error:
+                shown.set_exception(error)
+
+        column.add_done_callback(show)
+        return shown
+
+    @request
+    def _color_with(self, name: str | None) -> Future[None] | None:
+        return self._color_by(None) if name is None else self._color_by_name(name)
+
+    @request
+    def _color_choices(self, typed: str) -> dict[str, Any]:
+        """The first few names that contain `typed`, since 20,000 genes are no menu."""
+        typed = typed.casefold()
+        names = [name for name in self._offered_colorings() if typed in name.casefold()]
+        if typed:
+            names.sort(key=lambda name: (name.casefold() != typed, not name.casefold().startswith(typed)))
+        return {"names": names[:_MOST_CHOICES], "more": max(0, len(names) - _MOST_CHOICES)}
 
 
 def coloring(column: Column) -> dict[str, Any]:

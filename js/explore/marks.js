@@ -1,0 +1,68 @@
+/** The hovered and the pinned point: choosing them, and the rings that show them and the pin's neighbours. */
+
+import { pick, spotOf } from "./picking.js";
+
+/** @param {import("../core/app.js").App} app */
+export function marks(app) {
+  const { painter, pointer, store } = app;
+  /** @type {import("../core/pointer.js").Spot | null} */
+  let resting = null;
+  const point = () => {
+    const row = resting && pick(painter.scene, resting.x, resting.y);
+    store.put("pointed", row);
+    store.put("hovered", row);
+  };
+  point();
+  pointer.hovers.push((at) => {
+    resting = at;
+    point();
+  });
+  // The map may move under a pointer that does not.
+  app.watch("scene", () => resting && point());
+
+  pointer.clicks.push(({ x, y, event }) => {
+    if (event.shiftKey || event.altKey) return;
+    const row = pick(painter.scene, x, y);
+    if (row !== null || app.get("pinned") !== null) app.set("pinned", row === app.get("pinned") ? null : row);
+  });
+  painter.overlay.addEventListener("keydown", ({ key }) => {
+    const { width, height } = painter.camera;
+    if (key === "Enter") app.set("pinned", pick(painter.scene, width / 2, height / 2, Infinity));
+  });
+
+  app.watch("pinned", async (row) => {
+    store.put("pinned_neighbors", null);
+    if (row === null || !app.live) return;
+    const rows = await app.request("nearest", { row }).catch(() => null);
+    if (row === app.get("pinned")) store.put("pinned_neighbors", rows);
+  });
+
+  for (const name of ["hovered", "pinned", "pinned_neighbors"]) app.watch(name, () => painter.redrawLayers());
+  painter.layers.push((context, scene) => {
+    const [hovered, pinned] = [app.get("hovered"), app.get("pinned")];
+    const { color: ink, backgroundColor: paper } = getComputedStyle(app.root);
+    /** Ink on a halo shows on any colour. @param {number} width */
+    const stroke = (width) => {
+      Object.assign(context, { strokeStyle: paper, lineWidth: width + 2 }).stroke();
+      Object.assign(context, { strokeStyle: ink, lineWidth: width }).stroke();
+    };
+    /** @param {number} row @param {number} radius @param {number} width */
+    const ring = (row, radius, width) => {
+      context.beginPath();
+      context.arc(...spotOf(scene, row), radius, 0, 2 * Math.PI);
+      stroke(width);
+    };
+    if (pinned !== null) {
+      const neighbors = app.get("pinned_neighbors") ?? [];
+      context.beginPath();
+      for (const row of neighbors) {
+        context.moveTo(...spotOf(scene, pinned));
+        context.lineTo(...spotOf(scene, row));
+      }
+      Object.assign(context, { strokeStyle: ink, lineWidth: 0.75 }).stroke();
+      for (const row of neighbors) ring(row, 4, 1.25);
+      ring(pinned, 7, 2.5);
+    }
+    if (hovered !== null && hovered !== pinned) ring(hovered, 6, 1.5);
+  });
+}
