@@ -1,11 +1,13 @@
 """TSNEWidget: the live map, with every feature mixed in."""
 
 from tsnewidget.widget.coloring import Coloring
+from tsnewidget.widget.exploring.pin import Pin
 from tsnewidget.widget.exploring.selection import Selection
 from tsnewidget.widget.live_map import LiveMap
 
 
 class TSNEWidget(
+    Pin,
     Selection,
     Coloring,
     LiveMap,
