@@ -1,5 +1,6 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
+import { explore } from "./explore/explore.js";
 import { curve } from "./features/curve.js";
 import { legend } from "./features/legend.js";
 import { navigation } from "./features/navigation.js";
@@ -23,4 +24,5 @@ export const FEATURES = [
   steering,
   curve,
   notices,
+  explore,
 ];
