@@ -53,7 +53,7 @@ export class Raster {
     const image = this.#image(scene);
     const pixels = radius * scene.ratio;
     const touches = count * Math.PI * (pixels + 0.5) ** 2;
-    const reach = pixels < 0.7 || touches > MOST_TOUCHES ? 0 : Math.ceil(pixels);
+    const reach = touches > MOST_TOUCHES ? 0 : Math.ceil(pixels);
     const [stride, rows] = [image.width + 4 * reach, image.height + 4 * reach];
     if (this.#sums.length < 4 * stride * rows) this.#sums = new Float32Array(4 * stride * (rows + 32));
     const sums = this.#sums.fill(0);

@@ -19,7 +19,8 @@ Result = TypeVar("Result")
 
 #: The longest (s) that a caller waits for the worker to come out of the engine.
 MOMENT = 0.5
-_PACED_TURNS_PER_SECOND = 60
+#: The run is looked at about this often, if its iterations are quick enough.
+_TURNS_PER_SECOND = 50
 
 
 class Audience(Protocol):
@@ -39,6 +40,21 @@ class Audience(Protocol):
 
     def save(self) -> None:
         """The snapshot and the state will stay as they are for a while."""
+
+
+class _Nobody:
+    """The audience of a closed worker, whose last moments must not reach a widget that has moved on."""
+
+    def pace(self) -> float:
+        return math.inf
+
+    def stride(self) -> int:
+        return 1
+
+    def stepped(self) -> None:
+        pass
+
+    progressed = save = stepped
 
 
 class _Abandoned(Exception):
@@ -78,7 +94,7 @@ class Worker:
 
     def step(self, count: int) -> None:
         with self._lock:
-            self._check_open()
+            self.check_open()
             self._orders += self._playing
             self._playing = self._settled = False
             self._steps_owed += count
@@ -106,7 +122,7 @@ class Worker:
                     future.set_exception(error)
 
         with self._lock:
-            self._check_open()
+            self.check_open()
             self._jobs.append(work)
             self._futures.add(future)
             self._wake()
@@ -143,7 +159,7 @@ class Worker:
 
     def close(self, patience: float = MOMENT) -> None:
         with self._lock:
-            self._closed = True
+            self._closed, self._audience = True, _Nobody()
             thread = self._thread
             self._lock.notify_all()
         self.run.interrupt()
@@ -180,7 +196,7 @@ class Worker:
     ) -> None:
         """Ask for something, and give the worker a moment, so that the caller's next line sees it done."""
         with self._lock:
-            self._check_open()
+            self.check_open()
             if playing is not None:
                 self._playing, self._steps_owed = playing, 0
                 self._orders += 1
@@ -198,7 +214,7 @@ class Worker:
                     lambda: self.stage or not (self._unapplied or (halting and self._advancing)), MOMENT
                 )
 
-    def _check_open(self) -> None:
+    def check_open(self) -> None:
         if self._closed:
             raise RuntimeError("This widget is closed. Make a new one with TSNEWidget(X).")
 
@@ -298,7 +314,8 @@ class Worker:
 
         strides = [stride for stride in (self.curve.spacing, self._audience.stride()) if stride > 1]
         to_next_stop = min(stride - run.iteration % stride for stride in strides)
-        steps = math.ceil(min(to_next_stop, steps_owed or math.inf, speed / _PACED_TURNS_PER_SECOND))
+        in_a_turn = min(speed, self.rate.value or math.inf) / _TURNS_PER_SECOND
+        steps = math.ceil(min(to_next_stop, steps_owed or math.inf, in_a_turn))
         began, perplexity = time.monotonic(), run.perplexity
         if not (taken := run.advance(steps, self.progress)):
             return
