@@ -25,6 +25,26 @@ export function css(color) {
   return `rgba(${color & 255},${(color >> 8) & 255},${(color >> 16) & 255},${(color >>> 24) / 255})`;
 }
 
+/** @param {number} color */
+export function isDimmed(color) {
+  return color >>> 24 < 255;
+}
+
+/**
+ * The packed colour `share` of the way from one to another, opacity included.
+ * @param {number} from
+ * @param {number} to
+ * @param {number} share
+ */
+export function mixed(from, to, share) {
+  // Every other byte has room for its product, so two channels are mixed at once.
+  const lanes = 0xff00ff;
+  const part = (256 * share) | 0;
+  const even = Math.imul(from & lanes, 256 - part) + Math.imul(to & lanes, part);
+  const odd = Math.imul((from >> 8) & lanes, 256 - part) + Math.imul((to >> 8) & lanes, part);
+  return (((even >> 8) & lanes) | (odd & ~lanes)) >>> 0;
+}
+
 /**
  * @param {number} count
  * @param {Coloring | null} coloring

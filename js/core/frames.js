@@ -15,6 +15,7 @@
  * @property {Float32Array} y
  * @property {Float32Array} [depth] from 0 (far) to 1 (near), where the projection has any
  * @property {Bounds} bounds what the camera shows when it follows the map
+ * @property {(position: ArrayLike<number>) => [number, number]} place the x and y of any spot on the map's axes
  *
  * @typedef {(axes: Float32Array[], frame: Frame) => Points} Projection
  */
@@ -34,22 +35,44 @@ export function axesOf({ low, high, levels }) {
 }
 
 /**
- * The first two axes. A 1-D map becomes a band, each row at a fixed height, so that its points do not hide
- * each other.
+ * The first two axes, or the only one as a band.
  * @type {Projection}
  */
 export function headOn([x, y], { low, high }) {
-  const [left, right] = [low[0], high[0]];
-  if (y) return { x, y, bounds: { left, right, bottom: low[1], top: high[1] } };
-  const top = (right - left) / 16;
-  const heights = x.map((_, row) => top * (2 * scrambled(row) - 1));
-  return { x, y: heights, bounds: { left, right, bottom: -top, top } };
+  if (!y) return band(x, low[0], high[0]);
+  const bounds = { left: low[0], right: high[0], bottom: low[1], top: high[1] };
+  return { x, y, bounds, place: (position) => [position[0], position[1]] };
 }
 
 /**
- * A number from 0 to 1 that is fixed for a row, and evenly spread over any run of rows.
+ * A 1-D map, spread out like a violin: as high as its points are many, so that they do not hide each other.
+ * @param {Float32Array} x
+ * @param {number} left
+ * @param {number} right
+ * @returns {Points}
+ */
+function band(x, left, right) {
+  const bins = Math.min(400, Math.ceil(2 * Math.sqrt(x.length)));
+  const perUnit = bins / (right - left || 1);
+  const counts = new Float32Array(bins + 4);
+  for (let row = 0; row < x.length; row++) counts[((x[row] - left) * perUnit + 1.5) | 0]++;
+  const smooth = counts.map((count, bin) => (counts[bin - 1] ?? 0) + 2 * count + (counts[bin + 1] ?? 0));
+  const top = (right - left) / 8;
+  const gain = top / Math.max(...smooth);
+  const y = new Float32Array(x.length);
+  for (let row = 0; row < x.length; row++) {
+    const along = (x[row] - left) * perUnit + 1;
+    const bin = along | 0;
+    const count = smooth[bin] + (along - bin) * (smooth[bin + 1] - smooth[bin]);
+    y[row] = gain * count * (2 * scrambled(row) - 1);
+  }
+  return { x, y, bounds: { left, right, bottom: -top, top }, place: (position) => [position[0], 0] };
+}
+
+/**
+ * A number from 0 to 1 that is fixed for a row, and evenly spread over any run of rows (by the golden ratio).
  * @param {number} row
  */
 export function scrambled(row) {
-  return (row * 0.6180339887498949) % 1;
+  return (Math.imul(row, 0x9e3779b9) >>> 0) / 2 ** 32;
 }

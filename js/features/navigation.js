@@ -48,12 +48,13 @@ export function navigation(app) {
     0: follow,
   };
   overlay.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || !(event.key in keys)) return;
+    if (event.defaultPrevented || event.ctrlKey || event.metaKey || !(event.key in keys)) return;
     event.preventDefault();
     keys[event.key]();
   });
-  const rows = formatted(app.get("about").rows);
-  overlay.ariaLabel = `Map of ${rows} points. Arrow keys pan, plus and minus zoom, and 0 shows it all.`;
+  const { rows, components } = app.get("about");
+  const arrows = components < 3 ? "Arrow keys pan" : "Arrow keys rotate, or pan with Shift";
+  overlay.ariaLabel = `Map of ${formatted(rows)} points. ${arrows}; plus and minus zoom; 0 shows it all.`;
 
   const whole = iconButton("Show the whole map", WHOLE, follow);
   app.watch("scene", () => whole.classList.toggle("tsne-inviting", !camera.following));

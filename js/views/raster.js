@@ -1,5 +1,12 @@
 /** Many points as one image. Colours are averaged, so no class paints over another. */
 
+/**
+ * @typedef {object} Dots
+ * @property {number} radius in CSS pixels
+ * @property {number} opacity of one point
+ * @property {number} count about how many points are in sight
+ */
+
 /** A disc is placed to the nearest 1 / PHASES of a pixel. */
 const PHASES = 4;
 /** Where discs would touch more pixels than this in all, each point takes just one. */
@@ -45,11 +52,9 @@ export class Raster {
 
   /**
    * @param {import("../core/painter.js").Scene} scene
-   * @param {number} radius in CSS pixels
-   * @param {number} opacity of one point
-   * @param {number} count about how many points are in sight
+   * @param {Dots} dots
    */
-  paint(scene, radius, opacity, count) {
+  paint(scene, { radius, opacity, count }) {
     const image = this.#image(scene);
     const pixels = radius * scene.ratio;
     const touches = count * Math.PI * (pixels + 0.5) ** 2;

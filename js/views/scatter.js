@@ -1,12 +1,14 @@
 /** Every point as a dot: Bokeh's own marks while they are few, and a raster above that. */
 
-import { css } from "../core/colors.js";
+import { css, isDimmed, mixed, packed } from "../core/colors.js";
 import { scrambled } from "../core/frames.js";
 import { Raster } from "./raster.js";
 
 /** @typedef {import("../core/painter.js").Scene} Scene */
 
 const MOST_MARKS = 3000;
+/** How far the farthest point of a 3-D map fades into the page. */
+const HAZE = 0.68;
 
 /** @param {import("../core/app.js").App} app */
 export function scatter(app) {
@@ -15,15 +17,27 @@ export function scatter(app) {
     label: "Points",
     colored: true,
     paint(scene) {
-      const { width, height } = scene.camera;
-      // Dots share the picture: they shrink as more come into sight, and then grow fainter.
-      const count = countInSight(scene);
-      const room = (width * height) / Math.max(1, count);
-      const radius = Math.min(4, Math.max(0.5, 0.42 * room ** 0.33));
-      if (scene.colors.length <= MOST_MARKS) return marks(scene, radius);
-      return raster.paint(scene, radius, Math.min(0.8, Math.max(0.25, 0.62 * room ** 0.25)), count);
+      const dots = dotsFor(scene);
+      return scene.colors.length <= MOST_MARKS ? marks(scene, dots.radius) : raster.paint(hazy(scene), dots);
     },
   });
+}
+
+/**
+ * Dots share the picture: they shrink as more come into sight, and then grow fainter.
+ * @param {Scene} scene
+ * @returns {import("./raster.js").Dots}
+ */
+export function dotsFor(scene) {
+  const { camera, points } = scene;
+  const count = countInSight(scene);
+  const height = Math.min(camera.height, (points.bounds.top - points.bounds.bottom) * camera.scale * 1.1);
+  const room = (camera.width * Math.max(height, camera.height / 4)) / Math.max(1, count);
+  return {
+    radius: Math.min(4, Math.max(0.5, 0.42 * room ** 0.33)),
+    opacity: Math.min(0.8, Math.max(0.25, 0.62 * room ** 0.25)),
+    count,
+  };
 }
 
 /** From at most 20,000 rows, which is enough to size the dots. @param {Scene} scene */
@@ -38,19 +52,44 @@ function countInSight({ points: { x, y }, camera }) {
   return count;
 }
 
+/** @param {boolean} dark */
+const paper = (dark) => packed(dark ? "#111111" : "#ffffff");
+
 /**
+ * The depth cue of a raster: far points fade into the page, and near ones outweigh them in a pixel's mean.
+ * @param {Scene} scene
+ */
+function hazy(scene) {
+  const { depth } = scene.points;
+  if (!depth) return scene;
+  const { colors } = scene;
+  const page = paper(scene.dark);
+  const faded = new Uint32Array(colors.length);
+  for (let row = 0; row < colors.length; row++) {
+    const near = depth[row];
+    const weight = (colors[row] >>> 24) * (0.08 + 0.92 * near * near * near);
+    faded[row] = (mixed(colors[row], page, HAZE * (1 - near)) & 0xffffff) | (weight << 24);
+  }
+  return { ...scene, colors: faded };
+}
+
+/**
+ * In 3-D, far marks are smaller and paler.
  * @param {Scene} scene
  * @param {number} radius
  * @returns {import("../core/plot.js").Marks}
  */
-function marks({ points: { x, y, depth }, colors }, radius) {
-  // Far or dimmed points go first. Otherwise the order is scrambled, since rows often come sorted by class.
-  const rank = x.map((_, row) => depth?.[row] ?? scrambled(row) + (colors[row] >>> 24));
+function marks({ points: { x, y, depth }, colors, dark }, radius) {
+  // Dimmed and far points go first. Otherwise the order is scrambled, since rows often come sorted by class.
+  const rank = x.map((_, row) => (depth?.[row] ?? scrambled(row)) - Number(isDimmed(colors[row])));
   const rows = Array.from(x.keys()).sort((a, b) => rank[a] - rank[b]);
+  const page = paper(dark);
+  const shade = (/** @type {number} */ row) =>
+    depth && !isDimmed(colors[row]) ? mixed(colors[row], page, HAZE * (1 - depth[row])) : colors[row];
   return {
     x: Float32Array.from(rows, (row) => x[row]),
     y: Float32Array.from(rows, (row) => y[row]),
-    size: new Float32Array(rows.length).fill(2 * radius),
-    color: rows.map((row) => css(colors[row])),
+    size: Float32Array.from(rows, (row) => 2 * radius * (depth ? 0.6 + 0.9 * depth[row] : 1)),
+    color: rows.map((row) => css(shade(row))),
   };
 }

@@ -1,0 +1,87 @@
+/** A 3-D map seen from any side. The projection is parallel, so that distances on the screen stay true. */
+
+/** @typedef {[number, number, number]} Vector */
+
+export class Orbit {
+  /** The directions, on the map's axes, of the screen's right, its top, and the viewer. @type {Vector[]} */
+  basis = [
+    [1, 0, 0],
+    [0, 1, 0],
+    [0, 0, 1],
+  ];
+  /** Of the latest frame, which every turn projects anew. @type {WeakMap<object, ReturnType<typeof ball>>} */
+  #balls = new WeakMap();
+
+  /**
+   * Turn the near side of the map rightward and upward by these angles.
+   * @param {number} rightward
+   * @param {number} upward
+   */
+  turn(rightward, upward) {
+    for (const [axis, angle] of [rightward, upward].entries()) {
+      const [side, near] = [this.basis[axis], this.basis[2]];
+      const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+      this.basis[axis] = /** @type {Vector} */ (side.map((value, at) => cos * value + sin * near[at]));
+      this.basis[2] = /** @type {Vector} */ (near.map((value, at) => cos * value - sin * side[at]));
+    }
+  }
+
+  /** @param {ArrayLike<number>} position */
+  turned(position) {
+    return this.basis.map(([x, y, z]) => x * position[0] + y * position[1] + z * position[2]);
+  }
+
+  /** @type {import("./frames.js").Projection} */
+  project = (axes) => {
+    const { centre, radius, spread } = this.#balls.get(axes) ?? ball(axes);
+    this.#balls.set(axes, { centre, radius, spread });
+    const [across, up, near] = this.turned(centre);
+    // Depth follows the bulk of the points, or one outlier would leave the rest without any.
+    const gain = 1 / (2.4 * spread || 1);
+    const [right, top, front] = this.basis;
+    const deep = front.map((value) => gain * value);
+    const depth = along(axes, deep, 0.5 - gain * near);
+    for (let row = 0; row < depth.length; row++) depth[row] = Math.min(1, Math.max(0, depth[row]));
+    return {
+      x: along(axes, right, 0),
+      y: along(axes, top, 0),
+      depth,
+      // Those of a ball, which no turn changes: the picture does not breathe while it is dragged.
+      bounds: { left: across - radius, right: across + radius, bottom: up - radius, top: up + radius },
+      place: (position) => /** @type {[number, number]} */ (this.turned(position).slice(0, 2)),
+    };
+  };
+}
+
+/**
+ * @param {Float32Array[]} axes
+ * @param {number[]} direction
+ * @param {number} offset
+ */
+function along([x, y, z], [a, b, c], offset) {
+  const values = new Float32Array(x.length);
+  for (let row = 0; row < x.length; row++) values[row] = offset + a * x[row] + b * y[row] + c * z[row];
+  return values;
+}
+
+/**
+ * The points' mean, and their greatest and root-mean-square distance from it.
+ * @param {Float32Array[]} axes
+ */
+function ball(axes) {
+  const [x, y, z] = axes;
+  const centre = axes.map((values) => {
+    let sum = 0;
+    for (let row = 0; row < values.length; row++) sum += values[row];
+    return sum / values.length;
+  });
+  const [a, b, c] = centre;
+  let most = 0;
+  let sum = 0;
+  for (let row = 0; row < x.length; row++) {
+    const squared = (x[row] - a) ** 2 + (y[row] - b) ** 2 + (z[row] - c) ** 2;
+    if (squared > most) most = squared;
+    sum += squared;
+  }
+  return { centre, radius: Math.sqrt(most), spread: Math.sqrt(sum / x.length) };
+}
