@@ -1,5 +1,6 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
+import { rotation } from "./features/rotation.js";
 import { explore } from "./explore/explore.js";
 import { curve } from "./features/curve.js";
 import { legend } from "./features/legend.js";
@@ -25,4 +26,5 @@ export const FEATURES = [
   curve,
   notices,
   explore,
+  rotation,
 ];
