@@ -39,8 +39,9 @@ def divide(space: Space, threads: Threads, report: Report, listed: int = 2) -> C
     sample = np.random.default_rng(0).permutation(len(points))[: count * _SAMPLE_PER_CELL]
     centres = points[sample[:count]]
     for step in range(_ROUNDS):
-        cell = nearest_cells(sample, 1, portion(report, 0.1 * step, 0.1 * (step + 1)))[:, 0]
-        centres = _means(points[sample], cell, centres)
+        this_round = portion(report, 0.1 * step, 0.1 * (step + 1))
+        cell = nearest_cells(sample, 1, portion(this_round, 0, 0.8))[:, 0]
+        _move_to_means(centres, points, sample, cell, threads, portion(this_round, 0.8, 1))
     centres = centres[_bisection_order(centres)]
     nearby = nearest_cells(np.arange(len(points)), min(listed, count), portion(report, 0.1 * _ROUNDS, 1))
     # Within a cell, points that lean toward the same other cell go together.
@@ -57,11 +58,24 @@ def centre_search(space: Space, centres: np.ndarray, k: int, threads: Threads) -
     return BruteForce(in_stretches(space._replace(points=centres), shuffled, threads), k, batch=1024)
 
 
-def _means(points: np.ndarray, cell: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Each cell's mean. Summing offsets from its old centre keeps a tight cluster's detail in float32."""
+def _move_to_means(
+    centres: np.ndarray,
+    points: np.ndarray,
+    sample: np.ndarray,
+    cell: np.ndarray,
+    threads: Threads,
+    report: Report,
+) -> None:
+    """Move each centre to the mean of the sampled points in its cell."""
     shares = (1 / np.bincount(cell)[cell]).astype(np.float32)
     members = sparse.csc_array((shares, cell, np.arange(len(cell) + 1)), (len(centres), len(cell)))
-    return centres + members @ (points - centres[cell])
+
+    def move(start: int) -> None:
+        # Summing offsets, not positions, keeps a tight cluster's detail in float32.
+        features = slice(start, start + 64)
+        centres[:, features] += members @ (points[sample, features] - centres[cell, features])
+
+    threads.map(move, range(0, points.shape[1], 64), report)
 
 
 def _bisection_order(points: np.ndarray) -> np.ndarray:
