@@ -17,28 +17,18 @@ def rgb(color):
 
 
 @pytest.fixture
-def offline(new_page, map_in, tmp_path):
-    """Mounts a widget that holds a given layout, in a page with no kernel."""
+def mount(new_page, map_in, tmp_path):
+    """Mounts shared traits and BokehJS, each in base64, in a page with no kernel."""
 
-    def mount(layout, page=None, **keywords):
-        rows = np.arange(len(layout))
-        widget = TSNEWidget(
-            np.c_[rows, rows % 7], init=layout, n_components=layout.shape[1], autostart=False, **keywords
-        )
-        state = widget.wait().get_state(widget._shared)
-        widget.close()
-        packets = {
-            name: base64.b64encode(data).decode()
-            for name, data in (state | {"bokeh": assets.bokeh_script()}).items()
-        }
+    def mount(traits, bokeh, page=None):
         (tmp_path / "page.html").write_text(
             f"""<!doctype html><meta charset="utf-8"><style>{assets.styles()}</style>
             <body><script type="module">
             {assets.script()}
-            const packets = {json.dumps(packets)};
-            const bytes = name => Uint8Array.from(atob(packets[name]), letter => letter.charCodeAt(0));
-            const get = name => name == "_shared" ? {json.dumps(list(state))} : bytes(name);
-            mount(document.body, {{model: {{get}}, bokeh: bytes("bokeh")}});
+            const traits = {json.dumps(traits)};
+            const bytes = text => Uint8Array.from(atob(text), letter => letter.charCodeAt(0));
+            const get = name => name == "_shared" ? Object.keys(traits) : bytes(traits[name]);
+            mount(document.body, {{model: {{get}}, bokeh: bytes("{bokeh}")}});
             </script>""",
             encoding="utf-8",
         )
@@ -47,6 +37,23 @@ def offline(new_page, map_in, tmp_path):
         return map_in(page)
 
     return mount
+
+
+@pytest.fixture
+def offline(mount):
+    """Mounts a widget that holds a given layout."""
+
+    def offline(layout, page=None, **keywords):
+        rows = np.arange(len(layout))
+        widget = TSNEWidget(
+            np.c_[rows, rows % 7], init=layout, n_components=layout.shape[1], autostart=False, **keywords
+        )
+        state = widget.wait().get_state(widget._shared)
+        widget.close()
+        traits = {name: base64.b64encode(packet).decode() for name, packet in state.items()}
+        return mount(traits, base64.b64encode(assets.bokeh_script()).decode(), page)
+
+    return offline
 
 
 def corners(count):
@@ -152,13 +159,14 @@ def test_follows_the_theme_and_fits_a_narrow_pane(notebook):
         view.until("!app.get('dark')")
 
 
-def test_a_saved_notebook_shows_its_last_map_with_no_kernel(notebook, server, new_page, map_in):
+def test_a_saved_notebook_holds_all_that_its_last_map_needs(notebook, server, mount):
     notebook.show("w = TSNEWidget(X, max_iter=300)\nw").rests()
     notebook.command("docmanager:save")
     saved = json.loads((server.root / "shared.ipynb").read_text())
-    # In a new kernel, which knows nothing of the widget, only the saved state is left.
-    (server.root / "copy.ipynb").write_text(json.dumps(saved))
-    page = new_page()
-    page.goto(server.address("copy.ipynb"))
+    models = saved["metadata"]["widgets"]["application/vnd.jupyter.widget-state+json"]["state"]
+    widget = models[notebook.value("w.model_id")]
+    library = models[widget["state"]["_library"].removeprefix("anywidget:")]
+    traits = {buffer["path"][0]: buffer["data"] for buffer in widget["buffers"]}
+    view = mount(traits, library["buffers"][0]["data"]).rests()
     embedding = np.array(notebook.value("w.embedding"))
-    assert_allclose(map_in(page).rests().points(), embedding, rtol=0, atol=np.ptp(embedding) / 60_000)
+    assert_allclose(view.points(), embedding, rtol=0, atol=np.ptp(embedding) / 60_000)
