@@ -1,6 +1,7 @@
 /** The entry point: anywidget calls `render`, and a page with no kernel calls `mount`. */
 
 import { App } from "./core/app.js";
+import { mountEditions } from "./core/editions.js";
 import { loadBokeh } from "./core/plot.js";
 import { FEATURES } from "./features.js";
 
@@ -24,6 +25,7 @@ export default {
   async render({ el, model, host, signal }) {
     const library = await host.getModel(model.get("_library"));
     // Not awaited: the host attaches `el` only once this returns, and Bokeh needs its size.
-    mount(el, { model, bokeh: library.get("script"), signal });
+    const bokeh = library.get("script");
+    mountEditions(el, model, signal, (model, signal) => mount(el, { model, bokeh, signal }));
   },
 };

@@ -148,3 +148,19 @@ def test_closing_removes_the_view_and_its_figure(notebook):
     notebook.execute("w.close()")
     view.root.wait_for(state="detached")
     assert notebook.page.evaluate(count) == before - 1
+
+
+def test_other_data_takes_the_place_of_the_first(notebook):
+    view = notebook.show(ENDLESS)
+    view.unfold("Optimiser")
+    view.control("Late momentum").focus()
+    notebook.execute(
+        "from tsnewidget.parameters import Parameters\n"
+        "w._replace(*w._read(X[:50], Parameters(max_iter=30), color=np.arange(50) % 2))"
+    )
+    view.until("app.get('about').rows == 50").rests()
+    shows_the_embedding(view, notebook)
+    assert len(notebook.maps()) == 1
+    assert notebook.page.evaluate("document.activeElement.ariaLabel") == "Late momentum"
+    view.enter("Perplexity", 7)
+    notebook.until("w.perplexity == 7")

@@ -2,31 +2,34 @@
 
 import itertools
 import threading
+import time
 from typing import Any
 
+from tsnewidget.engine.run import Run
 from tsnewidget.widget.transport import Transport
 from tsnewidget.widget.worker import Worker
 
 #: Without a new frame, the state alone is sent this often (s).
 _STATE_INTERVAL = 0.1
+#: A notebook saved in mid-run holds a map at most this old (s).
+_SAVE_INTERVAL = 10
+
+_serials = itertools.count()
 
 
 class Broadcast:
     """The worker's audience."""
 
-    def __init__(self, widget: Any, rows: int) -> None:
-        self.transport = Transport(widget)
+    def __init__(self, widget: Any, run: Run, rows: int) -> None:
+        self.worker = Worker(run, self)
+        self.transport: Transport = widget._transport
         self._widget = widget
         # Drawing shares the cores: 60 frames a second for a small map, 19 at 70,000 rows, 6 at a million.
         self._frame_interval = min(1 / 60 + rows / 2e6, 1 / 6)
         self._sent = self._saved = -1
         self._stage: str | None = None
-        self._serials = itertools.count()
+        self._saved_at = time.monotonic()
         self._lock = threading.Lock()
-
-    @property
-    def _worker(self) -> Worker:
-        return self._widget._worker
 
     def pace(self) -> float:
         if self.transport.view_is_due and self._widget.speed < float("inf"):
@@ -37,17 +40,20 @@ class Broadcast:
         return self._widget.redraw_every
 
     def stepped(self) -> None:
-        run, stride = self._worker.run, self.stride()
+        run, stride = self.worker.run, self.stride()
         self._widget._stepped(run)
         # A rare frame is kept until it can be sent; with a stride of 1 a newer one is always at hand.
         if run.iteration % stride == 0 and (
             self.transport.ready(self._frame_interval) or (stride > 1 and self.transport.watched)
         ):
-            self._worker.look()
+            self.worker.look()
         self.progressed()
+        # Only for a page that answers: traits are not subject to flow control.
+        if self.transport.watched and time.monotonic() - self._saved_at > _SAVE_INTERVAL:
+            self.save()
 
     def progressed(self) -> None:
-        snapshot, (stage, _) = self._worker.snapshot, self._worker.stage or (None, 0)
+        snapshot, (stage, _) = self.worker.snapshot, self.worker.stage or (None, 0)
         began, self._stage = stage != self._stage, stage
         if stage and began and self.transport.reachable:
             self.transport.update({"state": self.state()})  # at once: compiling reports nothing further
@@ -60,20 +66,21 @@ class Broadcast:
 
     def save(self) -> None:
         """Traits are the only thing that a notebook saves, and they reach views that are not answering."""
-        snapshot = self._worker.snapshot
+        snapshot, self._saved_at = self.worker.snapshot, time.monotonic()
         self._widget._saved_state = self.state()
         if snapshot and snapshot.serial > self._saved:
             self._sent = self._saved = snapshot.serial
             self._widget._saved_frame = snapshot.frame
+            self._widget._saved()
 
     def state(self) -> dict[str, Any]:
-        worker = self._worker
+        worker = self.worker
         with self._lock:  # so that a later serial never carries older values
             run, parameters, rate = worker.run, worker.parameters(), worker.rate.value
             stage, fraction = worker.stage or (None, 0)
             early_end = parameters["early_exaggeration_iter"]
             return {
-                "serial": next(self._serials),
+                "serial": next(_serials),
                 "status": worker.status,
                 "stage": stage,
                 "fraction": fraction,

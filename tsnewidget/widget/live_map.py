@@ -8,18 +8,19 @@ import numpy as np
 import traitlets
 
 from tsnewidget.engine.run import Run
-from tsnewidget.inputs import read
+from tsnewidget.inputs import Input, read
 from tsnewidget.parameters import NAMES, PAPER, Parameters, refuse_unknown
 from tsnewidget.widget import assets
 from tsnewidget.widget.attributes import ParameterAttributes, Shared, at_least
 from tsnewidget.widget.broadcast import Broadcast
 from tsnewidget.widget.figure import figure_json, new_figure
-from tsnewidget.widget.transport import request
-from tsnewidget.widget.worker import Worker
+from tsnewidget.widget.transport import Transport, request
 
 #: Smaller maps would be over too soon to see, so they are paced while someone watches.
 _PACED_BELOW_ROWS = 20_000
 _PACE = 200
+#: While `_edition` is this, the traits are a mix of the old input's and the new one's.
+_BETWEEN_EDITIONS = -1
 
 
 def _check_view(widget: "LiveMap", view: Any) -> str:
@@ -41,6 +42,7 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
     _saved_frame = Shared()
     _shared = traitlets.List(traitlets.Unicode()).tag(sync=True)
     _library = traitlets.Unicode().tag(sync=True)
+    _edition = traitlets.Int().tag(sync=True)
 
     def __init__(
         self,
@@ -56,15 +58,28 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
         refuse_unknown(keywords, [*NAMES, *names, "color", "hover", "images", "autostart"])
         settings = {name: keywords.pop(name) for name in names if name in keywords}
         parameters = Parameters(**keywords)
-        given = read(X, parameters, color=color, hover=hover, images=images)
-        run = Run(given.data, parameters)
+        given, run = self._read(X, parameters, color=color, hover=hover, images=images)
 
-        rows = given.table.n_rows
-        self._table = given.table
-        self._broadcast = Broadcast(self, rows)
-        self._worker = Worker(run, self._broadcast)
+        self._transport = Transport(self)
         #: The Bokeh figure. Style it before the widget is shown.
         self.figure = new_figure()
+        self._take(given, run)
+        pace = _PACE if given.table.n_rows < _PACED_BELOW_ROWS else math.inf
+        for name, value in ({"speed": pace} | settings).items():
+            setattr(self, name, value)
+
+        # Nothing has reached the browser so far, so a refused call leaves nothing behind.
+        self._esm, self._css = assets.script(), assets.styles()
+        self._shared, self._library = self.trait_names(shared=True), assets.library_reference()
+        self._figure, self._saved_state = figure_json(self.figure), self._broadcast.state()
+        super().__init__()
+        (self._worker.play if autostart else self._worker.pause)()
+
+    def _take(self, given: Input, run: Run) -> None:
+        rows = given.table.n_rows
+        self._input, self._table = given, given.table
+        self._broadcast = Broadcast(self, run, rows)
+        self._worker = self._broadcast.worker
         self._about = {
             "rows": rows,
             "components": run.requested.n_components,
@@ -73,14 +88,19 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
             "most_perplexity": int(min(run.max_perplexity, 500, max(100, 2e7 / rows))),
         }
         self._set_up()
-        for name, value in ({"speed": _PACE if rows < _PACED_BELOW_ROWS else math.inf} | settings).items():
-            setattr(self, name, value)
 
-        # Nothing has reached the browser so far, so a refused call leaves nothing behind.
-        self._esm, self._css = assets.script(), assets.styles()
-        self._shared, self._library = self.trait_names(shared=True), assets.library_reference()
-        self._figure, self._saved_state = figure_json(self.figure), self._broadcast.state()
-        super().__init__()
+    def _replace(self, given: Input, run: Run, *, autostart: bool = True) -> None:
+        """Map other input in place. `_set_up` is called again, and every view is mounted anew."""
+        self._worker.check_open()
+        edition, self._edition = self._edition, _BETWEEN_EDITIONS
+        try:
+            self._worker.close(patience=0)
+            self._take(given, run)
+            if self.view not in self._views():
+                self.view = "scatter"
+            self._saved_frame, self._saved_state = None, self._broadcast.state()
+        finally:
+            self._edition = edition + 1
         (self._worker.play if autostart else self._worker.pause)()
 
     @classmethod
@@ -144,21 +164,37 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
         return f"<TSNEWidget: {self._table.n_rows:,} rows, {self.status} at iteration {self.iteration:,}>"
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
-        self._figure = figure_json(self.figure)
-        self._broadcast.transport.expect_view()
+        self._about_to_show()
         return super()._repr_mimebundle_(**kwargs)
 
     # Hooks. A feature that overrides one calls super().
 
+    def _read(self, X: Any, parameters: Parameters, **labels: Any) -> tuple[Input, Run]:
+        """Check the input and make its run. `labels` are `color`, `hover` and `images`."""
+        given = read(X, parameters, **labels)
+        return given, Run(given.data, parameters)
+
     def _set_up(self) -> None:
-        """Called once `_table` and `_worker` exist, before settings are assigned and the run starts."""
+        """Called once `_table` and `_worker` exist, before the run starts; and again on `_replace`."""
 
     def _views(self) -> list[str]:
         """The values that `view` takes."""
         return ["scatter", "density"]
 
+    def _about_to_show(self) -> None:
+        """Called before each display."""
+        self._figure = figure_json(self.figure)
+        self._transport.expect_view()
+
+    def _exported(self) -> dict[str, Any]:
+        """Store values that stand in for requests in a page with no kernel."""
+        return {}
+
     def _stepped(self, run: Run) -> None:
         """Called on the worker's thread at iteration 0 and after each few iterations. It must be quick."""
+
+    def _saved(self) -> None:
+        """Called on the worker's thread when a new map has gone into the traits that a notebook saves."""
 
     def _more_state(self) -> dict[str, Any]:
         """Small values to send with every update, as part of "state". Called on any thread."""
