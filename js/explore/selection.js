@@ -9,7 +9,7 @@ export function selection(app) {
     const mine = app.get("selection_edit");
     // The echo of an edit that a later one has replaced.
     if (mine && shared?.edit?.view === mine.view && shared.edit.count < mine.count) return;
-    show(app, shared?.rows === app.get("about").rows ? maskOf(shared.bits, shared.rows) : null);
+    show(app, shared && maskOf(shared.bits, app.get("about").rows));
   });
   app.watch("selection_mask", (mask) => app.painter.emphasize("selection", mask));
 }
@@ -53,12 +53,23 @@ export function countOf(mask) {
 }
 
 /**
+ * @param {Uint8Array} mask
+ * @param {number} most
+ */
+export function firstRows(mask, most) {
+  const rows = [];
+  for (let row = mask.indexOf(1); row >= 0 && rows.length < most; row = mask.indexOf(1, row + 1))
+    rows.push(row);
+  return rows;
+}
+
+/**
  * @param {App} app
  * @param {Uint8Array | null} mask
  */
 function show(app, mask) {
   const old = app.get("selection_mask");
-  let same = old?.length === mask?.length;
+  let same = Boolean(old) === Boolean(mask);
   for (let row = 0; same && mask && row < mask.length; row++) same = old[row] === mask[row];
   if (!same) app.store.put("selection_mask", mask?.includes(1) ? mask : null);
 }
@@ -77,7 +88,7 @@ function bitsOf(mask, rows) {
  * @param {Uint8Array} bits
  * @param {number} rows
  */
-function maskOf(bits, rows) {
+export function maskOf(bits, rows) {
   const mask = new Uint8Array(rows);
   for (let row = 0; row < rows; row++) mask[row] = (bits[row >> 3] >> (row & 7)) & 1;
   return mask;

@@ -1,44 +1,123 @@
-/** What the colours mean: a list of labels, or a colour bar for numbers. */
+/** What the colours mean: a colour bar for numbers, or a list of labels in which a click isolates a class. */
 
-import { element, formatted } from "../ui/dom.js";
+import { colorMenu } from "../explore/color-menu.js";
+import { select } from "../explore/selection.js";
+import { element, formatted, textButton } from "../ui/dom.js";
 
-/** Past this a list is no help to anyone, and slow to build. */
+/** @typedef {import("../core/colors.js").Coloring} Coloring */
+
+/** Past this a list is slow to build. The filter reaches the rest. */
 const MOST_LABELS = 1000;
+const FILTER_ABOVE = 24;
 
 /** @param {import("../core/app.js").App} app */
 export function legend(app) {
-  const box = app.footer.appendChild(
-    element("div", { class: "tsne-legend", role: "group", "aria-label": "Legend" }),
-  );
-  app.watch("coloring", (coloring) => box.replaceChildren(...(coloring ? entries(coloring) : [])));
-  app.watch("view", (name) => {
-    box.classList.toggle("tsne-unused", !app.painter.views.get(name)?.colored);
+  const { store } = app;
+  const list = element("div", { class: "tsne-legend", role: "group", "aria-label": "Legend" });
+  const filter = element("input", {
+    class: "tsne-input",
+    placeholder: "Find a class",
+    "aria-label": "Find a class",
+    oninput: fill,
+    onkeydown: ({ key }) => key === "Enter" && list.querySelector("button")?.click(),
   });
+  const names = textButton("Names", () => app.set("class_names", !app.get("class_names")));
+  names.title = "Write the classes' names on the map";
+  app.watch("class_names", (shown) => names.setAttribute("aria-pressed", String(shown)));
+  const take = textButton("Select", () => {
+    select(app, app.get("isolated_mask"));
+    store.put("isolated", new Set());
+  });
+  take.title = "Select the isolated classes";
+  const title = app.live ? colorMenu(app) : element("b", { class: "tsne-legend-name" });
+  const row = app.footer.appendChild(element("div", { class: "tsne-key" }, title, list, filter, take, names));
+
+  function fill() {
+    const coloring = app.get("coloring");
+    list.replaceChildren(...(coloring ? entries(coloring, filter.value.trim().toLowerCase()) : []));
+    // One stop for the Tab key, however many classes there are.
+    list.querySelector("button")?.setAttribute("tabindex", "0");
+    mark();
+  }
+
+  function mark() {
+    const isolated = app.get("isolated");
+    list.classList.toggle("tsne-isolating", isolated.size > 0);
+    for (const entry of list.querySelectorAll("button")) {
+      entry.ariaPressed = String(isolated.has(Number(entry.dataset.code)));
+    }
+  }
+
+  list.addEventListener("click", ({ target, shiftKey, ctrlKey, metaKey }) => {
+    const entry = /** @type {Element} */ (target).closest("button");
+    if (!entry) return;
+    const [code, old] = [Number(entry.dataset.code), app.get("isolated")];
+    const isolated = new Set(shiftKey || ctrlKey || metaKey || (old.size === 1 && old.has(code)) ? old : []);
+    if (!isolated.delete(code)) isolated.add(code);
+    store.put("isolated", isolated);
+  });
+  // The notebook would take a shift-press as extending its selection of cells.
+  list.addEventListener("mousedown", (event) => event.shiftKey && event.stopPropagation());
+  list.addEventListener("keydown", (event) => {
+    const { nextElementSibling, previousElementSibling } = /** @type {Element} */ (event.target);
+    const next = { ArrowRight: nextElementSibling, ArrowLeft: previousElementSibling }[event.key];
+    if (next instanceof HTMLButtonElement) next.focus();
+    if (event.key === "Escape") store.put("isolated", new Set());
+  });
+
+  app.watch("isolated", (isolated) => {
+    const mask = isolated.size ? rowsOf(app.get("coloring"), isolated) : null;
+    store.put("isolated_mask", mask);
+    app.painter.emphasize("legend", mask);
+    take.hidden = !mask;
+    mark();
+  });
+  app.watch("coloring", (coloring) => {
+    store.put("isolated", new Set());
+    // A bare array is known only by its keyword.
+    if (!app.live) title.textContent = coloring && coloring.name !== "color" ? coloring.name : "";
+    filter.value = "";
+    filter.hidden = !(coloring?.labels?.length > FILTER_ABOVE);
+    names.hidden = !coloring?.labels;
+    fill();
+  });
+  app.watch("view", (name) => row.classList.toggle("tsne-unused", !app.painter.views.get(name)?.colored));
 }
 
-/** @param {import("../core/colors.js").Coloring} coloring */
-function entries({ name, palette, labels, counts, range, missing }) {
+/**
+ * @param {Coloring} coloring
+ * @param {Set<number>} classes
+ */
+function rowsOf({ codes, palette }, classes) {
+  const chosen = Uint8Array.from(palette, (_, code) => Number(classes.has(code)));
+  const mask = new Uint8Array(codes.length);
+  for (let row = 0; row < codes.length; row++) mask[row] = chosen[codes[row]];
+  return mask;
+}
+
+/**
+ * @param {Coloring} coloring
+ * @param {string} typed only labels that contain it
+ */
+function entries({ palette, labels = [], counts = new Uint32Array(), range, missing }, typed) {
   /** @param {string} label @param {number} code @param {number} count */
   const entry = (label, code, count) => {
     const swatch = element("i");
     swatch.style.background = palette[code];
-    const title = `${label}: ${formatted(count)} points`;
-    return element(
-      "span",
-      { class: "tsne-entry", title, "data-code": code },
-      swatch,
-      element("span", {}, label),
-    );
+    const title = `${label}: ${formatted(count)} points. Click to isolate; Shift adds.`;
+    const attributes = { class: "tsne-entry", title, tabindex: -1, "data-code": code };
+    return element("button", attributes, swatch, element("span", {}, label));
   };
-  // A bare array is known only by its keyword.
-  const parts = name !== "color" ? [element("span", { class: "tsne-legend-name" }, name)] : [];
+  const codes = [...labels.keys()].filter(
+    (code) => counts[code] && labels[code].toLowerCase().includes(typed),
+  );
+  /** @type {HTMLElement[]} */
+  const parts = codes.slice(0, MOST_LABELS).map((code) => entry(labels[code], code, counts[code]));
   if (range) parts.push(colorBar(palette.slice(0, -1), range));
-  if (labels && counts) {
-    parts.push(...labels.slice(0, MOST_LABELS).map((label, code) => entry(label, code, counts[code])));
-    if (labels.length > MOST_LABELS)
-      parts.push(element("span", {}, `and ${formatted(labels.length - MOST_LABELS)} more`));
+  if (missing && "missing".includes(typed)) parts.push(entry("missing", palette.length - 1, missing));
+  if (codes.length > MOST_LABELS) {
+    parts.push(element("span", {}, `and ${formatted(codes.length - MOST_LABELS)} more`));
   }
-  if (missing) parts.push(entry("missing", palette.length - 1, missing));
   return parts;
 }
 

@@ -6,10 +6,11 @@ from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
+import traitlets
 from bokeh.palettes import Viridis256
 
 from tsnewidget.inputs import Column
-from tsnewidget.inputs.labels import color_column, names_in
+from tsnewidget.inputs.labels import color_column
 from tsnewidget.widget.attributes import Shared
 from tsnewidget.widget.live_map import LiveMap
 from tsnewidget.widget.transport import request
@@ -27,23 +28,34 @@ _MOST_COLORS = 1024
 _MOST_CHOICES = 100
 
 
+class _Color(traitlets.TraitType[str | None, Any]):
+    """It is a trait so that `observe` and `link` work."""
+
+    def get(self, obj: Any, cls: Any = None) -> str | None:
+        return obj._color_name
+
+    def set(self, obj: Any, value: Any) -> None:
+        if isinstance(value, str) and value in obj._offered_colorings():
+            obj._color_by_name(value)
+            return
+        column = color_column(obj._table, value)
+        if column is not None:
+            obj._given_colors[column.name] = column
+        obj._color_by(column)
+
+
+def _check_switch(_: Any, value: Any) -> bool:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    raise ValueError(f"class_names={value!r} must be True or False.")
+
+
 class Coloring(LiveMap):
+    #: The name of what colours the points. Assign a name, a value for each row, or None.
+    color = _Color(allow_none=True)
+    class_names = Shared(False, _check_switch)
     _coloring = Shared()
     _color_column: Column | None = None
-
-    @property
-    def color(self) -> str | None:
-        """The name of what colours the points. Assign a name, a value for each row, or None."""
-        return self._color_name
-
-    @color.setter
-    def color(self, given: Any) -> None:
-        if isinstance(given, str) and given in self._offered_colorings():
-            self._color_by_name(given)
-        else:
-            self._color_by(color_column(self._table, given))
-            if self._color_column is not None and not names_in(given):
-                self._given_colors[self._color_column.name] = self._color_column
 
     @property
     def _color_name(self) -> str | None:
@@ -67,8 +79,10 @@ class Coloring(LiveMap):
 
     def _color_by(self, column: Column | None) -> None:
         self._wanted_color: object = column
-        self._color_column = column
+        old, self._color_column = self._color_name, column
         self._coloring = None if column is None else coloring(column)
+        if self._color_name != old:
+            self._notify_trait("color", old, self._color_name)
 
     def _color_by_name(self, name: str) -> Future[None] | None:
         make = self._more_colorings().get(name)
@@ -116,7 +130,7 @@ def coloring(column: Column) -> dict[str, Any]:
         low, high = (finite.min(), finite.max()) if finite.size else (0.0, 0.0)
         shares = np.clip((numbers / 2 - low / 2) / (high / 2 - low / 2 or 1), 0, 1)  # halves cannot overflow
         codes = np.where(np.isnan(numbers), len(palette), np.rint(shares * (len(palette) - 1)))
-        key = {"range": (low, high)}
+        key = {"range": (low, high), "cells": cells(column)}
     return {
         "name": column.name,
         "palette": [*palette, MISSING_COLOR],
@@ -124,6 +138,19 @@ def coloring(column: Column) -> dict[str, Any]:
         "missing": np.count_nonzero(codes == len(palette)),
         **key,
     }
+
+
+def cells(column: Column) -> dict[str, Any]:
+    """The `Cells` of js/explore/cells.js: every row's value, for hover and search."""
+    labels, codes, exact = column.categories, column.codes, column.exact
+    if labels is None or codes is None:
+        numbers = np.asarray(column.numbers)
+        if exact is None or (exact.dtype.kind in "iu" and abs(numbers).max() < 2**53):
+            return {"name": column.name, "numbers": numbers}
+        _, rows, codes = np.unique(exact, return_index=True, return_inverse=True)  # dates, or long integers
+        labels = [column.text(row) for row in rows]
+    codes = np.where(codes < 0, len(labels), codes).astype(np.min_scalar_type(len(labels)))
+    return {"name": column.name, "labels": labels, "codes": codes}
 
 
 def _label_color(code: int) -> str:

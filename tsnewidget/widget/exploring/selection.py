@@ -61,18 +61,16 @@ class Selection(LiveMap):
 
     def _set_up(self) -> None:
         super()._set_up()
-        same_rows = self._selection_bits and self._selection_bits["rows"] == self._table.n_rows
-        if not same_rows:
-            self.selection = None
+        self.selection = None
 
     def _selected(self) -> np.ndarray:
         """True for each selected row."""
         return _mask(self.selection, self._table.n_rows)
 
     def _share_selection(self) -> None:
-        edit, self._edit = self._edit, None
+        edit, self._edit = self._edit, None  # what an observer assigns in turn is no echo
         bits = np.packbits(self._selected(), bitorder="little")
-        self._selection_bits = {"bits": bits, "rows": self._table.n_rows, "edit": edit}
+        self._selection_bits = {"bits": bits, "edit": edit}
 
     @request
     def _select(self, bits: np.ndarray, edit: Any = None) -> None:

@@ -1,0 +1,87 @@
+/** The rows' texts and values: from the columns that came with the widget, or else from the kernel. */
+
+import { maskOf } from "./selection.js";
+
+/** @typedef {import("../core/app.js").App} App */
+/**
+ * @typedef {object} Cells one column, as `cells` in widget/coloring.py makes it
+ * @property {string} name
+ * @property {Float64Array} [numbers] by row
+ * @property {string[]} [labels]
+ * @property {ArrayLike<number>} [codes] each row's place in `labels`; past the end where it has none
+ *
+ * @typedef {[name: string, text: string][]} Description
+ */
+
+/**
+ * What is known of a row without asking.
+ * @param {App} app
+ * @param {number} row
+ * @returns {Description}
+ */
+export function described(app, row) {
+  return carried(app).map((column) => [column.name, textOf(column, row)]);
+}
+
+/**
+ * All that is known of some rows; undefined if `described` has it all.
+ * @param {App} app
+ * @param {number[]} rows
+ * @returns {Promise<Description[]> | undefined}
+ */
+export function describedInFull(app, rows) {
+  if (!needsKernel(app)) return undefined;
+  return app
+    .request("describe", { rows })
+    .then((/** @type {Description[]} */ answers) =>
+      answers.map((answer, index) => [...new Map([...answer, ...described(app, rows[index])])]),
+    );
+}
+
+/**
+ * 1 for each row whose text contains `typed` in any case, or whose number it is.
+ * @param {App} app
+ * @param {string} typed
+ */
+export async function matching(app, typed) {
+  const { rows } = app.get("about");
+  if (needsKernel(app)) return maskOf(await app.request("find", { typed }), rows);
+  const [found, text, number] = [new Uint8Array(rows), typed.toLowerCase(), Number(typed)];
+  for (const { numbers, labels = [], codes = [] } of carried(app)) {
+    const hits = labels.map((label) => label.toLowerCase().includes(text));
+    for (let row = 0; row < rows; row++) {
+      if (numbers ? numbers[row] === number : hits[codes[row]]) found[row] = 1;
+    }
+  }
+  return found;
+}
+
+/** @param {App} app */
+function needsKernel(app) {
+  return app.live && !app.get("cells").complete;
+}
+
+/**
+ * The hover columns, and the one that gives the colours.
+ * @param {App} app
+ * @returns {Cells[]}
+ */
+function carried(app) {
+  /** @type {Cells[]} */
+  const columns = app.get("cells").columns;
+  const coloring = app.get("coloring");
+  if (!coloring || columns.some(({ name }) => name === coloring.name)) return columns;
+  return [...columns, coloring.cells ?? coloring];
+}
+
+/**
+ * @param {Cells} column
+ * @param {number} row
+ */
+function textOf({ numbers, labels = [], codes = [] }, row) {
+  if (!numbers) return labels[codes[row]] ?? "";
+  const number = numbers[row];
+  if (Number.isNaN(number)) return "";
+  const isLong = Math.abs(number) >= 1e5 && Math.abs(number) < 2 ** 53;
+  return isLong ? number.toFixed(0) : String(Number(number.toPrecision(6)));
+}

@@ -1,0 +1,90 @@
+/** One row as elements: in full for the tooltip and the pin, and as a line in a list. */
+
+import { element, formatted } from "../ui/dom.js";
+import { described, describedInFull } from "./cells.js";
+
+/** @typedef {import("../core/app.js").App} App */
+/** @typedef {import("./cells.js").Description} Description */
+
+/** A text longer than this gets a paragraph rather than a cell of the table. */
+const LONG = 32;
+
+/**
+ * A row's number in the caller's X.
+ * @param {App} app
+ * @param {number} row
+ */
+export function rowName(app, row) {
+  return `Row ${formatted(app.get("row_numbers")?.[row] ?? row, 1)}`;
+}
+
+/**
+ * @param {Description} description
+ * @param {number} most characters of each text
+ */
+export function portrait(description, most = Infinity) {
+  const list = element("dl", { class: "tsne-portrait" });
+  for (const [name, whole] of description) {
+    if (!whole) continue;
+    const text = whole.length > most ? `${whole.slice(0, most)}…` : whole;
+    // A bare array is known only by its keyword.
+    const isNamed = !/^(color|hover( \d+)?)$/.test(name);
+    if (isNamed && text.length <= LONG) list.append(element("dt", {}, name), element("dd", {}, text));
+    else list.append(element("dd", { class: "tsne-wide", title: isNamed && name }, text));
+  }
+  return list;
+}
+
+/**
+ * A row's picture, which fills in once it is at hand; nothing if the rows have none.
+ * @param {App} app
+ * @param {number} row
+ * @returns {HTMLCanvasElement[]}
+ */
+export function picture(app, row) {
+  const album = app.get("album");
+  if (!album) return [];
+  const canvas = element("canvas", { class: "tsne-picture", width: 1, height: 1, "aria-hidden": "true" });
+  const draw = () => {
+    const image = album.image(row);
+    if (!image) return false;
+    Object.assign(canvas, { width: image.width, height: image.height });
+    canvas.getContext("2d")?.putImageData(image, 0, 0);
+    return true;
+  };
+  if (!draw()) album.fetch([row]).then(draw);
+  return [canvas];
+}
+
+/**
+ * A button for each row, with its colour, its picture and its texts. Pointing at one rings the row on
+ * the map, and pressing it pins the row.
+ * @param {App} app
+ * @param {number[]} rows
+ */
+export function rowList(app, rows) {
+  const coloring = app.get("coloring");
+  const texts = rows.map(() => element("span"));
+  /** @param {Description} description @param {number} index */
+  const name = (description, index) => {
+    const words = description.map(([, text]) => text).filter((text) => Number.isNaN(Number(text)));
+    const line = words.join(" · ").slice(0, 300) || rowName(app, rows[index]);
+    texts[index].textContent = texts[index].title = line;
+  };
+  rows.map((row) => described(app, row)).forEach(name);
+  describedInFull(app, rows)?.then((descriptions) => descriptions.forEach(name));
+
+  const lines = rows.map((row, index) => {
+    const dot = element("i", { hidden: !coloring });
+    dot.style.background = coloring?.palette[coloring.codes[row]];
+    const [ring, unring] = [row, null].map((hovered) => () => app.store.put("hovered", hovered));
+    const onclick = () => {
+      unring();
+      app.set("pinned", row);
+    };
+    const events = { onclick, onpointerenter: ring, onfocus: ring, onpointerleave: unring, onblur: unring };
+    const attributes = { class: "tsne-line", "data-row": row, ...events };
+    return element("button", attributes, dot, ...picture(app, row), texts[index]);
+  });
+  return element("div", { class: "tsne-lines" }, ...lines);
+}

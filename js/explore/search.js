@@ -1,0 +1,86 @@
+/** Finding rows by their text: the others are dimmed, and the first few are listed. */
+
+import { element, formatted, iconButton, textButton } from "../ui/dom.js";
+import { card } from "./cards.js";
+import { matching } from "./cells.js";
+import { spotOf } from "./picking.js";
+import { rowList } from "./portrait.js";
+import { combine, countOf, firstRows } from "./selection.js";
+
+const LENS = "M7 2.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 0 0 0-9M10.3 10.3l3.2 3.2";
+const MOST_LISTED = 50;
+
+/** @param {import("../core/app.js").App} app */
+export function search(app) {
+  const { store, painter } = app;
+  const close = () => store.put("sought", null);
+  /** @param {{shiftKey: boolean, altKey: boolean}} keys */
+  const take = (keys) => {
+    if (!app.get("found_mask")?.includes(1)) return;
+    combine(app, app.get("found_mask").slice(), keys);
+    close();
+    painter.overlay.focus({ preventScroll: true });
+  };
+  const field = element("input", {
+    class: "tsne-input",
+    placeholder: "Search",
+    "aria-label": "Text to find",
+    spellcheck: "false",
+    oninput: () => store.put("sought", field.value),
+    onkeydown: (event) => {
+      if (event.key === "Enter") searching.then(() => take(event));
+      if (event.key !== "Escape") return;
+      close();
+      button.focus();
+    },
+  });
+  const button = iconButton("Search", LENS, () => {
+    store.put("sought", field.hidden ? "" : null);
+    field.focus();
+  });
+  app.toolbar.prepend(field, button);
+  const takeButton = textButton("Select these", take);
+  const { box, title, body } = card(app, "Search results", "End the search", close, takeButton);
+
+  /** @type {number[]} */
+  let listed = [];
+  /** @param {Uint8Array | null} mask */
+  function show(mask) {
+    store.put("found_mask", mask);
+    painter.emphasize("search", mask);
+    box.hidden = !mask;
+    listed = mask ? firstRows(mask, MOST_LISTED) : [];
+    if (!mask) return;
+    const count = countOf(mask);
+    title.textContent = `${formatted(count)} found${count > MOST_LISTED ? `, ${MOST_LISTED} listed` : ""}`;
+    takeButton.disabled = !count;
+    body.replaceChildren(rowList(app, listed));
+  }
+
+  // One search at a time; what was typed meanwhile is skipped, all but the last.
+  let searching = Promise.resolve();
+  app.watch("sought", (sought) => {
+    field.hidden = sought === null;
+    field.value = sought ?? "";
+    button.setAttribute("aria-pressed", String(!field.hidden));
+    if (!sought?.trim()) return show(null);
+    searching = searching
+      .then(async () => {
+        const mask = sought === app.get("sought") && (await matching(app, sought.trim()));
+        if (mask && sought === app.get("sought")) show(mask);
+      })
+      .catch((error) => store.put("refusal", error.message));
+  });
+  store.put("sought", null);
+
+  // A few dots among a million would be lost.
+  painter.layers.push((context, scene) => {
+    if (listed.length === MOST_LISTED) return;
+    context.strokeStyle = getComputedStyle(app.root).color;
+    for (const row of listed) {
+      context.beginPath();
+      context.arc(...spotOf(scene, row), 5, 0, 2 * Math.PI);
+      context.stroke();
+    }
+  });
+}

@@ -1,0 +1,88 @@
+/** The selection's size, what sets it apart from the rest, and the button that embeds it alone. */
+
+import { element, formatted, textButton } from "../ui/dom.js";
+import { card, part } from "./cards.js";
+import { rowList } from "./portrait.js";
+import { countOf, firstRows, select } from "./selection.js";
+
+/** @typedef {import("../core/app.js").App} App */
+/** @typedef {{name: string, label: string | null, inside: number, outside: number, effect: number}} Difference */
+
+const HEADINGS = { words: "Words", columns: "Columns", features: "Features" };
+const LISTED = 50;
+
+/** @param {App} app */
+export function selectionCard(app) {
+  const refuse = (/** @type {Error} */ error) => app.store.put("refusal", error.message);
+  const embed = textButton("Embed the selection", () =>
+    app.request("enter_submap").then(() => app.store.put("refusal", ""), refuse),
+  );
+  embed.hidden = !app.live;
+  const { box, title, body } = card(app, "Selection", "Clear the selection", () => select(app, null), embed);
+  const [rows, apart] = [element("div", { class: "tsne-part" }), element("div", { class: "tsne-apart" })];
+  body.append(apart, rows);
+
+  // One question at a time; selections made meanwhile are skipped, all but the last.
+  let asking = Promise.resolve();
+  app.watch("selection_mask", (mask) => {
+    box.hidden = !mask;
+    if (!mask) return apart.replaceChildren();
+    const [count, all] = [countOf(mask), app.get("about").rows];
+    title.textContent = `${formatted(count)} of ${formatted(all)} selected`;
+    list();
+    if (!app.live) return;
+    apart.ariaBusy = "true";
+    asking = asking
+      .then(async () => {
+        const found = mask === app.get("selection_mask") && (await app.request("contrast"));
+        if (mask !== app.get("selection_mask")) return;
+        const kinds = Object.entries(HEADINGS).filter(([kind]) => found[kind]);
+        apart.replaceChildren(...kinds.map(([kind, heading]) => table(app, kind, heading, found[kind])));
+        if (!kinds.length) apart.append(part("Nothing sets it apart from the rest."));
+        apart.ariaBusy = null;
+      })
+      .catch(refuse);
+  });
+
+  function list() {
+    const mask = app.get("selection_mask");
+    if (mask) rows.replaceChildren(part("First rows", rowList(app, firstRows(mask, LISTED))));
+  }
+  app.watch("coloring", list);
+}
+
+/**
+ * Pressing a word searches for it, and pressing anything else colours by it.
+ * @param {App} app
+ * @param {string} kind
+ * @param {string} heading
+ * @param {Difference[]} differences
+ */
+function table(app, kind, heading, differences) {
+  const lines = differences.map(({ name, label, inside, outside, effect }) => {
+    const isWord = kind === "words";
+    const text = label === null ? name : isWord || name === "color" ? label : `${name}: ${label}`;
+    const [here, rest] = [inside, outside].map((value) =>
+      label === null ? formatted(value) : `${formatted(100 * value, 2)}%`,
+    );
+    const bar = element("i", { class: effect < 0 ? "tsne-lower" : "tsne-higher" });
+    bar.style.width = `${4 + 32 * Math.tanh(Math.abs(effect) / 3)}px`;
+    const action = isWord ? "Search for it" : "Colour by it";
+    return element(
+      "button",
+      {
+        class: "tsne-line tsne-difference",
+        title: `${text}: ${here} in the selection, ${rest} in the rest (effect ${formatted(effect, 2)}). ${action}.`,
+        onclick: () => (isWord ? app.store.put("sought", label) : app.request("color_with", { name })),
+      },
+      element("span", {}, text),
+      bar,
+      element("b", {}, here),
+      element("small", {}, rest),
+    );
+  });
+  const columns = ["here", "rest"].map((word) => element("small", {}, word));
+  const group = part(heading, ...lines);
+  group.firstElementChild?.replaceChildren(element("span", {}, heading), ...columns);
+  return group;
+}

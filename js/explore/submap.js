@@ -1,0 +1,40 @@
+/** While the selection is embedded alone, its widget stands in this one's place, under a way back. */
+
+import { element, formatted, textButton } from "../ui/dom.js";
+
+/** @param {import("../core/app.js").App} app */
+export function submap(app) {
+  const { host } = app;
+  if (!host) return;
+  let shown = new AbortController();
+  app.signal.addEventListener("abort", () => shown.abort());
+
+  app.watch("submap_shown", async (details) => {
+    shown.abort();
+    shown = new AbortController();
+    const { signal } = shown;
+    if (!details) return;
+    const widget = await host.getWidget(details.reference);
+    if (signal.aborted) return;
+
+    let words = `${formatted(details.rows)} of ${formatted(app.get("about").rows)} rows, embedded alone.`;
+    if (details.perplexity)
+      words += ` They are too few for perplexity ${details.perplexity}, so it is automatic.`;
+    const back = textButton("← Back", () => {
+      shown.abort(); // at once, even if the kernel is busy or gone
+      app.request("leave_submap");
+    });
+    const el = element("div");
+    const banner = element("div", { class: "tsne-notice tsne-hint" }, back, element("span", {}, words));
+    const box = element("div", { class: "tsne-submap" }, banner, el);
+    const hadFocus = app.root.matches(":focus-within");
+    app.root.append(box);
+    if (hadFocus) back.focus({ preventScroll: true });
+    signal.addEventListener("abort", () => {
+      const hasFocus = box.matches(":focus-within");
+      box.remove();
+      if (hasFocus) app.painter.overlay.focus({ preventScroll: true });
+    });
+    await widget.render({ el, signal });
+  });
+}

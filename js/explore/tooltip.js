@@ -1,0 +1,50 @@
+/** What the point under the pointer is. */
+
+import { element } from "../ui/dom.js";
+import { described, describedInFull } from "./cells.js";
+import { spotOf } from "./picking.js";
+import { picture, portrait, rowName } from "./portrait.js";
+
+const GAP = 14;
+const MOST_CHARACTERS = 320;
+
+/** @param {import("../core/app.js").App} app */
+export function tooltip(app) {
+  const box = app.stage.appendChild(element("div", { class: "tsne-tooltip", role: "tooltip", hidden: true }));
+  let asking = false;
+
+  /** @param {number} row @param {import("./cells.js").Description} description */
+  function show(row, description) {
+    const heading = element("div", { class: "tsne-soft" }, rowName(app, row));
+    box.replaceChildren(...picture(app, row), heading, portrait(description, MOST_CHARACTERS));
+    box.dataset.row = String(row);
+    const { scene, overlay } = app.painter;
+    if (!scene) return;
+    const [x, y] = spotOf(scene, row);
+    /** After the point if it fits, else before. @param {number} at @param {number} size @param {number} room */
+    const beside = (at, size, room) =>
+      `${at + GAP + size <= room ? at + GAP : Math.max(0, at - GAP - size)}px`;
+    box.style.left = beside(overlay.offsetLeft + x, box.offsetWidth, app.stage.clientWidth);
+    box.style.top = beside(overlay.offsetTop + y, box.offsetHeight, app.stage.clientHeight);
+  }
+
+  /** One question at a time, or a busy kernel would have to answer for every point passed. */
+  async function complete() {
+    const row = app.get("pointed");
+    const answer = row === null || asking ? undefined : describedInFull(app, [row]);
+    box.ariaBusy = answer || asking ? "true" : null;
+    if (!answer) return;
+    asking = true;
+    const [description] = await answer.catch(() => [described(app, row)]);
+    asking = false;
+    if (row !== app.get("pointed")) return complete();
+    box.ariaBusy = null;
+    show(row, description);
+  }
+
+  app.watch("pointed", (row) => {
+    box.hidden = row === null;
+    if (row !== null) show(row, described(app, row));
+    complete();
+  });
+}
