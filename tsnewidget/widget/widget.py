@@ -1,12 +1,14 @@
 """TSNEWidget: the live map, with every feature mixed in."""
 
 from tsnewidget.widget.coloring import Coloring
+from tsnewidget.widget.exploring.descriptions import Descriptions
 from tsnewidget.widget.exploring.pin import Pin
 from tsnewidget.widget.exploring.selection import Selection
 from tsnewidget.widget.live_map import LiveMap
 
 
 class TSNEWidget(
+    Descriptions,
     Pin,
     Selection,
     Coloring,
