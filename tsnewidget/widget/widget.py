@@ -1,6 +1,7 @@
 """TSNEWidget: the live map, with every feature mixed in."""
 
 from tsnewidget.widget.coloring import Coloring
+from tsnewidget.widget.exploring.contrast import Contrast
 from tsnewidget.widget.exploring.descriptions import Descriptions
 from tsnewidget.widget.exploring.pin import Pin
 from tsnewidget.widget.exploring.selection import Selection
@@ -8,6 +9,7 @@ from tsnewidget.widget.live_map import LiveMap
 
 
 class TSNEWidget(
+    Contrast,
     Descriptions,
     Pin,
     Selection,
