@@ -4,11 +4,13 @@ from tsnewidget.widget.coloring import Coloring
 from tsnewidget.widget.exploring.contrast import Contrast
 from tsnewidget.widget.exploring.descriptions import Descriptions
 from tsnewidget.widget.exploring.pin import Pin
+from tsnewidget.widget.exploring.remapping import Remapping
 from tsnewidget.widget.exploring.selection import Selection
 from tsnewidget.widget.live_map import LiveMap
 
 
 class TSNEWidget(
+    Remapping,
     Contrast,
     Descriptions,
     Pin,
