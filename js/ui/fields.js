@@ -55,7 +55,7 @@ export function slider(app, name, { label, help, stops, words = {} }) {
   }
 
   app.watch(name, show);
-  return element("div", { class: "tsne-field", title: help }, element("span", {}, label), box, range);
+  return field(name, label, help, box, range);
 }
 
 /**
@@ -73,7 +73,18 @@ export function menu(app, name, { label, help, choices }) {
   app.watch(name, (value) => {
     select.selectedIndex = choices.findIndex(([choice]) => choice === value);
   });
-  return element("div", { class: "tsne-field", title: help }, element("span", {}, label), select);
+  return field(name, label, help, select);
+}
+
+/**
+ * @param {string} name
+ * @param {string} label
+ * @param {string} help
+ * @param {...Node} controls
+ */
+function field(name, label, help, ...controls) {
+  const attributes = { class: "tsne-field", title: help, "data-name": name };
+  return element("div", attributes, element("span", {}, label), ...controls);
 }
 
 /**

@@ -1,13 +1,11 @@
 """What is on the screen: points, colours, the camera, themes, and pages with no kernel."""
 
-import base64
 import json
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tsnewidget import TSNEWidget
 from tsnewidget.widget import assets
 from tsnewidget.widget.coloring import LABEL_COLORS
 
@@ -37,23 +35,6 @@ def mount(new_page, map_in, tmp_path):
         return map_in(page)
 
     return mount
-
-
-@pytest.fixture
-def offline(mount):
-    """Mounts a widget that holds a given layout."""
-
-    def offline(layout, page=None, **keywords):
-        rows = np.arange(len(layout))
-        widget = TSNEWidget(
-            np.c_[rows, rows % 7], init=layout, n_components=layout.shape[1], autostart=False, **keywords
-        )
-        state = widget.wait().get_state(widget._shared)
-        widget.close()
-        traits = {name: base64.b64encode(packet).decode() for name, packet in state.items()}
-        return mount(traits, base64.b64encode(assets.bokeh_script()).decode(), page)
-
-    return offline
 
 
 def corners(count):

@@ -64,6 +64,9 @@ class Broadcast:
         elif self.transport.ready(2 * self._frame_interval + _STATE_INTERVAL):
             self.transport.update({"state": self.state()})
 
+    def resting(self) -> None:
+        self._widget._rested(self.worker.run)
+
     def save(self) -> None:
         """Traits are the only thing that a notebook saves, and they reach views that are not answering."""
         snapshot, self._saved_at = self.worker.snapshot, time.monotonic()

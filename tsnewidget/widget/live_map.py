@@ -193,6 +193,9 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
     def _stepped(self, run: Run) -> None:
         """Called on the worker's thread at iteration 0 and after each few iterations. It must be quick."""
 
+    def _rested(self, run: Run) -> None:
+        """Called on the worker's thread as the run comes to rest. It may call `_worker.progress`."""
+
     def _saved(self) -> None:
         """Called on the worker's thread when a new map has gone into the traits that a notebook saves."""
 

@@ -38,6 +38,9 @@ class Audience(Protocol):
     def progressed(self) -> None:
         """Time has passed. The run may be in mid-stage, and must not be read."""
 
+    def resting(self) -> None:
+        """The run is coming to rest, and may be read."""
+
     def save(self) -> None:
         """The snapshot and the state will stay as they are for a while."""
 
@@ -54,7 +57,7 @@ class _Nobody:
     def stepped(self) -> None:
         pass
 
-    progressed = save = stepped
+    progressed = resting = save = stepped
 
 
 class _Abandoned(Exception):
@@ -70,6 +73,8 @@ class Worker:
         self.curve, self.rate = Curve(), Rate()
         self.stage: tuple[str, float] | None = ("starting", 0)
         self.error: Exception | None = None
+        #: The seconds that the engine's latest turn took, and its iterations.
+        self.last_step = (0.0, 0)
         self._audience = audience
 
         self._lock = threading.Condition()
@@ -319,6 +324,7 @@ class Worker:
         began, perplexity = time.monotonic(), run.perplexity
         if not (taken := run.advance(steps, self.progress)):
             return
+        self.last_step = (time.monotonic() - began, taken)
         with self._lock:
             if steps_owed and orders == self._orders:
                 self._steps_owed -= taken
@@ -339,6 +345,7 @@ class Worker:
                 self._audience.progressed()
                 self.curve.add(run.iteration, run.divergence(self.progress))
                 self._unmeasured = None
+            self._audience.resting()
         with self._lock:
             self.stage = None
             if run.finished and not self._unapplied:
