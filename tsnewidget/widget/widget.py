@@ -7,9 +7,11 @@ from tsnewidget.widget.exploring.pin import Pin
 from tsnewidget.widget.exploring.remapping import Remapping
 from tsnewidget.widget.exploring.selection import Selection
 from tsnewidget.widget.live_map import LiveMap
+from tsnewidget.widget.views import Views
 
 
 class TSNEWidget(
+    Views,
     Remapping,
     Contrast,
     Descriptions,
