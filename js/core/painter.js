@@ -21,7 +21,8 @@ import { Plot } from "./plot.js";
  * @property {(scene: Scene) => import("./plot.js").Picture} paint
  * @property {string} [caption] stands in the map's corner
  * @property {boolean} [colored] whether it shows the points' colours, and so needs the legend
- * @property {() => boolean} [offered] whether the data allows it
+ * @property {Node[]} [options] its controls and its key, under the map
+ * @property {() => boolean} [offered] whether the colouring allows it
  *
  * @typedef {(context: CanvasRenderingContext2D, scene: Scene) => void} Layer draws in CSS pixels
  */

@@ -1,4 +1,4 @@
-/** Buttons that choose among the views, and the chosen one's caption. */
+/** Buttons that choose among the views, and the chosen one's caption and options. */
 
 import { element, textButton } from "../ui/dom.js";
 
@@ -6,12 +6,19 @@ import { element, textButton } from "../ui/dom.js";
 export function viewSwitch(app) {
   const group = element("div", { class: "tsne-segments", role: "group", "aria-label": "View" });
   for (const [name, view] of app.painter.views) {
-    if (view.offered?.() === false) continue;
     const button = group.appendChild(textButton(view.label, () => app.set("view", name)));
     app.watch("view", (chosen) => button.setAttribute("aria-pressed", String(chosen === name)));
+    app.watch("coloring", () => {
+      button.hidden = view.offered?.() === false;
+    });
   }
   app.viewbar.append(group);
 
   const caption = app.stage.appendChild(element("div", { class: "tsne-caption" }));
-  app.watch("view", (name) => caption.replaceChildren(app.painter.views.get(name)?.caption ?? ""));
+  const options = app.footer.appendChild(element("div", { class: "tsne-view-options" }));
+  app.watch("view", (name) => {
+    const view = app.painter.views.get(name);
+    caption.replaceChildren(view?.caption ?? "");
+    options.replaceChildren(...(view?.options ?? []));
+  });
 }

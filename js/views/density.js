@@ -1,63 +1,148 @@
-/** The Parzen density of the map, as shades from the background's colour to its opposite. */
+/** The Parzen density of the map: of all points alike, or in the colours of their classes. */
 
-import { packed } from "../core/colors.js";
-import { parzen } from "./parzen.js";
-import { imageKeeper } from "./raster.js";
+import { css, isDimmed, packed } from "../core/colors.js";
+import { colorBar } from "../features/legend.js";
+import { element, formatted } from "../ui/dom.js";
+import { menu, roundStops, slider } from "../ui/fields.js";
+import { drawn } from "./easel.js";
+import { parzen, REACH } from "./parzen.js";
+import { backdrop, highest, ramp, shade, tint } from "./shading.js";
 
-const ON_LIGHT = ["#cfe8e4", "#86cbc6", "#46a3c0", "#2f72b0", "#2c438f", "#1a1a54"];
-const ON_DARK = ["#1c2452", "#2a4a94", "#2f80b4", "#4db3bd", "#a0dcc4", "#f3fbdc"];
+/**
+ * @typedef {import("../core/painter.js").Scene} Scene
+ * @typedef {{tone: import("./shading.js").Tone, code?: number, blended?: boolean}} Style
+ */
+
+const MOST_CLASSES = 1000;
+const NEUTRAL = packed("#808080");
 
 /** @param {import("../core/app.js").App} app */
 export function density(app) {
-  const keptImage = imageKeeper();
+  const bandwidth = slider(app, "bandwidth", {
+    label: "Bandwidth ×",
+    help: "The width of the Gaussian on each point, as a multiple of the automatic one.",
+    stops: roundStops(0.2, 10),
+  });
+  const key = element("div", { class: "tsne-density-key" });
+  const classes = classMenu(app);
+
+  /** @param {Scene} scene @param {Style} style */
+  function paint(scene, { tone, code, blended }) {
+    const { codes, palette } = app.get("coloring") ?? {};
+    const chosen = chosenRows(scene, code === undefined ? undefined : codes, code);
+    const sigma = app.get("bandwidth") * automaticBandwidth(scene);
+    const grid = gridOf(scene, sigma, chosen, blended);
+    const color = code === undefined ? NEUTRAL : packed(palette[code]);
+    const violin = scene.frame.low.length === 1 ? scene.points.bounds.top : undefined;
+    app.store.put("density", { grid, sigma });
+
+    const shades = Array.from({ length: 17 }, (_, step) => css(tone(step / 16, color)));
+    const unit = `${chosen ? `of ${formatted(chosen.length)} ` : ""}points per unit${violin ? "" : "²"}`;
+    const words = element("span", {}, `${unit}, σ = ${formatted(sigma, 2)}`);
+    key.replaceChildren(colorBar(shades, [0, highest(grid)]), words);
+
+    return drawn(scene, (context) => {
+      if (chosen) shade(context, scene.camera, gridOf(scene, sigma), { tone: backdrop, violin });
+      shade(context, scene.camera, grid, { tone, color, violin });
+    });
+  }
+
   app.painter.views.set("density", {
     label: "Density",
     caption: "Density of the map, which is not that of the data",
+    options: [bandwidth, key],
+    paint: (scene) => paint(scene, { tone: ramp(scene.dark) }),
+  });
+  app.painter.views.set("class_density", {
+    label: "Classes",
+    caption: "Density by class in the map, which is not that in the data",
+    colored: true,
+    offered: () => Boolean(app.get("coloring")?.labels),
+    options: [classes, bandwidth, key],
     paint(scene) {
-      const { left, right, bottom, top } = scene.points.bounds;
-      const bandwidth = 0.07 * Math.max(right - left, top - bottom) * scene.colors.length ** (-1 / 5);
-      const grid = parzen(scene.points, scene.camera, bandwidth);
-      return shade(grid, scene, shades(scene.dark ? ON_DARK : ON_LIGHT), keptImage(scene));
+      const code = app.get("coloring")?.labels?.indexOf(app.get("density_class")) ?? -1;
+      return paint(scene, { tone: tint(scene.dark), ...(code < 0 ? { blended: true } : { code }) });
     },
   });
+  for (const name of ["bandwidth", "density_class"]) app.watch(name, () => app.painter.redraw());
 }
 
-/** 256 colours through the stops, fading in from nothing. @param {string[]} stops */
-function shades(stops) {
-  const channels = new Uint8Array(Uint32Array.from(stops, (hex) => packed(hex)).buffer);
-  const mixed = Uint8Array.from({ length: 4 * 256 }, (_, at) => {
-    const [level, channel] = [(at >> 2) / 256, at & 3];
-    if (channel === 3) return Math.min(255, 255 * 8 * level);
-    const place = level * (stops.length - 1);
-    const below = 4 * Math.floor(place) + channel;
-    return channels[below] + (place % 1) * (channels[below + 4] - channels[below]);
+/** @param {import("../core/app.js").App} app */
+function classMenu(app) {
+  const box = element("div");
+  app.watch("coloring", (coloring) => {
+    /** @type {string[]} */
+    const labels = coloring?.labels?.slice(0, MOST_CLASSES) ?? [];
+    /** @type {[string | null, string][]} */
+    const choices = [[null, "All, blended"]];
+    for (const label of labels) choices.push([label, label]);
+    const help = "Show the density of one class, or all with their colours blended.";
+    box.replaceChildren(menu(app, "density_class", { label: "Class", help, choices }));
   });
-  return new Uint32Array(mixed.buffer);
+  return box;
 }
 
 /**
- * Interpolate the grid at every pixel.
- * @param {import("./parzen.js").Grid} grid
- * @param {import("../core/painter.js").Scene} scene
- * @param {Uint32Array} colors from no density to the highest
- * @param {ImageData} image
+ * It follows the map's size, which grows a millionfold in a run. Rules that assume one bell blur the clusters.
+ * @param {Scene} scene
  */
-function shade({ values, columns, left, top, spacing }, { camera, ratio }, colors, image) {
-  const pixels = new Uint32Array(image.data.buffer);
-  const gain = 255 / (values.reduce((most, value) => Math.max(most, value)) || 1);
-  const step = 1 / (camera.scale * ratio * spacing);
-  const first = (camera.left - left) / spacing + step / 2;
-  const line = new Float32Array(columns);
-  for (let row = 0, pixel = 0; row < image.height; row++) {
-    const down = (top - camera.top) / spacing + (row + 0.5) * step;
-    for (let column = 0, at = (down | 0) * columns; column < columns; column++, at++) {
-      line[column] = gain * (values[at] + (down % 1) * (values[at + columns] - values[at]));
-    }
-    for (let column = 0; column < image.width; column++, pixel++) {
-      const across = first + column * step;
-      const node = across | 0;
-      pixels[pixel] = colors[(line[node] + (across - node) * (line[node + 1] - line[node])) | 0];
-    }
-  }
-  return image;
+function automaticBandwidth({ points: { x, bounds } }) {
+  return (
+    0.07 * (Math.max(bounds.right - bounds.left, bounds.top - bounds.bottom) || 1) * x.length ** (-1 / 5)
+  );
+}
+
+/**
+ * The rows that are not dimmed and, given `codes`, of one class; undefined if that is all of them.
+ * @param {Scene} scene
+ * @param {ArrayLike<number>} [codes]
+ * @param {number} [code]
+ */
+function chosenRows({ colors }, codes, code) {
+  const isChosen = (/** @type {number} */ row) => !isDimmed(colors[row]) && (!codes || codes[row] === code);
+  let count = 0;
+  while (count < colors.length && isChosen(count)) count++;
+  if (count === colors.length) return;
+  const rows = new Uint32Array(colors.length);
+  count = 0;
+  for (let row = 0; row < colors.length; row++) if (isChosen(row)) rows[count++] = row;
+  return rows.subarray(0, count);
+}
+
+/**
+ * The density over the part of the map that is in sight.
+ * @param {Scene} scene
+ * @param {number} sigma
+ * @param {Uint32Array} [rows] all, by default
+ */
+function gridOf({ frame, points, colors, camera }, sigma, rows, blended = false) {
+  const { bounds } = points;
+  const flat = frame.low.length === 1;
+  const [right, bottom] = camera.toMap(camera.width, camera.height);
+  const [across, up] = [
+    [camera.left, right].map((x) => clamped(x, bounds.left, bounds.right, REACH * sigma)),
+    [bottom, camera.top].map((y) => (flat ? 0 : clamped(y, bounds.bottom, bounds.top, REACH * sigma))),
+  ];
+  const sample = {
+    x: taken(points.x, rows),
+    y: flat ? undefined : taken(points.y, rows),
+    colors: blended ? taken(colors, rows) : undefined,
+  };
+  const area = { left: across[0], right: across[1], bottom: up[0], top: up[1] };
+  return parzen(sample, area, sigma, 1 / camera.scale);
+}
+
+/** @type {(value: number, low: number, high: number, slack: number) => number} */
+const clamped = (value, low, high, slack) => Math.min(high + slack, Math.max(low - slack, value));
+
+/**
+ * @template {Float32Array | Uint32Array} Values
+ * @param {Values} values
+ * @param {Uint32Array} [rows]
+ */
+function taken(values, rows) {
+  if (!rows) return values;
+  const some = /** @type {Values} */ (values.slice(0, rows.length));
+  for (let at = 0; at < rows.length; at++) some[at] = values[rows[at]];
+  return some;
 }

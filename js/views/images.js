@@ -1,0 +1,101 @@
+/** The map drawn with the rows' own pictures: as many as fit without overlap, over faint dots for the rest. */
+
+import { css, isDimmed, packed } from "../core/colors.js";
+import { slider } from "../ui/fields.js";
+import { Album } from "./album.js";
+import { drawable, drawn } from "./easel.js";
+import { Raster } from "./raster.js";
+import { dotsFor } from "./scatter.js";
+import { spaced } from "./spacing.js";
+
+/** @typedef {import("../core/painter.js").Scene} Scene */
+
+/** Between pictures that have a ground of their own, in CSS pixels. It holds their frames. */
+const GAP = 4;
+
+/** @param {import("../core/app.js").App} app */
+export function images(app) {
+  if (!app.get("pictures")) return;
+  const album = new Album(app, app.get("pictures"));
+  app.store.put("album", album);
+  const raster = new Raster();
+  let fetching = false;
+
+  /** One request at a time: the next paint asks for whatever is missing then. @param {number[]} rows */
+  async function fetch(rows) {
+    if (fetching || rows.every((row) => album.held[row])) return;
+    fetching = true;
+    await album.fetch(rows).finally(() => {
+      fetching = false;
+    });
+    app.painter.redraw();
+  }
+
+  app.painter.views.set("images", {
+    label: "Pictures",
+    colored: true,
+    options: [
+      slider(app, "image_size", {
+        label: "Picture size",
+        help: "The longer side of each picture, in pixels.",
+        stops: [8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48, 64],
+      }),
+    ],
+    paint(scene) {
+      const zoom = app.get("image_size") / Math.max(album.width, album.height);
+      const [width, height, gap] = [zoom * album.width, zoom * album.height, album.ink ? 0 : GAP];
+      const before = app.get("pictured")?.rows ?? [];
+      const placed = spaced(scene, width + gap, height + gap, claims(scene, album, before, app.live));
+      fetch(placed);
+      const pictured = { rows: placed.filter((row) => album.held[row]), width, height };
+      app.store.put("pictured", pictured);
+      const dots = dotsFor(scene);
+      const faint = drawable(raster.paint(scene, { ...dots, radius: Math.min(1.5, dots.radius) }));
+      return drawn(scene, (context) => {
+        context.globalAlpha = dots.count > 20 * placed.length ? 0.14 : 0.3;
+        context.drawImage(faint, 0, 0, scene.camera.width, scene.camera.height);
+        drawPictures(context, scene, album, pictured, Boolean(app.get("coloring")));
+      });
+    },
+  });
+  app.watch("image_size", () => app.painter.redraw());
+}
+
+/**
+ * Pictures on show keep their places, so that the view does not flicker, and those at hand come before those
+ * that would have to be fetched. Dimmed rows only fill what room is left.
+ * @param {Scene} scene
+ * @param {Album} album
+ * @param {number[]} before
+ * @param {boolean} canFetch
+ */
+function claims({ colors }, { held }, before, canFetch) {
+  const claims = new Uint8Array(held.length);
+  for (let row = 0; row < held.length; row++) {
+    if (canFetch || held[row]) claims[row] = 1 + held[row] + (isDimmed(colors[row]) ? 0 : 3);
+  }
+  for (const row of before) claims[row] += held[row];
+  return claims;
+}
+
+/**
+ * @param {OffscreenCanvasRenderingContext2D} context
+ * @param {Scene} scene
+ * @param {Album} album
+ * @param {{rows: number[], width: number, height: number}} pictured
+ * @param {boolean} colored
+ */
+function drawPictures(context, { points, colors, camera, dark }, album, { rows, width, height }, colored) {
+  const plain = packed(dark ? "#eeeeee" : "#1a1a1a");
+  for (const row of rows) {
+    const [x, y] = camera.toScreen(points.x[row], points.y[row]);
+    const [left, top, dimmed] = [x - width / 2, y - height / 2, isDimmed(colors[row])];
+    context.globalAlpha = dimmed ? 0.25 : 1 - 0.6 * (1 - (points.depth?.[row] ?? 1));
+    if (colored && !album.ink) {
+      context.fillStyle = css(colors[row]);
+      context.fillRect(left - 1.5, top - 1.5, width + 3, height + 3);
+    }
+    const image = /** @type {ImageData} */ (album.image(row, colored ? colors[row] : plain));
+    context.drawImage(drawable(image), left, top, width, height);
+  }
+}

@@ -1,0 +1,105 @@
+/** From a grid of densities to pixels. */
+
+import { mixed, packed } from "../core/colors.js";
+import { drawable } from "./easel.js";
+
+/**
+ * @typedef {import("./parzen.js").Grid} Grid
+ * @typedef {(level: number, color: number) => number} Tone the colour of a density, as a share of the highest
+ */
+
+const ON_LIGHT = ["#cfe8e4", "#86cbc6", "#46a3c0", "#2f72b0", "#2c438f", "#1a1a54"].map((hex) => packed(hex));
+const ON_DARK = ["#1c2452", "#2a4a94", "#2f80b4", "#4db3bd", "#a0dcc4", "#f3fbdc"].map((hex) => packed(hex));
+
+/** @param {number} color @param {number} opacity */
+const faded = (color, opacity) => (color & 0xffffff) | ((255 * opacity) << 24);
+
+/**
+ * From the page's colour to its opposite.
+ * @param {boolean} dark
+ * @returns {Tone}
+ */
+export function ramp(dark) {
+  const stops = dark ? ON_DARK : ON_LIGHT;
+  return (level) => {
+    const place = level * (stops.length - 1);
+    const below = Math.min(stops.length - 2, place | 0);
+    return faded(mixed(stops[below], stops[below + 1], place - below), Math.min(1, 8 * level));
+  };
+}
+
+/**
+ * The points' own colour: first ever more opaque, then ever deeper.
+ * @param {boolean} dark
+ * @returns {Tone}
+ */
+export function tint(dark) {
+  const ink = packed(dark ? "#ffffff" : "#000000");
+  return (level, color) => {
+    const clear = (1 - level) * (1 - level);
+    return faded(mixed(color, ink, 0.45 * level * level), 1 - clear * clear);
+  };
+}
+
+/** For what lies behind the chosen points. @type {Tone} */
+export const backdrop = (level) => faded(0x909090, 0.3 * Math.min(1, 3 * level));
+
+/** @param {Grid} grid */
+export function highest({ values, channels }) {
+  let most = 0;
+  for (let at = 0; at < values.length; at += channels) if (values[at] > most) most = values[at];
+  return most;
+}
+
+/**
+ * Draw one pixel for each node, and let the canvas fill in between them.
+ * @param {OffscreenCanvasRenderingContext2D} context in CSS pixels
+ * @param {import("../core/camera.js").Camera} camera
+ * @param {Grid} grid
+ * @param {object} style
+ * @param {Tone} style.tone
+ * @param {number} [style.color] of a grid that has none of its own
+ * @param {number} [style.violin] for a 1-D map: the height on it of the highest density
+ */
+export function shade(context, camera, grid, { tone, color = 0, violin }) {
+  const { values, channels, columns, rows, spacing } = grid;
+  const gain = 1 / (highest(grid) || 1);
+  const nodes = new ImageData(columns, rows);
+  const pixels = new Uint32Array(nodes.data.buffer);
+  for (let node = 0, at = 0; node < pixels.length; node++, at += channels) {
+    const density = values[at];
+    if (density === 0) continue;
+    const own =
+      channels === 1
+        ? color
+        : (values[at + 1] / density) | ((values[at + 2] / density) << 8) | ((values[at + 3] / density) << 16);
+    // A violin's outline shows the density already, so its thin parts need not vanish.
+    pixels[node] = tone(violin ? 0.15 + 0.85 * gain * density : gain * density, own);
+  }
+  const step = spacing * camera.scale;
+  const [left, top] = camera.toScreen(grid.left - spacing / 2, violin ?? grid.top + spacing / 2);
+  context.save();
+  if (violin) context.clip(outline(camera, grid, gain * violin));
+  context.drawImage(
+    drawable(nodes),
+    left,
+    top,
+    columns * step,
+    violin ? 2 * violin * camera.scale : rows * step,
+  );
+  context.restore();
+}
+
+/**
+ * @param {import("../core/camera.js").Camera} camera
+ * @param {Grid} grid of one row
+ * @param {number} gain
+ */
+function outline(camera, { values, channels, columns, left, spacing }, gain) {
+  const path = new Path2D();
+  for (let turn = 0; turn < 2 * columns; turn++) {
+    const [column, side] = turn < columns ? [turn, 1] : [2 * columns - 1 - turn, -1];
+    path.lineTo(...camera.toScreen(left + column * spacing, side * gain * values[column * channels]));
+  }
+  return path;
+}
