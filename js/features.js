@@ -1,5 +1,6 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
+import { images } from "./views/images.js";
 import { rotation } from "./features/rotation.js";
 import { explore } from "./explore/explore.js";
 import { curve } from "./features/curve.js";
@@ -17,6 +18,7 @@ export const FEATURES = [
   // Views come first, since the switch lists them.
   scatter,
   density,
+  images,
 
   viewSwitch,
   navigation,
