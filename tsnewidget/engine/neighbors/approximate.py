@@ -7,13 +7,14 @@ from tsnewidget.engine.neighbors.cells import Cells, centre_search
 from tsnewidget.engine.neighbors.finder import Report, find_all, portion
 from tsnewidget.engine.neighbors.groups import BLOCK, Groups, Space, lay_out
 from tsnewidget.engine.neighbors.measuring import visit_all
+from tsnewidget.engine.neighbors.rounding import with_spares
 from tsnewidget.engine.neighbors.shortlist import NOBODY, STRANGER, numbers_of, strangers
 from tsnewidget.engine.threads import Threads
 
 #: The share of the true neighbours that the search must find.
 RECALL = 0.95
 #: How many nearby cells to note for each point while it is assigned to one. Most searches need no more.
-LISTED_CELLS = 24
+LISTED_CELLS = 32
 
 _SAMPLE = 512
 _STANDARD_ERRORS = 3
@@ -64,9 +65,8 @@ def calibrated(space: Space, cells: Cells, k: int, threads: Threads, report: Rep
     scanned = (cells.sizes[probed[:, :probes]] + BLOCK / 2).sum(axis=1).mean()
     if scanned > _WORTHWHILE_SHARE * len(points):
         return None
-    return NearestCells(
-        cells, groups, ranking.groups, probes, (count + scanned) * groups.coordinates.shape[1], k
-    )
+    work = (count + scanned) * groups.coordinates.shape[1]
+    return NearestCells(cells, groups, ranking.groups, probes, work, with_spares(space, k))
 
 
 def probes_needed(true_cells: np.ndarray, probed: np.ndarray, count: int) -> int | None:

@@ -36,7 +36,9 @@ class DenseIndex:
             finder = calibrated(space, self._parts, k, threads, portion(report, 0, 0.8))
             if finder:
                 return finder
-        return BruteForce(in_stretches(space, self.order, threads, portion(report, 0.8, 1)), k)
+        return BruteForce(
+            in_stretches(space, self.order, threads, portion(report, 0.8, 1)), with_spares(space, k)
+        )
 
     def neighbors(self, k: int, threads: Threads, report: Report) -> tuple[np.ndarray, np.ndarray]:
         """Every point's `k` nearest and their distances, with points numbered by their place in `order`."""
@@ -47,7 +49,7 @@ class DenseIndex:
 
         if not space.scale:
             return find(self.finder(k, threads, portion(report, 0, 0.1)), order, portion(report, 0.1, 1))
-        picker = self._finder(space, with_spares(space, k), threads, portion(report, 0, 0.1))
+        picker = self._finder(space, k, threads, portion(report, 0, 0.1))
         indices, distances = find(Remeasured(picker, space.points, k), order, portion(report, 0.1, 0.98))
         again = blurred(space, distances)
         if again.any():

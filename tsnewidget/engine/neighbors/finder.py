@@ -11,8 +11,9 @@ from tsnewidget.engine.threads import Threads
 #: Hears the fraction done of one step of a search.
 Report = Callable[[float], None]
 
-# Terms of distances that a batch may cost: some tens of milliseconds, so that a run can stop between two.
-_BATCH_WORK = 3e9
+# What a batch may cost, in terms of distances: enough to be worth handing to a thread, and at most some tens
+# of milliseconds, so that a run can stop between two.
+_LEAST_WORK, _MOST_WORK = 6e7, 3e9
 # What listing and sorting one neighbour costs, in the same unit.
 _NEIGHBOR_WORK = 2_000
 # Rows are measured two or six at a time, depending on the processor.
@@ -44,8 +45,8 @@ def find_all(
     """The numbers, or `renumbered[numbers]`, and the distances of the neighbours of `rows[chosen]`."""
     numbers = np.empty((len(chosen), finder.k), np.int32)
     distances = np.empty((len(chosen), finder.k), np.float32)
-    affordable = _BATCH_WORK / (finder.work + _NEIGHBOR_WORK * finder.k)
-    shareable = max(128, len(chosen) / 16)
+    work = finder.work + _NEIGHBOR_WORK * finder.k
+    affordable, shareable = _MOST_WORK / work, max(_LEAST_WORK / work, len(chosen) / 16, 128)
     step = max(1, int(min(finder.batch, affordable, shareable)) // _WHOLE_TILES) * _WHOLE_TILES
 
     def find(start: int) -> None:

@@ -52,7 +52,7 @@ def blurred(space: Space, distances: np.ndarray) -> np.ndarray:
 
 def with_spares(space: Space, k: int) -> int:
     """How many candidates to pick for `k` neighbours."""
-    return min(k + k // 8, len(space.points) - 1)
+    return min(k + k // 8, len(space.points) - 1) if space.scale else k
 
 
 class Remeasured:
