@@ -1,9 +1,14 @@
-/** The entry point: anywidget calls `render`, and a page with no kernel calls `mount`. */
+/** The entry points: anywidget calls `render`, an exported page `openPage`, and any other page `mount`. */
 
+import { comparison } from "./compare/comparison.js";
 import { App } from "./core/app.js";
 import { mountEditions } from "./core/editions.js";
 import { loadBokeh } from "./core/plot.js";
+import { Store } from "./core/store.js";
 import { FEATURES } from "./features.js";
+import { modelOf, readPage } from "./share/page.js";
+
+const NEVER = new AbortController().signal;
 
 /**
  * Draw one widget in `el`. Any number can share a page.
@@ -12,20 +17,39 @@ import { FEATURES } from "./features.js";
  * @param {import("./core/store.js").Model} options.model the shared traits; without `send`, there is no kernel
  * @param {ArrayBufferView<ArrayBuffer>} options.bokeh BokehJS, gzipped
  * @param {AbortSignal} [options.signal] takes the widget down
+ * @param {any} [options.host] anywidget's, through which other widgets are reached
  */
-export async function mount(el, { model, bokeh, signal = new AbortController().signal }) {
-  const app = new App(el, model, signal);
+export async function mount(el, { model, bokeh, signal = NEVER, host }) {
+  const app = Object.assign(new App(el, model, signal), { host });
+  app.store.put("bokeh", loadBokeh(bokeh));
   for (const feature of FEATURES) feature(app);
-  await app.open(await loadBokeh(bokeh));
+  await app.open(await app.get("bokeh"));
   return app;
+}
+
+/** @param {Document} page */
+export async function openPage(page) {
+  const { el, bokeh, content } = await readPage(page);
+  if (!content.panes) return mount(el, { model: modelOf(content), bokeh });
+  const store = new Store(modelOf({ titles: content.titles, ranks: content.ranks }), NEVER);
+  for (const [at, cell] of comparison(el, store, NEVER).entries()) {
+    mount(cell.el, { model: modelOf({ ...content.common, ...content.panes[at] }), bokeh }).then(cell.join);
+  }
 }
 
 export default {
   /** @param {{el: HTMLElement, model: any, host: any, signal: AbortSignal}} view */
   async render({ el, model, host, signal }) {
-    const library = await host.getModel(model.get("_library"));
+    const bokeh = (await host.getModel(model.get("_library"))).get("script");
+    /** @type {string[] | undefined} */
+    const panes = model.get("_panes");
+    const models = panes ? await Promise.all(panes.map((pane) => host.getModel(pane))) : [model];
+    const cells = panes ? comparison(el, new Store(model, signal), signal) : [{ el, join: undefined }];
     // Not awaited: the host attaches `el` only once this returns, and Bokeh needs its size.
-    const bokeh = library.get("script");
-    mountEditions(el, model, signal, (model, signal) => mount(el, { model, bokeh, signal }));
+    for (const [at, { el, join }] of cells.entries()) {
+      mountEditions(el, models[at], signal, (model, signal) =>
+        mount(el, { model, bokeh, signal, host }).then(join),
+      );
+    }
   },
 };

@@ -1,0 +1,94 @@
+/** Several maps side by side under one bar, with their scores and ranks, and with hover and selection linked. */
+
+import { element, formatted, icon, iconButton } from "../ui/dom.js";
+import { isScored, keepScored, scoreFields } from "./scores.js";
+
+/** @typedef {import("../core/app.js").App} App */
+
+const PLAY = "M5 3l8 5-8 5z";
+const PAUSE = "M4.5 3.5h1.5v9H4.5zM10 3.5h1.5v9H10z";
+const RESTART = "M3 8.5a5 5 0 1 0 1.3-3.9L2.8 6.2M2.6 2.8v3.6h3.6";
+/** What the map in use tells the others: its store's name for each value, and theirs. */
+const LINKS = {
+  pointed: "hovered",
+  pinned: "pinned",
+  selection_mask: "selection_mask",
+  isolated: "isolated",
+  view: "view",
+};
+const RULE =
+  "Ranked by neighbours kept and global structure together. KL plays no part: it cannot be compared across perplexities.";
+
+/**
+ * @param {HTMLElement} el
+ * @param {import("../core/store.js").Store} store the comparison's own: "titles" and "ranks"
+ * @param {AbortSignal} signal
+ * @returns {{el: HTMLElement, join: (app: App) => App}[]} for each map, where to mount it and what to call then
+ */
+export function comparison(el, store, signal) {
+  /** @type {string[]} */
+  const titles = store.get("titles");
+  /** @type {App[]} */
+  const apps = [];
+  const isPlaying = (/** @type {App} */ app) => ["preparing", "running"].includes(app.get("state").status);
+  const command = (/** @type {string} */ name) => apps.map((app) => app.request("command", { name }));
+  const play = iconButton("Play all", PLAY, () => command(apps.some(isPlaying) ? "pause" : "start"));
+  const restart = iconButton("Restart all", RESTART, () => command("restart"));
+  const buttons = element("div", { class: "tsne-bar" }, play, restart);
+  const shared = element("div");
+  const badges = titles.map(() => element("span", { class: "tsne-rank", title: RULE }));
+  const cells = titles.map((title) => element("div", { role: "group", "aria-label": title }));
+  const grid = element("div", { class: "tsne-grid", "data-maps": titles.length }, ...cells);
+  const header = element("div", { class: "tsne-header" }, shared, buttons);
+  const root = element("div", { class: "tsne tsne-comparison" }, header, grid);
+  root.append(element("div", { class: "tsne-note" }, RULE));
+  el.append(root);
+  signal.addEventListener("abort", () => root.remove());
+
+  function show() {
+    const label = apps.some(isPlaying) ? "Pause all" : "Play all";
+    if (play.title !== label) {
+      play.title = play.ariaLabel = label;
+      play.replaceChildren(icon(apps.some(isPlaying) ? PAUSE : PLAY));
+    }
+    play.disabled = apps.every((app) => ["finished", "failed"].includes(app.get("state").status));
+    const settled = apps.filter((app) => !isPlaying(app) && isScored(app)).length === titles.length;
+    badges.forEach((badge, at) => {
+      const rank = settled && store.get("ranks")?.[at];
+      const { status, iteration } = apps[at]?.get("state") ?? {};
+      const progress =
+        status === "running" || status === "paused" ? `iteration ${formatted(iteration)}` : status;
+      badge.textContent = rank ? `Rank ${rank}` : progress;
+      badge.dataset.rank = rank || "";
+    });
+  }
+  store.watch("ranks", show);
+
+  /** @param {App} app @param {number} at */
+  function join(app, at) {
+    apps[at] = app;
+    app.root
+      .querySelector(".tsne-main")
+      ?.prepend(
+        element("div", { class: "tsne-title" }, element("b", { title: titles[at] }, titles[at]), badges[at]),
+        scoreFields(app),
+      );
+    keepScored(app, () => app.get("state").iteration > 0);
+    for (const name of ["state", "scores", "frame"]) app.watch(name, show);
+    for (const [own, theirs] of Object.entries(LINKS)) {
+      app.watch(own, (value) => {
+        // Only from where the user is: elsewhere a change is Python's echo, which may be out of date.
+        const isUsed = own === "pointed" || !app.live || app.root.matches(":hover, :focus-within");
+        for (const other of isUsed ? apps : []) if (other && other !== app) other.store.put(theirs, value);
+      });
+    }
+    if (at === 0) {
+      buttons.hidden = !app.live;
+      shared.replaceChildren(app.viewbar);
+      app.watch("dark", () => Object.assign(root.dataset, { theme: app.root.dataset.theme }));
+    }
+    return app;
+  }
+
+  return cells.map((cell, at) => ({ el: cell, join: (app) => join(app, at) }));
+}

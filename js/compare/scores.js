@@ -1,0 +1,91 @@
+/** How true the map is to the data: two scores, which Python works out while someone looks at them. */
+
+import { element, textButton } from "../ui/dom.js";
+
+/** @typedef {import("../core/app.js").App} App */
+
+const KEPT = "neighbours kept";
+/** While the map moves, judging rests this many times as long as it has worked, and at least the least (ms). */
+const [REST, LEAST_REST] = [8, 500];
+
+/** @param {App} app */
+export function quality(app) {
+  if (!app.live) return;
+  /** @type {string | null} */
+  let earlier = null;
+  const isShown = () => app.get("coloring")?.name === KEPT;
+  const color = textButton("Colour by neighbours kept", () => {
+    if (!isShown()) earlier = app.get("coloring")?.name ?? null;
+    app
+      .request("color_with", { name: isShown() ? earlier : KEPT })
+      .catch((error) => app.store.put("refusal", error.message));
+  });
+  color.classList.add("tsne-outlined");
+  const panel = app.panel("Quality", scoreFields(app), color);
+  const refresh = keepScored(app, () => panel.open || isShown());
+  panel.addEventListener("toggle", refresh);
+  app.watch("coloring", () => color.setAttribute("aria-pressed", String(isShown())));
+}
+
+/** Whether the scores are those of the newest map. @param {App} app */
+export function isScored(app) {
+  const frame = app.get("frame");
+  return Boolean(frame) && app.get("scores")?.frame >= frame.serial;
+}
+
+/**
+ * Have the scores follow the map while they are wanted. Call the result when they have become so.
+ * @param {App} app
+ * @param {() => boolean} isWanted
+ */
+export function keepScored(app, isWanted) {
+  let asking = false;
+  async function refresh() {
+    if (asking || !app.live || !isWanted() || isScored(app) || app.get("state").status === "preparing")
+      return;
+    asking = true;
+    const [began, frame] = [performance.now(), app.get("frame")];
+    await app.request("score").catch((error) => app.store.put("refusal", error.message));
+    const isMoving = app.get("state").status === "running";
+    setTimeout(
+      () => {
+        asking = false;
+        if (app.get("frame") !== frame) refresh();
+      },
+      isMoving ? Math.max(LEAST_REST, REST * (performance.now() - began)) : 0,
+    );
+  }
+  app.watch("frame", refresh);
+  return refresh;
+}
+
+/** Both scores, each with a bar. They are faint while they lag behind the map. @param {App} app */
+export function scoreFields(app) {
+  const [kept, structure] = [field("Neighbours kept"), field("Global structure")];
+  const both = element("div", { class: "tsne-scores" }, kept.node, structure.node);
+  function show() {
+    const { k = 10, neighbors_kept = Number.NaN, global_structure = Number.NaN } = app.get("scores") ?? {};
+    kept.show(neighbors_kept, `${(100 * neighbors_kept).toFixed(1)} %`);
+    structure.show(global_structure, global_structure.toFixed(3));
+    kept.node.title = `How many of each point's ${k} nearest in the data are among its ${k} nearest in the map.`;
+    both.ariaBusy = String(!isScored(app));
+  }
+  structure.node.title =
+    "The rank correlation of distances in the map with those in the data. 1 is the most.";
+  for (const name of ["scores", "frame"]) app.watch(name, show);
+  return both;
+}
+
+/** @param {string} label */
+function field(label) {
+  const value = element("span", { class: "tsne-value" });
+  const bar = element("div", { class: "tsne-progress" }, element("i"));
+  return {
+    node: element("div", { class: "tsne-field" }, element("span", {}, label), value, bar),
+    /** @param {number} share @param {string} text */
+    show(share, text) {
+      value.textContent = Number.isNaN(share) ? "–" : text;
+      bar.style.setProperty("--filled", `${100 * Math.max(0, share) || 0}%`);
+    },
+  };
+}

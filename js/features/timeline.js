@@ -1,0 +1,156 @@
+/** Replay: scrub through the frames that Python has kept, with the parameter changes marked. */
+
+import { element, formatted, icon, iconButton, textButton } from "../ui/dom.js";
+
+const CLOCK = "M8 2.5a5.5 5.5 0 1 0 0 11 5.5 5.5 0 0 0 0-11zM8 5v3.2l2.2 1.3";
+const PLAY = "M5 3l8 5-8 5z";
+const STOP = "M4.5 4.5h7v7h-7z";
+/** A replay lasts about this long (ms), and shows no frame for longer than the most. */
+const [LENGTH, MOST_PER_FRAME] = [5000, 200];
+const REFRESH = 200;
+
+/** @typedef {{iteration: number, values: Record<string, number | string>}} Change */
+
+/** @param {import("../core/app.js").App} app */
+export function timeline(app) {
+  if (!app.live) return;
+  let reel = { reel: -1, iterations: /** @type {number[]} */ ([]), megabytes: 0, changes: [] };
+  /** The iteration asked for; null is the present. @type {number | null} */
+  let wanted = null;
+  let [fetching, listing, listed, replays] = [false, false, -1, 0];
+  const now = () => app.get("frame")?.iteration ?? 0;
+  const past = () => reel.iterations.filter((iteration) => iteration < now());
+
+  const range = element("input", {
+    type: "range",
+    "aria-label": "Timeline",
+    oninput: () => scrub(range.valueAsNumber),
+    onkeydown: stepByKey,
+  });
+  const marks = element("div", { class: "tsne-marks" });
+  const play = iconButton("Play the replay", PLAY, () => (play.ariaPressed === "true" ? halt() : replay()));
+  const back = textButton("Back to now", () => scrub(Infinity));
+  const place = element("span", { class: "tsne-place" });
+  const memory = element("small");
+  const track = element("div", { class: "tsne-field" }, marks, range);
+  const strip = element("div", { class: "tsne-timeline", hidden: true }, play, track, back, place, memory);
+  const toggle = iconButton("Replay", CLOCK, () => {
+    strip.hidden = !strip.hidden;
+    toggle.ariaPressed = String(!strip.hidden);
+    scrub(Infinity);
+    list();
+  });
+  toggle.ariaPressed = "false";
+  app.toolbar.append(toggle);
+  app.stage.after(strip);
+  app.watch("state", list);
+  app.watch("replay_megabytes", () => {
+    listed = -1;
+    list();
+  });
+  for (const name of ["frame", "held_frame"]) app.watch(name, show);
+
+  /** Ask what has been kept: one question at a time, and only while the timeline is open. */
+  async function list() {
+    if (listing) return;
+    listing = true;
+    while (!strip.hidden && listed !== app.get("state").serial) {
+      listed = app.get("state").serial;
+      const old = reel;
+      reel = await app.request("timeline");
+      if (reel.reel !== old.reel) scrub(Infinity); // a restart
+      if (JSON.stringify(reel.changes) !== JSON.stringify(old.changes)) {
+        marks.replaceChildren(...reel.changes.map(mark));
+      }
+      show();
+      await pause(REFRESH);
+    }
+    listing = false;
+  }
+
+  /** @param {Change} change */
+  function mark({ iteration, values }) {
+    const text = Object.entries(values).map(
+      ([name, value]) => `${name} = ${typeof value === "number" ? formatted(value) : value}`,
+    );
+    const label = `Iteration ${formatted(iteration)}: ${text.join(", ")}`;
+    const button = element("button", { "aria-label": label, title: label, onclick: () => scrub(iteration) });
+    button.style.setProperty("--at", String(iteration));
+    return button;
+  }
+
+  /** @param {number} iteration */
+  function scrub(iteration) {
+    halt();
+    const nearest = [...past(), now()].reduce((best, each) =>
+      Math.abs(each - iteration) < Math.abs(best - iteration) ? each : best,
+    );
+    go(iteration < now() && nearest < now() ? nearest : null);
+  }
+
+  /** The arrows move by one kept frame, since most iterations have none. @param {KeyboardEvent} event */
+  function stepByKey(event) {
+    const direction = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
+    if (!direction) return;
+    event.preventDefault();
+    const at = wanted ?? now();
+    const next = direction > 0 ? past().find((each) => each > at) : past().findLast((each) => each < at);
+    scrub(next ?? (direction > 0 ? Infinity : at));
+  }
+
+  /** Only the latest wish is fetched, however fast the hand moves. @param {number | null} iteration */
+  async function go(iteration) {
+    wanted = iteration;
+    if (wanted === null) app.store.put("held_frame", null);
+    show();
+    if (fetching) return;
+    fetching = true;
+    for (let asked = null; wanted !== null && wanted !== asked; ) {
+      asked = wanted;
+      const frame = await app.request("past_frame", { iteration: asked });
+      if (wanted !== null) app.store.put("held_frame", frame);
+    }
+    fetching = false;
+  }
+
+  async function replay() {
+    const mine = ++replays;
+    showPlaying(true);
+    const each = Math.min(MOST_PER_FRAME, LENGTH / past().length);
+    for (const iteration of past().filter((later) => later > (wanted ?? -1))) {
+      await Promise.all([go(iteration), pause(each)]);
+      if (mine !== replays || app.signal.aborted) return;
+    }
+    scrub(Infinity);
+  }
+
+  function halt() {
+    replays++;
+    showPlaying(false);
+  }
+
+  /** @param {boolean} playing */
+  function showPlaying(playing) {
+    play.ariaPressed = String(playing);
+    play.replaceChildren(icon(playing ? STOP : PLAY));
+  }
+
+  function show() {
+    if (strip.hidden) return;
+    const [end, held] = [Math.max(1, now()), app.get("held_frame")];
+    range.max = String(end);
+    range.valueAsNumber = wanted ?? end;
+    range.style.setProperty("--filled", `${(100 * range.valueAsNumber) / end}%`);
+    marks.style.setProperty("--end", String(end));
+    back.disabled = wanted === null;
+    play.disabled = range.disabled = !past().length;
+    place.textContent = `Iteration ${formatted(held?.iteration ?? now())}${held ? "" : ", now"}`;
+    const [used, budget] = [formatted(reel.megabytes, 2), formatted(app.get("replay_megabytes"))];
+    memory.textContent = `${reel.iterations.length} frames in ${used} of ${budget} MB`;
+  }
+}
+
+/** @param {number} milliseconds */
+function pause(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}

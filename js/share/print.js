@@ -1,0 +1,88 @@
+/** The picture on the screen, painted again at print resolution, with its key beneath. */
+
+import { Plot } from "../core/plot.js";
+import { element } from "../ui/dom.js";
+import { printKey } from "./key.js";
+import { png } from "./png.js";
+
+const [DPI, INCHES] = [300, 8];
+
+/**
+ * A PNG whose longer side, without the key, prints at eight inches.
+ * @param {import("../core/app.js").App} app
+ */
+export async function printed(app) {
+  const { painter } = app;
+  if (!painter.scene) throw new Error("There is no map yet.");
+  const { width, height } = painter.figure.getBoundingClientRect();
+  const ratio = (DPI * INCHES) / Math.max(width, height);
+
+  // A second figure, out of sight, since a running map repaints the first.
+  const easel = element("div");
+  const size = { width: `${width}px`, height: `${height}px` };
+  Object.assign(easel.style, { position: "absolute", top: 0, visibility: "hidden", ...size });
+  app.stage.append(easel);
+  const plot = await Plot.embed(await app.get("bokeh"), app.get("figure"), easel, () => {});
+  try {
+    const scene = { ...painter.scene, ratio };
+    const view = painter.views.get(app.get("view"));
+    if (view) plot.show(view.paint(scene), scene.camera);
+    const above = blank(scene.camera.width, scene.camera.height, ratio);
+    for (const layer of painter.layers) {
+      above.save();
+      layer(above, scene);
+      above.restore();
+    }
+    const key = printKey(app, width);
+    await new Promise((taken) => setTimeout(taken)); // Bokeh takes in new data asynchronously
+
+    const sheet = blank(width, height + key.height, ratio);
+    sheet.fillStyle = getComputedStyle(app.root).backgroundColor;
+    sheet.fillRect(0, 0, width + 1, height + key.height + 1);
+    sheet.drawImage(
+      atRatio(ratio, () => plot.canvas()),
+      0,
+      0,
+      width,
+      height,
+    );
+    sheet.drawImage(above.canvas, plot.frame.left, plot.frame.top, plot.frame.width, plot.frame.height);
+    sheet.translate(0, height);
+    key.draw(sheet);
+    return await png(sheet.canvas, DPI);
+  } finally {
+    plot.remove();
+    easel.remove();
+    painter.redraw();
+  }
+}
+
+/**
+ * A canvas to draw on in CSS pixels.
+ * @param {number} width
+ * @param {number} height
+ * @param {number} ratio
+ */
+function blank(width, height, ratio) {
+  const canvas = element("canvas", { width: Math.round(width * ratio), height: Math.round(height * ratio) });
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.scale(ratio, ratio);
+  return context;
+}
+
+/**
+ * Bokeh exports only at the screen's pixel ratio, so for the length of one call the screen has another.
+ * @param {number} ratio
+ * @param {() => HTMLCanvasElement} paint
+ */
+function atRatio(ratio, paint) {
+  const real = /** @type {PropertyDescriptor} */ (
+    Object.getOwnPropertyDescriptor(window, "devicePixelRatio")
+  );
+  Object.defineProperty(window, "devicePixelRatio", { value: ratio, configurable: true });
+  try {
+    return paint();
+  } finally {
+    Object.defineProperty(window, "devicePixelRatio", real);
+  }
+}

@@ -1,0 +1,79 @@
+/** The Share button and its card: the picture, the page and the code. */
+
+import { element, iconButton, textButton } from "../ui/dom.js";
+import { printed } from "./print.js";
+
+const SHARE = "M8 10V2.5M5.2 5.2L8 2.4l2.8 2.8M3 9v4.5h10V9";
+
+/** @param {import("../core/app.js").App} app */
+export function share(app) {
+  const status = element("span", { role: "status" });
+  const source = element("textarea", {
+    "aria-label": "Python code",
+    readonly: true,
+    wrap: "off",
+    hidden: true,
+  });
+
+  /** @param {string} label @param {() => Promise<string>} work returns a word on what it did */
+  function action(label, work) {
+    const button = textButton(label, async () => {
+      if (button.ariaBusy) return;
+      [button.ariaBusy, source.hidden, status.textContent] = ["true", true, "Working…"];
+      status.textContent = await work().catch((error) => error.message);
+      button.ariaBusy = null;
+    });
+    return button;
+  }
+  const picture = action("Save as PNG", async () => save(await printed(app), "tsne.png"));
+  const page = action("Save as HTML page", async () =>
+    save(new Blob([await app.request("page")], { type: "text/html" }), "tsne.html"),
+  );
+  const code = action("Copy as Python code", async () => {
+    source.value = await app.request("code");
+    source.rows = Math.min(12, source.value.split("\n").length);
+    source.hidden = false;
+    source.select();
+    // A page that is not served securely has no clipboard, and a frame may be denied it.
+    return (navigator.clipboard?.writeText(source.value) ?? Promise.reject()).then(
+      () => "Copied. It takes X and sets Y to this map.",
+      () => "Copy this. It takes X and sets Y to this map.",
+    );
+  });
+
+  const actions = app.live ? [picture, page, code] : [picture];
+  const card = element("div", { class: "tsne-share", role: "group", "aria-label": "Ways to share" });
+  card.append(...actions, source, status);
+  const toggle = iconButton("Share", SHARE, () => setOpen(Boolean(card.hidden)));
+  /** @param {boolean} isOpen */
+  function setOpen(isOpen) {
+    [card.hidden, source.hidden, status.textContent, toggle.ariaExpanded] = [
+      !isOpen,
+      true,
+      "",
+      String(isOpen),
+    ];
+    if (isOpen) picture.focus({ preventScroll: true });
+  }
+  card.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    event.stopPropagation();
+    setOpen(false);
+    toggle.focus();
+  });
+  app.painter.overlay.addEventListener("pointerdown", () => setOpen(false));
+  setOpen(false);
+  app.toolbar.append(toggle);
+  app.stage.append(card);
+}
+
+/**
+ * @param {Blob} file
+ * @param {string} name
+ */
+function save(file, name) {
+  const href = URL.createObjectURL(file);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  return `Sent to your downloads as ${name}.`;
+}

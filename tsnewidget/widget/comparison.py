@@ -1,0 +1,197 @@
+"""`compare`: maps of one data set side by side, linked, and ranked by how true they are to it."""
+
+import math
+import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import anywidget
+import numpy as np
+import traitlets
+
+from tsnewidget.engine.run import Run
+from tsnewidget.inputs import Input
+from tsnewidget.parameters import NAMES, Parameters, refuse_unknown
+from tsnewidget.widget import assets
+from tsnewidget.widget.attributes import Shared
+from tsnewidget.widget.judging import KEPT
+from tsnewidget.widget.packets import pack
+from tsnewidget.widget.replay import REPLAY_MEGABYTES
+from tsnewidget.widget.sharing.page import page
+from tsnewidget.widget.variants import Variant, variants
+from tsnewidget.widget.widget import TSNEWidget
+
+_SCORES = ("neighbors_kept", "global_structure")
+
+
+def compare(
+    X: Any,
+    *,
+    color: Any = None,
+    hover: Any = None,
+    images: Any = None,
+    autostart: bool = True,
+    **keywords: Any,
+) -> "Comparison":
+    """Run maps of `X` side by side: one for each value of the parameter that is given as a list.
+
+    >>> c = compare(X, perplexity=[5, 30, 100], color=labels)
+    >>> c.wait().ranking()[0].map.embedding
+
+    It takes the keywords of `TSNEWidget`. Each map is the one that its parameters give alone.
+    """
+    names = TSNEWidget.class_trait_names(setting=True)
+    refuse_unknown(keywords, [*NAMES, *names, "color", "hover", "images", "autostart"])
+    settings = {name: keywords.pop(name) for name in names if name in keywords}
+    each = variants(X, keywords, {"color": color, "hover": hover, "images": images})
+    comparison = Comparison(each, {"replay_megabytes": REPLAY_MEGABYTES / len(each)} | settings)
+    return comparison.start() if autostart else comparison
+
+
+class Standing(NamedTuple):
+    rank: int
+    #: What sets this map apart from the others.
+    parameters: dict[str, Any]
+    neighbors_kept: float
+    global_structure: float
+    map: TSNEWidget
+
+
+class _Pane(TSNEWidget):
+    """One map of a comparison, whose input and run were made together with the others'."""
+
+    #: The least among its siblings: the neighbours of that one search judge them all.
+    _common_perplexity: float | None = None
+
+    def _read(self, X: Any, parameters: Parameters, **labels: Any) -> tuple[Input, Run]:
+        if isinstance(X, Variant):
+            return X.given, X.run
+        self._common_perplexity = None
+        return super()._read(X, parameters, **labels)
+
+    def _judged_perplexity(self) -> float:
+        return self._common_perplexity or super()._judged_perplexity()
+
+    def _saved(self) -> None:
+        super()._saved()
+        if self.iteration:
+            self._judge_later()
+
+
+class Comparison(anywidget.AnyWidget):
+    """What `compare` returns. `maps` are its widgets, in the order of the values."""
+
+    _titles = Shared()
+    _ranks = Shared()
+    _shared = traitlets.List(["_titles", "_ranks"]).tag(sync=True)
+    _panes = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    _library = traitlets.Unicode().tag(sync=True)
+
+    maps: Sequence[TSNEWidget] = ()
+
+    def __init__(self, each: list[Variant], settings: dict[str, Any]) -> None:
+        self._values = [variant.values for variant in each]
+        self.maps = panes = tuple(_Pane(variant, autostart=False, **settings) for variant in each)
+        for pane, variant in zip(panes, each, strict=True):
+            siblings = [other for other in each if other.given is variant.given]
+            pane._common_perplexity = min(other.run.perplexity for other in siblings)
+            pane.observe(self._share_value, ["selection", *pane.trait_names(setting=True)])
+            pane.observe(self._share_color, "_coloring")
+            pane.observe(self._show_ranks, "_scores")
+        self._titles = [variant.title for variant in each]
+        self._panes = [f"anywidget:{pane.model_id}" for pane in panes]
+        self._esm, self._css, self._library = assets.script(), assets.styles(), assets.library_reference()
+        super().__init__()
+
+    def start(self) -> Self:
+        return self._for_all("start")
+
+    def pause(self) -> Self:
+        return self._for_all("pause")
+
+    def restart(self) -> Self:
+        return self._for_all("restart")
+
+    def wait(self, timeout: float | None = None) -> Self:
+        """Block until every map has done what was asked of it. After `timeout` seconds, TimeoutError."""
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        for pane in self.maps:
+            pane.wait(max(0, deadline - time.monotonic()))
+        return self
+
+    def close(self) -> None:
+        self._for_all("close")
+        super().close()
+
+    def ranking(self) -> list[Standing]:
+        """The maps as they stand, best first. KL plays no part: it cannot be compared across perplexities."""
+        scores = [[getattr(quality, name) for name in _SCORES] for quality in map(_Pane.quality, self.maps)]
+        standings = [
+            Standing(rank, values, kept, structure, pane)
+            for rank, values, (kept, structure), pane in zip(
+                _ranks(scores), self._values, scores, self.maps, strict=True
+            )
+        ]
+        return sorted(standings, key=lambda standing: standing.rank)
+
+    @property
+    def selection(self) -> np.ndarray:
+        """The rows selected in every map. To observe it, observe that of any one of them."""
+        return self.maps[0].selection
+
+    @selection.setter
+    def selection(self, rows: Any) -> None:
+        self.maps[0].selection = rows
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        """Write the maps as they stand, with their scores, to one file that needs no network."""
+        self.ranking()
+        panes = [pane._portrait() for pane in self.maps]
+        # What the maps have in common, such as their pictures, is written once.
+        common = {name: value for name, value in panes[0].items() if _same_in_all(name, panes)}
+        own = [{name: value for name, value in pane.items() if name not in common} for pane in panes]
+        content = {"titles": self._titles, "ranks": self._ranks, "common": common, "panes": own}
+        Path(path).write_bytes(page(content))
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {'; '.join(self._titles)}>"
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
+        self._for_all("_about_to_show")
+        return super()._repr_mimebundle_(**kwargs)
+
+    def _for_all(self, method: str) -> Self:
+        for pane in self.maps:
+            getattr(pane, method)()
+        return self
+
+    def _share_value(self, change: Any) -> None:
+        for pane in self.maps:
+            setattr(pane, change.name, change.new)
+
+    def _share_color(self, change: Any) -> None:
+        column = change.owner._color_column
+        for pane in self.maps:
+            if column is None or column.name != KEPT:
+                if pane._wanted_color is not column:
+                    pane._color_by(column)
+            elif pane._color_name != KEPT:  # each map keeps other neighbours
+                pane._color_by_name(KEPT)
+
+    def _show_ranks(self, _: Any) -> None:
+        scores = [pane._scores for pane in self.maps]
+        self._ranks = _ranks([[each[name] for name in _SCORES] for each in scores]) if all(scores) else None
+
+
+def _same_in_all(name: str, stores: list[dict[str, Any]]) -> bool:
+    return len({pack(store[name]) for store in stores}) == 1
+
+
+def _ranks(scores: list[list[float]]) -> list[int]:
+    """1 for the best. Maps are ordered by the sum of their places in each score, then by the first score."""
+    table = np.nan_to_num(scores, nan=-1)
+    places = (table > table[:, None]).sum(axis=(1, 2))
+    keys = list(zip(places, -table[:, 0], strict=True))
+    return [1 + sum(bool(other < key) for other in keys) for key in keys]

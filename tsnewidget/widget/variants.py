@@ -1,0 +1,76 @@
+"""From the keywords of `compare` to the input and the run of each map."""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tsnewidget.engine.initialization import check_init
+from tsnewidget.engine.run import Run
+from tsnewidget.engine.siblings import sibling_runs
+from tsnewidget.inputs import Input, read
+from tsnewidget.parameters import Parameters
+
+MOST_MAPS = 12
+#: Maps that differ in one of these measure other distances, and so can share nothing.
+_READING_DEPENDS_ON = ("metric", "features", "standardize", "pca_components")
+
+
+class Variant(NamedTuple):
+    #: What sets this map apart from the others.
+    values: dict[str, Any]
+    title: str
+    given: Input
+    run: Run
+
+
+def variants(X: Any, keywords: dict[str, Any], labels: dict[str, Any]) -> list[Variant]:
+    """One for each combination of the parameters that list several values."""
+    lists = {name: list(value) for name, value in keywords.items() if _lists_values(X, name, value)}
+    choices = list(itertools.islice(itertools.product(*map(enumerate, lists.values())), MOST_MAPS + 1))
+    if not 2 <= len(choices) <= MOST_MAPS:
+        given_lists = " and ".join(f"{len(values)} of {name}" for name, values in lists.items())
+        raise ValueError(
+            f"compare shows 2 to {MOST_MAPS} maps, one for each listed value, but was given "
+            f"{given_lists or 'no list'}. Write it as: compare(X, perplexity=[5, 30, 100])"
+        )
+    common = {name: value for name, value in keywords.items() if name not in lists}
+    each = [dict(zip(lists, choice, strict=True)) for choice in choices]
+    values = [{name: value for name, (_, value) in choice.items()} for choice in each]
+    parameters = [Parameters(**common, **own) for own in values]
+
+    families: dict[tuple[int, ...], list[int]] = {}
+    for number, choice in enumerate(each):
+        places = tuple(choice[name][0] for name in _READING_DEPENDS_ON if name in choice)
+        families.setdefault(places, []).append(number)
+    inputs = {places: read(X, parameters[family[0]], **labels) for places, family in families.items()}
+    if "random_state" not in lists:  # None or a generator is drawn from once, for all maps
+        seed = parameters[0].checked().random_state
+        for own in parameters:
+            own.random_state = seed
+
+    made = {}
+    for places, family in families.items():
+        given, checked = inputs[places], [parameters[number].checked() for number in family]
+        for own in checked:
+            check_init(own, given.table.n_rows)
+        for number, run in zip(family, sibling_runs(given.data, checked), strict=True):
+            title = ", ".join(f"{name} = {_brief(*choice)}" for name, choice in each[number].items())
+            made[number] = Variant(values[number], title, given, run)
+    return [made[number] for number in sorted(made)]
+
+
+def _lists_values(X: Any, name: str, value: Any) -> bool:
+    """A single `init` or `features` may be a list too."""
+    is_list = isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim == 1)
+    if is_list and name == "init":
+        return all(isinstance(item, str) or np.ndim(item) == 2 for item in value)
+    if is_list and name == "features":
+        representations = ["X", *X.obsm, *X.layers] if hasattr(X, "obsm") else []
+        return all(not np.isscalar(item) or item in representations for item in value)
+    return is_list
+
+
+def _brief(place: int, value: Any) -> str:
+    text = f"{value:g}" if isinstance(value, float) else str(value)
+    return text if len(text) <= 40 and "\n" not in text else f"no. {place + 1}"
