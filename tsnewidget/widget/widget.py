@@ -6,12 +6,14 @@ from tsnewidget.widget.exploring.descriptions import Descriptions
 from tsnewidget.widget.exploring.pin import Pin
 from tsnewidget.widget.exploring.remapping import Remapping
 from tsnewidget.widget.exploring.selection import Selection
+from tsnewidget.widget.judging import Judging
 from tsnewidget.widget.live_map import LiveMap
 from tsnewidget.widget.replay import Replay
 from tsnewidget.widget.views import Views
 
 
 class TSNEWidget(
+    Judging,
     Replay,
     Views,
     Remapping,
