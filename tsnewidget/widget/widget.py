@@ -9,10 +9,12 @@ from tsnewidget.widget.exploring.selection import Selection
 from tsnewidget.widget.judging import Judging
 from tsnewidget.widget.live_map import LiveMap
 from tsnewidget.widget.replay import Replay
+from tsnewidget.widget.sharing.sharing import Sharing
 from tsnewidget.widget.views import Views
 
 
 class TSNEWidget(
+    Sharing,
     Judging,
     Replay,
     Views,
