@@ -1,5 +1,6 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
+import { timeline } from "./features/timeline.js";
 import { images } from "./views/images.js";
 import { rotation } from "./features/rotation.js";
 import { explore } from "./explore/explore.js";
@@ -29,4 +30,5 @@ export const FEATURES = [
   notices,
   explore,
   rotation,
+  timeline,
 ];
