@@ -1,5 +1,6 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
+import { quality } from "./compare/scores.js";
 import { timeline } from "./features/timeline.js";
 import { images } from "./views/images.js";
 import { rotation } from "./features/rotation.js";
@@ -31,4 +32,5 @@ export const FEATURES = [
   explore,
   rotation,
   timeline,
+  quality,
 ];
