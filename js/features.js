@@ -1,5 +1,6 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
+import { share } from "./share/share.js";
 import { quality } from "./compare/scores.js";
 import { timeline } from "./features/timeline.js";
 import { images } from "./views/images.js";
@@ -33,4 +34,5 @@ export const FEATURES = [
   rotation,
   timeline,
   quality,
+  share,
 ];
