@@ -31,7 +31,8 @@ def test_a_wheel_built_from_the_sdist_is_whole_and_works_elsewhere(tmp_path):
 import os, sys, tsnewidget
 widget = tsnewidget.TSNEWidget([[0, 1], [1, 0], [2, 2], [3, 1], [5, 5]], autostart=False)
 assert tsnewidget.__file__.startswith(os.getcwd())
-assert widget.embedding.shape == (5, 2) and "class Painter" in widget._esm and ".tsne-stage" in widget._css
+assert widget.embedding.shape == (5, 2) and ".tsne-stage" in widget._css
+assert "class Painter" in tsnewidget.widget.assets.script()
 assert "sklearn" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path / "installed", check=True)

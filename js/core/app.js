@@ -58,7 +58,7 @@ export class App {
 
   /** @param {any} bokeh */
   async open(bokeh) {
-    if (this.live) this.#transport.greet();
+    if (this.live) this.#transport.keepUp();
     for (const event of ["pointerenter", "focusin"]) {
       this.root.addEventListener(event, () => this.#transport.ping());
     }

@@ -15,11 +15,13 @@ const aligned = (length) => Math.ceil(length / 8) * 8;
 
 /**
  * Arrays come back flat, in C order, and share the packet's memory where it is aligned.
- * @param {ArrayBufferView} packet
+ * @param {ArrayBufferView | ArrayBuffer} packet hosts differ
  * @returns {any}
  */
 export function unpack(packet) {
-  let bytes = new Uint8Array(packet.buffer, packet.byteOffset, packet.byteLength);
+  let bytes = ArrayBuffer.isView(packet)
+    ? new Uint8Array(packet.buffer, packet.byteOffset, packet.byteLength)
+    : new Uint8Array(packet);
   if (bytes.byteOffset % 8) bytes = bytes.slice();
   const length = new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
   const body = bytes.byteOffset + aligned(4 + length);

@@ -7,6 +7,8 @@ import { listen } from "./store.js";
 const GATHER = 40;
 /** A kernel that takes longer than this (ms) to answer a ping is busy. */
 const PATIENCE = 700;
+/** After this long (ms) with no news of a run that is not at rest, the view asks for some. */
+const SILENCE = 1000;
 
 export class Transport {
   #model;
@@ -21,6 +23,7 @@ export class Transport {
   #unsent = new Map();
   #pinged = -Infinity;
   #unanswered = 0;
+  #updated = performance.now();
 
   /**
    * @param {import("./store.js").Model} model
@@ -36,11 +39,27 @@ export class Transport {
     store.watch("saved_frame", (frame) => this.#take({ frame }));
   }
 
-  /** Messages sent before a view exists are lost, so it asks for the present. */
-  async greet() {
+  /**
+   * Ask for the present, since messages sent before a view exists are lost, and again whenever news is overdue:
+   * a connection may drop, and Colab passes on nothing that a thread sends.
+   */
+  async keepUp() {
     this.ping();
-    const { state, frame } = await this.request("greet", { frame: this.#store.get("frame")?.serial ?? -1 });
-    this.#take({ state, frame });
+    let moved = await this.#greet();
+    while (!this.#signal.aborted) {
+      await new Promise((resolve) => setTimeout(resolve, moved ? GATHER : SILENCE / 2));
+      if (this.#open.size) this.ping();
+      const overdue = !this.#store.get("state").at_rest && performance.now() - this.#updated > SILENCE;
+      moved = overdue && !document.hidden && (await this.#greet());
+    }
+  }
+
+  /** Whether it brought a new frame. */
+  async #greet() {
+    const frame = this.#store.get("frame")?.serial ?? -1;
+    const news = await this.request("greet", { frame }).catch(() => ({}));
+    this.#take(news);
+    return Boolean(news.frame);
   }
 
   /**
@@ -80,7 +99,7 @@ export class Transport {
     if (!this.#model.send || now - this.#pinged < 1000 * 4 ** this.#unanswered) return;
     this.#pinged = now;
     this.#unanswered++;
-    this.#send({ request: "ping", id: "ping", details: {} });
+    this.#send({ request: "ping", id: "ping", details: { awaited: [...this.#open.keys()] } });
     setTimeout(() => this.#store.put("waiting", this.#unanswered > 0), PATIENCE);
   }
 
@@ -106,6 +125,7 @@ export class Transport {
   /** @param {any} message */
   #receive(message) {
     if (message.update) {
+      this.#updated = performance.now();
       this.#take(message);
       // Sent once the frame is painted, so that the kernel sends no faster than this view draws.
       requestAnimationFrame(() => this.#send({ seen: message.update }));
@@ -114,6 +134,12 @@ export class Transport {
     }
     this.#unanswered = 0;
     this.#store.put("waiting", false);
+    if (message.id !== "ping") this.#settle(message);
+    else for (const id of message.reply) this.#settle({ id, error: "The connection to the kernel dropped." });
+  }
+
+  /** @param {{id: string, reply?: any, error?: string}} message */
+  #settle(message) {
     const open = this.#open.get(message.id);
     this.#open.delete(message.id);
     if ("error" in message) open?.reject(new Error(message.error));

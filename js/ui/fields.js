@@ -13,17 +13,20 @@ import { element, formatted } from "./dom.js";
  * @param {string} options.help
  * @param {(number | string)[]} options.stops the values that the slider offers, in order
  * @param {Record<string, number>} [options.words] names for special values, such as Infinity
+ * @param {boolean} [options.onRelease] assign only when the slider is let go
  */
-export function slider(app, name, { label, help, stops, words = {} }) {
+export function slider(app, name, { label, help, stops, words = {}, onRelease = false }) {
   const textOf = (/** @type {number | string} */ value) =>
     Object.keys(words).find((word) => words[word] === value) ??
     (typeof value === "string" ? value : formatted(value));
+  const assign = (/** @type {number | string} */ value) => app.set(name, value);
   const range = element("input", {
     type: "range",
     min: 0,
     max: stops.length - 1,
     "aria-label": label,
-    oninput: () => app.set(name, stops[range.valueAsNumber]),
+    oninput: () => (onRelease ? show : assign)(stops[range.valueAsNumber]),
+    onchange: () => onRelease && assign(stops[range.valueAsNumber]),
   });
   const box = element("input", {
     class: "tsne-value",
@@ -39,7 +42,7 @@ export function slider(app, name, { label, help, stops, words = {} }) {
     const number = Number(text.replace(/,(?=\d{3}\b)/g, ""));
     // Python is the one judge of what is valid, and says why when it refuses.
     if (text && text !== textOf(app.get(name))) {
-      app.set(name, words[text] ?? (Number.isNaN(number) ? text : number));
+      assign(words[text] ?? (Number.isNaN(number) ? text : number));
     }
     show(app.get(name));
   }

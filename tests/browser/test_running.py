@@ -140,7 +140,7 @@ def test_a_reload_in_mid_run_recovers(notebook, map_in):
 
 def test_closing_removes_the_view_and_its_figure(notebook):
     count = """async () => {
-        const key = Object.getOwnPropertySymbols(globalThis).find(key => /tsnewidget/.test(key.description));
+        const key = Object.getOwnPropertySymbols(globalThis).find(key => /t.bokeh/.test(key.description));
         return (await globalThis[key]).documents.length;
     }"""
     view = notebook.show(ENDLESS)

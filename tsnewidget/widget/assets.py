@@ -9,6 +9,8 @@ import anywidget
 import traitlets
 from bokeh.util.paths import static_path
 
+from tsnewidget.widget.hosting.cells import in_marimo, release_on_rerun
+
 # A wheel carries js/ in here; a checkout has it at the top.
 _HERE = Path(__file__).resolve().parent
 _JS = _HERE / "js" if (_HERE / "js").is_dir() else _HERE.parents[1] / "js"
@@ -55,20 +57,33 @@ def bokeh_script() -> bytes:
     return gzip.compress((static_path() / "js" / "bokeh.min.js").read_bytes(), compresslevel=4, mtime=0)
 
 
+@functools.cache
+def loader() -> str:
+    """A widget's `_esm`, which takes `script()` from the library."""
+    return (_JS / "loader.js").read_text(encoding="utf-8")
+
+
 class Library(anywidget.AnyWidget):
-    """A hidden widget that carries BokehJS, so that a kernel sends it and a notebook saves it only once."""
+    """A hidden widget that carries BokehJS and js/, so that they are sent and saved only once."""
 
     _esm = "export default { render() {} };"
     script = traitlets.Bytes().tag(sync=True)
+    code = traitlets.Unicode().tag(sync=True)
 
 
-@functools.cache
-def _library() -> Library:
-    return Library(script=bokeh_script())
+def _new_library() -> Library:
+    return Library(script=bokeh_script(), code=script())
+
+
+_library = functools.cache(_new_library)
 
 
 def library_reference() -> str:
     """What anywidget's `host.getModel` takes."""
+    if in_marimo():  # a shared one would be closed with the cell that happened to make it
+        library = _new_library()
+        release_on_rerun(library)
+        return f"anywidget:{library.model_id}"
     if _library().comm is None:  # Widget.close_all() takes it too
         _library.cache_clear()
     return f"anywidget:{_library().model_id}"

@@ -6,8 +6,9 @@ import time
 from typing import Any
 
 from tsnewidget.engine.run import Run
+from tsnewidget.widget.throttle import Throttle
 from tsnewidget.widget.transport import Transport
-from tsnewidget.widget.worker import Worker
+from tsnewidget.widget.worker import MOMENT, Worker
 
 #: Without a new frame, the state alone is sent this often (s).
 _STATE_INTERVAL = 0.1
@@ -30,6 +31,17 @@ class Broadcast:
         self._stage: str | None = None
         self._saved_at = time.monotonic()
         self._lock = threading.Lock()
+        # A loop of steps comes to rest thousands of times a second, and Jupyter would drop the messages.
+        self._saving = Throttle(self._save, interval=0.05, burst=20)
+
+    def close(self, patience: float = MOMENT) -> None:
+        self.worker.close(patience)
+        self._saving.cancel()
+
+    def woken(self) -> None:
+        """This reaches even a view that hears only the kernel's own thread. It then asks for more."""
+        if self.transport.ready(_STATE_INTERVAL):
+            self.transport.update({"state": self.state()})
 
     def pace(self) -> float:
         if self.transport.view_is_due and self._widget.speed < float("inf"):
@@ -68,6 +80,9 @@ class Broadcast:
         self._widget._rested(self.worker.run)
 
     def save(self) -> None:
+        self._saving()
+
+    def _save(self) -> None:
         """Traits are the only thing that a notebook saves, and they reach views that are not answering."""
         snapshot, self._saved_at = self.worker.snapshot, time.monotonic()
         self._widget._saved_state = self.state()
@@ -79,12 +94,14 @@ class Broadcast:
     def state(self) -> dict[str, Any]:
         worker = self.worker
         with self._lock:  # so that a later serial never carries older values
+            at_rest = worker.at_rest  # first, so that all that follows is final
             run, parameters, rate = worker.run, worker.parameters(), worker.rate.value
             stage, fraction = worker.stage or (None, 0)
             early_end = parameters["early_exaggeration_iter"]
             return {
                 "serial": next(_serials),
                 "status": worker.status,
+                "at_rest": at_rest,
                 "stage": stage,
                 "fraction": fraction,
                 "iteration": run.iteration,

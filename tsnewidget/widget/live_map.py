@@ -1,6 +1,7 @@
 """The core of the widget: a run in a thread, its controls, and the hooks on which features hang."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, Self
 
 import anywidget
@@ -14,6 +15,7 @@ from tsnewidget.widget import assets
 from tsnewidget.widget.attributes import ParameterAttributes, Shared, at_least
 from tsnewidget.widget.broadcast import Broadcast
 from tsnewidget.widget.figure import figure_json, new_figure
+from tsnewidget.widget.hosting.cells import release_on_rerun
 from tsnewidget.widget.transport import Transport, request
 
 #: Smaller maps would be over too soon to see, so they are paced while someone watches.
@@ -69,10 +71,12 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
             setattr(self, name, value)
 
         # Nothing has reached the browser so far, so a refused call leaves nothing behind.
-        self._esm, self._css = assets.script(), assets.styles()
+        self._esm, self._css = assets.loader(), assets.styles()
         self._shared, self._library = self.trait_names(shared=True), assets.library_reference()
         self._figure, self._saved_state = figure_json(self.figure), self._broadcast.state()
         super().__init__()
+        self._own_layout = self.layout  # a widget too; the user may put another in its place
+        release_on_rerun(self)
         (self._worker.play if autostart else self._worker.pause)()
 
     def _take(self, given: Input, run: Run) -> None:
@@ -94,7 +98,7 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
         self._worker.check_open()
         edition, self._edition = self._edition, _BETWEEN_EDITIONS
         try:
-            self._worker.close(patience=0)
+            self._broadcast.close(patience=0)
             self._take(given, run)
             if self.view not in self._views():
                 self.view = "scatter"
@@ -137,8 +141,10 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
 
     def close(self) -> None:
         """Stop the run for good and remove the widget from the page. `embedding` stays readable."""
-        if worker := getattr(self, "_worker", None):  # a refused call is closed too, when it is collected
-            worker.close()
+        if hasattr(self, "_broadcast"):  # a refused call is closed too, when it is collected
+            self._broadcast.close()
+        if self.comm is not None:
+            self._own_layout.close()
         super().close()
 
     @property
@@ -166,6 +172,11 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
         self._about_to_show()
         return super()._repr_mimebundle_(**kwargs)
+
+    def _release(self) -> None:
+        """The cell that made the widget is running again."""
+        if not self._worker.closed:
+            self._worker.pause()
 
     # Hooks. A feature that overrides one calls super().
 
@@ -197,7 +208,7 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
         """Called on the worker's thread as the run comes to rest. It may call `_worker.progress`."""
 
     def _saved(self) -> None:
-        """Called on the worker's thread when a new map has gone into the traits that a notebook saves."""
+        """Called, on any thread, when a new map has gone into the traits that a notebook saves."""
 
     def _more_state(self) -> dict[str, Any]:
         """Small values to send with every update, as part of "state". Called on any thread."""
@@ -206,8 +217,9 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
     # Requests
 
     @request
-    def _ping(self) -> None:
-        """The reply is all that matters."""
+    def _ping(self, awaited: Sequence[str] = ()) -> list[str]:
+        """Those of the `awaited` requests to which no reply will come."""
+        return self._transport.repeat_replies(awaited)
 
     @request
     def _greet(self, frame: int) -> dict[str, Any]:

@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
@@ -19,6 +20,7 @@ _MOST_BLIND_BYTES = 8 * _BLIND_BYTES
 _LEAST_COUNTED_BYTES = 64 << 10
 #: A view that leaves an update unacknowledged for this long (s) is not watching.
 _PATIENCE = 1.0
+_MOST_LATE_REPLIES = 8
 
 
 def request(method: Method) -> Method:
@@ -41,6 +43,8 @@ class Transport:
         self._silent_since: float | None = None
         self._shown_at: float | None = None
         self._heard = False
+        self._pending: set[str] = set()
+        self._late_replies: deque[tuple[str, bytes]] = deque(maxlen=_MOST_LATE_REPLIES)
         widget.on_msg(self._receive)
 
     def expect_view(self) -> None:
@@ -81,6 +85,14 @@ class Transport:
             self._blind_bytes += max(len(packet), _LEAST_COUNTED_BYTES)
         self._widget.send({}, [packet])
 
+    def repeat_replies(self, awaited: Sequence[str]) -> list[str]:
+        """Send again what other threads have replied, which some hosts drop. Returns the requests lost."""
+        with self._lock:
+            pending, late = set(self._pending), dict(self._late_replies)
+        for request_id in late.keys() & awaited:
+            self._widget.send({}, [late[request_id]])
+        return [request_id for request_id in awaited if request_id not in pending | late.keys()]
+
     def _receive(self, _: Any, content: Any, buffers: list[memoryview]) -> None:
         message = unpack(buffers[0])
         with self._lock:
@@ -99,8 +111,13 @@ class Transport:
         try:
             reply = produce()
             if isinstance(reply, Future):
+                self._pending.add(request_id)
                 return reply.add_done_callback(lambda done: self._answer(request_id, done.result))
             packet = pack({"id": request_id, "reply": reply})
         except Exception as error:
             packet = pack({"id": request_id, "error": str(error) or type(error).__name__})
+        with self._lock:
+            if request_id in self._pending:
+                self._pending.remove(request_id)
+                self._late_replies.append((request_id, packet))
         self._widget.send({}, [packet])

@@ -24,7 +24,10 @@ _TURNS_PER_SECOND = 50
 
 
 class Audience(Protocol):
-    """Whoever shows the run. All is called on the worker's thread."""
+    """Whoever shows the run. All but `woken` is called on the worker's thread."""
+
+    def woken(self) -> None:
+        """The caller has just given an order."""
 
     def pace(self) -> float:
         """The most iterations a second; 0 holds the run."""
@@ -57,7 +60,7 @@ class _Nobody:
     def stepped(self) -> None:
         pass
 
-    progressed = resting = save = stepped
+    woken = progressed = resting = save = stepped
 
 
 class _Abandoned(Exception):
@@ -104,6 +107,7 @@ class Worker:
             self._playing = self._settled = False
             self._steps_owed += count
             self._wake()
+        self._audience.woken()
 
     def restart(self) -> None:
         self._order(playing=True, steer=(self._restart, {}))
@@ -174,6 +178,15 @@ class Worker:
             thread.join(patience)
 
     @property
+    def closed(self) -> bool:
+        return self._closed
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether nothing more will happen unless it is asked for."""
+        return (self._settled and not self.stage) or self._closed
+
+    @property
     def status(self) -> str:
         with self._lock:
             if self.error:
@@ -218,6 +231,7 @@ class Worker:
                 self._lock.wait_for(
                     lambda: self.stage or not (self._unapplied or (halting and self._advancing)), MOMENT
                 )
+        self._audience.woken()
 
     def check_open(self) -> None:
         if self._closed:
@@ -261,7 +275,7 @@ class Worker:
                 if (self._playing or self._steps_owed) and not (self.run.finished or self.error):
                     self._advancing = True
                     return functools.partial(self._advance, self._steps_owed, self._orders)
-                if not self._settled:
+                if not self._settled or self.stage:  # a job may have shown a stage
                     return functools.partial(self._settle, self._orders)
             self._jobs.clear()
             self._thread = None

@@ -1,0 +1,97 @@
+"""A map as a PNG, and as HTML that needs no script and no style sheet."""
+
+import base64
+import html
+import io
+import math
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+#: That of js/core/colors.js.
+PLAIN = "#2b7bba"
+WIDTH, _HEIGHT = 640, 480
+_DENSITY = 1.5  # pixels of the PNG for each of the page
+_MOST_LABELS = 60
+
+
+def draw(layout: np.ndarray, coloring: dict[str, Any] | None) -> bytes:
+    """The first two axes at one scale, on nothing. A pixel takes the mean colour of the dots on it."""
+    spots = _plane(layout)
+    spots -= (spots.min(axis=1, keepdims=True) + spots.max(axis=1, keepdims=True)) / 2
+    extent = 2.1 * spots.max(axis=1)
+    spots *= _DENSITY / (max(extent[0] / (WIDTH - 10), extent[1] / (_HEIGHT - 10)) or 1)
+    width, height = round(_DENSITY * WIDTH), round(2.1 * spots[1].max() + 10 * _DENSITY)
+    pixels = np.rint(height / 2 - spots[1]).astype(int) * width + np.rint(width / 2 + spots[0]).astype(int)
+
+    palette = _channels(coloring["palette"] if coloring else [PLAIN])
+    colors = palette[coloring["codes"] if coloring else np.zeros(len(layout), int)]
+    taken, place = np.unique(pixels, return_inverse=True)
+    sums = np.stack([*(np.bincount(place, channel) for channel in colors.T), np.bincount(place)], axis=1)
+
+    room = width * height / _DENSITY**2 / len(layout)
+    radius = _DENSITY * min(4, max(0.5, 0.42 * room**0.33))
+    canvas = np.zeros((height * width, 4), np.float32)
+    reach = math.ceil(radius)
+    for down, right in np.ndindex(2 * reach + 1, 2 * reach + 1):
+        if (cover := min(1, radius + 0.5 - math.hypot(down - reach, right - reach))) > 0:
+            canvas[taken + (down - reach) * width + right - reach] += cover * sums
+
+    inked = np.flatnonzero(canvas[:, 3])
+    ink, depth = np.hsplit(canvas[inked], [3])
+    image = np.zeros((height * width, 4), np.uint8)
+    image[inked] = np.rint(np.hstack([ink / depth, 255 * (1 - 0.2**depth)]))
+    return _png(image.reshape(height, width, 4))
+
+
+def markup(png: bytes, coloring: dict[str, Any] | None, caption: str) -> str:
+    """The picture over its legend and caption. Swatches are images too: viewers strip styles."""
+    legend = f"{' &ensp; '.join(_legend(coloring))}<br>" if coloring else ""
+    return (
+        f'<img src="{_address(png)}" width="{WIDTH}" alt="{html.escape(caption)}">'
+        f"<p><small>{legend}{html.escape(caption)}</small></p>"
+    )
+
+
+def _plane(layout: np.ndarray) -> np.ndarray:
+    """(2, rows). A 1-D map becomes a band, as in js/core/frames.js."""
+    if layout.shape[1] > 1:
+        return np.array(layout.T[:2], np.float64, order="C")
+    heights = np.arange(len(layout)) * 0.6180339887498949 % 1
+    return np.stack([layout[:, 0], heights * np.ptp(layout) / 8])
+
+
+def _legend(coloring: dict[str, Any]) -> list[str]:
+    palette, labels = coloring["palette"], coloring.get("labels", [])
+    parts = [f"<b>{html.escape(coloring['name'])}</b>"] if coloring["name"] != "color" else []
+    if "range" in coloring:
+        low, high = coloring["range"]
+        parts.append(f"{low:.4g}&nbsp;{_swatch(palette[:-1], 120)}&nbsp;{high:.4g}")
+    named = [
+        *zip(palette, labels[:_MOST_LABELS], strict=False),
+        *[(palette[-1], "missing")] * bool(coloring["missing"]),
+    ]
+    parts += [f"{_swatch([color], 9)}&nbsp;{html.escape(label)}" for color, label in named]
+    if len(labels) > _MOST_LABELS:
+        parts.append(f"and {len(labels) - _MOST_LABELS:,} more")
+    return parts
+
+
+def _swatch(colors: list[str], width: int) -> str:
+    columns = _channels(colors)[np.linspace(0, len(colors) - 1, width).astype(int)]
+    return f'<img src="{_address(_png(np.tile(columns, (9, 1, 1))))}" alt="">'
+
+
+def _channels(colors: list[str]) -> np.ndarray:
+    return np.frombuffer(bytes.fromhex("".join(color[1:] for color in colors)), np.uint8).reshape(-1, 3)
+
+
+def _png(pixels: np.ndarray) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "png", compress_level=3)
+    return file.getvalue()
+
+
+def _address(png: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"

@@ -1,0 +1,50 @@
+"""Doing something at once, unless it has just been done too often."""
+
+import threading
+import time
+import weakref
+from collections.abc import Callable
+
+_postponed: "weakref.WeakSet[Throttle]" = weakref.WeakSet()
+
+
+class Throttle:
+    """Allows a `burst` of calls, and then one every `interval` seconds. The last call is never lost."""
+
+    def __init__(self, action: Callable[[], None], interval: float, burst: int) -> None:
+        self._action, self._interval, self._slack = action, interval, interval * (burst - 1)
+        self._paid_until = 0.0
+        self._timer: threading.Timer | None = None
+        self._lock = threading.RLock()
+
+    def __call__(self) -> None:
+        with self._lock:
+            if self._timer:
+                return
+            now = time.monotonic()
+            delay = self._paid_until - self._slack - now
+            self._paid_until = max(self._paid_until, now) + self._interval
+            if delay <= 0:
+                return self._action()
+            self._timer = threading.Timer(delay, self.flush)
+            self._timer.daemon = True
+            self._timer.start()
+            _postponed.add(self)
+
+    def flush(self) -> None:
+        """Make the postponed call now, if there is one."""
+        with self._lock:
+            if self.cancel():
+                self._action()
+
+    def cancel(self) -> bool:
+        with self._lock:
+            timer, self._timer = self._timer, None
+            if timer:
+                timer.cancel()
+            return timer is not None
+
+
+def flush_all() -> None:
+    for throttle in list(_postponed):
+        throttle.flush()
