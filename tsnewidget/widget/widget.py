@@ -6,6 +6,7 @@ from tsnewidget.widget.exploring.descriptions import Descriptions
 from tsnewidget.widget.exploring.pin import Pin
 from tsnewidget.widget.exploring.remapping import Remapping
 from tsnewidget.widget.exploring.selection import Selection
+from tsnewidget.widget.hosting.still import Still
 from tsnewidget.widget.judging import Judging
 from tsnewidget.widget.live_map import LiveMap
 from tsnewidget.widget.replay import Replay
@@ -14,6 +15,7 @@ from tsnewidget.widget.views import Views
 
 
 class TSNEWidget(
+    Still,
     Sharing,
     Judging,
     Replay,
