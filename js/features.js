@@ -1,5 +1,6 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
+import { still } from "./features/still.js";
 import { share } from "./share/share.js";
 import { quality } from "./compare/scores.js";
 import { timeline } from "./features/timeline.js";
@@ -35,4 +36,5 @@ export const FEATURES = [
   timeline,
   quality,
   share,
+  still,
 ];
