@@ -35,7 +35,7 @@ class Pictures(LiveMap):
 
 
 def _stock(images: np.ndarray, room: int) -> dict[str, Any]:
-    """The `Pictures` of js/views/album.js. Rows drawn at random cover the map about evenly, whatever it becomes."""
+    """The `Pictures` of js/views/album.js. Rows drawn at random cover any map about evenly."""
     count = min(len(images), room // _shrunk(images, np.arange(1)).nbytes)
     rows = np.sort(np.random.default_rng(0).choice(len(images), count, replace=False))
     pixels = _shrunk(images, rows)
