@@ -1,5 +1,6 @@
 """TSNEWidget: the live map, with every feature mixed in."""
 
+from tsnewidget.widget.added_points import AddedPoints
 from tsnewidget.widget.coloring import Coloring
 from tsnewidget.widget.exploring.contrast import Contrast
 from tsnewidget.widget.exploring.descriptions import Descriptions
@@ -15,6 +16,7 @@ from tsnewidget.widget.views import Views
 
 
 class TSNEWidget(
+    AddedPoints,
     Still,
     Sharing,
     Judging,
