@@ -1,5 +1,6 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
+import { addedPoints } from "./features/added-points.js";
 import { still } from "./features/still.js";
 import { share } from "./share/share.js";
 import { quality } from "./compare/scores.js";
@@ -37,4 +38,5 @@ export const FEATURES = [
   quality,
   share,
   still,
+  addedPoints,
 ];
