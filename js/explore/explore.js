@@ -1,10 +1,30 @@
-/** Inspecting and selecting: the parts, in the order in which they draw. */
+/** Inspecting and selecting: the parts, in the order in which they draw and take their places. */
 
+import { classNames } from "./class-names.js";
 import { lasso } from "./lasso.js";
 import { marks } from "./marks.js";
+import { measuring } from "./measuring.js";
+import { pinCard } from "./pin-card.js";
+import { search } from "./search.js";
 import { selection } from "./selection.js";
+import { selectionCard } from "./selection-card.js";
+import { submap } from "./submap.js";
+import { tooltip } from "./tooltip.js";
+
+const PARTS = [
+  selection,
+  lasso,
+  marks,
+  tooltip,
+  classNames,
+  pinCard,
+  search,
+  selectionCard,
+  submap,
+  measuring,
+];
 
 /** @param {import("../core/app.js").App} app */
 export function explore(app) {
-  for (const part of [selection, marks, lasso]) part(app);
+  for (const part of PARTS) part(app);
 }

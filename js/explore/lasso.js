@@ -31,7 +31,8 @@ export function lasso(app) {
   app.store.put("tool", null);
 
   app.pointer.selectors.push(({ x, y, event }) => {
-    if (!(app.get("tool") || event.shiftKey || event.altKey)) return undefined;
+    const isCalledFor = app.get("tool") || event.shiftKey || event.altKey;
+    if (!isCalledFor || event.ctrlKey || event.metaKey) return undefined;
     outline = [[x, y]];
     return {
       move(to) {

@@ -1,6 +1,14 @@
 /** The hovered and the pinned point: choosing them, and the rings that show them and the pin's neighbours. */
 
+import { PLAIN } from "../core/colors.js";
 import { pick, spotOf } from "./picking.js";
+
+/** A ring's radius and width. */
+const [PIN, NEIGHBOR, HOVER] = /** @type {[number, number][]} */ ([
+  [6.5, 4],
+  [4, 2.5],
+  [6, 1.5],
+]);
 
 /** @param {import("../core/app.js").App} app */
 export function marks(app) {
@@ -37,9 +45,10 @@ export function marks(app) {
     if (row === app.get("pinned")) store.put("pinned_neighbors", rows);
   });
 
-  for (const name of ["hovered", "pinned", "pinned_neighbors"]) app.watch(name, () => painter.redrawLayers());
+  for (const name of ["hovered", "pinned", "pinned_neighbors", "explain"])
+    app.watch(name, () => painter.redrawLayers());
   painter.layers.push((context, scene) => {
-    const [hovered, pinned] = [app.get("hovered"), app.get("pinned")];
+    const [hovered, pinned, coloring] = ["hovered", "pinned", "coloring"].map((name) => app.get(name));
     const { color: ink, backgroundColor: paper } = getComputedStyle(app.root);
     /** Ink on a halo shows on any colour. @param {number} width */
     const stroke = (width) => {
@@ -53,16 +62,20 @@ export function marks(app) {
       stroke(width);
     };
     if (pinned !== null) {
-      const neighbors = app.get("pinned_neighbors") ?? [];
+      // The overlay that explains the forces draws the neighbours its own way.
+      const neighbors = (!app.get("explain")?.length && app.get("pinned_neighbors")) || [];
       context.beginPath();
       for (const row of neighbors) {
         context.moveTo(...spotOf(scene, pinned));
         context.lineTo(...spotOf(scene, row));
       }
       Object.assign(context, { strokeStyle: ink, lineWidth: 0.75 }).stroke();
-      for (const row of neighbors) ring(row, 4, 1.25);
-      ring(pinned, 7, 2.5);
+      for (const row of [...neighbors, pinned]) {
+        ring(row, ...(row === pinned ? PIN : NEIGHBOR));
+        context.fillStyle = coloring?.palette[coloring.codes[row]] ?? PLAIN;
+        context.fill();
+      }
     }
-    if (hovered !== null && hovered !== pinned) ring(hovered, 6, 1.5);
+    if (hovered !== null && hovered !== pinned) ring(hovered, ...HOVER);
   });
 }

@@ -30,8 +30,8 @@ export function measuring(app) {
   }
 
   if (standardized) {
-    note?.append(element("span", {}, "Standardised"));
-    if (app.live) note?.append(textButton("Use their own scales", () => measure({ standardize: false })));
+    note?.append(element("span", {}, "· Standardised"));
+    if (app.live) note?.append(textButton("Undo", () => measure({ standardize: false })));
   }
 
   if (dominant !== null) {

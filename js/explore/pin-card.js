@@ -12,19 +12,33 @@ export function pinCard(app) {
   body.append(own, nearest);
 
   function show() {
-    const [row, neighbors] = [app.get("pinned"), app.get("pinned_neighbors")];
+    const row = app.get("pinned");
     box.hidden = row === null;
     if (row === null) return;
     title.textContent = rowName(app, row);
-    const fill = (/** @type {import("./cells.js").Description[]} */ [description]) => {
-      if (row === app.get("pinned")) own.replaceChildren(...picture(app, row), portrait(description));
-    };
-    fill([described(app, row)]);
-    describedInFull(app, [row])?.then(fill);
+    own.replaceChildren(...picture(app, row), portrait(described(app, row)));
+    if (app.live) complete(row);
+  }
+
+  /** @param {number} row */
+  async function complete(row) {
+    const [full, features] = await Promise.all([
+      describedInFull(app, [row]),
+      app.request("features_of", { row }),
+    ]);
+    if (row !== app.get("pinned")) return;
+    const description = new Map([...(full?.[0] ?? described(app, row)), ...features]);
+    own.replaceChildren(...picture(app, row), portrait([...description]));
+  }
+
+  function list() {
     // The button that was pressed is about to go.
     if (nearest.matches(":focus-within")) app.painter.overlay.focus({ preventScroll: true });
-    nearest.hidden = !app.live;
+    const neighbors = app.get("pinned_neighbors");
     nearest.replaceChildren(neighbors ? part("Nearest in the data", rowList(app, [...neighbors])) : "");
   }
-  for (const name of ["pinned", "pinned_neighbors", "coloring"]) app.watch(name, show);
+
+  nearest.hidden = !app.live;
+  for (const name of ["pinned", "coloring"]) app.watch(name, show);
+  for (const name of ["pinned_neighbors", "coloring"]) app.watch(name, list);
 }

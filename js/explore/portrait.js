@@ -29,8 +29,9 @@ export function portrait(description, most = Infinity) {
     const text = whole.length > most ? `${whole.slice(0, most)}…` : whole;
     // A bare array is known only by its keyword.
     const isNamed = !/^(color|hover( \d+)?)$/.test(name);
-    if (isNamed && text.length <= LONG) list.append(element("dt", {}, name), element("dd", {}, text));
-    else list.append(element("dd", { class: "tsne-wide", title: isNamed && name }, text));
+    const isCell = isNamed && text.length <= LONG;
+    const term = element("dt", { hidden: !isCell }, name);
+    list.append(element("div", { class: !isCell && "tsne-wide" }, term, element("dd", {}, text)));
   }
   return list;
 }
@@ -68,8 +69,7 @@ export function rowList(app, rows) {
   /** @param {Description} description @param {number} index */
   const name = (description, index) => {
     const words = description.map(([, text]) => text).filter((text) => Number.isNaN(Number(text)));
-    const line = words.join(" · ").slice(0, 300) || rowName(app, rows[index]);
-    texts[index].textContent = texts[index].title = line;
+    texts[index].textContent = texts[index].title = words.join(" · ").slice(0, 300);
   };
   rows.map((row) => described(app, row)).forEach(name);
   describedInFull(app, rows)?.then((descriptions) => descriptions.forEach(name));
@@ -83,8 +83,10 @@ export function rowList(app, rows) {
       app.set("pinned", row);
     };
     const events = { onclick, onpointerenter: ring, onfocus: ring, onpointerleave: unring, onblur: unring };
+    const number = element("small", {}, formatted(app.get("row_numbers")?.[row] ?? row, 1));
     const attributes = { class: "tsne-line", "data-row": row, ...events };
-    return element("button", attributes, dot, ...picture(app, row), texts[index]);
+    return element("button", attributes, dot, ...picture(app, row), number, texts[index]);
   });
-  return element("div", { class: "tsne-lines" }, ...lines);
+  const areShort = texts.every(({ title }) => title.length <= LONG / 2);
+  return element("div", { class: `tsne-lines${areShort ? " tsne-short" : ""}` }, ...lines);
 }

@@ -65,7 +65,7 @@ function table(app, kind, heading, differences) {
     const [here, rest] = [inside, outside].map((value) =>
       label === null ? formatted(value) : `${formatted(100 * value, 2)}%`,
     );
-    const bar = element("i", { class: effect < 0 ? "tsne-lower" : "tsne-higher" });
+    const bar = element("i");
     bar.style.width = `${4 + 32 * Math.tanh(Math.abs(effect) / 3)}px`;
     const action = isWord ? "Search for it" : "Colour by it";
     return element(
@@ -77,6 +77,7 @@ function table(app, kind, heading, differences) {
       },
       element("span", {}, text),
       bar,
+      effect < 0 ? "↓" : "↑",
       element("b", {}, here),
       element("small", {}, rest),
     );

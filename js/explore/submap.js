@@ -2,7 +2,7 @@
 
 import { element, formatted, textButton } from "../ui/dom.js";
 
-/** @param {import("../core/app.js").App} app */
+/** @param {import("../core/app.js").App & {host?: any}} app */
 export function submap(app) {
   const { host } = app;
   if (!host) return;

@@ -8,6 +8,7 @@ import narwhals as nw
 import numpy as np
 
 from tsnewidget.inputs import Column, Table
+from tsnewidget.inputs.arrays import as_dense
 from tsnewidget.widget.attributes import Shared
 from tsnewidget.widget.coloring import Coloring, cells
 from tsnewidget.widget.exploring.background import background
@@ -17,6 +18,7 @@ from tsnewidget.widget.transport import request
 _CARRIED_BYTES = 8 << 20
 #: Without `hover`, at most this many other columns are shown, and the features if they are no more.
 _MOST_UNASKED = 8
+_MOST_LISTED = 100
 #: Above this many values, reading those columns would hold up the widget's call.
 _MOST_READ_AT_ONCE = 500_000
 
@@ -46,6 +48,15 @@ class Descriptions(Coloring):
     def _describe(self, rows: list[int]) -> Future[list[list[tuple[str, str]]]]:
         described = self._described
         return background(lambda: [[(each.name, each.text(row)) for each in described()] for row in rows])
+
+    @request
+    def _features_of(self, row: int) -> list[tuple[str, str]]:
+        """The row's features, if they have names and are few enough to read."""
+        names = self._table.matrix_names
+        if not names or len(names) > _MOST_LISTED:
+            return []
+        values = Column("", numbers=as_dense(self._table.matrix[row : row + 1])[0].astype(np.float64))
+        return [(name, values.text(place)) for place, name in enumerate(names)]
 
     @request
     def _find(self, typed: str) -> Future[np.ndarray]:
