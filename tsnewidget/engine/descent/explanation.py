@@ -19,6 +19,7 @@ class Cells(NamedTuple):
     lower: np.ndarray  # (cells, axes) corners of the box around the cell's points
     upper: np.ndarray
     mass: np.ndarray  # (cells,) number of points
+    outermost: np.ndarray  # (cells, 2, axes) the points that touch the box's lower and upper sides
 
 
 class Explanation(NamedTuple):
@@ -28,6 +29,13 @@ class Explanation(NamedTuple):
     near: np.ndarray  # the points that acted one by one
     attraction: np.ndarray  # (axes,) the pull, exaggerated as it is now
     repulsion: np.ndarray  # (axes,) the push; the two add up to −¼ of the gradient
+
+    def renumbered(self, numbers: np.ndarray) -> "Explanation":
+        """With `numbers[point]` for each point."""
+        path, summarised = (
+            cells._replace(outermost=numbers[cells.outermost]) for cells in (self.path, self.summarised)
+        )
+        return self._replace(path=path, summarised=summarised, near=numbers[self.near])
 
 
 def explain(
@@ -81,8 +89,10 @@ def _path_to(tree: Tree, leaf: int) -> list[int]:
 
 
 def _cells(groups: list[np.ndarray], positions: np.ndarray) -> Cells:
-    summaries = [
-        [points.mean(0), points.min(0), points.max(0)] for points in (positions[group] for group in groups)
-    ]
-    centre, lower, upper = np.reshape(summaries, (-1, 3, positions.shape[1])).transpose(1, 0, 2)
-    return Cells(centre, lower, upper, np.array([len(group) for group in groups], int))
+    axes = np.arange(positions.shape[1])
+    centre, outermost = np.empty((len(groups), len(axes))), np.empty((len(groups), 2, len(axes)), int)
+    for cell, group in enumerate(groups):
+        along = np.ascontiguousarray(positions.take(group, axis=0).T)  # NumPy is far quicker along rows
+        centre[cell], outermost[cell] = along.mean(1), (group[along.argmin(1)], group[along.argmax(1)])
+    lower, upper = positions[outermost, axes].transpose(1, 0, 2)
+    return Cells(centre, lower, upper, np.array([len(group) for group in groups], int), outermost)

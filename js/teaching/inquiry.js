@@ -1,0 +1,67 @@
+/** Keeps "explanation" in the store up to date with the run, the chosen point and the parameters. */
+
+/**
+ * @typedef {object} Boxes cells of the tree
+ * @property {Int32Array} outermost for each, the rows on its left, bottom, right and top sides
+ * @property {Float32Array} centre of mass, in shares of its width and height
+ * @property {Int32Array} mass
+ *
+ * @typedef {object} Explanation as widget/teaching/overlay.py makes it
+ * @property {number} row
+ * @property {number} iteration
+ * @property {"exact" | "barnes_hut" | "dual_tree"} method in use
+ * @property {number} theta
+ * @property {number | null} exact_up_to where the method was left to "auto"
+ * @property {number} perplexity
+ * @property {number} exaggeration
+ * @property {number} others the points that exact t-SNE would sum
+ * @property {Boxes} path the cells that hold the point, the largest first
+ * @property {Boxes} summarised
+ * @property {Int32Array} target for each summarised cell, the one of `path` it acts on, or −1 for the point
+ * @property {Int32Array | null} near the rows taken one by one; null for all
+ * @property {Int32Array} neighbors nearest first
+ * @property {Float32Array} weights their p(j|i)
+ * @property {[number, number]} attraction
+ * @property {[number, number]} repulsion
+ * @property {number} seconds for which making this held up the run
+ */
+
+/** A moving map is explained at most this often (ms), or its numbers could not be read... */
+const GLANCE = 100;
+/** ...and with at most this share of the run's time. */
+const SHARE_OF_TIME = 0.08;
+
+/** @param {import("../core/app.js").App} app */
+export function inquiry(app) {
+  const { store } = app;
+  store.put("explanation", null);
+  app.watch("saved_explanation", (saved) => {
+    if (saved && !(app.live && app.get("explanation"))) store.put("explanation", saved);
+  });
+  if (!app.live) return;
+
+  let [asked, busy, due, timer] = ["", false, 0, 0];
+  async function ask() {
+    const state = app.get("state");
+    if (busy || !app.get("explain").length || !state || state.stage || state.error) return;
+    const row = app.get("pinned") ?? app.get("explanation")?.row ?? null;
+    const question = JSON.stringify([row, state.iteration, state.parameters]);
+    if (question === asked) return;
+    clearTimeout(timer);
+    const early = due - performance.now();
+    if (early > 0 && state.status === "running" && row === app.get("explanation")?.row) {
+      timer = window.setTimeout(ask, early);
+      return;
+    }
+    [asked, busy] = [question, true];
+    // It fails when a pause or a change cuts its preparations short, and the state then brings a new question.
+    const found = await app.request("explanation", { row }).catch(() => null);
+    if (found) {
+      due = performance.now() + Math.max(GLANCE, (1000 * found.seconds) / SHARE_OF_TIME);
+      store.put("explanation", found);
+    }
+    busy = false;
+    ask();
+  }
+  for (const name of ["explain", "pinned", "state"]) app.watch(name, ask);
+}

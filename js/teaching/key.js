@@ -1,0 +1,155 @@
+/** The key under the map: for each part of the overlay, a switch, its figures and a line of words. */
+
+import { element, formatted, svg, textButton } from "../ui/dom.js";
+
+/**
+ * @typedef {import("../core/app.js").App} App
+ * @typedef {import("./inquiry.js").Explanation} Explanation
+ */
+
+const METHODS = { exact: "Exact", barnes_hut: "Barnes-Hut", dual_tree: "Dual-tree" };
+/** More bars than this would be thinner than a pixel. */
+const MOST_BARS = 150;
+
+/** By the names that Python's `explain` takes. */
+export const PARTS = {
+  neighbors: { title: "Neighbours pull", describe: neighbors },
+  tree: { title: "Everyone pushes", describe: tree },
+  forces: { title: "Forces", describe: forces },
+};
+
+/** @param {App} app */
+export function key(app) {
+  const sections = Object.entries(PARTS).map(([name, { title, describe }]) => {
+    const toggle = () => {
+      const others = app.get("explain").filter((/** @type {string} */ part) => part !== name);
+      app.set("explain", box.checked ? [...others, name] : others);
+    };
+    const box = element("input", { type: "checkbox", onchange: toggle });
+    const body = element("div", { class: "tsne-key-body" });
+    const section = element("section", { "data-part": name }, element("label", {}, box, title), body);
+    if (name === "tree" && app.live) section.append(methods(app));
+    app.watch("explain", (parts) => {
+      box.checked = parts.includes(name);
+    });
+    app.watch("explanation", (found) => body.replaceChildren(...(found ? describe(found) : [])));
+    return section;
+  });
+  return element("div", { class: "tsne-key", role: "group", "aria-label": "How it works" }, ...sections);
+}
+
+/** @param {App} app */
+function methods(app) {
+  const group = element("div", { class: "tsne-segments", role: "group", "aria-label": "How it is summed" });
+  for (const [method, label] of Object.entries(METHODS)) {
+    const button = group.appendChild(textButton(label, () => app.set("method", method)));
+    app.watch("explanation", (found) =>
+      button.setAttribute("aria-pressed", String(found?.method === method)),
+    );
+  }
+  return group;
+}
+
+/** @param {Explanation} found */
+function neighbors({ weights, perplexity }) {
+  const each = Math.ceil(weights.length / MOST_BARS);
+  const heights = weights.filter((_, rank) => rank % each === 0);
+  const bars = Array.from(heights, (weight, at) => `M${at} 1V${1 - weight / weights[0]}h.8V1z`);
+  const chart = svg(
+    "svg",
+    { viewBox: `0 0 ${heights.length} 1`, preserveAspectRatio: "none", "aria-hidden": "true" },
+    svg("path", { d: bars.join("") }),
+  );
+  return [
+    headline(formatted(weights.length), `neighbours at perplexity ${formatted(perplexity)}`),
+    chart,
+    words(`p(j|i), nearest first: the area of each disc. The nearest has ${percent(weights[0])}.`),
+  ];
+}
+
+/** @param {Explanation} found */
+function tree({ near, target, summarised, others, theta, exact_up_to }) {
+  if (!near) {
+    const auto = `Up to ${formatted(exact_up_to ?? 0)} points this is the fastest way, so no tree is built.`;
+    const why = theta === 0 ? "θ = 0 summarises nothing. Raise it to see a tree." : null;
+    return [
+      headline(formatted(others), "interactions, one with every other point"),
+      shares([["near", others]], others),
+      words(why ?? `${exact_up_to ? auto : "No tree is built."} Choose one below to see it at work.`),
+    ];
+  }
+  const tally = (/** @type {boolean} */ paired) => {
+    const masses = summarised.mass.filter((_, cell) => target[cell] >= 0 === paired);
+    return [masses.length, masses.reduce((sum, mass) => sum + mass, 0)];
+  };
+  const [[cells, inCells], [pairs, inPairs]] = [tally(false), tally(true)];
+  const total = near.length + cells + pairs;
+  const entries = [
+    entry("near", near.length, `${noun(near.length, "point")} one by one`),
+    entry("cell", cells, `${noun(cells, "cell")} for ${formatted(inCells)} points`),
+  ];
+  if (pairs) {
+    entries.push(
+      entry("pair", pairs, `${noun(pairs, "cell pair")} for ${formatted(inPairs)}, shared by a dashed cell`),
+    );
+  }
+  const counts = /** @type {[string, number][]} */ (
+    Object.entries({ near: near.length, cell: cells, pair: pairs })
+  );
+  return [
+    headline(formatted(total), `${noun(total, "interaction")}, against ${formatted(others)} in exact t-SNE`),
+    shares(counts, others),
+    ...entries,
+  ];
+}
+
+/** @param {Explanation} found */
+function forces({ attraction, repulsion, exaggeration }) {
+  const [pull, push] = [Math.hypot(...attraction), Math.hypot(...repulsion)];
+  const net = Math.hypot(attraction[0] + repulsion[0], attraction[1] + repulsion[1]);
+  const most = Math.max(pull, push) || 1;
+  const row = (/** @type {string} */ ink, /** @type {string} */ label, /** @type {number} */ size) =>
+    element("div", { class: "tsne-key-force" }, label, shares([[ink, size]], Math.max(most, net)));
+  return [
+    headline(percent(net / most), "of the larger is left over"),
+    row("pull", exaggeration === 1 ? "attraction" : `attraction ×${formatted(exaggeration)}`, pull),
+    row("near", "repulsion", push),
+    words("The point moves until they cancel. Click another to follow it."),
+  ];
+}
+
+/** @param {string} figure @param {string} rest */
+function headline(figure, rest) {
+  return element("p", { class: "tsne-key-headline" }, element("b", {}, figure), ` ${rest}`);
+}
+
+/** @param {string} text */
+function words(text) {
+  return element("p", {}, text);
+}
+
+/** @param {string} ink @param {number} count @param {string} rest */
+function entry(ink, count, rest) {
+  const mark = element("i", { "data-ink": ink });
+  return element("p", {}, mark, element("b", {}, formatted(count)), ` ${rest}`);
+}
+
+/** @param {[ink: string, size: number][]} parts @param {number} whole */
+function shares(parts, whole) {
+  const pieces = parts.map(([ink, size]) => {
+    const piece = element("i", { "data-ink": ink });
+    piece.style.width = `${(100 * size) / whole}%`;
+    return piece;
+  });
+  return element("div", { class: "tsne-key-shares" }, ...pieces);
+}
+
+/** @param {number} count @param {string} singular */
+function noun(count, singular) {
+  return count === 1 ? singular : `${singular}s`;
+}
+
+/** @param {number} share */
+function percent(share) {
+  return `${formatted(100 * share, 2)} %`;
+}

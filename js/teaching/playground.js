@@ -1,0 +1,71 @@
+/** The playground: its menu and sliders, the lesson, and the original beside the map. */
+
+import { App } from "../core/app.js";
+import { marks } from "../explore/marks.js";
+import { navigation } from "../features/navigation.js";
+import { rotation } from "../features/rotation.js";
+import { element } from "../ui/dom.js";
+import { menu, slider } from "../ui/fields.js";
+import { scatter } from "../views/scatter.js";
+
+/** @param {App} app */
+export function playground(app) {
+  const offer = app.get("playground");
+  if (!offer) return;
+  for (const [name, value] of Object.entries(offer.choice)) app.store.hear(name, value);
+
+  const title = new Map(offer.datasets).get(offer.choice.dataset);
+  const fields = app.live ? controls(app, offer) : [element("b", {}, title)];
+  const lesson = element("p", { class: "tsne-lesson" }, offer.lesson);
+  app.root.prepend(element("div", { class: "tsne-playground" }, element("div", {}, ...fields), lesson));
+
+  const shown = offer.original.low.length;
+  const all = offer.choice.n_dimensions;
+  const caption = shown < all ? `The data: the first ${shown} of its ${all} axes` : "The data";
+  const left = element("figure", { class: "tsne-original" }, element("figcaption", {}, caption));
+  const right = element("figure", {}, element("figcaption", {}, "Its t-SNE map"));
+  app.stage.replaceWith(element("div", { class: "tsne-pair" }, left, right));
+  right.append(app.stage);
+  showOriginal(app, left, offer.original);
+}
+
+/**
+ * @param {App} app
+ * @param {{datasets: [string, string][], sizes: number[], dimensions: number[]}} offer
+ */
+function controls(app, { datasets, sizes, dimensions }) {
+  const size = { label: "Points", help: "How many points the data has.", stops: sizes };
+  const dimension = { label: "Dimensions", help: "How many axes the data has.", stops: dimensions };
+  return [
+    menu(app, "dataset", { label: "Data", help: "Data whose true shape is known.", choices: datasets }),
+    slider(app, "n_points", { ...size, onRelease: true }),
+    slider(app, "n_dimensions", { ...dimension, onRelease: true }),
+  ];
+}
+
+/**
+ * The data is one more frame, which a second App with no kernel draws as it would a map.
+ * @param {App} app
+ * @param {HTMLElement} parent
+ * @param {import("../core/frames.js").Frame} frame
+ */
+function showOriginal(app, parent, frame) {
+  const twin = new App(parent, { get: () => [] }, app.signal);
+  // Only its picture is wanted.
+  twin.root.replaceChildren(twin.stage);
+  twin.root.className = "tsne-twin";
+  twin.root.ariaLabel = "The data";
+  const about = { ...app.get("about"), components: frame.low.length };
+  for (const [name, value] of Object.entries({ about, frame, view: "scatter", pinned: null })) {
+    twin.store.put(name, value);
+  }
+  for (const feature of [scatter, navigation, marks, rotation]) feature(twin);
+
+  for (const name of ["figure", "coloring", "hovered", "pinned", "pinned_neighbors"]) {
+    app.watch(name, (value) => twin.store.put(name, value));
+  }
+  app.watch("selection_mask", (mask) => twin.painter.emphasize("selection", mask));
+  twin.watch("pointed", (row) => app.store.put("hovered", row));
+  twin.watch("pinned", (row) => row !== app.get("pinned") && app.set("pinned", row));
+  app.watch("bokeh", async (bokeh) => twin.open(await bokeh));
+}

@@ -1,0 +1,1 @@
+"""For the classroom: the playground, and the overlay that shows how a force is summed."""
