@@ -12,10 +12,12 @@ from tsnewidget.widget.judging import Judging
 from tsnewidget.widget.live_map import LiveMap
 from tsnewidget.widget.replay import Replay
 from tsnewidget.widget.sharing.sharing import Sharing
+from tsnewidget.widget.teaching.overlay import Overlay
 from tsnewidget.widget.views import Views
 
 
 class TSNEWidget(
+    Overlay,
     AddedPoints,
     Still,
     Sharing,
