@@ -13,10 +13,12 @@ from tsnewidget.widget.live_map import LiveMap
 from tsnewidget.widget.replay import Replay
 from tsnewidget.widget.sharing.sharing import Sharing
 from tsnewidget.widget.teaching.overlay import Overlay
+from tsnewidget.widget.teaching.playground import Playground
 from tsnewidget.widget.views import Views
 
 
 class TSNEWidget(
+    Playground,
     Overlay,
     AddedPoints,
     Still,
