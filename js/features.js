@@ -1,5 +1,6 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
+import { overlay } from "./teaching/overlay.js";
 import { addedPoints } from "./features/added-points.js";
 import { still } from "./features/still.js";
 import { share } from "./share/share.js";
@@ -39,4 +40,5 @@ export const FEATURES = [
   share,
   still,
   addedPoints,
+  overlay,
 ];
