@@ -1,5 +1,6 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
+import { playground } from "./teaching/playground.js";
 import { overlay } from "./teaching/overlay.js";
 import { addedPoints } from "./features/added-points.js";
 import { still } from "./features/still.js";
@@ -41,4 +42,5 @@ export const FEATURES = [
   still,
   addedPoints,
   overlay,
+  playground,
 ];
