@@ -117,7 +117,7 @@ def test_error_falls_with_theta_to_nothing(half_formed, digits_p, method, expans
     assert max(errors[3:]) < 5e-4
 
 
-@pytest.mark.parametrize(("method", "bound"), [("dual_tree", 0.02), ("barnes_hut", 0.01)])
+@pytest.mark.parametrize(("method", "bound"), [("dual_tree", 0.025), ("barnes_hut", 0.01)])
 def test_expansions_beat_the_centre_of_mass(half_formed, digits_p, method, bound):
     # Two exaggerations give two equations, which leave the repulsion alone.
     _, repulsion = forces(digits_p, half_formed)
@@ -126,8 +126,7 @@ def test_expansions_beat_the_centre_of_mass(half_formed, digits_p, method, bound
         given = {"method": method, "expansion_order": order}
         weak, strong = (followed_gradient(DIGITS, half_formed, exaggeration=a, **given)[0] for a in (1, 2))
         errors[order] = relative_error(2 * weak - strong, repulsion)
-    # On a line the cells touch end to end, and their errors add up instead of cancelling.
-    assert errors[3] < min(bound * (3 if half_formed.shape[1] == 1 else 1), errors[0] / 2)
+    assert errors[3] < min(bound, errors[0] / 2)
 
 
 @pytest.mark.parametrize("kind", ["coincident", "line", "outliers", "nested"])

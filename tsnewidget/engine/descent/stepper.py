@@ -81,7 +81,9 @@ class Stepper:
             first_iteration=iteration,
             n_steps=n_steps,
             motion=settings.motion,
-            opening=opening_for(settings.method, settings.theta, settings.expansion_order),
+            opening=opening_for(
+                settings.method, settings.theta, settings.expansion_order, len(self.layout.axes)
+            ),
             targets=(targets.start, targets.stop),
             normaliser=self._normaliser,
         )

@@ -49,6 +49,8 @@ from tsnewidget.engine.simd import LANES, formula
 
 _NEAR_ROOM = 1040
 _SOFTENING = 0.5
+#: The errors of cell pairs cancel better in more dimensions. These make one θ mean about one accuracy.
+_CALIBRATION = {1: 0.7, 2: 1.0, 3: 1.35}
 _ALL_LANES = (1 << LANES) - 1
 
 
@@ -61,11 +63,16 @@ class Opening(NamedTuple):
     expand: bool  # False keeps the centre of mass alone
 
 
-def opening_for(method: str, theta: float, expansion_order: int) -> Opening:
+def opening_for(method: str, theta: float, expansion_order: int, n_axes: int = 2) -> Opening:
     dual, expand = method == "dual_tree", expansion_order > 0
     # For a point this is width / d < θ, where a square of radius r is √2 r wide.
     # φ is smooth on a scale of 1, so an expansion is good for a small cell at any distance.
-    return Opening(theta**2 * dual, theta**2 / 2, _SOFTENING * (dual and expand), expand)
+    return Opening(
+        min(1.0, _CALIBRATION.get(n_axes, 1) * theta) ** 2 * dual,
+        theta**2 / 2,
+        _SOFTENING * (dual and expand),
+        expand,
+    )
 
 
 class Walk(NamedTuple):
