@@ -27,17 +27,19 @@ export function density(app) {
   const classes = classMenu(app);
 
   /** @param {Scene} scene @param {Style} style */
-  function paint(scene, { tone, code, blended }) {
+  function paint(scene, { tone: fullTone, code, blended }) {
     const { codes, palette } = app.get("coloring") ?? {};
     const chosen = chosenRows(scene, code === undefined ? undefined : codes, code);
     const sigma = app.get("bandwidth") * automaticBandwidth(scene);
     const grid = gridOf(scene, sigma, chosen, blended);
     const color = code === undefined ? NEUTRAL : packed(palette[code]);
     const violin = scene.frame.low.length === 1 ? scene.points.bounds.top : undefined;
+    /** A violin's outline shows the density already, so it takes the middle tones. @type {typeof fullTone} */
+    const tone = violin ? (level, own) => fullTone(0.2 + 0.55 * level, own) : fullTone;
     app.store.put("density", { grid, sigma });
 
     const shades = Array.from({ length: 17 }, (_, step) => css(tone(step / 16, color)));
-    const unit = `${chosen ? `of ${formatted(chosen.length)} ` : ""}points per unit${violin ? "" : "²"}`;
+    const unit = `points per unit${violin ? "" : "²"}${chosen ? ` (of ${formatted(chosen.length)})` : ""}`;
     const words = element("span", {}, `${unit}, σ = ${formatted(sigma, 2)}`);
     key.replaceChildren(colorBar(shades, [0, highest(grid)]), words);
 

@@ -52,13 +52,18 @@ export function images(app) {
       const dots = dotsFor(scene);
       const faint = drawable(raster.paint(scene, { ...dots, radius: Math.min(1.5, dots.radius) }));
       return drawn(scene, (context) => {
-        context.globalAlpha = dots.count > 20 * placed.length ? 0.14 : 0.3;
+        context.globalAlpha = dots.count > 20 * placed.length ? 0.12 : 0.2;
         context.drawImage(faint, 0, 0, scene.camera.width, scene.camera.height);
         drawPictures(context, scene, album, pictured, Boolean(app.get("coloring")));
       });
     },
   });
-  app.watch("image_size", () => app.painter.redraw());
+  // Pictures that have kept their places through a run leave gaps, so they are packed afresh after it.
+  const repack = () => {
+    app.store.put("pictured", undefined);
+    if (app.get("view") === "images") app.painter.redraw();
+  };
+  for (const name of ["image_size", "saved_frame"]) app.watch(name, repack);
 }
 
 /**

@@ -8,7 +8,7 @@ import { Raster } from "./raster.js";
 
 const MOST_MARKS = 3000;
 /** How far the farthest point of a 3-D map fades into the page. */
-const HAZE = 0.68;
+const HAZE = 0.55;
 
 /** @param {import("../core/app.js").App} app */
 export function scatter(app) {
@@ -18,7 +18,10 @@ export function scatter(app) {
     colored: true,
     paint(scene) {
       const dots = dotsFor(scene);
-      return scene.colors.length <= MOST_MARKS ? marks(scene, dots.radius) : raster.paint(hazy(scene), dots);
+      if (scene.colors.length <= MOST_MARKS) return marks(scene, dots.radius);
+      if (!scene.points.depth) return raster.paint(scene, dots);
+      // Haze takes most of a point's weight, which a higher opacity gives back.
+      return raster.paint(hazy(scene, scene.points.depth), { ...dots, opacity: dots.opacity ** 0.25 });
     },
   });
 }
@@ -58,10 +61,9 @@ const paper = (dark) => packed(dark ? "#111111" : "#ffffff");
 /**
  * The depth cue of a raster: far points fade into the page, and near ones outweigh them in a pixel's mean.
  * @param {Scene} scene
+ * @param {Float32Array} depth
  */
-function hazy(scene) {
-  const { depth } = scene.points;
-  if (!depth) return scene;
+function hazy(scene, depth) {
   const { colors } = scene;
   const page = paper(scene.dark);
   const faded = new Uint32Array(colors.length);

@@ -73,21 +73,15 @@ export function shade(context, camera, grid, { tone, color = 0, violin }) {
       channels === 1
         ? color
         : (values[at + 1] / density) | ((values[at + 2] / density) << 8) | ((values[at + 3] / density) << 16);
-    // A violin's outline shows the density already, so its thin parts need not vanish.
-    pixels[node] = tone(violin ? 0.15 + 0.85 * gain * density : gain * density, own);
+    pixels[node] = tone(gain * density, own);
   }
   const step = spacing * camera.scale;
-  const [left, top] = camera.toScreen(grid.left - spacing / 2, violin ?? grid.top + spacing / 2);
-  context.save();
-  if (violin) context.clip(outline(camera, grid, gain * violin));
-  context.drawImage(
-    drawable(nodes),
-    left,
-    top,
-    columns * step,
-    violin ? 2 * violin * camera.scale : rows * step,
-  );
-  context.restore();
+  const [left, top] = camera.toScreen(grid.left - spacing / 2, grid.top + spacing / 2);
+  if (!violin) return context.drawImage(drawable(nodes), left, top, columns * step, rows * step);
+  const stripes = /** @type {CanvasPattern} */ (context.createPattern(drawable(nodes), "repeat-y"));
+  stripes.setTransform({ a: step, e: left });
+  context.fillStyle = stripes;
+  context.fill(outline(camera, grid, gain * violin));
 }
 
 /**

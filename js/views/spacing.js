@@ -3,7 +3,7 @@
 import { scrambled } from "../core/frames.js";
 
 /** One candidate is kept for each cell, and a picture spans this many cells each way. */
-const CELLS = 4;
+const CELLS = 6;
 
 /**
  * @param {import("../core/painter.js").Scene} scene
@@ -16,14 +16,14 @@ export function spaced(scene, width, height, claims) {
   const { x, y } = scene.points;
   const [wide, high] = [width / scene.camera.scale, height / scene.camera.scale];
   const { best, columns } = candidates(scene, wide / CELLS, high / CELLS, claims);
-  const rank = (/** @type {number} */ cell) => claims[best[cell]] + scrambled(best[cell]);
   const cells = [];
   for (let cell = 0; cell < best.length; cell++) if (best[cell] >= 0) cells.push(cell);
 
-  // Each picture is noted in the cells whose candidates it could overlap.
+  // Equal claims are taken line by line, which packs them closer than any order by chance.
+  cells.sort((a, b) => claims[best[b]] - claims[best[a]] || a - b);
   const blocked = new Uint8Array(best.length);
   const placed = [];
-  for (const cell of cells.sort((a, b) => rank(b) - rank(a))) {
+  for (const cell of cells) {
     if (blocked[cell]) continue;
     const row = best[cell];
     placed.push(row);

@@ -10,6 +10,9 @@ from tsnewidget.widget.attributes import Check, Shared
 from tsnewidget.widget.coloring import Coloring
 from tsnewidget.widget.pictures import Pictures
 
+#: Strokes can be read at a size at which a photograph cannot.
+_INK_SIZE = 20
+
 
 def _between(name: str, least: float, most: float) -> Check:
     def check(_: Any, value: Any) -> float:
@@ -32,13 +35,15 @@ class Views(Pictures, Coloring):
     #: As a multiple of the automatic one, since the map's own scale changes throughout a run.
     bandwidth = Shared(1.0, _between("bandwidth", 0.01, 100))
     density_class = Shared(None, _check_class)
-    image_size = Shared(24.0, _between("image_size", 4, 256))
+    image_size = Shared(40.0, _between("image_size", 4, 256))
 
     def _views(self) -> list[str]:
         return [*super()._views(), "class_density", "images"]
 
     def _set_up(self) -> None:
         super()._set_up()
+        if self._pictures and self._pictures["ink"] and not self.trait_has_value("image_size"):
+            self.image_size = _INK_SIZE
         self._leave_what_is_gone()
 
     @property
