@@ -1,7 +1,7 @@
 /** The hovered and the pinned point: choosing them, and the rings that show them and the pin's neighbours. */
 
 import { PLAIN } from "../core/colors.js";
-import { pick, spotOf } from "./picking.js";
+import { pick, pickPicture, spotOf } from "./picking.js";
 
 /** A ring's radius and width. */
 const [PIN, NEIGHBOR, HOVER] = /** @type {[number, number][]} */ ([
@@ -15,8 +15,11 @@ export function marks(app) {
   const { painter, pointer, store } = app;
   /** @type {import("../core/pointer.js").Spot | null} */
   let resting = null;
+  const under = (/** @type {{x: number, y: number}} */ { x, y }) =>
+    (app.get("view") === "images" ? pickPicture(painter.scene, app.get("pictured"), x, y) : null) ??
+    pick(painter.scene, x, y);
   const point = () => {
-    const row = resting && pick(painter.scene, resting.x, resting.y);
+    const row = resting && under(resting);
     store.put("pointed", row);
     store.put("hovered", row);
   };
@@ -30,7 +33,7 @@ export function marks(app) {
 
   pointer.clicks.push(({ x, y, event }) => {
     if (event.shiftKey || event.altKey) return;
-    const row = pick(painter.scene, x, y);
+    const row = under({ x, y });
     if (row !== null || app.get("pinned") !== null) app.set("pinned", row === app.get("pinned") ? null : row);
   });
   painter.overlay.addEventListener("keydown", ({ key }) => {

@@ -1,5 +1,7 @@
 /** Which points lie under the pointer or inside a shape. It reads the projected scene, so it serves every view. */
 
+import { isDimmed } from "../core/colors.js";
+
 /** @typedef {import("../core/painter.js").Scene} Scene */
 /** @typedef {[x: number, y: number][]} Polygon in CSS pixels */
 
@@ -30,10 +32,26 @@ export function pick(scene, px, py, within = REACH) {
     const pixels = Math.sqrt(dx * dx + dy * dy) * camera.scale;
     if (!(pixels <= within)) continue;
     const remoteness = depth && pixels < DOT ? DOT * (1 - depth[row]) : pixels;
-    const cost = remoteness + (colors[row] >>> 24 < 255 ? REACH : 0);
+    const cost = remoteness + (isDimmed(colors[row]) ? REACH : 0);
     if (cost < least) [best, least] = [row, cost];
   }
   return best < 0 ? null : best;
+}
+
+/**
+ * The row whose picture covers a pixel, if any does.
+ * @param {Scene | undefined} scene
+ * @param {{rows: number[], width: number, height: number} | undefined} pictured
+ * @param {number} px
+ * @param {number} py
+ */
+export function pickPicture(scene, pictured, px, py) {
+  if (!scene || !pictured) return null;
+  const covers = (/** @type {number} */ row) => {
+    const [x, y] = spotOf(scene, row);
+    return Math.abs(x - px) <= pictured.width / 2 && Math.abs(y - py) <= pictured.height / 2;
+  };
+  return pictured.rows.find(covers) ?? null;
 }
 
 /**

@@ -18,7 +18,10 @@ export function selectionCard(app) {
     app.request("enter_submap").then(() => app.store.put("refusal", ""), refuse),
   );
   embed.hidden = !app.live;
-  const { box, title, body } = card(app, "Selection", "Clear the selection", () => select(app, null), embed);
+  const dim = textButton("Dim the rest", () => app.store.put("dimming", !app.get("dimming")));
+  app.watch("dimming", (dimming) => dim.setAttribute("aria-pressed", String(dimming)));
+  const clear = () => select(app, null);
+  const { box, title, body } = card(app, "Selection", "Clear the selection", clear, embed, dim);
   const [rows, apart] = [element("div", { class: "tsne-part" }), element("div", { class: "tsne-apart" })];
   body.append(apart, rows);
 
@@ -61,21 +64,24 @@ export function selectionCard(app) {
 function table(app, kind, heading, differences) {
   const lines = differences.map(({ name, label, inside, outside, effect }) => {
     const isWord = kind === "words";
-    const text = label === null ? name : isWord || name === "color" ? label : `${name}: ${label}`;
+    const text = label === null ? name : isWord || name === "color" ? label : `${label} (${name})`;
     const [here, rest] = [inside, outside].map((value) =>
       label === null ? formatted(value) : `${formatted(100 * value, 2)}%`,
     );
-    const bar = element("i");
-    bar.style.width = `${4 + 32 * Math.tanh(Math.abs(effect) / 3)}px`;
+    const bar = element("span", {}, text);
+    bar.style.setProperty("--effect", `${100 * Math.tanh(Math.abs(effect) / 3)}%`);
+    const onclick = () => {
+      if (isWord) return app.store.put("sought", label);
+      app.request("color_with", { name }).then(() => app.store.put("dimming", false));
+    };
     const action = isWord ? "Search for it" : "Colour by it";
     return element(
       "button",
       {
         class: "tsne-line tsne-difference",
         title: `${text}: ${here} in the selection, ${rest} in the rest (effect ${formatted(effect, 2)}). ${action}.`,
-        onclick: () => (isWord ? app.store.put("sought", label) : app.request("color_with", { name })),
+        onclick,
       },
-      element("span", {}, text),
       bar,
       effect < 0 ? "↓" : "↑",
       element("b", {}, here),

@@ -11,7 +11,13 @@ export function selection(app) {
     if (mine && shared?.edit?.view === mine.view && shared.edit.count < mine.count) return;
     show(app, shared && maskOf(shared.bits, app.get("about").rows));
   });
-  app.watch("selection_mask", (mask) => app.painter.emphasize("selection", mask));
+  const dim = () => app.painter.emphasize("selection", app.get("dimming") ? app.get("selection_mask") : null);
+  app.watch("dimming", dim);
+  app.watch("selection_mask", () => (app.get("dimming") ? dim() : app.store.put("dimming", true)));
+  // What is searched for or isolated must show outside the selection too.
+  for (const name of ["found_mask", "isolated_mask"]) {
+    app.watch(name, (mask) => app.store.put("dimming", !mask));
+  }
 }
 
 /**

@@ -30,7 +30,9 @@ export function legend(app) {
   });
   take.title = "Select the isolated classes";
   const title = app.live ? colorMenu(app) : element("b", { class: "tsne-legend-name" });
-  const row = app.footer.appendChild(element("div", { class: "tsne-key" }, title, list, filter, take, names));
+  const row = app.footer.appendChild(
+    element("div", { class: "tsne-legend-row" }, title, list, filter, take, names),
+  );
 
   function fill() {
     const coloring = app.get("coloring");
@@ -96,10 +98,10 @@ function rowsOf({ codes, palette }, classes) {
 }
 
 /**
- * @param {Coloring} coloring
+ * @param {Coloring & {beyond?: boolean[]}} coloring
  * @param {string} typed only labels that contain it
  */
-function entries({ palette, labels = [], counts = new Uint32Array(), range, missing }, typed) {
+function entries({ palette, labels = [], counts = new Uint32Array(), range, beyond, missing }, typed) {
   /** @param {string} label @param {number} code @param {number} count */
   const entry = (label, code, count) => {
     const swatch = element("i");
@@ -113,7 +115,7 @@ function entries({ palette, labels = [], counts = new Uint32Array(), range, miss
   );
   /** @type {HTMLElement[]} */
   const parts = codes.slice(0, MOST_LABELS).map((code) => entry(labels[code], code, counts[code]));
-  if (range) parts.push(colorBar(palette.slice(0, -1), range));
+  if (range) parts.push(colorBar(palette.slice(0, -1), range, beyond));
   if (missing && "missing".includes(typed)) parts.push(entry("missing", palette.length - 1, missing));
   if (codes.length > MOST_LABELS) {
     parts.push(element("span", {}, `and ${formatted(codes.length - MOST_LABELS)} more`));
@@ -124,11 +126,16 @@ function entries({ palette, labels = [], counts = new Uint32Array(), range, miss
 /**
  * @param {string[]} colors
  * @param {[number, number]} range the values at its ends
+ * @param {boolean[]} [beyond] whether each end also stands for values past it
  */
-export function colorBar(colors, [low, high]) {
+export function colorBar(colors, [low, high], [below, above] = []) {
   const bar = element("i");
   bar.style.background = `linear-gradient(to right, ${colors.join()})`;
   // Enough digits to tell the ends apart.
   const digits = 3 + Math.min(12, Math.max(0, Math.floor(Math.log10(Math.abs(high) / (high - low))) || 0));
-  return element("span", { class: "tsne-color-bar" }, formatted(low, digits), bar, formatted(high, digits));
+  const [from, to] = [
+    `${below ? "≤ " : ""}${formatted(low, digits)}`,
+    `${above ? "≥ " : ""}${formatted(high, digits)}`,
+  ];
+  return element("span", { class: "tsne-color-bar" }, from, bar, to);
 }

@@ -48,3 +48,20 @@ def test_numbers_span_the_colour_bar():
     assert colors_of([-1e308, 1e308, np.nan, np.inf, 0.5])[:4] == [first, last, MISSING_COLOR, last]
     assert colors_of([0.5, 0.5]) == [first, first]
     assert colors_of([np.nan, np.nan]) == [MISSING_COLOR] * 2
+
+
+def test_one_outlier_does_not_wash_out_the_colour_bar():
+    values = np.linspace(0, 1, 1000)
+    assert coloring(Column.of(values, "name"))["range"] == (0, 1)
+    assert len(set(colors_of([*values, 1e6]))) > 200
+
+
+def test_colour_is_assigned_by_name_or_by_values(make, blobs):
+    w, heard = make(color=blobs[1], autostart=False), []
+    w.observe(lambda change: heard.append(change.new), "color")
+    for value in "column 3", None, "color", {"half": np.arange(300) < 150}:
+        w.color = value
+    with pytest.raises(ValueError, match="Did you mean 'column 3'"):
+        w.color = "colum 3"
+    assert heard == ["column 3", None, "color", "half"]
+    assert w._coloring["counts"].tolist() == [150, 150]

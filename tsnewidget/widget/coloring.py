@@ -1,6 +1,7 @@
 """Colours for a column: a palette, and each row's place in it."""
 
 import colorsys
+import math
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
@@ -127,10 +128,11 @@ def coloring(column: Column) -> dict[str, Any]:
     else:
         palette, numbers = list(NUMBER_COLORS), np.asarray(column.numbers, np.float64)
         finite = numbers[np.isfinite(numbers)]
-        low, high = (finite.min(), finite.max()) if finite.size else (0.0, 0.0)
+        low, high = _colored_range(finite) if finite.size else (0.0, 0.0)
         shares = np.clip((numbers / 2 - low / 2) / (high / 2 - low / 2 or 1), 0, 1)  # halves cannot overflow
         codes = np.where(np.isnan(numbers), len(palette), np.rint(shares * (len(palette) - 1)))
-        key = {"range": (low, high), "cells": cells(column)}
+        beyond = ((finite < low).any(), (finite > high).any())
+        key = {"range": (low, high), "beyond": beyond, "cells": cells(column)}
     return {
         "name": column.name,
         "palette": [*palette, MISSING_COLOR],
@@ -138,6 +140,12 @@ def coloring(column: Column) -> dict[str, Any]:
         "missing": np.count_nonzero(codes == len(palette)),
         **key,
     }
+
+
+def _colored_range(numbers: np.ndarray) -> tuple[float, float]:
+    """All of the range, unless the outer hundredths would leave the rest under a quarter of the colours."""
+    least, low, high, most = np.quantile(numbers, [0, 0.01, 0.99, 1], method="nearest")
+    return (low, high) if 0 < high / 2 - low / 2 < most / 8 - least / 8 else (least, most)
 
 
 def cells(column: Column) -> dict[str, Any]:
@@ -156,6 +164,7 @@ def cells(column: Column) -> dict[str, Any]:
 def _label_color(code: int) -> str:
     if code < len(LABEL_COLORS):
         return LABEL_COLORS[code]
-    # Irrational turns of hue and lightness keep any run of further labels apart.
-    channels = colorsys.hls_to_rgb(code * 0.618034 % 1, 0.36 + 0.32 * (code * 0.414214 % 1), 0.62)
+    # Irrational turns of hue and luma keep any run of further labels apart, and clear of black and white.
+    hue, luma = code * 0.618034 * math.tau, 0.38 + 0.32 * (code * 0.414214 % 1)
+    channels = colorsys.yiq_to_rgb(luma, 0.27 * math.cos(hue), 0.22 * math.sin(hue))
     return "#" + bytes(round(255 * channel) for channel in channels).hex()
