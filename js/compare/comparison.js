@@ -1,5 +1,6 @@
 /** Several maps side by side under one bar, with their scores and ranks, and with hover and selection linked. */
 
+import { hiding } from "../features/still.js";
 import { element, formatted, icon, iconButton } from "../ui/dom.js";
 import { isScored, keepScored, scoreFields } from "./scores.js";
 
@@ -15,7 +16,10 @@ const LINKS = {
   selection_mask: "selection_mask",
   isolated: "isolated",
   view: "view",
+  class_names: "class_names",
 };
+/** Those of them that Python never hears of. */
+const OWN_VALUES = ["pointed", "isolated"];
 const RULE =
   "Ranked by neighbours kept and global structure together. KL plays no part: it cannot be compared across perplexities.";
 
@@ -41,7 +45,9 @@ export function comparison(el, store, signal) {
   const grid = element("div", { class: "tsne-grid", "data-maps": titles.length }, ...cells);
   const header = element("div", { class: "tsne-header" }, shared, buttons);
   const root = element("div", { class: "tsne tsne-comparison" }, header, grid);
-  root.append(element("div", { class: "tsne-note" }, RULE));
+  const footer = element("div", { class: "tsne-footer" });
+  root.append(footer, element("div", { class: "tsne-note" }, RULE));
+  if (store.get("still_name")) root.append(hiding(store.get("still_name")));
   el.append(root);
   signal.addEventListener("abort", () => root.remove());
 
@@ -67,6 +73,7 @@ export function comparison(el, store, signal) {
   /** @param {App} app @param {number} at */
   function join(app, at) {
     apps[at] = app;
+    app.store.put("shared_footer", footer);
     app.root
       .querySelector(".tsne-main")
       ?.prepend(
@@ -78,13 +85,15 @@ export function comparison(el, store, signal) {
     for (const [own, theirs] of Object.entries(LINKS)) {
       app.watch(own, (value) => {
         // Only from where the user is: elsewhere a change is Python's echo, which may be out of date.
-        const isUsed = own === "pointed" || !app.live || app.root.matches(":hover, :focus-within");
+        const isUsed = OWN_VALUES.includes(own) || !app.live || app.root.matches(":hover, :focus-within");
         for (const other of isUsed ? apps : []) if (other && other !== app) other.store.put(theirs, value);
       });
     }
     if (at === 0) {
       buttons.hidden = !app.live;
+      // The first map's view switch and legend serve them all.
       shared.replaceChildren(app.viewbar);
+      footer.replaceChildren(...app.footer.querySelectorAll(".tsne-key"));
       app.watch("dark", () => Object.assign(root.dataset, { theme: app.root.dataset.theme }));
     }
     return app;

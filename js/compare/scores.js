@@ -59,7 +59,7 @@ export function keepScored(app, isWanted) {
   return refresh;
 }
 
-/** Both scores, each with a bar. They are faint while they lag behind the map. @param {App} app */
+/** Both scores, each with a bar. They are faint while they are not those of the map in sight. @param {App} app */
 export function scoreFields(app) {
   const [kept, structure] = [field("Neighbours kept"), field("Global structure")];
   const both = element("div", { class: "tsne-scores" }, kept.node, structure.node);
@@ -68,11 +68,11 @@ export function scoreFields(app) {
     kept.show(neighbors_kept, `${(100 * neighbors_kept).toFixed(1)} %`);
     structure.show(global_structure, global_structure.toFixed(3));
     kept.node.title = `How many of each point's ${k} nearest in the data are among its ${k} nearest in the map.`;
-    both.ariaBusy = String(!isScored(app));
+    both.ariaBusy = String(!isScored(app) || Boolean(app.get("held_frame")));
   }
   structure.node.title =
     "The rank correlation of distances in the map with those in the data. 1 is the most.";
-  for (const name of ["scores", "frame"]) app.watch(name, show);
+  for (const name of ["scores", "frame", "held_frame"]) app.watch(name, show);
   return both;
 }
 

@@ -13,10 +13,12 @@ export function printKey(app, width) {
   const { color: ink, fontFamily } = getComputedStyle(app.root);
   const font = `11px ${fontFamily}`;
   const ruler = Object.assign(document.createElement("canvas").getContext("2d") ?? {}, { font });
+  /** @type {Element[]} */
+  const footers = [app.get("shared_footer"), app.footer].filter(Boolean);
   const inSight = (/** @type {string} */ selector) =>
-    [...app.footer.querySelectorAll(selector)].filter(
-      (node) => node.getClientRects().length && getComputedStyle(node).visibility === "visible",
-    );
+    footers
+      .flatMap((footer) => [...footer.querySelectorAll(selector)])
+      .filter((node) => node.getClientRects().length && getComputedStyle(node).visibility === "visible");
 
   /** @param {string | null | undefined} text @returns {Item} */
   function words(text) {

@@ -25,19 +25,22 @@ export function share(app) {
     });
     return button;
   }
+  const shown = () => ({ iteration: app.get("held_frame")?.iteration ?? null });
   const picture = action("Save as PNG", async () => save(await printed(app), "tsne.png"));
   const page = action("Save as HTML page", async () =>
-    save(new Blob([await app.request("page")], { type: "text/html" }), "tsne.html"),
+    save(new Blob([await app.request("page", shown())], { type: "text/html" }), "tsne.html"),
   );
   const code = action("Copy as Python code", async () => {
-    source.value = await app.request("code");
+    source.value = await app.request("code", shown());
     source.rows = Math.min(12, source.value.split("\n").length);
     source.hidden = false;
-    source.select();
     // A page that is not served securely has no clipboard, and a frame may be denied it.
     return (navigator.clipboard?.writeText(source.value) ?? Promise.reject()).then(
       () => "Copied. It takes X and sets Y to this map.",
-      () => "Copy this. It takes X and sets Y to this map.",
+      () => {
+        source.select();
+        return "Copy this. It takes X and sets Y to this map.";
+      },
     );
   });
 

@@ -5,6 +5,19 @@ import json
 from bokeh.embed import json_item
 from bokeh.models import ColumnDataSource, Range1d
 from bokeh.plotting import figure
+from bokeh.themes import Theme
+
+# For what the user adds and leaves unstyled. This grey can be read on a light page and on a dark one.
+_GREY = "#7c7c7c"
+_AXIS_PARTS = ("axis_line", "major_tick_line", "minor_tick_line", "axis_label_text", "major_label_text")
+_THEME = Theme(
+    json={
+        "attrs": {
+            "Title": {"align": "center", "text_color": _GREY, "text_font_size": "14px"},
+            "Axis": {f"{part}_color": _GREY for part in _AXIS_PARTS},
+        }
+    }
+)
 
 
 def new_figure() -> figure:
@@ -32,4 +45,4 @@ def new_figure() -> figure:
 
 
 def figure_json(plot: figure) -> str:
-    return json.dumps(json_item(plot))
+    return json.dumps(json_item(plot, theme=_THEME))

@@ -70,6 +70,10 @@ class Judging(Coloring):
 
         return super()._more_colorings() | {KEPT: lambda: self._judge_later(column)}
 
+    def _color_range(self, name: str) -> tuple[float, float] | None:
+        """One scale for every map and every iteration."""
+        return (0, 1) if name == KEPT else super()._color_range(name)
+
     def _saved(self) -> None:
         """Scores and colours that have been asked for follow the map each time it comes to rest."""
         super()._saved()

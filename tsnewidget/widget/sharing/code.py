@@ -1,6 +1,7 @@
 """Python source that makes a map again, to the bit."""
 
 import base64
+import dataclasses
 import math
 import textwrap
 from typing import Any
@@ -15,14 +16,21 @@ from tsnewidget.inputs.annotated import is_anndata
 from tsnewidget.inputs.frames import FrameTable
 from tsnewidget.parameters import NAMES, Parameters
 
-_WIDTH = 100
+_WIDTH, _SHORT_CALL = 100, 64
 #: Longer arrays are written as bytes.
 _MOST_NUMBERS = 400
 
 
-def code(run: Run, table: Table, chose_features: bool, rows: np.ndarray | None) -> str:
-    """`table` is that of the caller's X, and `rows` are those that the run maps, if it does not map all."""
+def code(run: Run, until: int | None, table: Table, chose_features: bool, rows: np.ndarray | None) -> str:
+    """For the present map, or for that of the earlier iteration `until`.
+
+    `table` is that of the caller's X, and `rows` are those that the run maps, if it does not map all.
+    """
     iteration, parameters = _replay(run)
+    if until is not None and until < iteration:
+        earlier = {at: entry for at, entry in (parameters.schedule or {}).items() if at < until}
+        iteration = until
+        parameters = dataclasses.replace(parameters, max_iter=until, schedule=earlier or None)
     has_distances = parameters.metric == "precomputed" and not is_anndata(table.source)
     is_square = has_distances and not chose_features
     given = {name: getattr(parameters, name) for name in NAMES}
@@ -49,7 +57,7 @@ def code(run: Run, table: Table, chose_features: bool, rows: np.ndarray | None) 
         statements.append(f"# The map at iteration {iteration:,} of {run.parameters.max_iter:,}.")
     keywords = [f"{name}={value}" for name, value in arguments.items()]
     call = f"Y = TSNE({', '.join(keywords)}).fit_transform({data})"
-    if len(call) > _WIDTH:
+    if len(call) > _SHORT_CALL:
         call = "\n".join(["Y = TSNE(", *(f"    {each}," for each in keywords), f").fit_transform({data})"])
 
     imports = [
@@ -89,7 +97,7 @@ def _some_rows(source: Any, is_square: bool) -> str:
     if nw.dependencies.is_pandas_like_dataframe(source):
         return "X.iloc[rows, rows]" if is_square else "X.iloc[rows]"
     if nw.dependencies.is_pyarrow_table(source):
-        return "X.take(rows).select(rows)" if is_square else "X.take(rows)"
+        return "X.take(rows).select(rows.tolist())" if is_square else "X.take(rows)"
     whole = "X.tocsr()" if sparse.issparse(source) else "np.asarray(X)" if type(source) is np.ndarray else "X"
     return f"{whole}[rows]" + "[:, rows]" * is_square
 

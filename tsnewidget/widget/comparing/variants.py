@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tsnewidget.engine.affinities import neighbor_count
 from tsnewidget.engine.initialization import check_init
+from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.siblings import sibling_runs
 from tsnewidget.inputs import Input, read
@@ -57,7 +59,18 @@ def variants(X: Any, keywords: dict[str, Any], labels: dict[str, Any]) -> list[V
         for number, run in zip(family, sibling_runs(given.data, checked), strict=True):
             title = ", ".join(f"{name} = {_brief(*choice)}" for name, choice in each[number].items())
             made[number] = Variant(values[number], title, given, run)
+    _check_memory([variant.run for variant in made.values()])
     return [made[number] for number in sorted(made)]
+
+
+def _check_memory(runs: list[Run]) -> None:
+    k = sum(neighbor_count(run.perplexity, run.data.max_neighbors) for run in runs)
+    try:
+        check_memory(runs[0].data.n_points, k, sum(run.requested.n_components for run in runs))
+    except MemoryError as error:
+        raise MemoryError(
+            f"Side by side, {len(runs)} maps cost as one with all their neighbours. {error}"
+        ) from None
 
 
 def _lists_values(X: Any, name: str, value: Any) -> bool:

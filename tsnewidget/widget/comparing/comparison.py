@@ -10,17 +10,21 @@ from typing import Any, NamedTuple, Self
 import anywidget
 import numpy as np
 import traitlets
+from IPython.display import display
 
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Input
 from tsnewidget.parameters import NAMES, Parameters, refuse_unknown
 from tsnewidget.widget import assets
 from tsnewidget.widget.attributes import Shared
+from tsnewidget.widget.comparing.still import still_of
+from tsnewidget.widget.comparing.variants import Variant, variants
+from tsnewidget.widget.hosting.cells import release_on_rerun
+from tsnewidget.widget.hosting.still import StillOutput
 from tsnewidget.widget.judging import KEPT
 from tsnewidget.widget.packets import pack
 from tsnewidget.widget.replay import REPLAY_MEGABYTES
 from tsnewidget.widget.sharing.page import page
-from tsnewidget.widget.variants import Variant, variants
 from tsnewidget.widget.widget import TSNEWidget
 
 _SCORES = ("neighbors_kept", "global_structure")
@@ -85,7 +89,8 @@ class Comparison(anywidget.AnyWidget):
 
     _titles = Shared()
     _ranks = Shared()
-    _shared = traitlets.List(["_titles", "_ranks"]).tag(sync=True)
+    _still_name = Shared()
+    _shared = traitlets.List(["_titles", "_ranks", "_still_name"]).tag(sync=True)
     _panes = traitlets.List(traitlets.Unicode()).tag(sync=True)
     _library = traitlets.Unicode().tag(sync=True)
 
@@ -93,6 +98,9 @@ class Comparison(anywidget.AnyWidget):
 
     def __init__(self, each: list[Variant], settings: dict[str, Any]) -> None:
         self._values = [variant.values for variant in each]
+        self._titles = [variant.title for variant in each]
+        self._still = StillOutput(lambda: still_of(self.maps, self._titles))
+        self._still_name = self._still.name
         self.maps = panes = tuple(_Pane(variant, autostart=False, **settings) for variant in each)
         for pane, variant in zip(panes, each, strict=True):
             siblings = [other for other in each if other.given is variant.given]
@@ -100,10 +108,11 @@ class Comparison(anywidget.AnyWidget):
             pane.observe(self._share_value, ["selection", *pane.trait_names(setting=True)])
             pane.observe(self._share_color, "_coloring")
             pane.observe(self._show_ranks, "_scores")
-        self._titles = [variant.title for variant in each]
+            pane.observe(lambda _: self._still.refresh(), ["_scores", "_coloring"])
         self._panes = [f"anywidget:{pane.model_id}" for pane in panes]
-        self._esm, self._css, self._library = assets.script(), assets.styles(), assets.library_reference()
+        self._esm, self._css, self._library = assets.loader(), assets.styles(), assets.library_reference()
         super().__init__()
+        release_on_rerun(self)
 
     def start(self) -> Self:
         return self._for_all("start")
@@ -157,6 +166,12 @@ class Comparison(anywidget.AnyWidget):
 
     def __repr__(self) -> str:
         return f"<Comparison: {'; '.join(self._titles)}>"
+
+    def _ipython_display_(self) -> None:
+        if self.comm is None:
+            display({"text/plain": repr(self)}, raw=True)
+        else:
+            self._still.show(self)
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
         self._for_all("_about_to_show")

@@ -1,0 +1,119 @@
+"""Replaying, judging and comparing, in real JupyterLab."""
+
+import numpy as np
+from driver import Map
+from numpy.testing import assert_allclose
+from playwright.sync_api import expect
+
+SHOWN = "app.painter.scene.frame.iteration"
+SELECTED = "Array.from(app.get('selection_mask') ?? []).flatMap((is, row) => is ? [row] : [])"
+
+
+def test_the_timeline_scrubs_marks_changes_and_starts_afresh(notebook):
+    notebook.execute(
+        "w = TSNEWidget(X, color=labels, max_iter=300, n_components=3, view='density', autostart=False)\n"
+        "then = w.step(100).wait().embedding\n"
+        "w.perplexity = 12"
+    )
+    view = notebook.show("w.start().wait()").rests()
+    timeline, end = view.control("Timeline"), view.pixels()
+    expect(timeline).to_be_hidden()
+    view.click("Replay")
+    view.click("Iteration 100: perplexity = 12")
+    view.until(f"{SHOWN} == 100")
+    then = np.array(notebook.value("then"))
+    assert_allclose(view.js("app.painter.scene.frame.high"), then.max(axis=0))
+    assert (view.pixels() != end).any()
+    assert "of 64 MB" in view.root.locator(".tsne-timeline").inner_text()
+
+    view.click("Share")
+    view.click("Copy as Python code")
+    expect(view.control("Python code")).to_be_visible()
+    notebook.execute(view.control("Python code").input_value())
+    assert notebook.value("np.array_equal(Y, then)")
+
+    timeline.press("ArrowLeft")
+    view.until(f"{SHOWN} >= 90 && {SHOWN} < 100")
+    timeline.press("Home")
+    view.until(f"{SHOWN} == 0")
+    view.click("Back to now")
+    view.until(f"{SHOWN} == 300")
+
+    timeline.fill("260")
+    view.until(f"{SHOWN} == 260")
+    view.js("{ app.played = new Set(); app.watch('held_frame', frame => app.played.add(frame?.iteration)) }")
+    view.click("Play the replay")
+    view.until(f"{SHOWN} == 300")
+    assert view.js("[270, 280, 290].every(iteration => app.played.has(iteration))")
+
+    timeline.press("Home")
+    notebook.execute("w.max_iter = 50\nw.restart()")
+    view.until(f"{SHOWN} == 50")
+    expect(view.root.locator(".tsne-marks button")).to_have_count(0)
+
+
+def test_the_scores_and_their_colouring_follow_the_map(notebook):
+    view = notebook.show("w = TSNEWidget(X, color=labels, autostart=False)\nw.step(3).wait()")
+    assert view.js("app.get('scores')") is None
+    view.unfold("Quality")
+    scores = view.root.locator(".tsne-scores")
+    view.click("Colour by neighbours kept")
+    for steps in (1, 400):
+        notebook.execute(f"q = w.step({steps}).wait().quality()")
+        kept, structure, by_row = notebook.value("[q.neighbors_kept, q.global_structure, q.kept_by_row]")
+        expect(scores).to_contain_text(f"{100 * kept:.1f} %")
+        expect(scores).to_contain_text(f"{structure:.3f}")
+        top = "(app.get('coloring').palette.length - 2)"
+        view.until(
+            f"{by_row}.every((share, row) => Math.abs(app.get('coloring').codes[row] / {top} - share) < 0.01)"
+        )
+    view.click("Colour by neighbours kept")
+    view.until("app.get('coloring').labels?.join() == 'a,b,c'")
+
+
+def linked(scope):
+    """Check that hover, the lasso, the legend and the view reach every map; the lasso takes cluster b."""
+    maps = [Map(root).drawn() for root in scope.locator(".tsne-grid .tsne").all()]
+    first, second, third = maps
+    spots = second.spots()
+    second.surface.hover(position=dict(zip("xy", spots[150], strict=True)))
+    row = second.until("app.get('pointed') !== null").js("app.get('pointed')")
+    assert 100 <= row < 200
+    first.until(f"app.get('hovered') === {row}")
+    expect(scope.get_by_role("tooltip")).to_have_count(1)
+
+    (left, top), (right, bottom) = spots[100:200].min(axis=0) - 3, spots[100:200].max(axis=0) + 3
+    second.click("Lasso")
+    second.drag((left, top), (right, top), (right, bottom), (left, bottom))
+    for view in maps:
+        assert view.until("app.get('selection_mask')").js(SELECTED) == list(range(100, 200))
+
+    scope.get_by_role("group", name="Legend").get_by_role("button", name="c").click()
+    third.until("app.get('isolated_mask')?.indexOf(1) == 200")
+    scope.get_by_role("button", name="Density").click()
+    third.until("app.get('view') == 'density'")
+
+
+def test_maps_run_side_by_side_ranked_and_linked_also_in_their_page(notebook, new_page, tmp_path):
+    cell = notebook.run(
+        "from tsnewidget import compare\n"
+        "c = compare(X, color=labels, perplexity=[60, 20, 90], max_iter=400, autostart=False)\nc"
+    )
+    expect(cell.get_by_text("iteration 0", exact=True)).to_have_count(3)
+    cell.get_by_role("button", name="Play all").click()
+    cell.get_by_text("Rank 1").wait_for()
+    notebook.execute(f"c.wait().save_html({str(tmp_path / 'maps.html')!r})")
+    page = new_page()
+    page.goto((tmp_path / "maps.html").as_uri())
+    standings = notebook.value(
+        "[[s.parameters['perplexity'], s.rank, s.neighbors_kept] for s in c.ranking()]"
+    )
+    for scope in (cell, page):
+        for perplexity, rank, kept in standings:
+            pane = scope.get_by_role("group", name=f"perplexity = {perplexity}")
+            expect(pane).to_contain_text(f"Rank {rank}")
+            expect(pane).to_contain_text(f"{100 * kept:.1f} %")
+        linked(scope)
+    notebook.until("list(c.maps[2].selection) == list(range(100, 200))")
+    notebook.execute("c.close()")
+    expect(cell.locator(".tsne")).to_have_count(0)

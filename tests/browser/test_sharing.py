@@ -1,0 +1,115 @@
+"""The page, the picture and the code, as a browser makes and shows them."""
+
+import gzip
+import re
+from base64 import b64decode
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from PIL import Image, ImageColor
+from playwright.sync_api import expect
+
+from tsnewidget import TSNEWidget
+
+HOSTILE = ["</script><script>window.ran = 1</script>", "<img src=x onerror='window.ran = 1'>", "$$x$$ <!--"]
+
+
+@pytest.fixture
+def exported(new_page, map_in, tmp_path):
+    """Saves a widget and opens its page, with no network."""
+
+    def exported(widget):
+        widget.wait().save_html(tmp_path / "map.html")
+        widget.close()
+        page = new_page(offline=True)
+        page.goto((tmp_path / "map.html").as_uri())
+        return map_in(page)
+
+    return exported
+
+
+def download(view, name):
+    if not view.control("Ways to share").is_visible():
+        view.click("Share")
+    with view.root.page.expect_download() as started:
+        view.click(name)
+    return started.value.path()
+
+
+def near(pixels, color):
+    return (abs(pixels - ImageColor.getrgb(color)) < 60).all(axis=-1)
+
+
+def test_the_page_has_zoom_legend_and_hover_and_text_stays_text(exported, blobs, tmp_path):
+    X, labels = blobs
+    texts = {HOSTILE[1]: [HOSTILE[label] for label in labels], "note": [f"note {row}" for row in range(300)]}
+    frame = pd.DataFrame(X).assign(**texts, private="not for others")
+    pictures = np.random.default_rng(0).integers(256, size=(300, 4, 4), dtype=np.uint8)
+    widget = TSNEWidget(frame, color=HOSTILE[1], hover="note", images=pictures, max_iter=400)
+    view = exported(widget)
+    assert_allclose(view.points(), widget.embedding, atol=np.ptp(widget.embedding) / 60_000)
+    assert sorted(view.root.locator(".tsne-entry").all_inner_texts()) == sorted(HOSTILE)
+
+    view.surface.hover(position=dict(zip("xy", view.spots()[150], strict=True)))
+    tooltip = view.root.get_by_role("tooltip")
+    expect(tooltip).to_contain_text(HOSTILE[1])
+    expect(tooltip).to_contain_text(f"note {tooltip.get_attribute('data-row')}")
+    expect(tooltip.locator("canvas")).to_be_visible()
+
+    scale = view.js("app.painter.camera.scale")
+    view.click("Zoom in")
+    view.until(f"app.painter.camera.scale > 1.4 * {scale}")
+    assert view.js("window.ran") is None
+    expect(view.control("Perplexity")).to_have_count(0)
+
+    encoded = re.search(r'id="content">(.*?)<', (tmp_path / "map.html").read_text(encoding="utf-8"))[1]
+    assert b"note 299" in gzip.decompress(b64decode(encoded))
+    assert b"not for others" not in gzip.decompress(b64decode(encoded))
+
+
+@pytest.mark.parametrize(("view_name", "axes"), [("scatter", 2), ("class_density", 3)])
+def test_the_png_is_the_styled_map_at_print_resolution(exported, blobs, view_name, axes):
+    widget = TSNEWidget(blobs[0], color=blobs[1], view=view_name, n_components=axes, max_iter=400)
+    widget.figure.background_fill_color = "ivory"
+    widget.figure.title = "Blobs"
+    widget.figure.title.text_color = "#ff0000"
+    view = exported(widget)
+    on_screen = view.pixels()
+    assert tuple(on_screen[5, 5]) == ImageColor.getrgb("ivory")
+
+    image = Image.open(download(view, "Save as PNG"))
+    assert image.width == 2400
+    assert image.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+    assert view.js("devicePixelRatio") == 1
+    pixels, ratio = np.asarray(image.convert("RGB")).astype(int), 2400 / on_screen.shape[1]
+    top, bottom = (
+        round(ratio * edge) for edge in view.js("['top', 'bottom'].map(e => app.painter.plot.frame[e])")
+    )
+    assert near(pixels[:top], "#ff0000").any()
+    assert all(near(pixels[bottom:], color).any() for color in view.js("app.get('coloring').palette")[:3])
+
+    shrunk = image.convert("RGB").crop((0, top, 2400, bottom)).resize(on_screen.shape[1::-1], Image.BOX)
+    inked = (on_screen != on_screen[5, 5]).any(axis=-1)[:-40]  # the caption moves to the key
+    assert abs(np.asarray(shrunk) - on_screen)[:-40][inked].mean() < 15
+    if view_name == "scatter":  # painted anew, and not enlarged: a dot's edge is still one pixel wide
+        assert abs(np.diff(pixels[top + 5 : bottom - 5, 5:-5, 0])).max() > 190
+
+
+def test_the_buttons_give_the_page_and_the_code_of_a_steered_map(notebook, new_page, map_in, tmp_path):
+    view = notebook.show("w = TSNEWidget(X, color=labels, max_iter=100, speed=np.inf)\nw").rests()
+    view.enter("Perplexity", 9)
+    view.until("app.painter.scene.frame.iteration == 350")
+    page = new_page(offline=True)
+    (tmp_path / "map.html").write_bytes(download(view, "Save as HTML page").read_bytes())
+    page.goto((tmp_path / "map.html").as_uri())
+    assert_allclose(map_in(page).points(), view.points())
+
+    notebook.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    view.click("Copy as Python code")
+    view.root.get_by_text("Copied.").wait_for()
+    notebook.execute(notebook.page.evaluate("navigator.clipboard.readText()"))
+    assert notebook.value("np.array_equal(Y, w.embedding)")
+    view.control("Python code").press("Escape")
+    expect(view.control("Share")).to_be_focused()

@@ -1,0 +1,125 @@
+"""`compare`, and the scores of a widget's map."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.neighbors import kneighbors_graph
+
+import tsnewidget
+from tsnewidget import TSNE
+from tsnewidget.engine.neighbors import NeighborSearch
+from tsnewidget.widget.comparing.comparison import _ranks
+
+
+@pytest.fixture
+def compare(blobs):
+    made = []
+
+    def compare(X=blobs[0], **keywords):
+        made.append(tsnewidget.compare(X, **{"max_iter": 40} | keywords))
+        return made[-1]
+
+    yield compare
+    for comparison in made:
+        comparison.close()
+
+
+@pytest.fixture
+def searches(monkeypatch):
+    """The width of each search of the blobs."""
+    widths, search = [], NeighborSearch._search
+
+    def counted(self, k, progress):
+        widths.extend([k] * (self._data.n_points == 300))
+        return search(self, k, progress)
+
+    monkeypatch.setattr(NeighborSearch, "_search", counted)
+    return widths
+
+
+def kept(X, layout):
+    return np.ravel(kneighbors_graph(X, 10).multiply(kneighbors_graph(layout, 10)).sum(axis=1)) / 10
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "widths"),
+    [
+        ("perplexity", [5, 50, 30, 60], [96, 192]),
+        ("exaggeration", np.array([1, 4.0]), [96]),
+        ("n_components", range(2, 4), [96]),
+        ("init", ["pca", "random", np.arange(600).reshape(300, 2) / 1e6], [96]),
+        ("metric", ("euclidean", "cosine"), [96, 96]),
+        ("features", [[0, 1, 2], [0, 1, 2, 3, 4]], [96, 96]),
+    ],
+)
+def test_each_map_is_that_of_its_own_call_and_nothing_is_searched_twice(
+    compare, blobs, searches, name, values, widths
+):
+    comparison = compare(**{name: values}).wait()
+    comparison.restart().wait().ranking()
+    assert sorted(searches) == widths
+    for widget, value in zip(comparison.maps, values, strict=True):
+        assert_array_equal(widget.embedding, TSNE(max_iter=40, **{name: value}).fit_transform(blobs[0]))
+
+
+def test_two_lists_give_every_combination_from_one_start(compare):
+    keywords = {"features": [0, 1, 2], "init": "random", "random_state": None, "autostart": False}
+    maps = compare(perplexity=[5, 9], theta=[0.2, 0.4], **keywords).maps
+    assert [(each.perplexity, each.theta) for each in maps] == [(5, 0.2), (5, 0.4), (9, 0.2), (9, 0.4)]
+    assert_array_equal(maps[0].embedding, maps[3].embedding)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "error", "words"),
+    [
+        ({}, ValueError, "given no list"),
+        ({"perplexity": []}, ValueError, "0 of perplexity"),
+        ({"random_state": range(13)}, ValueError, "2 to 12 maps"),
+        ({"perplexity": [5, 400]}, ValueError, "Use 298 or less"),
+        ({"init": ["pca", np.ones((7, 2))]}, ValueError, "init"),
+        ({"angle": [0.2, 0.5]}, TypeError, "'theta'"),
+    ],
+)
+def test_a_call_that_cannot_work_says_why(compare, keywords, error, words):
+    with pytest.raises(error, match=words):
+        compare(**keywords)
+
+
+def test_the_ranking_goes_by_the_scores_and_not_by_kl(compare, blobs):
+    comparison = compare(perplexity=[250, 15], max_iter=500).wait()
+    blurred, sharp = comparison.maps
+    assert blurred.kl_divergence < sharp.kl_divergence
+    best, worst = comparison.ranking()
+    assert (best.rank, best.parameters, best.map, worst.rank) == (1, {"perplexity": 15}, sharp, 2)
+    assert best.neighbors_kept == pytest.approx(kept(blobs[0], sharp.embedding).mean())
+
+
+def test_places_in_both_scores_count_and_neighbours_break_ties():
+    assert _ranks([[0.5, 0.1], [0.4, 0.9], [0.3, 0.8], [0.2, np.nan]]) == [2, 1, 3, 4]
+    assert _ranks([[0.4, 0.9], [0.5, 0.1]]) == [2, 1]
+    assert _ranks([[0.5, 0.5], [0.1, 0.1], [0.5, 0.5]]) == [1, 3, 1]
+
+
+def test_selection_colour_and_view_are_shared(compare, blobs, until):
+    frame = pd.DataFrame(blobs[0]).assign(kind=blobs[1].astype(str).astype(object) + "th")
+    comparison = compare(frame, perplexity=[5, 30], color="kind").wait()
+    first, second = comparison.maps
+    second.selection, second.view, first.color = [4, 2], "density", "3"
+    assert (list(comparison.selection), first.view, second.color) == ([2, 4], "density", "3")
+    first.color = "neighbours kept"
+    for widget in comparison.maps:
+        until(lambda widget=widget: widget.color == "neighbours kept")
+        assert_allclose(widget._color_column.numbers, kept(blobs[0], widget.embedding))
+
+
+def test_the_colouring_follows_the_map_and_judging_leaves_the_run_alone(make, blobs, until):
+    widget = make(max_iter=300, autostart=False).step(5).wait()
+    widget.color = "neighbours kept"
+    until(lambda: widget.color == "neighbours kept")
+    early = widget.quality()
+    widget.start().quality()
+    expected = kept(blobs[0], widget.wait().embedding)
+    until(lambda: np.allclose(widget._color_column.numbers, expected))
+    assert widget.quality().neighbors_kept > early.neighbors_kept
+    assert_array_equal(widget.embedding, TSNE(max_iter=300).fit_transform(blobs[0]))

@@ -1,0 +1,1 @@
+"""Several maps of one data set, side by side."""
