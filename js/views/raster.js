@@ -30,7 +30,6 @@ export function imageKeeper() {
  */
 function discs(radius, reach, stride) {
   return Array.from({ length: PHASES * PHASES }, (_, phase) => {
-    if (!reach) return { offsets: Int32Array.of(0), cover: Float32Array.of(Math.PI * radius * radius) };
     const [x, y] = [phase % PHASES, Math.floor(phase / PHASES)].map((step) => (step + 0.5) / PHASES - 0.5);
     const [offsets, cover] = /** @type {number[][]} */ ([[], []]);
     for (let down = -reach; down <= reach; down++) {
@@ -62,8 +61,10 @@ export class Raster {
     const [stride, rows] = [image.width + 4 * reach, image.height + 4 * reach];
     if (this.#sums.length < 4 * stride * rows) this.#sums = new Float32Array(4 * stride * (rows + 32));
     const sums = this.#sums.fill(0);
-    splat(scene, sums, discs(pixels, reach, stride), reach, stride, rows);
-    shade(sums, image, 2 * reach, stride, opacity / (1 - opacity) / 255);
+    if (reach) splat(scene, sums, discs(pixels, reach, stride), reach, stride, rows);
+    else speckle(scene, sums, stride, rows);
+    const area = reach ? 1 : Math.PI * pixels * pixels;
+    shade(sums, image, 2 * reach, stride, (area * opacity) / (1 - opacity) / 255);
     return image;
   }
 }
@@ -86,16 +87,38 @@ function splat({ points: { x, y }, colors, camera, ratio }, sums, stamps, reach,
     const phase = (((down * PHASES) | 0) % PHASES) * PHASES + (((across * PHASES) | 0) % PHASES);
     const { offsets, cover } = stamps[phase];
     const centre = 4 * ((down | 0) * stride + (across | 0));
-    const color = colors[row];
-    for (let pixel = 0; pixel < offsets.length; pixel++) {
-      const at = centre + offsets[pixel];
-      const weight = cover[pixel] * (color >>> 24);
-      sums[at] += weight * (color & 255);
-      sums[at + 1] += weight * ((color >> 8) & 255);
-      sums[at + 2] += weight * ((color >> 16) & 255);
-      sums[at + 3] += weight;
+    const color = colors[row] | 0;
+    for (let pixel = 0; pixel < offsets.length; pixel++)
+      add(sums, centre + offsets[pixel], color, cover[pixel]);
+  }
+}
+
+/**
+ * As `splat`, with one pixel for each point.
+ * @param {import("../core/painter.js").Scene} scene
+ * @param {Float32Array} sums
+ * @param {number} stride
+ * @param {number} rows
+ */
+function speckle({ points: { x, y }, colors, camera, ratio }, sums, stride, rows) {
+  const { left, top } = camera;
+  const scale = camera.scale * ratio;
+  for (let row = 0; row < x.length; row++) {
+    const across = (x[row] - left) * scale;
+    const down = (top - y[row]) * scale;
+    if (across >= 0 && across < stride && down >= 0 && down < rows) {
+      add(sums, 4 * ((down | 0) * stride + (across | 0)), colors[row] | 0, 1);
     }
   }
+}
+
+/** @type {(sums: Float32Array, at: number, color: number, cover: number) => void} */
+function add(sums, at, color, cover) {
+  const weight = cover * (color >>> 24);
+  sums[at] += weight * (color & 255);
+  sums[at + 1] += weight * ((color >> 8) & 255);
+  sums[at + 2] += weight * ((color >> 16) & 255);
+  sums[at + 3] += weight;
 }
 
 /**
