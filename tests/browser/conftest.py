@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import json
 
 import numpy as np
 import pytest
@@ -52,6 +53,29 @@ def notebook(_shared_notebook):
     _shared_notebook.clear()
     faults, _shared_notebook.page.faults = _shared_notebook.page.faults, []
     assert not faults
+
+
+@pytest.fixture
+def mount(new_page, map_in, tmp_path):
+    """Mounts shared traits and BokehJS, each in base64, in a page with no kernel."""
+
+    def mount(traits, bokeh, page=None):
+        (tmp_path / "page.html").write_text(
+            f"""<!doctype html><meta charset="utf-8"><style>{assets.styles()}</style>
+            <body><script type="module">
+            {assets.script()}
+            const traits = {json.dumps(traits)};
+            const bytes = text => Uint8Array.from(atob(text), letter => letter.charCodeAt(0));
+            const get = name => name == "_shared" ? Object.keys(traits) : bytes(traits[name]);
+            mount(document.body, {{model: {{get}}, bokeh: bytes("{bokeh}")}});
+            </script>""",
+            encoding="utf-8",
+        )
+        page = page or new_page()
+        page.goto((tmp_path / "page.html").as_uri())
+        return map_in(page)
+
+    return mount
 
 
 @pytest.fixture

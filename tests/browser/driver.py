@@ -111,13 +111,17 @@ class Notebook:
 
     def run(self, code):
         """Add a cell and start it, without waiting for its end. Returns the cell."""
+        cell = self.add(code)
+        self.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-cell'); }")
+        return cell
+
+    def add(self, code):
         index = self.page.evaluate(
             f"""source => {{
                 const notebook = {PANEL}.content, index = notebook.widgets.length;
                 const cell = {{cell_type: "code", source, metadata: {{trusted: true}}}};
                 notebook.model.sharedModel.insertCell(index, cell);
                 notebook.activeCellIndex = index;
-                jupyterapp.commands.execute("notebook:run-cell");
                 return index;
             }}""",
             code,

@@ -27,7 +27,7 @@ class Throttle:
             if delay <= 0:
                 return self._action()
             self._timer = threading.Timer(delay, self.flush)
-            self._timer.daemon = True
+            self._timer.name, self._timer.daemon = "tsnewidget-throttle", True
             self._timer.start()
             _postponed.add(self)
 

@@ -76,8 +76,8 @@ class Worker:
         self.curve, self.rate = Curve(), Rate()
         self.stage: tuple[str, float] | None = ("starting", 0)
         self.error: Exception | None = None
-        #: The seconds that the engine's latest turn took, and its iterations.
-        self.last_step = (0.0, 0)
+        #: The engine's latest turn: its seconds, its iterations and its settings.
+        self.last_step = (0.0, 0, run.settings)
         self._audience = audience
 
         self._lock = threading.Condition()
@@ -174,7 +174,8 @@ class Worker:
         self.run.interrupt()
         for future in list(self._futures):
             future.cancel()
-        if thread and thread is not threading.current_thread():
+        # numba cannot be stopped within a function. It does no harm meanwhile, and its result is kept.
+        if thread and thread is not threading.current_thread() and self.stage != ("compiling", 0):
             thread.join(patience)
 
     @property
@@ -335,14 +336,14 @@ class Worker:
         to_next_stop = min(stride - run.iteration % stride for stride in strides)
         in_a_turn = min(speed, self.rate.value or math.inf) / _TURNS_PER_SECOND
         steps = math.ceil(min(to_next_stop, steps_owed or math.inf, in_a_turn))
-        began, perplexity = time.monotonic(), run.perplexity
+        began, settings = time.monotonic(), run.settings
         if not (taken := run.advance(steps, self.progress)):
             return
-        self.last_step = (time.monotonic() - began, taken)
+        self.last_step = (time.monotonic() - began, taken, settings)
         with self._lock:
             if steps_owed and orders == self._orders:
                 self._steps_owed -= taken
-        self._last_turn, self._unmeasured = (began, taken), perplexity
+        self._last_turn, self._unmeasured = (began, taken), settings.perplexity
         self.rate.mark(run.iteration)
         if run.iteration % self.curve.spacing == 0 and (estimate := run.estimate_divergence()) is not None:
             self.curve.add(run.iteration, estimate)
