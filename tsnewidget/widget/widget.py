@@ -1,5 +1,6 @@
 """TSNEWidget: the live map, with every feature mixed in."""
 
+from tsnewidget.widget.accuracy import Accuracy
 from tsnewidget.widget.added_points import AddedPoints
 from tsnewidget.widget.coloring import Coloring
 from tsnewidget.widget.exploring.contrast import Contrast
@@ -18,6 +19,7 @@ from tsnewidget.widget.views import Views
 
 
 class TSNEWidget(
+    Accuracy,
     Playground,
     Overlay,
     AddedPoints,
