@@ -1,5 +1,6 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
+import { accuracy } from "./features/accuracy.js";
 import { playground } from "./teaching/playground.js";
 import { overlay } from "./teaching/overlay.js";
 import { addedPoints } from "./features/added-points.js";
@@ -43,4 +44,5 @@ export const FEATURES = [
   addedPoints,
   overlay,
   playground,
+  accuracy,
 ];
