@@ -1,233 +1,143 @@
-/** An explanation, drawn over the map. What pushes is warm, and what pulls is cool. */
+/** The parts of an explanation, drawn at any scale: over the whole map, or in the loupe. */
 
-import { spotOf } from "../explore/picking.js";
+import { arrow, disc, each, line } from "./pen.js";
 
 /**
- * @typedef {import("../core/painter.js").Scene} Scene
- * @typedef {import("./inquiry.js").Explanation} Explanation
- * @typedef {[x: number, y: number]} Spot in CSS pixels
- * @typedef {{left: number, top: number, width: number, height: number, centre: Spot, mass: number}} Box
- * @typedef {Record<(typeof INKS)[number], string>} Inks
+ * @typedef {import("./pen.js").Spot} Spot
+ * @typedef {{outline: import("./pen.js").Shape, centre: Spot, mass: number}} Box
  */
 
-/** The custom properties of overlay.css, which the key under the map uses too. */
-const INKS = /** @type {const} */ (["paper", "ink", "cell", "pair", "near", "pull"]);
-/** The map is faded by this much, to stand behind the drawing. */
-const VEIL = 0.62;
 /** Past this many, the lines to single points would be one blot. */
 const MOST_RAYS = 1000;
-const LONGEST_ARROW = 110;
+/** Past this many, single points cannot be told apart, and the map's own dots stand for them. */
+const MOST_DOTS = 20_000;
+const LONGEST_ARROW = 100;
+/** Around a cell's points (px), so that the outermost dots lie inside. */
+const MARGIN = 2;
 
 export class Diagram {
-  #context;
-  #scene;
+  #pen;
   #found;
-  #inks;
+  #spotOf;
   #here;
+  #rays;
 
   /**
-   * @param {CanvasRenderingContext2D} context
-   * @param {Scene} scene
-   * @param {Explanation} found
-   * @param {CSSStyleDeclaration} style
+   * @param {import("./pen.js").Pen} pen
+   * @param {import("./inquiry.js").Explanation} found
+   * @param {(row: number) => Spot} spotOf
+   * @param {boolean} rays whether to draw a line for each push; in a close-up they would hide the rest
    */
-  constructor(context, scene, found, style) {
-    this.#context = context;
-    this.#scene = scene;
+  constructor(pen, found, spotOf, rays = true) {
+    this.#rays = rays;
+    this.#pen = pen;
     this.#found = found;
-    const inks = INKS.map((name) => [name, style.getPropertyValue(`--${name}`)]);
-    const page = { paper: style.backgroundColor, ink: style.color };
-    this.#inks = /** @type {Inks} */ ({ ...Object.fromEntries(inks), ...page });
-    this.#here = spotOf(scene, found.row);
-    Object.assign(context, { lineCap: "round", lineJoin: "round" });
+    this.#spotOf = spotOf;
+    this.#here = spotOf(found.row);
   }
 
-  /** @param {string[]} parts */
-  draw(parts) {
-    const { width, height } = this.#scene.camera;
-    this.#fill("paper", VEIL, (path) => path.rect(0, 0, width, height));
-    if (parts.includes("tree")) this.#cells();
-    if (parts.includes("tree")) this.#nearPoints();
-    if (parts.includes("neighbors")) this.#neighbors();
-    if (parts.includes("forces")) this.#forces();
-    this.#fill("paper", 1, disc(this.#here, 6));
-    this.#fill("ink", 1, disc(this.#here, 4));
+  chosenPoint() {
+    this.#pen.fill("paper", 1, disc(this.#here, 5.5));
+    this.#pen.fill("ink", 1, disc(this.#here, 4));
   }
 
-  /** Each summarised cell, its centre of mass, and a line to what it acts on. */
-  #cells() {
-    const { target, summarised, path, others } = this.#found;
-    const [sources, homes] = [this.#boxes(summarised, 2), this.#boxes(path, 2)];
-    for (const [index, box] of sources.entries()) {
-      const ink = target[index] < 0 ? "cell" : "pair";
-      this.#fill(ink, 0.1, outline(box));
-      this.#stroke(ink, 0.8, 1, outline(box));
+  /** Each summarised cell, its centre of mass, and a line to what it acts on: the point, or a cell around it. */
+  cells() {
+    const [pen, { target, summarised, path, others }] = [this.#pen, this.#found];
+    const homes = this.#boxes(path);
+    const sources = this.#boxes(summarised).map((box, cell) => ({
+      ...box,
+      ink: /** @type {"cell" | "pair"} */ (target[cell] < 0 ? "cell" : "pair"),
+      actsOn: homes[target[cell]]?.centre ?? this.#here,
+      weight: Math.sqrt(box.mass / others),
+    }));
+    for (const { ink, outline, weight } of sources) {
+      pen.fill(ink, 0.09, outline);
+      pen.stroke(ink, Math.min(0.9, 0.4 + 2 * weight), 1, outline);
     }
-    for (const [index, { centre, mass }] of sources.entries()) {
-      const [ink, weight] = /** @type {const} */ ([
-        target[index] < 0 ? "cell" : "pair",
-        Math.sqrt(mass / others),
-      ]);
-      this.#stroke(ink, 0.45, 0.6 + 3 * weight, line(centre, homes[target[index]]?.centre ?? this.#here));
-      const radius = Math.min(10, 1.6 + 17 * weight);
-      this.#fill("paper", 0.9, disc(centre, radius + 1));
-      this.#fill(ink, 1, disc(centre, radius));
+    for (const { ink, centre, actsOn, weight } of sources) {
+      if (this.#rays)
+        pen.stroke(ink, Math.min(0.6, 0.16 + 2 * weight), 0.4 + 3.5 * weight, line(centre, actsOn));
+      pen.fill(ink, 1, disc(centre, Math.min(9, 0.8 + 16 * weight)));
     }
-    for (const [level, box] of homes.entries()) {
-      if (!target.includes(level)) continue;
-      this.#context.setLineDash([5, 4]);
-      this.#stroke("pair", 1, 1.75, outline(box));
-      this.#context.setLineDash([]);
-      this.#fill("paper", 1, disc(box.centre, 3.5));
-      this.#stroke("pair", 1, 1.75, disc(box.centre, 3.5));
+    for (const { outline, centre } of homes.filter((_, level) => target.includes(level))) {
+      pen.stroke("pair", 1, 1.75, outline, [4, 4]);
+      pen.fill("paper", 1, disc(centre, 3));
+      pen.stroke("pair", 1, 1.75, disc(centre, 3));
     }
   }
 
-  #nearPoints() {
-    const rows = this.#found.near ?? this.#scene.points.x.keys();
-    const count = this.#found.near?.length ?? this.#found.others;
-    const radius = Math.min(2.2, Math.max(0.6, 70 / Math.sqrt(count)));
-    const [rays, dots] = [new Path2D(), new Path2D()];
-    for (const row of rows) {
-      const spot = spotOf(this.#scene, row);
-      if (count <= MOST_RAYS) line(this.#here, spot)(rays);
-      // Squares are many times quicker, and at this size look the same.
-      if (radius < 1) dots.rect(spot[0] - radius, spot[1] - radius, 2 * radius, 2 * radius);
-      else disc(spot, radius)(dots);
-    }
-    this.#stroke("near", Math.min(0.3, 2.6 / Math.sqrt(count)), 0.6, (path) => path.addPath(rays));
-    this.#fill("near", 0.9, (path) => path.addPath(dots));
+  /** @param {number} rows in the map @param {number} largest radius of a dot */
+  nearPoints(rows, largest) {
+    const count = this.#found.near?.length ?? rows;
+    if (count > MOST_DOTS) return;
+    const spots = Array.from(this.#found.near ?? Array(rows).keys(), this.#spotOf);
+    const rays = each(this.#rays && count <= MOST_RAYS ? spots : [], (spot) => line(this.#here, spot));
+    const radius = largest * Math.min(1, Math.max(0.4, 35 / Math.sqrt(count)));
+    const dots = each(spots, (spot) => disc(spot, radius));
+    this.#pen.stroke("near", Math.min(0.3, 2.4 / Math.sqrt(count)), 0.6, rays);
+    this.#pen.fill("near", 0.9, dots);
   }
 
-  /** The area of a disc is p(j|i), so all of them together cover the same at any perplexity. */
-  #neighbors() {
-    const { neighbors, weights } = this.#found;
+  /**
+   * The area of a disc is p(j|i), so together they cover the same at any perplexity.
+   * @param {number} whole the radius for p = 1
+   */
+  neighbors(whole) {
+    const [pen, { neighbors, weights }] = [this.#pen, this.#found];
     const discs = Array.from(neighbors, (row, rank) => ({
-      spot: spotOf(this.#scene, row),
-      radius: 30 * Math.sqrt(weights[rank]),
-    })).filter(({ radius }) => radius > 0.5);
+      spot: this.#spotOf(row),
+      radius: whole * Math.sqrt(weights[rank]),
+    })).filter(({ radius }) => radius > 0.4);
     for (const { spot, radius } of discs) {
-      this.#stroke("pull", Math.min(0.7, 0.15 + radius / 12), radius / 4, line(this.#here, spot));
+      pen.stroke("pull", Math.min(0.7, 0.12 + radius / 14), radius / 5, line(this.#here, spot));
     }
     for (const { spot, radius } of discs) {
-      this.#fill("pull", 0.45, disc(spot, radius));
-      this.#stroke("pull", 1, 1, disc(spot, radius));
+      pen.fill("pull", 0.35, disc(spot, radius));
+      pen.stroke("pull", 0.95, Math.min(1, radius / 2), disc(spot, radius));
     }
-  }
-
-  /** To one scale, which the longer of them sets. */
-  #forces() {
-    const { attraction, repulsion } = this.#found;
-    const scale = LONGEST_ARROW / Math.max(Math.hypot(...attraction), Math.hypot(...repulsion));
-    if (!Number.isFinite(scale)) return;
-    this.#arrow("near", "repulsion", scale * repulsion[0], -scale * repulsion[1]);
-    this.#arrow("pull", "attraction", scale * attraction[0], -scale * attraction[1]);
   }
 
   /**
-   * @param {keyof Inks} ink
-   * @param {string} label
-   * @param {number} dx
-   * @param {number} dy
+   * To one scale, which the longer of them sets.
+   * @param {{width: number, height: number}} picture within which their names are kept
    */
-  #arrow(ink, label, dx, dy) {
-    const [context, [x, y], length] = [this.#context, this.#here, Math.hypot(dx, dy)];
-    if (length < 4) return;
-    const [along, across, head] = [dx / length, dy / length, Math.min(13, length)];
-    const half = [
-      [0, 1.5],
-      [length - 0.8 * head, 1.5],
-      [length - head, 0.5 * head],
-    ];
-    const corners = [...half, [length, 0], ...half.toReversed().map(([far, wide]) => [far, -wide])];
-    const shape = (/** @type {Path2D} */ path) => {
-      for (const [far, wide] of corners)
-        path.lineTo(x + far * along - wide * across, y + far * across + wide * along);
-      path.closePath();
-    };
-    this.#stroke("paper", 0.95, 3, shape);
-    this.#fill(ink, 1, shape);
-
-    Object.assign(context, {
-      font: "600 13px system-ui, sans-serif",
-      textAlign: "center",
-      textBaseline: "middle",
-    });
-    const [reach, { width, height }] = [context.measureText(label).width / 2 + 6, this.#scene.camera];
-    const within = (/** @type {number} */ at, /** @type {number} */ margin, /** @type {number} */ end) =>
-      Math.max(margin, Math.min(end - margin, at));
+  forces({ width, height }) {
+    const [pen, [x, y], { attraction, repulsion }] = [this.#pen, this.#here, this.#found];
+    const longest = Math.min(LONGEST_ARROW, width / 6);
+    const scale = longest / Math.max(Math.hypot(...attraction), Math.hypot(...repulsion));
     if (x < 0 || y < 0 || x > width || y > height) return;
-    const at = /** @type {Spot} */ ([
-      within(x + dx + reach * along, reach, width),
-      within(y + dy + 13 * across, 10, height),
-    ]);
-    Object.assign(context, { strokeStyle: this.#inks.paper, lineWidth: 5 }).strokeText(label, ...at);
-    context.fillText(label, ...at);
+    for (const [name, force] of Object.entries({ repulsion, attraction })) {
+      const [ink, dx, dy] = /** @type {const} */ ([
+        name === "repulsion" ? "near" : "pull",
+        scale * force[0],
+        -scale * force[1],
+      ]);
+      const length = Math.hypot(dx, dy);
+      if (!(length > 6)) continue;
+      const shape = arrow(this.#here, [x + dx, y + dy]);
+      pen.stroke("paper", 0.95, 3, shape);
+      pen.fill(ink, 1, shape);
+      const [across, down] = [x + dx + (42 * dx) / length, y + dy + (13 * dy) / length];
+      pen.write(ink, name, [
+        Math.max(40, Math.min(width - 40, across)),
+        Math.max(10, Math.min(height - 10, down)),
+      ]);
+    }
   }
 
-  /**
-   * @param {import("./inquiry.js").Boxes} boxes
-   * @param {number} margin so that the outermost dots lie inside
-   * @returns {Box[]}
-   */
-  #boxes({ outermost, centre, mass }, margin) {
+  /** @param {import("./inquiry.js").Boxes} boxes @returns {Box[]} */
+  #boxes({ outermost, centre, mass }) {
     return Array.from(mass, (count, cell) => {
-      const sides = Array.from(outermost.subarray(4 * cell, 4 * cell + 4), (row) => spotOf(this.#scene, row));
+      const sides = Array.from(outermost.subarray(4 * cell, 4 * cell + 4), this.#spotOf);
       const [[left], [, bottom], [right], [, top]] = sides;
+      const [x, y] = [Math.min(left, right) - MARGIN, Math.min(top, bottom) - MARGIN];
+      const [width, height] = [Math.abs(right - left) + 2 * MARGIN, Math.abs(bottom - top) + 2 * MARGIN];
       return {
-        left: Math.min(left, right) - margin,
-        top: Math.min(top, bottom) - margin,
-        width: Math.abs(right - left) + 2 * margin,
-        height: Math.abs(bottom - top) + 2 * margin,
+        outline: (path) => path.roundRect(x, y, width, height, 3),
         centre: [left + centre[2 * cell] * (right - left), bottom + centre[2 * cell + 1] * (top - bottom)],
         mass: count,
       };
     });
   }
-
-  /**
-   * @param {keyof Inks} ink
-   * @param {number} opacity
-   * @param {Shape} shape
-   */
-  #fill(ink, opacity, shape) {
-    Object.assign(this.#context, { fillStyle: this.#inks[ink], globalAlpha: opacity }).fill(traced(shape));
-  }
-
-  /**
-   * @param {keyof Inks} ink
-   * @param {number} opacity
-   * @param {number} lineWidth
-   * @param {Shape} shape
-   */
-  #stroke(ink, opacity, lineWidth, shape) {
-    const pen = { strokeStyle: this.#inks[ink], globalAlpha: opacity, lineWidth };
-    Object.assign(this.#context, pen).stroke(traced(shape));
-  }
 }
-
-/** @typedef {(path: Path2D) => void} Shape */
-
-/** @param {Shape} shape */
-function traced(shape) {
-  const path = new Path2D();
-  shape(path);
-  return path;
-}
-
-/** @type {(centre: Spot, radius: number) => Shape} */
-const disc =
-  ([x, y], radius) =>
-  (path) => {
-    path.moveTo(x + radius, y);
-    path.arc(x, y, radius, 0, 2 * Math.PI);
-  };
-
-/** @type {(from: Spot, to: Spot) => Shape} */
-const line = (from, to) => (path) => {
-  path.moveTo(...from);
-  path.lineTo(...to);
-};
-
-/** @type {(box: Box) => Shape} */
-const outline = (box) => (path) => path.roundRect(box.left, box.top, box.width, box.height, 3);

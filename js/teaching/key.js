@@ -61,45 +61,40 @@ function neighbors({ weights, perplexity }) {
     svg("path", { d: bars.join("") }),
   );
   return [
-    headline(formatted(weights.length), `neighbours at perplexity ${formatted(perplexity)}`),
+    headline(formatted(weights.length), `at perplexity ${formatted(perplexity)}`),
     chart,
-    words(`p(j|i), nearest first: the area of each disc. The nearest has ${percent(weights[0])}.`),
+    words(`Bars and discs show p(j|i). The nearest has ${percent(weights[0])}.`),
   ];
 }
 
 /** @param {Explanation} found */
-function tree({ near, target, summarised, others, theta, exact_up_to }) {
+function tree({ near, target, summarised, path, others, theta, exact_up_to }) {
   if (!near) {
-    const auto = `Up to ${formatted(exact_up_to ?? 0)} points this is the fastest way, so no tree is built.`;
+    const auto = `Up to ${formatted(exact_up_to ?? 0)} points, summing every pair is fastest, so no tree is built.`;
     const why = theta === 0 ? "θ = 0 summarises nothing. Raise it to see a tree." : null;
     return [
-      headline(formatted(others), "interactions, one with every other point"),
+      headline(formatted(others), "interactions: every other point"),
       shares([["near", others]], others),
       words(why ?? `${exact_up_to ? auto : "No tree is built."} Choose one below to see it at work.`),
     ];
   }
   const tally = (/** @type {boolean} */ paired) => {
     const masses = summarised.mass.filter((_, cell) => target[cell] >= 0 === paired);
-    return [masses.length, masses.reduce((sum, mass) => sum + mass, 0)];
+    return [masses.length, formatted(masses.reduce((sum, mass) => sum + mass, 0))];
   };
-  const [[cells, inCells], [pairs, inPairs]] = [tally(false), tally(true)];
-  const total = near.length + cells + pairs;
-  const entries = [
-    entry("near", near.length, `${noun(near.length, "point")} one by one`),
-    entry("cell", cells, `${noun(cells, "cell")} for ${formatted(inCells)} points`),
-  ];
-  if (pairs) {
-    entries.push(
-      entry("pair", pairs, `${noun(pairs, "cell pair")} for ${formatted(inPairs)}, shared by a dashed cell`),
-    );
-  }
-  const counts = /** @type {[string, number][]} */ (
-    Object.entries({ near: near.length, cell: cells, pair: pairs })
-  );
+  const [[cells, inCells], [pairs, inPairs]] = /** @type {[number, string][]} */ ([
+    tally(false),
+    tally(true),
+  ]);
+  // A cell pair is worked out once for all the points of its target.
+  const share = Array.from(target).reduce((sum, level) => (level < 0 ? sum : sum + 1 / path.mass[level]), 0);
+  const total = near.length + cells + share;
   return [
-    headline(formatted(total), `${noun(total, "interaction")}, against ${formatted(others)} in exact t-SNE`),
-    shares(counts, others),
-    ...entries,
+    headline(formatted(total, 2), `${noun(total, "interaction")}; exact t-SNE takes ${formatted(others)}`),
+    shares(Object.entries({ near: near.length, cell: cells, pair: share }), others),
+    entry("near", near.length, "point", "taken one by one"),
+    entry("cell", cells, "cell", `in place of ${inCells} points`),
+    entry("pair", pairs, "cell pair", `for ${inPairs}; its share is ${formatted(share, 2)}`),
   ];
 }
 
@@ -111,10 +106,10 @@ function forces({ attraction, repulsion, exaggeration }) {
   const row = (/** @type {string} */ ink, /** @type {string} */ label, /** @type {number} */ size) =>
     element("div", { class: "tsne-key-force" }, label, shares([[ink, size]], Math.max(most, net)));
   return [
-    headline(percent(net / most), "of the larger is left over"),
+    headline(percent(net / most), "out of balance"),
     row("pull", exaggeration === 1 ? "attraction" : `attraction ×${formatted(exaggeration)}`, pull),
     row("near", "repulsion", push),
-    words("The point moves until they cancel. Click another to follow it."),
+    words("They nearly cancel at rest. Click any point to explain it."),
   ];
 }
 
@@ -128,10 +123,10 @@ function words(text) {
   return element("p", {}, text);
 }
 
-/** @param {string} ink @param {number} count @param {string} rest */
-function entry(ink, count, rest) {
-  const mark = element("i", { "data-ink": ink });
-  return element("p", {}, mark, element("b", {}, formatted(count)), ` ${rest}`);
+/** @param {string} ink @param {number} count @param {string} thing @param {string} rest */
+function entry(ink, count, thing, rest) {
+  const [mark, figure] = [element("i", { "data-ink": ink }), element("b", {}, formatted(count))];
+  return element("p", { hidden: !count }, mark, figure, ` ${noun(count, thing)} ${rest}`);
 }
 
 /** @param {[ink: string, size: number][]} parts @param {number} whole */
@@ -151,5 +146,5 @@ function noun(count, singular) {
 
 /** @param {number} share */
 function percent(share) {
-  return `${formatted(100 * share, 2)} %`;
+  return `${formatted(100 * share, 2)}\u00a0%`;
 }

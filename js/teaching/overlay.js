@@ -1,9 +1,12 @@
 /** "How it works": the button, and the parts that it brings. */
 
+import { spotOf } from "../explore/picking.js";
 import { element, iconButton } from "../ui/dom.js";
 import { Diagram } from "./diagram.js";
 import { inquiry } from "./inquiry.js";
 import { key, PARTS } from "./key.js";
+import { Loupe } from "./loupe.js";
+import { Pen } from "./pen.js";
 
 const QUADTREE = "M2.5 2.5h11v11h-11zM8 2.5v11M2.5 8h11M5.25 8v5.5M2.5 10.75H8";
 
@@ -26,15 +29,44 @@ export function overlay(app) {
     const shown = app.get("explain").length > 0;
     button.setAttribute("aria-pressed", String(shown));
     legend.hidden = !shown;
+    painter.figure.classList.toggle("tsne-muted", shown && !app.get("held_frame"));
     remark.hidden = !(shown && app.get("held_frame"));
     painter.redrawLayers();
   };
   for (const name of ["explain", "explanation", "held_frame"]) app.watch(name, show);
 
+  const loupe = new Loupe();
   // First, so that the veil lies under the rings of hover and the lasso.
   painter.layers.unshift((context, scene) => {
     const [parts, found] = [app.get("explain"), app.get("explanation")];
     if (!parts.length || !found || app.get("held_frame")) return;
-    new Diagram(context, scene, found, getComputedStyle(app.root)).draw(parts);
+    draw(new Pen(context, getComputedStyle(app.root)), scene, found, parts, loupe);
   });
+}
+
+/**
+ * @param {Pen} pen
+ * @param {import("../core/painter.js").Scene} scene
+ * @param {import("./inquiry.js").Explanation} found
+ * @param {string[]} parts
+ * @param {Loupe} loupe
+ */
+function draw(pen, scene, found, parts, loupe) {
+  const [tree, neighbors, forces] = ["tree", "neighbors", "forces"].map((part) => parts.includes(part));
+  const { camera, points } = scene;
+  /** @param {Diagram} diagram @param {boolean} closeUp whether the neighbourhood is seen large enough */
+  const drawParts = (diagram, closeUp) => {
+    if (tree) diagram.cells();
+    if (tree) diagram.nearPoints(points.x.length, closeUp ? 2 : 1.4);
+    if (neighbors) diagram.neighbors(closeUp ? Math.min(36, camera.width / 16) : 11);
+    diagram.chosenPoint();
+  };
+  loupe.aim(scene, found);
+  const enlarged = loupe.shown && (tree || neighbors);
+  pen.veil();
+  const whole = new Diagram(pen, found, (row) => spotOf(scene, row));
+  drawParts(whole, !enlarged);
+  if (enlarged) loupe.draw(pen, scene, (spots) => drawParts(new Diagram(pen, found, spots, false), true));
+  if (forces) whole.forces(camera);
+  whole.chosenPoint();
 }

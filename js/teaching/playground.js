@@ -2,11 +2,14 @@
 
 import { App } from "../core/app.js";
 import { marks } from "../explore/marks.js";
+import { spotOf } from "../explore/picking.js";
 import { navigation } from "../features/navigation.js";
 import { rotation } from "../features/rotation.js";
-import { element } from "../ui/dom.js";
+import { element, textButton } from "../ui/dom.js";
 import { menu, slider } from "../ui/fields.js";
 import { scatter } from "../views/scatter.js";
+import { Diagram } from "./diagram.js";
+import { Pen } from "./pen.js";
 
 /** @param {App} app */
 export function playground(app) {
@@ -16,7 +19,14 @@ export function playground(app) {
 
   const title = new Map(offer.datasets).get(offer.choice.dataset);
   const fields = app.live ? controls(app, offer) : [element("b", {}, title)];
-  const lesson = element("p", { class: "tsne-lesson" }, offer.lesson);
+  const reset = textButton("Back to the settings that this describes", () => app.request("reset_playground"));
+  const lesson = element("p", { class: "tsne-lesson" }, offer.lesson, " ", reset);
+  // A restart takes the values last set, so the run's own mark does not last.
+  let departed = !offer.as_in_lesson;
+  app.watch("state", ({ steered }) => {
+    departed ||= steered;
+    reset.classList.toggle("tsne-offered", departed && app.live);
+  });
   app.root.prepend(element("div", { class: "tsne-playground" }, element("div", {}, ...fields), lesson));
 
   const shown = offer.original.low.length;
@@ -61,11 +71,30 @@ function showOriginal(app, parent, frame) {
   }
   for (const feature of [scatter, navigation, marks, rotation]) feature(twin);
 
-  for (const name of ["figure", "coloring", "hovered", "pinned", "pinned_neighbors"]) {
+  for (const name of ["figure", "coloring", "hovered", "pinned", "pinned_neighbors", "explain"]) {
     app.watch(name, (value) => twin.store.put(name, value));
   }
   app.watch("selection_mask", (mask) => twin.painter.emphasize("selection", mask));
   twin.watch("pointed", (row) => app.store.put("hovered", row));
   twin.watch("pinned", (row) => row !== app.get("pinned") && app.set("pinned", row));
+  showNeighbors(app, twin);
   app.watch("bokeh", async (bokeh) => twin.open(await bokeh));
+}
+
+/**
+ * While the overlay weighs a point's neighbours on the map, it does so in the data too.
+ * @param {App} app
+ * @param {App} twin
+ */
+function showNeighbors(app, { painter }) {
+  app.watch("explanation", () => painter.redrawLayers());
+  painter.layers.unshift((context, scene) => {
+    const found = app.get("explanation");
+    if (!found || !app.get("explain").includes("neighbors")) return;
+    const pen = new Pen(context, getComputedStyle(app.root));
+    const diagram = new Diagram(pen, found, (row) => spotOf(scene, row));
+    pen.veil();
+    diagram.neighbors(20);
+    diagram.chosenPoint();
+  });
 }

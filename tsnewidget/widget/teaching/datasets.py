@@ -102,7 +102,7 @@ DATASETS = {
     "distances": Dataset(
         "Clusters at unequal distances",
         "One gap is five times the other, yet the map spaces the clusters about evenly. The far one moves "
-        "away only when neighbourhoods reach from cluster to cluster: try a perplexity of 100.",
+        "away only when neighbourhoods outgrow a cluster, as at a perplexity of 150, and then not to scale.",
         _distances,
         color_name="cluster",
     ),
@@ -117,7 +117,7 @@ DATASETS = {
     "nested": Dataset(
         "Nested clusters",
         "A tight cluster lies inside a wide one. In 50 dimensions an outer point's nearest neighbours are "
-        "all inner points, so the map mixes the two. At a perplexity of 100 the outer one becomes a ring.",
+        "nearly all inner, so the map mixes the two. At a perplexity of 100 the outer one becomes a ring.",
         _nested,
         color_name="cluster",
         n_dimensions=50,
@@ -125,7 +125,7 @@ DATASETS = {
     "rings": Dataset(
         "Linked rings",
         "Each ring passes through the other. The map keeps both whole and loses the link, which no small "
-        "neighbourhood can see. At a perplexity of 250 they cross, as their shadows would.",
+        "neighbourhood can see. Restart at a perplexity of 250, and they cross as their shadows do.",
         _rings,
         color_name="ring",
         **_SOLID,
@@ -149,8 +149,8 @@ DATASETS = {
     ),
     "digits": Dataset(
         "Handwritten digits",
-        "The best flat view of these 8 × 8 pictures heaps the digits on each other. The map, which never "
-        "sees the labels, parts them. Lower the dimension to 3, and see how much of that the other axes did.",
+        "The first two principal axes of these 8 × 8 pictures heap the digits together. The map, which never "
+        "sees the labels, parts them. Given only the first 3 dimensions, it mixes many of them too.",
         _digits,
         color_name="digit",
         n_points=1797,

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import traitlets
 
+from tsnewidget.parameters import LIVE, Parameters
 from tsnewidget.widget.attributes import Shared
 from tsnewidget.widget.frames import Snapshot
 from tsnewidget.widget.live_map import LiveMap
 from tsnewidget.widget.teaching.datasets import DATASETS
+from tsnewidget.widget.transport import request
 
 _NO_DATA: Any = object()
 
@@ -43,6 +45,11 @@ def choose(dataset: Any = "sizes", **numbers: Any) -> Choice:
     return Choice(dataset, int(numbers["n_points"]), int(numbers["n_dimensions"]))
 
 
+def _is_default(parameters: Parameters) -> bool:
+    default = Parameters()
+    return all(getattr(parameters, name) == getattr(default, name) for name in LIVE)
+
+
 class _Chosen(traitlets.TraitType[Any, Any]):
     """One field of the playground's Choice. It is a trait so that a view may assign it."""
 
@@ -57,7 +64,7 @@ class _Chosen(traitlets.TraitType[Any, Any]):
             )
         if value != self.get(obj):
             kept = {} if self.name == "dataset" else obj._choice._asdict()
-            obj._play(choose(**kept | {self.name: value}))
+            obj._play(choose(**kept | {self.name: value}), obj._worker.run.requested)
 
 
 class Playground(LiveMap):
@@ -74,15 +81,19 @@ class Playground(LiveMap):
             keywords = labels | keywords
         super().__init__(X, **keywords)
 
-    def _play(self, choice: Choice) -> None:
-        """Map other data, with the parameters last set."""
+    def _play(self, choice: Choice, parameters: Parameters) -> None:
         X, labels = choice.drawn()
-        given, run = self._read(X, self._worker.run.requested, **labels)
+        given, run = self._read(X, parameters, **labels)
         old, self._choice = self._choice, choice
         self._replace(given, run)
         for name, before, now in zip(Choice._fields, old or (), choice, strict=True):
             if now != before:
                 self._notify_trait(name, before, now)
+
+    @request
+    def _reset_playground(self) -> None:
+        """Go back to the size, the dimension and the parameters that the lesson describes."""
+        self._play(choose(self.dataset), Parameters(n_components=self.n_components, n_jobs=self.n_jobs))
 
     def _set_up(self) -> None:
         super()._set_up()
@@ -93,6 +104,8 @@ class Playground(LiveMap):
             "choice": self._choice._asdict(),
             "datasets": [[name, dataset.title] for name, dataset in DATASETS.items()],
             "lesson": known.lesson,
+            "as_in_lesson": self._choice == choose(self._choice.dataset)
+            and _is_default(self._worker.run.requested),
             "sizes": known.sizes,
             "dimensions": known.dimensions,
             "original": Snapshot(0, self._table.values()[:, : known.shown_axes].astype(np.float32)).frame,

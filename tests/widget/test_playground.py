@@ -1,0 +1,158 @@
+"""The playground's settings, and each of its lessons held against the map that it speaks of."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+from sklearn.neighbors import kneighbors_graph
+
+from tsnewidget import TSNE, TSNEWidget
+from tsnewidget.widget.teaching.datasets import DATASETS
+from tsnewidget.widget.teaching.playground import choose
+
+
+def mapped(dataset, perplexity="auto", restart=False, **numbers):
+    """The data, its map and its colours. The perplexity is set on the finished map, as a reader would."""
+    X, labels = choose(dataset, **numbers).drawn()
+    steered = {"schedule": {1000: {"perplexity": perplexity}}, "max_iter": 1250}
+    parameters = {"perplexity": perplexity} if restart or perplexity == "auto" else steered
+    return X, TSNE(**parameters).fit_transform(X), *labels["color"].values()
+
+
+def width(points):
+    return np.sqrt(points.var(axis=0).sum())
+
+
+def purity(points, labels):
+    """The share of points whose nearest other has their label."""
+    return np.mean(labels[KDTree(points).query(points, 2)[1][:, 1]] == labels)
+
+
+def longest_step(loop):
+    """Between points that follow each other, in widths of the loop."""
+    return np.linalg.norm(loop - np.roll(loop, 1, axis=0), axis=1).max() / width(loop)
+
+
+def test_cluster_sizes_are_evened_out():
+    X, Y, cluster = mapped("sizes")
+    in_data, in_map = (width(Z[cluster == "wide"]) / width(Z[cluster == "tight"]) for Z in (X, Y))
+    assert in_data == pytest.approx(10, rel=0.15)
+    assert 2 / 3 < in_map < 3 / 2
+
+
+def test_distances_show_only_at_a_high_perplexity():
+    def gaps(points, cluster):
+        first, near, far = (points[cluster == name].mean(axis=0) for name in ("first", "near", "far"))
+        return np.linalg.norm(far - near) / np.linalg.norm(near - first)
+
+    X, Y, cluster = mapped("distances")
+    assert gaps(X, cluster) == pytest.approx(5, rel=0.1)
+    assert 0.7 < gaps(Y, cluster) < 1.4
+    assert gaps(*mapped("distances", 150)[1:]) > 1.6
+
+
+def test_noise_falls_apart_into_islands():
+    def islands(points):
+        return connected_components(kneighbors_graph(points, 5), directed=False)[0]
+
+    X, Y, _ = mapped("noise", 5)
+    assert islands(X) == 1
+    assert islands(Y) >= 5
+
+
+def test_nested_clusters_mix_and_then_form_a_ring():
+    X, Y, cluster = mapped("nested")
+    outer = cluster == "outer"
+    assert outer[KDTree(X).query(X[outer], 31)[1][:, 1:]].mean() < 0.02
+    assert purity(Y, cluster) < 0.7
+    Y = mapped("nested", 100)[1]
+    radii = np.linalg.norm(Y - Y.mean(axis=0), axis=1)
+    assert np.quantile(radii[outer], 0.05) > np.quantile(radii[~outer], 0.95)
+
+
+def test_rings_stay_whole_and_lose_their_link():
+    def clearance(points):
+        return cdist(points[:150], points[150:]).min() / width(points[:150])
+
+    X, Y, _ = mapped("rings")
+    # The first ring's centre lies on the second, and the other way round.
+    assert cdist([X[:150].mean(axis=0)], X[150:]).min() < 0.1
+    assert max(longest_step(Y[:150]), longest_step(Y[150:])) < 0.3
+    assert clearance(Y) > 1
+    assert clearance(mapped("rings", 250, restart=True)[1]) < 0.1
+
+
+def test_the_trefoil_is_cut_unless_the_perplexity_is_high():
+    X, Y, _ = mapped("trefoil")
+    assert longest_step(X) < 0.15
+    assert longest_step(Y) > 0.4
+    assert longest_step(mapped("trefoil", 150)[1]) < 0.25
+
+
+def test_the_grid_swells_in_the_middle_and_tears():
+    def steps(points):
+        return np.linalg.norm(np.diff(points.reshape(20, 20, 2), axis=1), axis=2)
+
+    whole, torn = steps(mapped("grid")[1]), steps(mapped("grid", 5, restart=True)[1])
+    assert whole[8:12, 8:11].mean() > 1.3 * whole[:, [0, -1]].mean()
+    assert whole.max() < 1.5 * np.median(whole)
+    assert torn.max() > 2 * np.median(torn)
+
+
+def test_the_digits_part_only_in_the_map_of_many_axes():
+    X, Y, digit = mapped("digits")
+    assert purity(X[:, :2], digit) < 0.65
+    assert purity(Y, digit) > 0.97
+    assert purity(*mapped("digits", n_dimensions=3)[1:]) < 0.8
+
+
+@pytest.mark.parametrize("name", DATASETS)
+def test_the_sliders_give_that_size_and_dimension_at_their_ends(name):
+    for n in DATASETS[name].sizes[0], DATASETS[name].sizes[-1]:
+        for d in DATASETS[name].dimensions[0], DATASETS[name].dimensions[-1]:
+            X, labels = choose(name, n_points=n, n_dimensions=d).drawn()
+            assert X.shape == (n, d)
+            assert len(np.unique(X, axis=0)) == len(*labels["color"].values()) == n
+
+
+@pytest.fixture
+def playground():
+    widget = TSNEWidget(max_iter=50)
+    yield widget
+    widget.close()
+
+
+def test_other_data_keeps_the_parameters_last_set(playground):
+    heard = []
+    playground.observe(lambda change: heard.append(change.new), ["dataset", "n_points", "n_dimensions"])
+    playground.wait().perplexity = 10
+    playground.dataset = "trefoil"
+    playground.n_points = 120
+    assert heard == ["trefoil", 3, 120]
+    X = choose("trefoil", n_points=120).drawn()[0]
+    assert_array_equal(playground.wait().embedding, TSNE(perplexity=10, max_iter=50).fit_transform(X))
+
+
+def test_a_refused_choice_changes_nothing(playground):
+    playground.perplexity = 100
+    before = playground.wait().embedding
+    for name, value, words in [
+        ("dataset", "moons", "'trefoil'"),
+        ("n_points", 10**9, "from 50 to 5,000"),
+        ("n_dimensions", 2.5, "whole number"),
+        ("n_points", 60, "perplexity=100 needs"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            setattr(playground, name, value)
+    assert (playground.dataset, playground.n_points, playground.n_dimensions) == ("sizes", 300, 2)
+    assert_array_equal(playground.wait().embedding, before)
+
+
+def test_only_a_call_with_no_data_opens_it(make):
+    assert make(autostart=False).dataset is None
+    with pytest.raises(ValueError, match="data of its own"):
+        make(dataset="rings")
+    with pytest.raises((TypeError, ValueError), match="None"):
+        TSNEWidget(None)
