@@ -87,6 +87,11 @@ export class Plot {
     }
   }
 
+  /** Bokeh paints a moment after `show`; this resolves once it has. @returns {Promise<void>} */
+  get painted() {
+    return this.#figure.ready;
+  }
+
   /** The canvas with all that Bokeh has drawn. @returns {HTMLCanvasElement} */
   canvas() {
     return this.#figure.export("png").canvas;
