@@ -68,11 +68,7 @@ def test_an_error_on_a_worker_names_the_true_row(client, model):
 )
 def test_fit_on_a_cluster_gives_the_map_of_the_array(client, parameters):
     wide = np.tile(X[:1500], 12)  # several blocks
-    lazy = (
-        da.from_array(X[:1500], chunks=(333, 40))
-        .rechunk({1: -1})
-        .map_blocks(np.tile, 12, chunks=((333,) * 4 + (168,), (768,)))
-    )
+    lazy = da.tile(da.from_array(X[:1500], chunks=(333, 40)), 12)
     assert np.array_equal(*(TSNE(max_iter=20, **parameters).fit_transform(rows) for rows in (lazy, wide)))
 
 

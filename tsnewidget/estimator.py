@@ -41,7 +41,7 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     def fit(self, X: Any, y: Any = None) -> Self:
         """Map the rows of `X`. `y` is ignored."""
         with ProgressBar(bool(self.verbose)) as bar:
-            given = read(X, self, shown=False, progress=bar.stage)
+            given = read(X, self, shown=False, progress=lambda _, done: bar.stage("reading", done))
             run, reader = Run(given.data, self), given.reader
             del given  # a frame's gathered matrix need not last through the run
             while not run.finished:

@@ -30,6 +30,9 @@ SIZES = ["small", "large", None, "small"]
         (np.array(["10", "9"]), ["9", "10"], [1, 0]),
         (["<script>", "$$x$$", 3, np.nan], ["$$x$$", "3", "<script>"], [2, 0, 1, -1]),
         ([datetime.date(2024, 5, 1), None], ["2024-05-01"], [0, -1]),
+        (pa.chunked_array([pa.array(SIZES).dictionary_encode()]), ["small", "large"], [0, 1, -1, 0]),
+        (pd.Series(pd.to_timedelta([10, 9, None], "h")), ["9:00:00", "10:00:00"], [1, 0, -1]),
+        (pd.Series(pd.date_range("2024-05-01 10:30", periods=1, tz="CET")), ["2024-05-01 10:30"], [0]),
         (np.array([[3], [1]]), ["1", "3"], [1, 0]),
     ],
 )
@@ -47,6 +50,8 @@ def test_more_than_fifty_integers_and_all_floats_are_numbers():
 
 def test_text_shows_the_value_truly():
     assert Column.of(np.arange(60) + 2**60, "id").text(1) == str(2**60 + 1)
+    texts = Column.of([*map(str, range(20_000)), None, "7"], "text")
+    assert [texts.text(row) for row in (19_999, 20_000, 20_001)] == ["19999", "", "7"]
     column = Column.of(np.array([5.1, np.nan, 1234567], np.float32), "size")
     assert [column.text(row) for row in range(3)] == ["5.1", "", "1234567"]
     dates = Column.of(pd.Series(pd.date_range("2024-01-01 06:30", periods=60)), "day")

@@ -74,6 +74,12 @@ def test_a_column_that_numbers_the_rows_is_no_feature(reading, points, iris, cle
     assert reading(X, features=[name, "petal_width"]).table.shape == (150, 2)
 
 
+def test_one_text_for_each_row_is_not_a_list_of_names(reading, iris):
+    X = iris[MEASURES].corr()
+    table = reading(X, hover=list(X.index)).table
+    assert (table.features, table.hover[0].text(1)) == (MEASURES, "sepal_width")
+
+
 def test_measured_integers_are_features(reading, iris):
     X = iris.assign(population=np.arange(150) ** 2 * 977, age=np.arange(150) % 70, acid=np.arange(150) * 3)
     assert reading(X).table.features == [*MEASURES, "population", "age", "acid"]

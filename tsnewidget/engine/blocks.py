@@ -9,7 +9,6 @@ import numpy as np
 from tsnewidget.engine.threads import Progress, Threads, silent
 
 _CACHED_VALUES = 2**17  # a block of float64 that stays in a core's cache
-_WAVE = 32  # blocks whose results are held at once
 
 
 def strided_rows(n_rows: int, count: int) -> np.ndarray:
@@ -56,7 +55,12 @@ class Blocks:
 
     def map(self, function: Callable[[Any], Any], height: int) -> Iterator[Any]:
         """`function` of each block of `height` rows, in order."""
-        return self._each(lambda where: function(self.take(where)), height)
+        slices, wave = self._slices(height), 4 * self.threads.count  # a wave's results are held at once
+        for first in range(0, len(slices), wave):
+            self.progress("reducing", first / len(slices))
+            yield from self.threads.map(
+                lambda where: function(self.take(where)), slices[first : first + wave]
+            )
 
     def stack(self, function: Callable[[Any], np.ndarray], height: int, width: int) -> np.ndarray:
         """The results of `function`, a row for each row, in one float32 matrix."""
@@ -65,16 +69,8 @@ class Blocks:
         def fill(where: slice) -> None:
             stacked[where] = function(self.take(where))
 
-        for _ in self._each(fill, height):
-            pass
+        self.threads.map(fill, self._slices(height), lambda fraction: self.progress("reducing", fraction))
         return stacked
 
-    def _each(self, function: Callable[[slice], Any], height: int) -> Iterator[Any]:
-        slices = [slice(start, start + height) for start in range(0, len(self), height)]
-        for first in range(0, len(slices), _WAVE):
-            wave = slices[first : first + _WAVE]
-
-            def report(fraction: float, first: int = first, count: int = len(wave)) -> None:
-                self.progress("reducing", (first + fraction * count) / len(slices))
-
-            yield from self.threads.map(function, wave, report)
+    def _slices(self, height: int) -> list[slice]:
+        return [slice(start, start + height) for start in range(0, len(self), height)]

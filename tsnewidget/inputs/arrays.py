@@ -15,7 +15,7 @@ from tsnewidget.inputs.table import Table, counted
 class ArrayTable(Table):
     def __init__(self, X: Any, features: Any, shown: Collection[str] = ()) -> None:
         self.source = as_array(X)
-        shape = self.source.shape
+        shape = (0, 0) if self.source.shape == (0,) else self.source.shape
         if len(shape) < 2:
             raise ValueError(
                 f"X has shape {shape}, but must have a row for each item and a column for each feature. "
@@ -63,7 +63,7 @@ def as_array(X: Any) -> Any:
     if sparse.issparse(X):
         X = sparse.csr_array(X) if X.ndim == 2 else X.toarray()
     elif is_dask(X):
-        X = X.compute_chunk_sizes() if np.isnan(X.shape).any() else X
+        X = X.copy().compute_chunk_sizes() if np.isnan(X.shape).any() else X
     elif np.ma.isMaskedArray(X):
         X = np.asarray(X.astype(np.float64).filled(np.nan) if np.ma.is_masked(X) else X.data)
     elif hasattr(X, "detach"):

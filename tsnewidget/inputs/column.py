@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+import itertools
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -12,6 +13,7 @@ from scipy import sparse
 
 #: Integers or dates with at most this many distinct values are labels.
 MAX_LABELS = 50
+_MAX_SORTED = 10_000
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -37,9 +39,13 @@ class Column:
             values = values.array
         series = nw.from_native(values, series_only=True, pass_through=True)
         if isinstance(series, nw.Series):
-            values = series.to_numpy()
+            if isinstance(series.dtype, nw.Datetime) and series.dtype.time_zone:
+                series = series.dt.replace_time_zone(None)  # the time on the local clock
             if series.dtype in (nw.Categorical, nw.Enum):
-                return cls._of_labels(name, values, _category_order(series))
+                # By way of a list, since Arrow's to_numpy turns a missing category into another one.
+                items = np.fromiter(series.to_list(), object, len(series))
+                return cls._of_labels(name, items, _category_order(series))
+            values = series.to_numpy()
         elif hasattr(values, "categories"):  # a bare pandas Categorical
             return cls._of_labels(name, np.asarray(values, object), list(values.categories))
         values = _one_dimensional(values, name)
@@ -49,7 +55,7 @@ class Column:
             return cls._of_numbers(name, values)
         if values.dtype.kind == "M":
             return cls._of_dates(name, values)
-        return cls._of_labels(name, values)
+        return cls._of_labels(name, values.astype("m8[us]") if values.dtype.kind == "m" else values)
 
     def __len__(self) -> int:
         return len(self.codes if self.numbers is None else self.numbers)  # type: ignore[arg-type]
@@ -116,17 +122,16 @@ class Column:
         except TypeError:  # lists and the like cannot be hashed
             items = [None if is_missing(item) else str(item) for item in items]
             distinct = dict.fromkeys(items)
-        text_of = {item: _label(item) for item in distinct if not is_missing(item)}
-        if order is None:
-            categories = sorted(set(text_of.values()))
-            if all(map(str.isdecimal, categories)):
-                categories.sort(key=len)  # so that "10" follows "9"
+        if len(distinct) > _MAX_SORTED and order is None and set(map(type, distinct)) <= {str, type(None)}:
+            # Texts to hover over, for which no legend needs an order.
+            categories = [text for text in distinct if text is not None]
+            code_of = dict(zip(categories, itertools.count()))
         else:
-            rank = {_label(item): place for place, item in enumerate(order)}
-            categories = sorted(set(text_of.values()), key=lambda text: (rank.get(text, len(rank)), text))
-        code_of_text = {text: code for code, text in enumerate(categories)}
-        code_of = {item: code_of_text[text] for item, text in text_of.items()}
-        codes = np.array([code_of.get(item, -1) for item in items], np.int32)
+            text_of = {item: _label(item) for item in distinct if not is_missing(item)}
+            categories = _in_order({text: item for item, text in text_of.items()}, order)
+            code_of_text = dict(zip(categories, itertools.count()))
+            code_of = {item: code_of_text[text] for item, text in text_of.items()}
+        codes = np.fromiter(map(code_of.get, items, itertools.repeat(-1)), np.int32, len(items))
         return cls(name, categories, codes, exact=values.copy() if values.dtype.kind == "b" else None)
 
 
@@ -137,11 +142,24 @@ def is_missing(item: Any) -> bool:
     return isinstance(item, float | np.floating) and bool(item != item)
 
 
+def _in_order(item_of: dict[str, Any], order: list[Any] | None) -> list[str]:
+    """The texts of the labels, in the order given or else in the natural one."""
+    if order is not None:
+        rank = {_label(item): place for place, item in enumerate(order)}
+        return sorted(item_of, key=lambda text: (rank.get(text, len(rank)), text))
+    if all(isinstance(item, datetime.timedelta) for item in item_of.values()):
+        return sorted(item_of, key=item_of.__getitem__)
+    texts = sorted(item_of)
+    return sorted(texts, key=len) if all(map(str.isdecimal, texts)) else texts  # "10" follows "9"
+
+
 def _category_order(series: nw.Series[Any]) -> list[Any] | None:
-    # A Polars Categorical has no order of its own: it sorts as text.
+    native = series.to_native()
+    if series.implementation.is_pyarrow():
+        return native.combine_chunks().dictionary.to_pylist()
     if series.implementation.is_polars() and series.dtype == nw.Categorical:
-        return None
-    return series.cat.get_categories().to_list()
+        return None  # it has no order of its own, and sorts as text
+    return list(native.dtype.categories) if hasattr(native.dtype, "categories") else None
 
 
 def _one_dimensional(values: Any, name: str) -> np.ndarray:

@@ -15,6 +15,11 @@ from tsnewidget.inputs.table import Table, counted, listed, unknown_name
 
 def as_frame(X: Any) -> nw.DataFrame[Any] | None:
     """None if `X` is no data frame."""
+    if hasattr(X, "to_dask_array"):
+        raise TypeError(
+            "A Dask frame would have to be loaded whole. Pass X.compute() if it fits in memory, "
+            "or else X[features].to_dask_array(lengths=True)."
+        )
     try:
         frame = nw.from_native(X, pass_through=True)
     except nw.exceptions.DuplicateError as error:

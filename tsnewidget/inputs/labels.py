@@ -13,13 +13,13 @@ from tsnewidget.inputs.table import Table, unknown_name
 _MAX_NAMES = 100
 
 
-def names_in(given: Any) -> list[str]:
-    """The names that `given` consists of, if it may be names at all."""
-    if isinstance(given, str | int):
+def names_in(given: Any, n_rows: int) -> list[str]:
+    """The names that `given` consists of, if it may be names at all. One text for each row is not."""
+    if isinstance(given, str | int | np.integer):
         return [str(given)]
     is_list = isinstance(given, list | tuple) or nw.dependencies.is_pandas_index(given)
-    if is_list and len(given) <= _MAX_NAMES and all(isinstance(item, str) for item in given):
-        return list(given) if len(set(given)) == len(given) else []
+    if is_list and n_rows != len(given) <= _MAX_NAMES and all(isinstance(item, str) for item in given):
+        return list(given)
     return []
 
 
@@ -33,14 +33,13 @@ def color_column(table: Table, color: Any) -> Column | None:
 def columns_of(table: Table, given: Any, parameter: str) -> list[Column]:
     if given is None or (isinstance(given, list | tuple) and not given):
         return []
-    if names := names_in(given):
+    if names := names_in(given, table.n_rows):
         known = table.names
         unknown = [name for name in names if name not in known]
-        if not unknown or isinstance(given, str | int):
+        if not unknown or isinstance(given, str | int | np.integer):
             return [table.column(name) for name in names]
-        if len(names) != table.n_rows:
-            mismatch = _wrong_length(parameter, len(names), table)
-            raise ValueError(f"{mismatch} Nor are they all names: {unknown_name(unknown[0], known)}")
+        mismatch = _wrong_length(parameter, len(names), table)
+        raise ValueError(f"{mismatch} Nor are they all names: {unknown_name(unknown[0], known)}")
     columns = [Column.of(values, name) for name, values in _split(given, parameter, table.n_rows)]
     for column in columns:
         check_length(parameter, len(column), table)

@@ -11,6 +11,7 @@ from tsnewidget.engine.blocks import Blocks
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.initialization import check_init
 from tsnewidget.engine.memory import check_memory
+from tsnewidget.engine.pca import fitting_bytes
 from tsnewidget.engine.steering import MAX_EXACT_POINTS, Steering
 from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.inputs.annotated import AnnDataTable, is_anndata
@@ -89,7 +90,8 @@ def read(
     if is_precomputed and parameters.features is None:
         table = kind.whole(X)
     else:
-        table = kind(X, parameters.features, {*names_in(color), *names_in(hover)})
+        named = {*names_in(color, len(X)), *names_in(hover, len(X))} if kind is FrameTable else set()
+        table = kind(X, parameters.features, named)
     check_shape(table.shape, 2)
     parameters = parameters.checked()
     if is_precomputed:
@@ -106,11 +108,11 @@ def read(
     if images is not None:
         table.images = thumbnails(images)
         check_length("images", len(table.images), table)
-    elif shown and kind is ArrayTable and looks_like_images(table.source.shape):
-        table.images = thumbnails(table.source)
     table.scales_matter = not (parameters.standardize or is_precomputed)
 
     encoding, data = _encode(table, parameters, progress)
+    if shown and images is None and kind is ArrayTable and looks_like_images(table.source.shape):
+        table.images = None if data.projection else thumbnails(table.source)  # not of data left on disk
     return Input(data, table, Reader(kind, table.features, table.matrix_names, table.shape[1], encoding))
 
 
@@ -159,6 +161,8 @@ def _check_memory(table: Table, parameters: Parameters, shown: bool) -> None:
         # Our float32 copy and the search's; a frame is first gathered into one float64 matrix.
         data_bytes = n * (4 * (width + reduced) + 8 * width * (stored is None))
         data_bytes += shown * n * width * (8 if stored is None else stored.dtype.itemsize)
+    if reduced < width:
+        data_bytes += fitting_bytes(min(width, stored.nnz) if stays_sparse(stored) else width, reduced)
     planned = [
         parameters.perplexity,
         *(entry.get("perplexity") for entry in (parameters.schedule or {}).values()),

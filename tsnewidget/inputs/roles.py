@@ -2,8 +2,7 @@
 
 import enum
 import re
-from decimal import Decimal
-from numbers import Real
+from numbers import Number
 from typing import Any
 
 import narwhals as nw
@@ -33,19 +32,19 @@ class Role(enum.Enum):
 
 
 def role_of(series: nw.Series[Any]) -> Role:
-    name = str(series.name).strip()
-    if series.dtype in (nw.Categorical, nw.Enum) or series.dtype.is_temporal():
+    name, dtype = str(series.name).strip(), series.dtype
+    if isinstance(dtype, nw.Categorical | nw.Enum) or dtype.is_temporal():
         return Role.OTHER
     if _NO_NAME.fullmatch(name) and series.null_count() == len(series):
         return Role.OTHER  # what a separator at the end of each line leaves
-    if series.dtype.is_numeric():
+    if dtype.is_numeric():
         return Role.ROW_NUMBERS if _numbers_the_rows(series.to_numpy(), name) else Role.NUMBERS
-    if series.dtype == nw.Boolean:
+    if dtype == nw.Boolean:
         return Role.NUMBERS
     items = _sample(series)
     if not items:
         return Role.OTHER
-    if all(isinstance(item, Real | Decimal | np.bool_) for item in items):
+    if all(isinstance(item, Number | np.bool_) for item in items):
         return Role.NUMBERS
     if all(hasattr(item, "__len__") and not isinstance(item, str | bytes | dict | set) for item in items):
         return Role.VECTORS if _are_vectors(items[:20]) else Role.OTHER
@@ -111,7 +110,9 @@ def numbers_as_text(series: nw.Series[Any]) -> ValueError:
         )
     elif _NUMBER.fullmatch(text):
         advice = (
-            "read the file with decimal=',' or thousands=','" if "," in text else "remove what is no digit"
+            "read the file with decimal=',' or thousands=','"
+            if "," in text
+            else "write such values as plain numbers"
         )
         cause = f"Row {row} has {text!r}: {advice}."
     elif _PLACEHOLDER.fullmatch(text):
