@@ -3,9 +3,11 @@
 /** @typedef {import("../core/frames.js").Points} Points */
 /** @typedef {import("../core/colors.js").Coloring} Coloring */
 
-/** The classes are located from about this many rows each, on a grid this wide. */
+/** The classes are located from about this many rows each. */
 const SAMPLE = 400;
-const GRID = 12;
+const STARTS = 12;
+/** As a share of the map's size. */
+const NEAR = 1 / 12;
 /** More would not fit on any screen. */
 const MOST_NAMES = 500;
 const HEIGHT = 16;
@@ -69,31 +71,29 @@ function sampled({ labels = [], counts = new Uint32Array(), codes }) {
 }
 
 /**
- * Start in the fullest cell of a grid, and shift to the mean of the points near by. The plain mean of a class
- * that is split in two would lie where it has no point.
+ * Start at the most crowded of a few rows, and shift to the mean of the points near by. The plain mean of a
+ * class that is split in two would lie where it has no point.
  * @param {Points} points
  * @param {number[]} rows
  * @returns {[number, number]}
  */
 function densest({ x, y, bounds: { left, right, bottom, top } }, rows) {
-  const side = Math.max(right - left, top - bottom) / GRID || 1;
-  const counts = new Map();
-  let [best, most] = [rows[0], 0];
-  for (const row of rows) {
-    const cell = Math.floor((x[row] - left) / side) * 4 * GRID + Math.floor((y[row] - bottom) / side);
-    counts.set(cell, (counts.get(cell) ?? 0) + 1);
-    if (counts.get(cell) > most) [best, most] = [row, counts.get(cell)];
-  }
-  let [cx, cy] = [x[best], y[best]];
-  for (let round = 0; round < 4; round++) {
+  const reach = NEAR * Math.max(right - left, top - bottom);
+  /** @param {number} cx @param {number} cy */
+  const crowdAt = (cx, cy) => {
     let [sumX, sumY, count] = [0, 0, 0];
     for (const row of rows) {
-      if ((x[row] - cx) ** 2 + (y[row] - cy) ** 2 > side * side) continue;
+      if ((x[row] - cx) ** 2 + (y[row] - cy) ** 2 > reach * reach) continue;
       sumX += x[row];
       sumY += y[row];
       count++;
     }
-    if (count) [cx, cy] = [sumX / count, sumY / count];
-  }
-  return [cx, cy];
+    return { x: sumX / count, y: sumY / count, count };
+  };
+  let crowd = rows
+    .filter((_, index) => index % Math.ceil(rows.length / STARTS) === 0)
+    .map((row) => crowdAt(x[row], y[row]))
+    .reduce((most, other) => (other.count > most.count ? other : most));
+  for (let round = 0; round < 3; round++) crowd = crowdAt(crowd.x, crowd.y);
+  return [crowd.x, crowd.y];
 }

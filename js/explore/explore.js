@@ -5,6 +5,7 @@ import { lasso } from "./lasso.js";
 import { marks } from "./marks.js";
 import { measuring } from "./measuring.js";
 import { pinCard } from "./pin-card.js";
+import { pointing } from "./pointing.js";
 import { search } from "./search.js";
 import { selection } from "./selection.js";
 import { selectionCard } from "./selection-card.js";
@@ -14,6 +15,7 @@ import { tooltip } from "./tooltip.js";
 const PARTS = [
   selection,
   lasso,
+  pointing,
   marks,
   tooltip,
   classNames,

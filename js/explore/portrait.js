@@ -1,6 +1,6 @@
 /** One row as elements: in full for the tooltip and the pin, and as a line in a list. */
 
-import { element, formatted } from "../ui/dom.js";
+import { element } from "../ui/dom.js";
 import { described, describedInFull } from "./cells.js";
 
 /** @typedef {import("../core/app.js").App} App */
@@ -8,14 +8,23 @@ import { described, describedInFull } from "./cells.js";
 
 /** A text longer than this gets a paragraph rather than a cell of the table. */
 const LONG = 32;
+/** Lines no longer than this stand side by side. */
+const SHORT = 12;
 
 /**
- * A row's number in the caller's X.
  * @param {App} app
  * @param {number} row
  */
 export function rowName(app, row) {
-  return `Row ${formatted(app.get("row_numbers")?.[row] ?? row, 1)}`;
+  return `Row ${numberInX(app, row)}`;
+}
+
+/**
+ * @param {App} app
+ * @param {number} row
+ */
+function numberInX(app, row) {
+  return String(app.get("row_numbers")?.[row] ?? row);
 }
 
 /**
@@ -66,13 +75,19 @@ export function picture(app, row) {
 export function rowList(app, rows) {
   const coloring = app.get("coloring");
   const texts = rows.map(() => element("span"));
-  /** @param {Description} description @param {number} index */
-  const name = (description, index) => {
-    const words = description.map(([, text]) => text).filter((text) => Number.isNaN(Number(text)));
-    texts[index].textContent = texts[index].title = words.join(" · ").slice(0, 300);
+  const list = element("div", { class: "tsne-lines" });
+  const name = (/** @type {Description[]} */ descriptions) => {
+    for (const [index, description] of descriptions.entries()) {
+      const words = description.map(([, text]) => text).filter((text) => Number.isNaN(Number(text)));
+      texts[index].textContent = texts[index].title = words.join(" · ").slice(0, 300);
+    }
+    list.classList.toggle(
+      "tsne-short",
+      texts.every(({ title }) => title.length <= SHORT),
+    );
   };
-  rows.map((row) => described(app, row)).forEach(name);
-  describedInFull(app, rows)?.then((descriptions) => descriptions.forEach(name));
+  name(rows.map((row) => described(app, row)));
+  describedInFull(app, rows)?.then(name);
 
   const lines = rows.map((row, index) => {
     const dot = element("i", { hidden: !coloring });
@@ -83,10 +98,10 @@ export function rowList(app, rows) {
       app.set("pinned", row);
     };
     const events = { onclick, onpointerenter: ring, onfocus: ring, onpointerleave: unring, onblur: unring };
-    const number = element("small", {}, formatted(app.get("row_numbers")?.[row] ?? row, 1));
+    const number = element("small", {}, numberInX(app, row));
     const attributes = { class: "tsne-line", "data-row": row, ...events };
     return element("button", attributes, dot, ...picture(app, row), number, texts[index]);
   });
-  const areShort = texts.every(({ title }) => title.length <= LONG / 2);
-  return element("div", { class: `tsne-lines${areShort ? " tsne-short" : ""}` }, ...lines);
+  list.append(...lines);
+  return list;
 }

@@ -3,7 +3,6 @@
 import { element, formatted, iconButton, textButton } from "../ui/dom.js";
 import { card } from "./cards.js";
 import { matching } from "./cells.js";
-import { spotOf } from "./picking.js";
 import { rowList } from "./portrait.js";
 import { combine, countOf, firstRows } from "./selection.js";
 
@@ -42,19 +41,16 @@ export function search(app) {
   const takeButton = textButton("Select these", take);
   const { box, title, body } = card(app, "Search results", "End the search", close, takeButton);
 
-  /** @type {number[]} */
-  let listed = [];
   /** @param {Uint8Array | null} mask */
   function show(mask) {
     store.put("found_mask", mask);
     painter.emphasize("search", mask);
     box.hidden = !mask;
-    listed = mask ? firstRows(mask, MOST_LISTED) : [];
     if (!mask) return;
     const count = countOf(mask);
     title.textContent = `${formatted(count)} found${count > MOST_LISTED ? `, ${MOST_LISTED} listed` : ""}`;
     takeButton.disabled = !count;
-    body.replaceChildren(rowList(app, listed));
+    body.replaceChildren(rowList(app, firstRows(mask, MOST_LISTED)));
   }
 
   // One search at a time; what was typed meanwhile is skipped, all but the last.
@@ -72,15 +68,4 @@ export function search(app) {
       .catch((error) => store.put("refusal", error.message));
   });
   store.put("sought", null);
-
-  // A few dots among a million would be lost.
-  painter.layers.push((context, scene) => {
-    if (listed.length === MOST_LISTED) return;
-    context.strokeStyle = getComputedStyle(app.root).color;
-    for (const row of listed) {
-      context.beginPath();
-      context.arc(...spotOf(scene, row), 5, 0, 2 * Math.PI);
-      context.stroke();
-    }
-  });
 }

@@ -72,6 +72,10 @@ class Coloring(LiveMap):
         """A hook: colourings that are no column of the table, by name."""
         return {}
 
+    def _color_range(self, name: str) -> tuple[float, float] | None:
+        """A hook: the ends of the colour bar, where they are not to follow the values."""
+        return None
+
     def _offered_colorings(self) -> list[str]:
         return list(dict.fromkeys([*self._more_colorings(), *self._given_colors, *self._table.names]))
 
@@ -81,7 +85,7 @@ class Coloring(LiveMap):
     def _color_by(self, column: Column | None) -> None:
         self._wanted_color: object = column
         old, self._color_column = self._color_name, column
-        self._coloring = None if column is None else coloring(column)
+        self._coloring = None if column is None else coloring(column, self._color_range(column.name))
         if self._color_name != old:
             self._notify_trait("color", old, self._color_name)
 
@@ -106,7 +110,10 @@ class Coloring(LiveMap):
 
     @request
     def _color_with(self, name: str | None) -> Future[None] | None:
-        return self._color_by(None) if name is None else self._color_by_name(name)
+        if name is not None:
+            return self._color_by_name(name)
+        self._color_by(None)
+        return None
 
     @request
     def _color_choices(self, typed: str) -> dict[str, Any]:
@@ -118,7 +125,7 @@ class Coloring(LiveMap):
         return {"names": names[:_MOST_CHOICES], "more": max(0, len(names) - _MOST_CHOICES)}
 
 
-def coloring(column: Column) -> dict[str, Any]:
+def coloring(column: Column, ends: tuple[float, float] | None = None) -> dict[str, Any]:
     """The `Coloring` of js/core/colors.js."""
     if column.categories is not None and column.codes is not None:
         colors = [_label_color(code) for code in range(min(len(column.categories), _MOST_COLORS))]
@@ -128,7 +135,7 @@ def coloring(column: Column) -> dict[str, Any]:
     else:
         palette, numbers = list(NUMBER_COLORS), np.asarray(column.numbers, np.float64)
         finite = numbers[np.isfinite(numbers)]
-        low, high = _colored_range(finite) if finite.size else (0.0, 0.0)
+        low, high = ends or (_colored_range(finite) if finite.size else (0.0, 0.0))
         shares = np.clip((numbers / 2 - low / 2) / (high / 2 - low / 2 or 1), 0, 1)  # halves cannot overflow
         codes = np.where(np.isnan(numbers), len(palette), np.rint(shares * (len(palette) - 1)))
         beyond = ((finite < low).any(), (finite > high).any())

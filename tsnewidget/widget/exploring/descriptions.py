@@ -22,6 +22,9 @@ _MOST_LISTED = 100
 #: Above this many values, reading those columns would hold up the widget's call.
 _MOST_READ_AT_ONCE = 500_000
 
+#: For each of some rows, the name and the text of each column.
+Texts = list[list[tuple[str, str]]]
+
 
 class Descriptions(Coloring):
     _cells = Shared()
@@ -45,9 +48,14 @@ class Descriptions(Coloring):
         return super()._exported() | {"cells": {"columns": columns, "complete": True}}
 
     @request
-    def _describe(self, rows: list[int]) -> Future[list[list[tuple[str, str]]]]:
+    def _describe(self, rows: list[int]) -> Texts | Future[Texts]:
         described = self._described
-        return background(lambda: [[(each.name, each.text(row)) for each in described()] for row in rows])
+
+        def describe() -> Texts:
+            return [[(column.name, column.text(row)) for column in described()] for row in rows]
+
+        # Only reading the columns is slow, and hover must not queue behind other readings.
+        return describe() if described.cache_info().currsize else background(describe)
 
     @request
     def _features_of(self, row: int) -> list[tuple[str, str]]:

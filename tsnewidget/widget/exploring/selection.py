@@ -45,7 +45,7 @@ class _Rows(traitlets.TraitType[np.ndarray, Any]):
 
     def set(self, obj: Any, value: Any) -> None:
         # traitlets compares with ==, which says nothing of two arrays.
-        old, new = self.get(obj), row_numbers(value, obj._table.n_rows)
+        old, new = obj.selection, row_numbers(value, obj._table.n_rows)
         if not np.array_equal(old, new):
             obj._trait_values[self.name] = new
             obj._share_selection()

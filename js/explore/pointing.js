@@ -1,0 +1,42 @@
+/** Choosing the hovered and the pinned point. `pointed` is the row under this view's own pointer. */
+
+import { pick, pickPicture } from "./picking.js";
+
+/** @param {import("../core/app.js").App} app */
+export function pointing(app) {
+  const { painter, pointer, store } = app;
+  /** @type {import("../core/pointer.js").Spot | null} */
+  let resting = null;
+  const under = (/** @type {{x: number, y: number}} */ { x, y }) =>
+    (app.get("view") === "images" ? pickPicture(painter.scene, app.get("pictured"), x, y) : null) ??
+    pick(painter.scene, x, y);
+  const point = () => {
+    const row = resting && under(resting);
+    store.put("pointed", row);
+    store.put("hovered", row);
+  };
+  point();
+  pointer.hovers.push((at) => {
+    resting = at;
+    point();
+  });
+  // The map may move under a pointer that does not.
+  app.watch("scene", () => resting && point());
+
+  pointer.clicks.push(({ x, y, event }) => {
+    if (event.shiftKey || event.altKey) return;
+    const row = under({ x, y });
+    if (row !== null || app.get("pinned") !== null) app.set("pinned", row === app.get("pinned") ? null : row);
+  });
+  painter.overlay.addEventListener("keydown", ({ key }) => {
+    const { width, height } = painter.camera;
+    if (key === "Enter") app.set("pinned", pick(painter.scene, width / 2, height / 2, Infinity));
+  });
+
+  app.watch("pinned", async (row) => {
+    store.put("pinned_neighbors", null);
+    if (row === null || !app.live) return;
+    const rows = await app.request("nearest", { row }).catch(() => null);
+    if (row === app.get("pinned")) store.put("pinned_neighbors", rows);
+  });
+}
