@@ -56,6 +56,8 @@ class Run:
     def __init__(self, data: Data, parameters: Parameters) -> None:
         self.data = data
         self._steering = Steering(parameters, data)
+        if self.requested.device == "cuda":
+            raise ValueError("device='cuda' is not available: this version has no GPU path. Leave it out.")
         self.groundwork = Groundwork(data, self.requested)
         self.threads = Threads(self.requested.n_jobs)
         self._descent: Descent | None = None
