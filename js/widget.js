@@ -31,7 +31,7 @@ export async function mount(el, { model, bokeh, signal = NEVER, host }) {
 export async function openPage(page) {
   const { el, bokeh, content } = await readPage(page);
   if (!content.panes) return mount(el, { model: modelOf(content), bokeh });
-  const store = new Store(modelOf({ titles: content.titles, ranks: content.ranks }), NEVER);
+  const store = new Store(modelOf(content.comparison), NEVER);
   for (const [at, cell] of comparison(el, store, NEVER).entries()) {
     mount(cell.el, { model: modelOf({ ...content.common, ...content.panes[at] }), bokeh }).then(cell.join);
   }

@@ -25,7 +25,7 @@ const RULE =
 
 /**
  * @param {HTMLElement} el
- * @param {import("../core/store.js").Store} store the comparison's own: "titles" and "ranks"
+ * @param {import("../core/store.js").Store} store the comparison's own: "titles", "ranks" and "remarks"
  * @param {AbortSignal} signal
  * @returns {{el: HTMLElement, join: (app: App) => App}[]} for each map, where to mount it and what to call then
  */
@@ -46,7 +46,8 @@ export function comparison(el, store, signal) {
   const header = element("div", { class: "tsne-header" }, shared, buttons);
   const root = element("div", { class: "tsne tsne-comparison" }, header, grid);
   const footer = element("div", { class: "tsne-footer" });
-  root.append(footer, element("div", { class: "tsne-note" }, RULE));
+  const notes = [...store.get("remarks"), RULE].map((text) => element("div", {}, text));
+  root.append(footer, element("div", { class: "tsne-note" }, ...notes));
   if (store.get("still_name")) root.append(hiding(store.get("still_name")));
   el.append(root);
   signal.addEventListener("abort", () => root.remove());
@@ -93,7 +94,7 @@ export function comparison(el, store, signal) {
       buttons.hidden = !app.live;
       // The first map's view switch and legend serve them all.
       shared.replaceChildren(app.viewbar);
-      footer.replaceChildren(...app.footer.querySelectorAll(".tsne-key"));
+      footer.replaceChildren(...app.footer.querySelectorAll(".tsne-legend-row"));
       app.watch("dark", () => Object.assign(root.dataset, { theme: app.root.dataset.theme }));
     }
     return app;

@@ -6,6 +6,8 @@ import { printKey } from "./key.js";
 import { png } from "./png.js";
 
 const [DPI, INCHES] = [300, 8];
+/** The key of a wider map (px) grows with it, so that its text prints at 8 points or more. */
+const KEY_WIDTH = 780;
 
 /**
  * A PNG whose longer side, without the key, prints at eight inches.
@@ -33,12 +35,14 @@ export async function printed(app) {
       layer(above, scene);
       above.restore();
     }
-    const key = printKey(app, width);
+    const keyScale = Math.max(1, width / KEY_WIDTH);
+    const key = printKey(app, width / keyScale);
+    const fullHeight = height + keyScale * key.height;
     await new Promise((taken) => setTimeout(taken)); // Bokeh takes in new data asynchronously
 
-    const sheet = blank(width, height + key.height, ratio);
+    const sheet = blank(width, fullHeight, ratio);
     sheet.fillStyle = getComputedStyle(app.root).backgroundColor;
-    sheet.fillRect(0, 0, width + 1, height + key.height + 1);
+    sheet.fillRect(0, 0, width + 1, fullHeight + 1);
     sheet.drawImage(
       atRatio(ratio, () => plot.canvas()),
       0,
@@ -48,6 +52,7 @@ export async function printed(app) {
     );
     sheet.drawImage(above.canvas, plot.frame.left, plot.frame.top, plot.frame.width, plot.frame.height);
     sheet.translate(0, height);
+    sheet.scale(keyScale, keyScale);
     key.draw(sheet);
     return await png(sheet.canvas, DPI);
   } finally {

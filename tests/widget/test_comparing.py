@@ -1,15 +1,19 @@
 """`compare`, and the scores of a widget's map."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 from sklearn.neighbors import kneighbors_graph
 
 import tsnewidget
 from tsnewidget import TSNE
 from tsnewidget.engine.neighbors import NeighborSearch
-from tsnewidget.widget.comparing.comparison import _ranks
+from tsnewidget.widget.comparing.ranking import ranks
+from tsnewidget.widget.comparing.still import still_of
 
 
 @pytest.fixture
@@ -96,9 +100,36 @@ def test_the_ranking_goes_by_the_scores_and_not_by_kl(compare, blobs):
 
 
 def test_places_in_both_scores_count_and_neighbours_break_ties():
-    assert _ranks([[0.5, 0.1], [0.4, 0.9], [0.3, 0.8], [0.2, np.nan]]) == [2, 1, 3, 4]
-    assert _ranks([[0.4, 0.9], [0.5, 0.1]]) == [2, 1]
-    assert _ranks([[0.5, 0.5], [0.1, 0.1], [0.5, 0.5]]) == [1, 3, 1]
+    assert ranks([(0.5, 0.1), (0.4, 0.9), (0.3, 0.8), (0.2, np.nan)], "aaaa") == [2, 1, 3, 4]
+    assert ranks([(0.4, 0.9), (0.5, 0.1)], "aa") == [2, 1]
+    assert ranks([(0.5, 0.5), (0.1, 0.1), (0.5, 0.5)], "aaa") == [1, 3, 1]
+
+
+def test_data_that_one_column_flattens_does_not_win_for_being_easy_to_draw(compare, blobs):
+    X = blobs[0] * np.r_[np.ones(7), 1000]
+    standings = compare(X, standardize=[False, True], max_iter=[5, 300]).wait().ranking()
+    assert [(each.rank, each.parameters["max_iter"]) for each in standings if each.map.standardize] == [
+        (1, 300),
+        (2, 5),
+    ]
+    assert "'column 7' decides" in compare(X, perplexity=[5, 9], autostart=False)._remarks[1]
+
+
+def test_maps_that_fit_alone_but_not_together_are_refused(compare, monkeypatch):
+    monkeypatch.setattr("tsnewidget.engine.memory._limits", lambda: [(153e6, "a test's")])
+    compare(perplexity=[5, 90], autostart=False)
+    with pytest.raises(MemoryError, match="3 maps"):
+        compare(perplexity=[70, 80, 90])
+
+
+def test_the_static_picture_has_every_map_with_its_title_as_text(compare, blobs):
+    frame = pd.DataFrame(blobs[0][:, :3], columns=["<i>", "b", "c"])
+    comparison = compare(frame, features=[["<i>", "b"], ["b", "c"]]).wait()
+    kept = comparison.ranking()[0].neighbors_kept
+    png, markup = still_of(comparison.maps, comparison._titles)
+    ink = np.asarray(Image.open(io.BytesIO(png)))[..., 3]
+    assert all(half.any() for half in np.hsplit(ink, 2))
+    assert ("<i>" in markup, "&lt;i&gt;" in markup, f"{kept:.1%}" in markup) == (False, True, True)
 
 
 def test_selection_colour_and_view_are_shared(compare, blobs, until):

@@ -75,12 +75,10 @@ class Judging(Coloring):
         return (0, 1) if name == KEPT else super()._color_range(name)
 
     def _saved(self) -> None:
-        """Scores and colours that have been asked for follow the map each time it comes to rest."""
+        """The colours follow the map when it comes to rest. While it moves, views ask at their own pace."""
         super()._saved()
-        if self._color_name == KEPT:
+        if self._color_name == KEPT and self.status != "running":
             self._color_by_name(KEPT)
-        elif self._scores:
-            self._judge_later()
 
     @request
     def _score(self) -> Future[None]:

@@ -17,6 +17,7 @@ from tsnewidget.inputs import Input
 from tsnewidget.parameters import NAMES, Parameters, refuse_unknown
 from tsnewidget.widget import assets
 from tsnewidget.widget.attributes import Shared
+from tsnewidget.widget.comparing.ranking import ranks
 from tsnewidget.widget.comparing.still import still_of
 from tsnewidget.widget.comparing.variants import Variant, variants
 from tsnewidget.widget.hosting.cells import release_on_rerun
@@ -26,8 +27,6 @@ from tsnewidget.widget.packets import pack
 from tsnewidget.widget.replay import REPLAY_MEGABYTES
 from tsnewidget.widget.sharing.page import page
 from tsnewidget.widget.widget import TSNEWidget
-
-_SCORES = ("neighbors_kept", "global_structure")
 
 
 def compare(
@@ -80,7 +79,7 @@ class _Pane(TSNEWidget):
 
     def _saved(self) -> None:
         super()._saved()
-        if self.iteration:
+        if self.iteration and self.status != "running":
             self._judge_later()
 
 
@@ -89,8 +88,9 @@ class Comparison(anywidget.AnyWidget):
 
     _titles = Shared()
     _ranks = Shared()
+    _remarks = Shared()
     _still_name = Shared()
-    _shared = traitlets.List(["_titles", "_ranks", "_still_name"]).tag(sync=True)
+    _shared = traitlets.List(["_titles", "_ranks", "_remarks", "_still_name"]).tag(sync=True)
     _panes = traitlets.List(traitlets.Unicode()).tag(sync=True)
     _library = traitlets.Unicode().tag(sync=True)
 
@@ -99,11 +99,13 @@ class Comparison(anywidget.AnyWidget):
     def __init__(self, each: list[Variant], settings: dict[str, Any]) -> None:
         self._values = [variant.values for variant in each]
         self._titles = [variant.title for variant in each]
+        self._families = [variant.family for variant in each]
+        self._remarks = _remarks(each)
         self._still = StillOutput(lambda: still_of(self.maps, self._titles))
         self._still_name = self._still.name
         self.maps = panes = tuple(_Pane(variant, autostart=False, **settings) for variant in each)
         for pane, variant in zip(panes, each, strict=True):
-            siblings = [other for other in each if other.given is variant.given]
+            siblings = [other for other in each if other.family == variant.family]
             pane._common_perplexity = min(other.run.perplexity for other in siblings)
             pane.observe(self._share_value, ["selection", *pane.trait_names(setting=True)])
             pane.observe(self._share_color, "_coloring")
@@ -135,14 +137,11 @@ class Comparison(anywidget.AnyWidget):
         super().close()
 
     def ranking(self) -> list[Standing]:
-        """The maps as they stand, best first. KL plays no part: it cannot be compared across perplexities."""
-        scores = [[getattr(quality, name) for name in _SCORES] for quality in map(_Pane.quality, self.maps)]
-        standings = [
-            Standing(rank, values, kept, structure, pane)
-            for rank, values, (kept, structure), pane in zip(
-                _ranks(scores), self._values, scores, self.maps, strict=True
-            )
-        ]
+        """The maps as they stand, best first. Each is ranked among those that measure the same distances."""
+        qualities = [pane.quality() for pane in self.maps]
+        scores = [(quality.neighbors_kept, quality.global_structure) for quality in qualities]
+        rows = zip(ranks(scores, self._families), self._values, scores, self.maps, strict=True)
+        standings = [Standing(rank, values, *pair, pane) for rank, values, pair, pane in rows]
         return sorted(standings, key=lambda standing: standing.rank)
 
     @property
@@ -161,7 +160,8 @@ class Comparison(anywidget.AnyWidget):
         # What the maps have in common, such as their pictures, is written once.
         common = {name: value for name, value in panes[0].items() if _same_in_all(name, panes)}
         own = [{name: value for name, value in pane.items() if name not in common} for pane in panes]
-        content = {"titles": self._titles, "ranks": self._ranks, "common": common, "panes": own}
+        store = {"titles": self._titles, "ranks": self._ranks, "remarks": self._remarks}
+        content = {"comparison": store, "common": common, "panes": own}
         Path(path).write_bytes(page(content))
 
     def __repr__(self) -> str:
@@ -196,17 +196,26 @@ class Comparison(anywidget.AnyWidget):
                 pane._color_by_name(KEPT)
 
     def _show_ranks(self, _: Any) -> None:
-        scores = [pane._scores for pane in self.maps]
-        self._ranks = _ranks([[each[name] for name in _SCORES] for each in scores]) if all(scores) else None
+        scores = [
+            (each["neighbors_kept"], each["global_structure"]) for pane in self.maps if (each := pane._scores)
+        ]
+        if len(scores) == len(self.maps):
+            found = zip(ranks(scores, self._families), self._families, strict=True)
+            self._ranks = [rank if self._families.count(family) > 1 else None for rank, family in found]
+
+
+def _remarks(each: list[Variant]) -> list[str]:
+    """What a single widget would say of its input, said once."""
+    table = each[0].given.table
+    if len({variant.family for variant in each}) > 1:
+        return ["Each map is scored by its own distances, and ranked only against maps that have the same."]
+    remarks = [table.note]
+    if dominant := table.dominant_feature:
+        remarks.append(
+            f"{dominant!r} decides nearly all distances. standardize=True weighs the features alike."
+        )
+    return remarks
 
 
 def _same_in_all(name: str, stores: list[dict[str, Any]]) -> bool:
     return len({pack(store[name]) for store in stores}) == 1
-
-
-def _ranks(scores: list[list[float]]) -> list[int]:
-    """1 for the best. Maps are ordered by the sum of their places in each score, then by the first score."""
-    table = np.nan_to_num(scores, nan=-1)
-    places = (table > table[:, None]).sum(axis=(1, 2))
-    keys = list(zip(places, -table[:, 0], strict=True))
-    return [1 + sum(bool(other < key) for other in keys) for key in keys]

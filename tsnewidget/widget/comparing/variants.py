@@ -22,6 +22,8 @@ class Variant(NamedTuple):
     #: What sets this map apart from the others.
     values: dict[str, Any]
     title: str
+    #: Equal for maps that measure the same distances.
+    family: tuple[int, ...]
     given: Input
     run: Run
 
@@ -58,7 +60,7 @@ def variants(X: Any, keywords: dict[str, Any], labels: dict[str, Any]) -> list[V
             check_init(own, given.table.n_rows)
         for number, run in zip(family, sibling_runs(given.data, checked), strict=True):
             title = ", ".join(f"{name} = {_brief(*choice)}" for name, choice in each[number].items())
-            made[number] = Variant(values[number], title, given, run)
+            made[number] = Variant(values[number], title, places, given, run)
     _check_memory([variant.run for variant in made.values()])
     return [made[number] for number in sorted(made)]
 

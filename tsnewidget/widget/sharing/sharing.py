@@ -36,10 +36,11 @@ class Sharing(Replay, Remapping):
         """The store of a view with no kernel, which shows `frame` or else the present map."""
         shared = {name: getattr(self, name) for name in self.trait_names(shared=True)}
         frame = frame or self._worker.current().frame
+        status = "finished" if frame["iteration"] >= self.max_iter else "paused"
         present = {
             "figure": figure_json(self.figure),
             "saved_frame": frame,
-            "saved_state": self._broadcast.state() | {"status": "finished", "iteration": frame["iteration"]},
+            "saved_state": self._broadcast.state() | {"status": status, "iteration": frame["iteration"]},
         }
         values = shared | present | self._exported()
         return {name.removeprefix("_"): value for name, value in values.items()}
