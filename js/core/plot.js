@@ -87,9 +87,9 @@ export class Plot {
     }
   }
 
-  /** Bokeh paints a moment after `show`; this resolves once it has. @returns {Promise<void>} */
-  get painted() {
-    return this.#figure.ready;
+  /** Bokeh paints a moment after `show`, and then calls this. @param {() => void} listener */
+  onPainted(listener) {
+    this.#figure.repainted.connect(listener);
   }
 
   /** The canvas with all that Bokeh has drawn. @returns {HTMLCanvasElement} */

@@ -2,6 +2,7 @@
 
 import { axesOf } from "../core/frames.js";
 import { Orbit } from "../core/orbit.js";
+import { element } from "../ui/dom.js";
 
 /** @typedef {import("../core/painter.js").Scene} Scene */
 
@@ -46,9 +47,10 @@ export function rotation(app) {
   painter.overlay.addEventListener("keydown", press, { capture: true });
 
   const hint = components > 3 ? `First 3 of ${components} axes. Drag to rotate` : "Drag to rotate";
+  app.stage.append(element("div", { class: "tsne-caption tsne-caption-right" }, hint));
   painter.layers.push((context) => {
     context.strokeStyle = context.fillStyle = getComputedStyle(app.root).color;
-    tripod(context, orbit, hint, camera.width - 2 * TRIPOD, camera.height - 2 * TRIPOD - 6);
+    tripod(context, orbit, camera.width - 2.5 * TRIPOD, camera.height - 2.5 * TRIPOD);
   });
 }
 
@@ -70,11 +72,10 @@ function meanInSight({ frame, points: { x, y }, camera }) {
 /**
  * @param {CanvasRenderingContext2D} context
  * @param {Orbit} orbit
- * @param {string} hint
  * @param {number} x
  * @param {number} y
  */
-function tripod(context, { basis: [right, top, front] }, hint, x, y) {
+function tripod(context, { basis: [right, top, front] }, x, y) {
   Object.assign(context, { font: "10px system-ui, sans-serif", textBaseline: "middle", textAlign: "center" });
   for (const [axis, name] of ["x", "y", "z"].entries()) {
     const [dx, dy] = [right[axis], -top[axis]];
@@ -85,6 +86,4 @@ function tripod(context, { basis: [right, top, front] }, hint, x, y) {
     context.stroke();
     context.fillText(name, x + 1.3 * TRIPOD * dx, y + 1.3 * TRIPOD * dy);
   }
-  Object.assign(context, { globalAlpha: 0.7, textAlign: "right" });
-  context.fillText(hint, x + 1.6 * TRIPOD, y + 1.8 * TRIPOD);
 }

@@ -25,10 +25,13 @@ export function images(app) {
   async function fetch(rows) {
     if (fetching || rows.every((row) => album.held[row])) return;
     fetching = true;
-    await album.fetch(rows).finally(() => {
-      fetching = false;
-    });
-    app.painter.redraw();
+    try {
+      await album.fetch(rows);
+      app.painter.redraw();
+    } catch {
+      // The connection dropped, which the widget shows elsewhere.
+    }
+    fetching = false;
   }
 
   app.painter.views.set("images", {

@@ -21,7 +21,7 @@ def heaps(counts, axes=2, spread=2.0):
 
 
 def repainted(view):
-    view.js("new Promise(painted => requestAnimationFrame(() => app.painter.plot.painted.then(painted)))")
+    view.js("new Promise(painted => requestAnimationFrame(painted))")
     return view
 
 

@@ -40,7 +40,7 @@ def test_a_reading_names_the_settings_of_the_step_measured(make, listen):
 @pytest.mark.parametrize(("step", "cost"), [(1e-4, 1e-3), (5e-3, 2e-3), (0.1, 0.05)])
 def test_measuring_takes_under_two_percent_and_answers_a_change(monkeypatch, step, cost):
     """On a clock of the test's own."""
-    run = types.SimpleNamespace(iteration=0, clock=0.0, measured=[])
+    run = types.SimpleNamespace(iteration=0, perplexity=30, clock=0.0, measured=[])
 
     def gradient_error():
         run.clock += cost

@@ -41,6 +41,7 @@ class Gauge:
         #: The latest of each approximation tried, the newest last.
         self.readings: list[Reading] = []
         self._approximation: Approximation | None = None
+        self._perplexity: float | None = None
         self._seconds, self._steps = 0.0, 0
         self._due, self._on_trial = 0.0, False
 
@@ -66,8 +67,9 @@ class Gauge:
         others = [other for other in self.readings if other.approximation != reading.approximation]
         self.readings = [*others, reading][-_MOST_READINGS:]
         now = time.monotonic()
-        # A cost above an iteration's is that of gathering the sample's rows of P, which is not paid again.
-        self._due = now + max(_LEAST_INTERVAL, _THRIFT * min(now - began, reading.seconds))
+        # The first reading for a perplexity also gathers the sample's rows of P, which the next need not.
+        cost = now - began if run.perplexity == self._perplexity else min(now - began, reading.seconds)
+        self._due, self._perplexity = now + max(_LEAST_INTERVAL, _THRIFT * cost), run.perplexity
         self._seconds, self._steps, self._on_trial = 0.0, 0, False
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from tsnewidget.engine.blocks import Blocks
 from tsnewidget.engine.placement import Placement
 from tsnewidget.engine.run import Run
-from tsnewidget.engine.threads import Progress, Threads
+from tsnewidget.engine.threads import Threads, silent
 from tsnewidget.widget.attributes import Shared
 from tsnewidget.widget.live_map import LiveMap
 
@@ -31,15 +31,13 @@ class AddedPoints(LiveMap):
 
         They do not move the map. If the run moves it, they are placed anew when it comes to rest.
         """
-        reader, progress = self._input.reader, self._worker.progress
+        reader = self._input.reader
         table = reader.table(X)
         points = reader.points(table.matrix, table.column_label, Threads(self.n_jobs))
 
         def add(run: Run) -> np.ndarray:
-            positions = Placement(run, progress).place(points, run.threads, progress)
-            batch = _Batch(
-                points, _nearest_rows(run, points, progress), positions, self._worker.look().serial
-            )
+            positions = Placement(run).place(points, run.threads)
+            batch = _Batch(points, _nearest_rows(run, points), positions, self._worker.look().serial)
             self._keep([*self._batches, batch])
             return positions.copy()
 
@@ -77,8 +75,8 @@ class AddedPoints(LiveMap):
         ]
 
 
-def _nearest_rows(run: Run, points: Any, progress: Progress) -> np.ndarray:
+def _nearest_rows(run: Run, points: Any) -> np.ndarray:
     data = run.groundwork.data
     if data.projection:
-        points = data.projection.stack(Blocks(points, run.threads, progress))
-    return data.row_of_point[run.groundwork.search(progress).query(points, 1, progress)[0][:, 0]]
+        points = data.projection.stack(Blocks(points, run.threads, silent))
+    return data.row_of_point[run.groundwork.search(silent).query(points, 1)[0][:, 0]]

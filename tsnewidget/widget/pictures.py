@@ -54,7 +54,7 @@ def _shrunk(images: np.ndarray, rows: np.ndarray) -> np.ndarray:
     if (scale := _LONGEST_SIDE / max(height, width)) >= 1:
         return images[rows]
     size = (max(1, round(scale * width)), max(1, round(scale * height)))
-    return np.stack([Image.fromarray(images[row]).resize(size, reducing_gap=2) for row in rows])
+    return np.array([Image.fromarray(images[row]).resize(size, reducing_gap=2) for row in rows])
 
 
 def _are_ink(images: np.ndarray) -> bool:
