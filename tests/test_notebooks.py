@@ -3,13 +3,51 @@ from pathlib import Path
 import nbclient
 import nbformat
 import pytest
+from nbformat.v4 import new_code_cell
 
-NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+ROOT = Path(__file__).parents[1]
+each_notebook = pytest.mark.parametrize(
+    "path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem
+)
+
+#: Follows a cell tagged "parameters".
+SMALLER = {"04-the-papers-reproduced": "ROWS = 600", "06-a-million-points": "ROWS = 25_000"}
+FIRST = """
+import sys
+
+def _stay_offline(event, arguments):
+    assert event != "urllib.Request", f"The notebook asked for {arguments[0]}."
+
+sys.addaudithook(_stay_offline)
+"""
+# A run fails in its own thread, and only `wait` raises that in a cell.
+LAST = """
+import gc
+
+_widgets = [each for each in gc.get_objects() if issubclass(type(each), TSNEWidget)]
+assert [each.wait() for each in _widgets]
+"""
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_runs_without_errors_or_warnings(path, tmp_path):
-    notebook = nbclient.execute(nbformat.read(path, as_version=4), cwd=str(tmp_path), timeout=300)
+@each_notebook
+def test_runs_offline_without_errors_or_warnings(path, tmp_path):
+    notebook, cells = nbformat.read(path, as_version=4), [new_code_cell(FIRST)]
+    for cell in notebook.cells:
+        cells.append(cell)
+        if "parameters" in cell.metadata.get("tags", []):
+            cells.append(new_code_cell(SMALLER[path.stem]))
+    notebook.cells = [*cells, new_code_cell(LAST)]
+    (tmp_path / "benchmarks").symlink_to(ROOT / "benchmarks")
+    (tmp_path / "notebooks").mkdir()
+
+    nbclient.execute(notebook, cwd=str(tmp_path / "notebooks"), timeout=300)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert outputs
+    assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in outputs)
     assert not [output.text for output in outputs if output.get("name") == "stderr"]
+
+
+@each_notebook
+def test_is_stored_without_outputs(path):
+    notebook = nbformat.read(path, as_version=4)
+    assert "widgets" not in notebook.metadata
+    assert not [cell for cell in notebook.cells if cell.get("outputs") or cell.get("execution_count")]

@@ -80,7 +80,8 @@ function tree({ near, target, summarised, path, others, theta, exact_up_to }) {
   }
   const tally = (/** @type {boolean} */ paired) => {
     const masses = summarised.mass.filter((_, cell) => target[cell] >= 0 === paired);
-    return [masses.length, formatted(masses.reduce((sum, mass) => sum + mass, 0))];
+    const points = masses.reduce((sum, mass) => sum + mass, 0);
+    return [masses.length, `${formatted(points)} ${noun(points, "point")}`];
   };
   const [[cells, inCells], [pairs, inPairs]] = /** @type {[number, string][]} */ ([
     tally(false),
@@ -93,8 +94,8 @@ function tree({ near, target, summarised, path, others, theta, exact_up_to }) {
     headline(formatted(total, 2), `${noun(total, "interaction")}; exact t-SNE takes ${formatted(others)}`),
     shares(Object.entries({ near: near.length, cell: cells, pair: share }), others),
     entry("near", near.length, "point", "taken one by one"),
-    entry("cell", cells, "cell", `in place of ${inCells} points`),
-    entry("pair", pairs, "cell pair", `for ${inPairs}; its share is ${formatted(share, 2)}`),
+    entry("cell", cells, "cell", `in place of ${inCells}`),
+    entry("pair", pairs, "cell pair", `for ${inPairs}, shared: ${formatted(share, 2)}`),
   ];
 }
 

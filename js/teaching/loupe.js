@@ -34,7 +34,7 @@ export class Loupe {
   /** @param {Scene} scene @param {Explanation} found */
   aim(scene, found) {
     const { width, height } = scene.camera;
-    this.#radius = Math.min(125, 0.23 * Math.min(width, height));
+    this.#radius = Math.min(125, 0.21 * Math.min(width, height));
     this.#here = spotOf(scene, found.row);
     const wanted = Math.min(MOST_POWER, (0.45 * this.#radius) / reach(scene, found));
     // It keeps its power through small changes, or the close-up would never stand still.

@@ -57,8 +57,8 @@ function draw(pen, scene, found, parts, loupe) {
   /** @param {Diagram} diagram @param {boolean} closeUp whether the neighbourhood is seen large enough */
   const drawParts = (diagram, closeUp) => {
     if (tree) diagram.cells();
-    if (tree) diagram.nearPoints(points.x.length, closeUp ? 2 : 1.4);
     if (neighbors) diagram.neighbors(closeUp ? Math.min(36, camera.width / 16) : 11);
+    if (tree) diagram.nearPoints(points.x.length, closeUp ? 1.9 : 1.4);
     diagram.chosenPoint();
   };
   loupe.aim(scene, found);

@@ -132,7 +132,7 @@ DATASETS = {
     ),
     "trefoil": Dataset(
         "Trefoil knot",
-        "One closed loop, which cannot lie flat without crossing itself. The map cuts it instead, so a gap "
+        "This is one closed loop, and every shadow of it crosses itself. The map cuts it instead, so a gap "
         "need not be in the data: follow the colours. At a perplexity of 150 the loop closes.",
         _trefoil,
         color_name="angle",

@@ -39,8 +39,8 @@ def choose(dataset: Any = "sizes", **numbers: Any) -> Choice:
     for name, (least, *_, most) in {"n_points": known.sizes, "n_dimensions": known.dimensions}.items():
         if not (isinstance(numbers[name], Integral) and least <= numbers[name] <= most):
             raise ValueError(
-                f"{name}={numbers[name]!r} is out of range: for dataset={dataset!r} it must be a whole number "
-                f"from {least} to {most:,}."
+                f"{name}={numbers[name]!r} is out of range: for dataset={dataset!r} it must be a whole "
+                f"number from {least} to {most:,}."
             )
     return Choice(dataset, int(numbers["n_points"]), int(numbers["n_dimensions"]))
 
