@@ -1,5 +1,6 @@
 """What a user installs has all that it needs."""
 
+import os
 import subprocess
 import sys
 import tarfile
@@ -12,7 +13,7 @@ from hatchling.builders.wheel import WheelBuilder
 ROOT = Path(__file__).parents[1]
 
 
-def test_a_wheel_built_from_the_sdist_is_whole_and_works_elsewhere(tmp_path):
+def test_a_wheel_built_from_the_sdist_is_whole_and_works_where_nothing_is_writable(tmp_path):
     with tarfile.open(next(SdistBuilder(str(ROOT)).build(directory=str(tmp_path)))) as sdist:
         sdist.extractall(tmp_path / "source", filter="data")
     source = next((tmp_path / "source").iterdir())
@@ -26,13 +27,28 @@ def test_a_wheel_built_from_the_sdist_is_whole_and_works_elsewhere(tmp_path):
     assert modules | scripts <= set(wheel.namelist())
     assert any(name.endswith("licenses/LICENSE") for name in wheel.namelist())
 
-    wheel.extractall(tmp_path / "installed")
+    installed = tmp_path / "installed"
+    wheel.extractall(installed)
+    for path in [installed, *installed.rglob("*")]:
+        path.chmod(0o555)
     code = """
-import os, sys, tsnewidget
-widget = tsnewidget.TSNEWidget([[0, 1], [1, 0], [2, 2], [3, 1], [5, 5]], autostart=False)
+import os, sys, numpy, tsnewidget
 assert tsnewidget.__file__.startswith(os.getcwd())
-assert widget.embedding.shape == (5, 2) and ".tsne-stage" in widget._css
-assert "class Painter" in tsnewidget.widget.assets.script()
+for folder in (os.path.expanduser("~"), os.path.dirname(tsnewidget.__file__)):
+    try:
+        os.mkdir(folder + "/cache")
+        sys.exit(f"{folder} is writable")
+    except PermissionError:
+        pass
+widget = tsnewidget.TSNEWidget([[0, 1], [1, 0], [2, 2], [3, 1], [5, 5]], max_iter=20).wait()
+assert widget.iteration == 20 and numpy.isfinite(widget.embedding).all()
+assert ".tsne-stage" in widget._css and "class Painter" in tsnewidget.widget.assets.script()
 assert "sklearn" not in sys.modules
 """
-    subprocess.run([sys.executable, "-c", code], cwd=tmp_path / "installed", check=True)
+    # Root ignores permissions, unless it gives up the capability to.
+    mortal = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    environment = {"PATH": os.defpath, "HOME": str(installed)}
+    ended = subprocess.run(
+        [*mortal, sys.executable, "-c", code], cwd=installed, env=environment, capture_output=True, text=True
+    )
+    assert (ended.returncode, ended.stderr) == (0, "")

@@ -21,6 +21,7 @@ export class Transport {
   #open = new Map();
   /** @type {Map<string, {value: any, release: () => void}>} */
   #unsent = new Map();
+  #flushed = -Infinity;
   #pinged = -Infinity;
   #unanswered = 0;
   #updated = performance.now();
@@ -86,7 +87,7 @@ export class Transport {
    */
   set(name, value) {
     if (this.#model.send) {
-      if (!this.#unsent.size) setTimeout(() => this.#flush(), GATHER);
+      if (!this.#unsent.size) setTimeout(() => this.#flush(), this.#flushed + GATHER - performance.now());
       this.#unsent.set(name, { value, release: this.#unsent.get(name)?.release ?? this.#store.hold(name) });
     }
     this.#store.put(name, value);
@@ -106,6 +107,7 @@ export class Transport {
   #flush() {
     const unsent = [...this.#unsent];
     this.#unsent.clear();
+    if (unsent.length) this.#flushed = performance.now();
     for (const [name, { value, release }] of unsent) {
       this.request("assign", { name, value })
         .then((state) => this.#take({ state }))

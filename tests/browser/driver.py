@@ -202,7 +202,7 @@ def watched_page(browser, **options):
         page.on("request", lambda asked: _is_local(asked.url) or page.faults.append(f"Fetched {asked.url}"))
         page.on("dialog", lambda dialog: dialog.accept())
         yield page
-        assert not page.faults
+        assert not page.faults, page.faults
 
 
 def _origin(error):

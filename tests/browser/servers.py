@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import secrets
+import socket
 import subprocess
 import sys
 import time
@@ -84,3 +85,22 @@ def _serving(command, folder, root, ready, **variables):
     finally:
         process.terminate()
         process.wait()
+
+
+@contextlib.contextmanager
+def marimo(folder, *sources):
+    """The address of marimo's app for these cells, each given as the source of a function."""
+    cells = "".join(f"\n@app.cell\n{source.strip()}\n" for source in sources)
+    (folder / "app.py").write_text(f"import marimo\napp = marimo.App()\n{cells}")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    token = secrets.token_hex()
+    command = [sys.executable, "-m", "marimo", "run", "app.py", "--headless", "--host=127.0.0.1"]
+    command += [f"--port={port}", f"--token-password={token}"]
+
+    def listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with _serving(command, folder, folder, listening, MARIMO_SKIP_UPDATE_CHECK="1"):
+        yield f"http://127.0.0.1:{port}/?access_token={token}"

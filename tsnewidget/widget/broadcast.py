@@ -10,6 +10,7 @@ from tsnewidget.widget.throttle import Throttle
 from tsnewidget.widget.transport import Transport
 from tsnewidget.widget.worker import MOMENT, Worker
 
+_LEAST_INTERVAL = 1 / 60
 #: Without a new frame, the state alone is sent this often (s).
 _STATE_INTERVAL = 0.1
 #: A notebook saved in mid-run holds a map at most this old (s).
@@ -26,9 +27,10 @@ class Broadcast:
         self.transport: Transport = widget._transport
         self._widget = widget
         # Drawing shares the cores: 60 frames a second for a small map, 19 at 70,000 rows, 6 at a million.
-        self._frame_interval = min(1 / 60 + rows / 2e6, 1 / 6)
+        self._frame_interval = min(_LEAST_INTERVAL + rows / 2e6, 1 / 6)
         self._sent = self._saved = -1
         self._stage: str | None = None
+        self._hurry = False
         self._saved_at = time.monotonic()
         self._lock = threading.Lock()
         # A loop of steps comes to rest thousands of times a second, and Jupyter would drop the messages.
@@ -40,6 +42,7 @@ class Broadcast:
 
     def woken(self) -> None:
         """This reaches even a view that hears only the kernel's own thread. It then asks for more."""
+        self._hurry = True
         if self.transport.ready(_STATE_INTERVAL):
             self.transport.update({"state": self.state()})
 
@@ -55,9 +58,7 @@ class Broadcast:
         run, stride = self.worker.run, self.stride()
         self._widget._stepped(run)
         # A rare frame is kept until it can be sent; with a stride of 1 a newer one is always at hand.
-        if run.iteration % stride == 0 and (
-            self.transport.ready(self._frame_interval) or (stride > 1 and self.transport.watched)
-        ):
+        if run.iteration % stride == 0 and (self._frame_is_due() or (stride > 1 and self.transport.watched)):
             self.worker.look()
         self.progressed()
         # Only for a page that answers: traits are not subject to flow control.
@@ -70,11 +71,15 @@ class Broadcast:
         if stage and began and self.transport.reachable:
             self.transport.update({"state": self.state()})  # at once: compiling reports nothing further
         elif snapshot and snapshot.serial > self._sent and snapshot.iteration % self.stride() == 0:
-            if self.transport.ready(self._frame_interval):
-                self._sent = snapshot.serial
+            if self._frame_is_due():
+                self._sent, self._hurry = snapshot.serial, False
                 self.transport.update({"state": self.state(), "frame": snapshot.frame})
         elif self.transport.ready(2 * self._frame_interval + _STATE_INTERVAL):
             self.transport.update({"state": self.state()})
+
+    def _frame_is_due(self) -> bool:
+        """The first frame after an order does not wait its turn, so that a control feels direct."""
+        return self.transport.ready(_LEAST_INTERVAL if self._hurry else self._frame_interval)
 
     def resting(self) -> None:
         self._widget._rested(self.worker.run)

@@ -175,7 +175,7 @@ class Worker:
         for future in list(self._futures):
             future.cancel()
         # numba cannot be stopped within a function. It does no harm meanwhile, and its result is kept.
-        if thread and thread is not threading.current_thread() and self.stage != ("compiling", 0):
+        if thread and thread is not threading.current_thread() and (self.stage or [""])[0] != "compiling":
             thread.join(patience)
 
     @property

@@ -1,0 +1,169 @@
+"""What may befall a notebook in front of an audience, in real JupyterLab."""
+
+import io
+import json
+
+import nbformat
+import numpy as np
+from driver import PANEL, PRELUDE, Map, Notebook
+from nbconvert import HTMLExporter
+from numpy.testing import assert_allclose
+from PIL import Image
+from playwright.sync_api import expect
+
+from tsnewidget.widget.coloring import LABEL_COLORS
+
+ENDLESS = "w = TSNEWidget(X, color=labels, max_iter=10**9)\nw"
+KERNEL = f"{PANEL}.sessionContext.session.kernel"
+MAPS = "[each for each in ipywidgets.widgets.widget._instances.values() if isinstance(each, TSNEWidget)]"
+
+
+def shows(view, embedding):
+    assert_allclose(view.points(), embedding, rtol=0, atol=np.ptp(embedding) / 60_000)
+
+
+def still_in(page):
+    return page.get_by_alt_text("t-SNE of 300 rows")
+
+
+def shows_three_heaps(picture):
+    pixels = np.asarray(Image.open(io.BytesIO(picture.screenshot())).convert("RGB")).astype(int)
+    for color in LABEL_COLORS[:3]:
+        assert (abs(pixels - list(bytes.fromhex(color[1:]))).max(axis=2) < 20).sum() > 100
+
+
+def test_running_a_cell_again_lets_go_of_its_map_unless_that_is_held(notebook, map_in):
+    cell = notebook.run(ENDLESS)
+    map_in(cell)
+    notebook.execute("kept = w")
+    elsewhere = notebook.show("kept")
+    for count in range(3):
+        cell.locator(".jp-InputPrompt").click()
+        notebook.execute(f"w.number = {count}")
+        notebook.command("notebook:run-cell")
+        notebook.until("not hasattr(w, 'number')")
+    notebook.until(f"[each.status != 'paused' for each in {MAPS}] == [False, True]")
+    shows(elsewhere.rests("paused"), notebook.value("kept.wait().embedding"))
+
+    notebook.reload()
+    held = Map(notebook.page.locator(".jp-Cell").last.locator(".tsne")).rests("paused")
+    held.click("Play")
+    held.until(f"app.painter.scene.frame.iteration > {held.js('app.painter.scene.frame.iteration')}")
+
+
+def test_run_all_ends_with_every_map_drawn(notebook):
+    sources = [
+        f"w{index} = TSNEWidget(X, perplexity={5 + index}, max_iter=300)\nw{index}" for index in range(8)
+    ]
+    for source in [*sources, "ends = [globals()[f'w{index}'].wait().embedding for index in range(8)]"]:
+        notebook.add(source)
+    notebook.command("notebook:run-all-cells")
+    expect(notebook.page.locator(".tsne")).to_have_count(8)
+    for view, embedding in zip(notebook.maps(), notebook.value("ends"), strict=True):
+        view.root.scroll_into_view_if_needed()
+        shows(view.rests(), embedding)
+
+
+def test_thousands_of_changes_from_python_end_as_last_asked(notebook):
+    view = notebook.show("w = TSNEWidget(X, max_iter=10**6, autostart=False)\nw")
+    notebook.execute(
+        "w.step().wait()\nsent, send = [], w._send\nw._send = lambda *a, **k: sent.append(send(*a, **k))"
+    )
+    cell = notebook.run(
+        "began = time.monotonic()\n"
+        "for index in range(1500):\n"
+        "    w.exaggeration = 1 + index / 1499\n"
+        "    w.step().wait()\n"
+        "seconds = time.monotonic() - began\n"
+        "print('Done')"
+    )
+    expect(cell.locator(".jp-OutputArea")).to_have_text("Done")
+    view.until("app.get('exaggeration') == 2 && app.painter.scene.frame.iteration == 1501")
+    assert notebook.value("len(sent) < 60 + 200 * seconds")  # Jupyter drops what exceeds 1,000 a second
+
+
+def test_a_dropped_connection_loses_neither_the_map_nor_the_controls(notebook):
+    view = notebook.show(ENDLESS).until("app.painter.scene.frame.iteration > 0")
+    # The socket swallows all that passes, as a failing network does before the browser notices.
+    notebook.page.evaluate(f"() => {{ {KERNEL}._ws.onmessage = () => {{}}; }}")
+    view.enter("Perplexity", 5000)
+    view.enter("Iterations", 1)
+    view.root.get_by_text("Controls are waiting").wait_for()
+    notebook.page.evaluate(f"{KERNEL}.reconnect()")
+    shows(view.rests(), notebook.value("w.embedding"))
+    expect(view.control("Perplexity, value")).to_have_value("30")
+    expect(view.root.get_by_text("Controls are waiting")).to_be_hidden()
+
+
+def test_a_view_keeps_up_where_nothing_from_a_thread_arrives(notebook):
+    """Such a host is Colab."""
+    view = notebook.show(
+        "import threading\n"
+        "w = TSNEWidget(X, max_iter=10**9, autostart=False)\n"
+        "ours = lambda: threading.current_thread().name.startswith('tsnewidget')\n"
+        "w._send = lambda *a, send=w._send, **k: ours() or send(*a, **k)\n"
+        "w"
+    )
+    notebook.execute("w.start()")
+    for _ in range(3):
+        view.until(f"app.painter.scene.frame.iteration > {view.js('app.painter.scene.frame.iteration')}")
+    notebook.execute("w.max_iter = 1")
+    shows(view.rests(), notebook.value("w.embedding"))
+    notebook.execute(
+        "from tsnewidget.widget.transport import request\n"
+        "type(w)._late = request(lambda w: w._worker.submit(lambda run: time.sleep(0.2) or 7))"
+    )
+    assert view.js("app.request('late')") == 7
+
+
+def test_a_run_outlives_its_tab_and_ends_with_its_kernel(server, new_page, map_in):
+    first = Notebook(new_page(), address := server.new_notebook("tab.ipynb"))
+    first.show(ENDLESS).until("app.painter.scene.frame.iteration > 0")
+    first.execute("import os\nw.max_iter = end = w.iteration + 5000")
+    first.command("docmanager:save")
+    first.page.close()
+
+    second = Notebook(new_page(), address)
+    shows(map_in(second.page).rests(), second.value("w.embedding"))
+    assert second.value("w.iteration == end")
+
+    process = second.value("os.getpid()")
+    second.execute("w.max_iter = 10**9")
+    second.page.evaluate(f"{PANEL}.sessionContext.restartKernel()")
+    second.execute(PRELUDE + f"import psutil\nassert not psutil.pid_exists({process})")
+    second.page.evaluate(f"{PANEL}.sessionContext.shutdown()")
+
+
+def test_a_saved_notebook_shows_its_last_map_wherever_it_is_opened(notebook, server, new_page):
+    notebook.show("w = TSNEWidget(X, color=labels, max_iter=300)\nw").rests()
+    expect(still_in(notebook.page)).to_have_attribute("alt", "t-SNE of 300 rows at iteration 300")
+    expect(still_in(notebook.page)).to_be_hidden()
+    notebook.command("docmanager:save")
+    saved = nbformat.read(server.root / "shared.ipynb", 4)
+
+    def reopened(name):
+        (server.root / name).write_text(json.dumps(saved))
+        page = new_page()
+        page.goto(server.address(name))
+        return page
+
+    # JupyterLab sometimes gives up on saved state while it is still loading it; then the picture stays.
+    page = reopened("with-state.ipynb")
+    page.locator(".tsne").or_(page.get_by_text("Error displaying widget")).wait_for()
+    if page.locator(".tsne").count():
+        shows(Map(page.locator(".tsne")).rests(), notebook.value("w.embedding"))
+    else:
+        shows_three_heaps(still_in(page))
+    page.close()
+
+    # With no scripts, as on GitHub; and with scripts but without the CDN from which nbconvert takes widgets.
+    (server.root / "export.html").write_text(HTMLExporter().from_notebook_node(saved)[0], encoding="utf-8")
+    for scripts in (False, True):
+        page = new_page(java_script_enabled=scripts)
+        page.route("https://**", lambda route: route.abort())
+        page.goto((server.root / "export.html").as_uri())
+        shows_three_heaps(still_in(page))
+        page.faults.clear()
+
+    del saved.metadata["widgets"]
+    shows_three_heaps(still_in(reopened("without-state.ipynb")))

@@ -1,0 +1,131 @@
+"""Cells that run again, interrupts and pictures, in a real kernel with no browser."""
+
+import json
+
+import pytest
+from jupyter_client.manager import start_new_kernel
+
+PRELUDE = """
+import gc, json, threading, weakref
+import ipywidgets, numpy as np
+from tsnewidget import TSNEWidget, compare
+from tsnewidget.engine.run import Run
+
+X = np.random.default_rng(0).normal(size=(200, 5))
+endless = lambda: TSNEWidget(X, max_iter=10**9)
+runs = lambda: [each for each in gc.get_objects() if type(each) is Run]
+listed = ipywidgets.widgets.widget._instances
+"""
+
+
+class Kernel:
+    def __init__(self, manager, client):
+        self.manager, self._client = manager, client
+
+    def start(self, code, **metadata):
+        content = {"code": code, "silent": False, "store_history": True, "stop_on_error": False}
+        message = self._client.session.msg("execute_request", content, metadata=metadata)
+        self._client.shell_channel.send(message)
+        return message["header"]["msg_id"]
+
+    def messages(self, request):
+        """All that the kernel publishes until it has dealt with `request`."""
+        while True:
+            message = self._client.get_iopub_msg(timeout=120)
+            if message["parent_header"].get("msg_id") == request:
+                if message["content"].get("execution_state") == "idle":
+                    return
+            yield message["msg_type"], message["content"]
+
+    def run(self, code, **metadata):
+        messages = list(self.messages(self.start(code, **metadata)))
+        assert not [
+            content for kind, content in messages if kind == "error" or content.get("name") == "stderr"
+        ]
+        return messages
+
+    def value(self, expression):
+        messages = self.run(f"print(json.dumps({expression}))")
+        return json.loads("".join(content["text"] for kind, content in messages if kind == "stream"))
+
+
+@pytest.fixture(scope="module")
+def _kernel(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("IPYTHONDIR", str(tmp_path_factory.mktemp("ipython")))
+        manager, client = start_new_kernel(startup_timeout=120)
+    kernel = Kernel(manager, client)
+    kernel.run(PRELUDE + "TSNEWidget(X, max_iter=1).wait().close()")
+    yield kernel
+    client.stop_channels()
+    manager.shutdown_kernel(now=True)
+
+
+@pytest.fixture
+def kernel(_kernel):
+    yield _kernel
+    _kernel.run("ipywidgets.Widget.close_all()\n%reset -f\n" + PRELUDE + "gc.collect();")
+
+
+def test_fifty_runs_of_a_cell_leave_one_map(kernel):
+    kernel.run("w = endless()\nw", cellId="a")
+    widgets = kernel.value("len(listed)")
+    for _ in range(50):
+        kernel.run("w = endless()\nw", cellId="a")
+    # The last but one may have been coming to rest when the others were collected.
+    assert kernel.value("len(runs())") <= 2
+    kernel.run("for each in threading.enumerate():\n if each.name == 'tsnewidget-throttle': each.join()")
+    kernel.run("for each in list(listed.values()):\n if each != w and hasattr(each, 'wait'): each.wait()")
+    kernel.run("del each; gc.collect()")
+    assert kernel.value("[len(runs()), len(listed), w.status != 'paused']") == [1, widgets, True]
+
+
+@pytest.mark.parametrize(
+    ("code", "cell"),
+    [
+        ("endless()", {"colab": {"cell_id": "b"}}),
+        ("endless(), endless()", {"cellId": "b"}),
+        ("ipywidgets.HBox([endless()])", {"cellId": "b"}),
+        ("ipywidgets.link((endless(), 'perplexity'), (ipywidgets.FloatSlider(), 'value'));", {"cellId": "b"}),
+        ("%%capture\nendless()", {"cellId": "b"}),
+        ("compare(X, perplexity=[5, 10], max_iter=10**9)", {"cellId": "b"}),
+    ],
+)
+def test_nothing_but_a_variable_holds_a_map_whose_cell_has_run_again(kernel, until, code, cell):
+    kernel.run(code, **cell)
+    assert set(kernel.value("[each.status for each in listed.values() if isinstance(each, TSNEWidget)]")) <= {
+        "preparing",
+        "running",
+    }
+    assert kernel.value("len(runs())")
+    kernel.run("pass", **cell)
+    until(lambda: kernel.value("[gc.collect(), len(runs())][1]") == 0)
+
+
+def test_a_map_in_a_variable_is_paused_and_can_resume(kernel):
+    kernel.run("other = endless()", cellId="other")
+    kernel.run("kept = TSNEWidget(X, max_iter=10**9)\nkept.step(20).wait().start()", cellId="c")
+    kernel.run("pass", cellId="c")
+    assert kernel.value("[kept.wait().status, other.status]") == ["paused", "running"]
+    kernel.run("kept.max_iter = kept.iteration + 30\nalone = TSNEWidget(X, max_iter=kept.max_iter)")
+    assert kernel.value("np.array_equal(kept.start().wait().embedding, alone.wait().embedding)")
+
+
+def test_an_interrupt_ends_the_wait_and_leaves_the_run(kernel):
+    request = kernel.start("w = endless()\nprint('Waiting', flush=True)\nw.wait()")
+    errors = []
+    for kind, content in kernel.messages(request):
+        if kind == "stream":
+            kernel.manager.interrupt_kernel()
+        errors += [content["ename"]] if kind == "error" else []
+    assert errors == ["KeyboardInterrupt"]
+    kernel.run("w.max_iter = end = w.pause().iteration + 30")
+    assert kernel.value("w.start().wait().iteration == end")
+
+
+def test_the_picture_is_up_to_date_when_a_cell_ends(kernel):
+    code = "w = TSNEWidget(X, autostart=False)\ndisplay(w)\nfor _ in range(60): w.step().wait()"
+    pictures = [content["data"] for kind, content in kernel.run(code) if kind == "update_display_data"]
+    assert len(pictures) < 60
+    assert "200 rows at iteration 60" in pictures[-1]["text/html"]
+    assert pictures[-1]["image/png"] in pictures[-1]["text/html"]

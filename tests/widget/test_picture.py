@@ -1,0 +1,61 @@
+"""The static picture."""
+
+import io
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
+from scipy import ndimage
+
+from tsnewidget.inputs import Column
+from tsnewidget.widget.coloring import coloring
+from tsnewidget.widget.hosting import picture
+
+
+def drawn(layout, colors=None):
+    return np.asarray(Image.open(io.BytesIO(picture.draw(np.float32(layout), colors)))).astype(int)
+
+
+def rgb(color):
+    return list(bytes.fromhex(color[1:]))
+
+
+@pytest.mark.parametrize("count", [3, 30_000])
+@pytest.mark.parametrize("labels", [["a", "b", None], [0.5, 2.5, 1.0]])
+def test_heaps_are_in_place_at_one_scale_and_in_the_widgets_colours(count, labels):
+    heaps = np.arange(count) % 3
+    layout = np.array([[0, 0], [40, 0], [0, 15]])[heaps] + np.random.default_rng(0).random((count, 2)) / 50
+    colors = coloring(Column.of([labels[heap] for heap in heaps], "color"))
+    pixels = drawn(layout, colors)
+    origin, right, up = (
+        np.array(ndimage.center_of_mass((pixels[..., :3] == rgb(colors["palette"][code])).all(axis=2)))
+        for code in colors["codes"][:3]
+    )
+    assert_allclose(
+        np.array([right - origin, up - origin]) * 40 / (right - origin)[1], [[0, 40], [-15, 0]], atol=0.1
+    )
+    assert (right - origin)[1] > 0.9 * pixels.shape[1]
+
+
+def test_no_class_paints_over_another():
+    colors = coloring(Column.of(["a", "b"], "color"))
+    pixels = drawn(np.zeros((2, 2)), colors)
+    mean = np.mean([rgb(color) for color in colors["palette"][:2]], axis=0)
+    assert abs(pixels[pixels[..., 3] > 0][:, :3] - mean).max() <= 0.51
+
+
+@pytest.mark.parametrize("axes", [1, 3])
+def test_other_dimensions_show_every_point(axes):
+    layout = np.arange(20)[:, None] * np.ones(axes)
+    assert ndimage.label(drawn(layout)[..., 3])[1] == 20
+
+
+def test_labels_stay_text():
+    labels, texts, tags = ['<script>alert("x")</script>', "a & b"], [], set()
+    parser = HTMLParser()
+    parser.handle_data, parser.handle_starttag = texts.append, lambda tag, _: tags.add(tag)
+    parser.feed(picture.markup(b"", coloring(Column.of(labels, "<i>name")), "caption"))
+    assert {*labels, "<i>name"} <= {text.strip() for text in texts}
+    assert tags == {"img", "p", "small", "b", "br"}
