@@ -32,9 +32,9 @@ class Kernel:
         """All that the kernel publishes until it has dealt with `request`."""
         while True:
             message = self._client.get_iopub_msg(timeout=120)
-            if message["parent_header"].get("msg_id") == request:
-                if message["content"].get("execution_state") == "idle":
-                    return
+            is_idle = message["content"].get("execution_state") == "idle"
+            if is_idle and message["parent_header"].get("msg_id") == request:
+                return
             yield message["msg_type"], message["content"]
 
     def run(self, code, **metadata):
