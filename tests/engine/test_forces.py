@@ -163,6 +163,11 @@ def test_divergence_is_that_of_the_final_map(digits_p, given):
     assert run.divergence() == pytest.approx(kl(digits_p, run.layout()), rel=1e-3)
 
 
+@pytest.mark.parametrize("iterations", [100, 500])
+def test_forces_are_about_as_accurate_in_both_phases(iterations):
+    assert finished(new_run(DIGITS, max_iter=iterations)).gradient_error().of_forces < 0.1
+
+
 def test_the_live_estimate_follows_the_divergence():
     run = finished(new_run(DIGITS, max_iter=400))
     assert run.estimate_divergence() == pytest.approx(run.divergence(), rel=0.01)

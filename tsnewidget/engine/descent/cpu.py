@@ -45,7 +45,7 @@ class CpuDescent:
             self._affinities = calibrate(indices, distances, settings.perplexity, self._threads, progress)
             self._sample_joint: scipy.sparse.coo_array | None = None
             self._perplexity, self._share, self._latest = settings.perplexity, math.nan, None
-        share = faint_share(settings.theta)
+        share = faint_share(settings)
         if share != self._share:
             self._share = math.nan
             self._stepper.set_edges(NO_EDGES)  # to free the old before making the new

@@ -13,9 +13,10 @@ from tsnewidget.engine import simd
 from tsnewidget.engine.affinities import Affinities, conditional, load_gaps, probabilities, row_buffer
 from tsnewidget.engine.compiling import kernel
 from tsnewidget.engine.simd import LANES, formula
+from tsnewidget.engine.steering import Settings
 from tsnewidget.engine.threads import Progress, Threads
 
-_FAINT_SHARE = 0.1
+_FAINT_SHARE, _FAINT_SHARE_EXAGGERATED = 0.1, 0.01
 _SAMPLE_ROWS = 256
 
 
@@ -43,9 +44,13 @@ _INT32, _INT64 = np.zeros(0, np.int32), np.zeros(0, np.int64)
 NO_EDGES = Edges(_INT32, _INT64, np.zeros(0, np.float32), _INT32, _INT64, _INT64, _INT32, 1)
 
 
-def faint_share(theta: float) -> float:
-    """The share of P, at most, that attraction leaves out with the lightest edges."""
-    return _FAINT_SHARE * min(1.0, 2 * theta) ** 2
+def faint_share(settings: Settings) -> float:
+    """The share of P, at most, that attraction leaves out with the lightest edges.
+
+    Those are the long ones, which pull hardest in the small map that exaggeration makes, so there few can go.
+    """
+    share = _FAINT_SHARE_EXAGGERATED if settings.motion.exaggeration > 2 else _FAINT_SHARE
+    return share * min(1.0, 2 * settings.theta) ** 2
 
 
 def faint_limit(affinities: Affinities, share: float) -> float:
