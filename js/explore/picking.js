@@ -27,10 +27,10 @@ export function pick(scene, px, py, within = REACH) {
   let [best, least] = [-1, Infinity];
   for (let row = 0; row < x.length; row++) {
     const dx = x[row] - mx;
-    if (dx > reach || dx < -reach) continue;
     const dy = y[row] - my;
-    const pixels = Math.sqrt(dx * dx + dy * dy) * camera.scale;
-    if (!(pixels <= within)) continue;
+    const squared = dx * dx + dy * dy;
+    if (!(squared <= reach * reach)) continue;
+    const pixels = Math.sqrt(squared) * camera.scale;
     const remoteness = depth && pixels < DOT ? DOT * (1 - depth[row]) : pixels;
     const cost = remoteness + (isDimmed(colors[row]) ? REACH : 0);
     if (cost < least) [best, least] = [row, cost];

@@ -6,7 +6,7 @@ import { rowList } from "./portrait.js";
 import { countOf, firstRows, select } from "./selection.js";
 
 /** @typedef {import("../core/app.js").App} App */
-/** @typedef {{name: string, label: string | null, inside: number, outside: number, effect: number}} Difference */
+/** @typedef {{name: string, label: string | null, inside: number, outside: number, effect: number, sampled?: boolean}} Difference */
 
 const HEADINGS = { words: "Words", columns: "Columns", features: "Features" };
 const LISTED = 50;
@@ -39,7 +39,7 @@ export function selectionCard(app) {
       .then(async () => {
         const found = mask === app.get("selection_mask") && (await app.request("contrast"));
         if (mask !== app.get("selection_mask")) return;
-        const kinds = Object.entries(HEADINGS).filter(([kind]) => found[kind]);
+        const kinds = Object.entries(HEADINGS).filter(([kind]) => found[kind].length);
         apart.replaceChildren(...kinds.map(([kind, heading]) => table(app, kind, heading, found[kind])));
         if (!kinds.length) apart.append(part("Nothing sets it apart from the rest."));
         apart.ariaBusy = null;
@@ -89,7 +89,8 @@ function table(app, kind, heading, differences) {
     );
   });
   const columns = ["here", "rest"].map((word) => element("small", {}, word));
+  const remark = differences.some(({ sampled }) => sampled) ? ", in a sample" : "";
   const group = part(heading, ...lines);
-  group.firstElementChild?.replaceChildren(element("span", {}, heading), ...columns);
+  group.firstElementChild?.replaceChildren(element("span", {}, heading + remark), ...columns);
   return group;
 }

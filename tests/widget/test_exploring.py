@@ -86,6 +86,20 @@ def test_missing_values_count_on_neither_side():
     assert_allclose(means, [[2], [10]])
 
 
+def test_words_of_many_texts_are_estimated_and_marked_so(held, listen):
+    rng = np.random.default_rng(0)
+    selected = np.arange(20_000) < 8000
+    has_word = rng.random(20_000) < np.where(selected, 0.6, 0.1)
+    w = held(
+        rng.normal(size=(20_000, 2)),
+        hover=[f"the {'walrus' * int(has)} {row}" for row, has in enumerate(has_word)],
+    )
+    w.selection = selected
+    [word] = listen(w).request("contrast")["words"]
+    assert (word["label"], word["sampled"]) == ("walrus", True)
+    assert_allclose([word["inside"], word["outside"]], [0.6, 0.1], atol=0.03)
+
+
 def test_an_anndata_is_told_of_in_genes_and_obs(held, listen, cells):
     w = held(cells)
     view = listen(w)

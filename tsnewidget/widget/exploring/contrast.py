@@ -1,6 +1,5 @@
 """What sets the selection apart from the rest: features, other columns, and the words of its texts."""
 
-import dataclasses
 import functools
 from concurrent.futures import Future
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.engine.blocks import cached_height
+from tsnewidget.engine.blocks import cached_height, strided_rows
 from tsnewidget.inputs import Column, Table
 from tsnewidget.inputs.arrays import as_dense
 from tsnewidget.widget.exploring.background import background
@@ -20,78 +19,95 @@ _SHOWN = 6
 #: Cohen's "small". Less than this sets nothing apart.
 _LEAST_EFFECT = 0.2
 _SPARSE_HEIGHT = 4096
-#: Counting the words of more text than this would take over ten seconds.
-_MOST_CHARACTERS = 50_000_000
+#: Words are counted in about this much text on each side, so that the answer takes a moment at any size.
+_SAMPLED_CHARACTERS = 1_000_000
+_SAMPLED_TEXTS = (100, 5000)
 
-
-@dataclasses.dataclass
-class Candidates:
-    """Things that may set rows apart, one in each column of `matrix`."""
-
-    kind: str
-    names: list[str]
-    matrix: Any
-    #: For 0 or 1 columns: the label or word that each stands for.
-    labels: list[str] | None = None
+Differences = list[dict[str, Any]]
 
 
 class Contrast(Selection):
     def _set_up(self) -> None:
         super()._set_up()
-        is_measured = self._worker.run.requested.metric != "precomputed" or self._table.representations
-        self._candidates = functools.cache(functools.partial(candidates, self._table, bool(is_measured)))
+        self._other_columns = functools.cache(functools.partial(_other_columns, self._table))
 
     @request
-    def _contrast(self) -> Future[dict[str, list[dict[str, Any]]]]:
-        found, selected = self._candidates, self._selected()
-        return background(lambda: contrast(found(), selected))
+    def _contrast(self) -> Future[dict[str, Differences]]:
+        """For each kind, the few differences with the largest effect."""
+        table, columns, selected = self._table, self._other_columns, self._selected()
+        has_features = self._worker.run.requested.metric != "precomputed" or table.representations
+
+        def contrast() -> dict[str, Differences]:
+            found: dict[str, Differences] = {"features": [], "columns": [], "words": []}
+            if has_features:
+                found["features"] = _largest(table.values(), selected, table.feature_names)
+            for kind, column in columns():
+                found[kind] += (_of_words if kind == "words" else _of_column)(column, selected)
+            return {kind: sorted(found[kind], key=lambda it: -abs(it["effect"]))[:_SHOWN] for kind in found}
+
+        return background(contrast)
 
 
-def candidates(table: Table, with_features: bool = True) -> list[Candidates]:
-    found = [Candidates("features", table.feature_names, table.values())] if with_features else []
-    features = set(table.feature_names)
+def _other_columns(table: Table) -> list[tuple[str, Column]]:
+    """Each with its kind. Those that mostly differ from row to row are prose, or else mere identifiers."""
     given = {column.name: column for column in [table.color, *table.hover] if column is not None}
-    others = {name: table.column(name) for name in other_names(table) if name not in given}
-    for name, column in (given | others).items():
-        if name not in features:
-            found += _of_column(column)
-    return found
+    columns = given | {name: table.column(name) for name in other_names(table) if name not in given}
+    features, kinds = set(table.feature_names), []
+    for column in (column for name, column in columns.items() if name not in features):
+        if column.categories is None or len(np.unique(np.asarray(column.codes))) <= len(column) / 2:
+            kinds.append(("columns", column))
+        elif np.mean([" " in text for text in _texts(column, strided_rows(len(column), 500))]) > 0.5:
+            kinds.append(("words", column))
+    return kinds
 
 
-def _of_column(column: Column) -> list[Candidates]:
+def _of_column(column: Column, selected: np.ndarray) -> Differences:
     if column.categories is None:
-        return [Candidates("columns", [column.name], np.asarray(column.numbers)[:, None])]
+        return _largest(np.asarray(column.numbers)[:, None], selected, [column.name])
     labels, codes = column.categories, np.asarray(column.codes)
     rows = np.flatnonzero(codes >= 0)
     members = sparse.csr_array((np.ones(len(rows), bool), (rows, codes[rows])), (len(codes), len(labels)))
-    if len(np.unique(codes)) <= len(codes) / 2:
-        return [Candidates("columns", [column.name] * len(labels), members, labels)]
-    is_prose = sum(" " in label for label in labels) > len(labels) / 2  # rather than identifiers
-    if not is_prose or sum(map(len, labels)) > _MOST_CHARACTERS:
-        return []
+    return _largest(members, selected, [column.name] * len(labels), labels)
+
+
+def _of_words(column: Column, selected: np.ndarray) -> Differences:
     from sklearn.feature_extraction.text import CountVectorizer  # slow to import
 
-    counter = CountVectorizer(binary=True, stop_words="english", min_df=2, dtype=np.float32)
+    length = np.mean([len(text) for text in _texts(column, strided_rows(len(column), 500))])
+    count = int(np.clip(_SAMPLED_CHARACTERS / length, *_SAMPLED_TEXTS))
+    sides = np.flatnonzero(selected), np.flatnonzero(~selected)
+    rows = np.concatenate([side[strided_rows(len(side), count)] for side in sides])
+    counter = CountVectorizer(binary=True, stop_words="english", min_df=2)
     try:
-        uses = sparse.csr_array(counter.fit_transform(labels))
+        uses = sparse.csr_array(counter.fit_transform(_texts(column, rows)))
     except ValueError:  # no word occurs twice
         return []
     words = counter.get_feature_names_out().tolist()
-    return [Candidates("words", [column.name] * len(words), members @ uses, words)]
+    found = _largest(uses, selected[rows], [column.name] * len(words), words)
+    return [each | {"sampled": len(rows) < len(column)} for each in found]
 
 
-def contrast(found: list[Candidates], selected: np.ndarray) -> dict[str, list[dict[str, Any]]]:
-    """For each kind, the few with the largest effect. Labels and words count only where they are commoner."""
-    best: dict[str, list[dict[str, Any]]] = {}
-    for each in found:
-        (inside, outside), effects = compare(each.matrix, selected)
-        strengths = abs(effects) if each.labels is None else effects
-        for place in np.argsort(-strengths, kind="stable")[:_SHOWN]:
-            if strengths[place] >= _LEAST_EFFECT:
-                entry = {"name": each.names[place], "label": each.labels and each.labels[place]}
-                entry |= {"inside": inside[place], "outside": outside[place], "effect": effects[place]}
-                best.setdefault(each.kind, []).append(entry)
-    return {kind: sorted(best[kind], key=lambda entry: -abs(entry["effect"]))[:_SHOWN] for kind in best}
+def _texts(column: Column, rows: np.ndarray) -> list[str]:
+    return [column.text(row) for row in rows]
+
+
+def _largest(
+    matrix: Any, selected: np.ndarray, names: list[str], labels: list[str] | None = None
+) -> Differences:
+    """With `labels`, `matrix` says which rows have each, and only those commoner inside count."""
+    (inside, outside), effects = compare(matrix, selected)
+    strengths = abs(effects) if labels is None else effects
+    return [
+        {
+            "name": names[place],
+            "label": labels and labels[place],
+            "inside": inside[place],
+            "outside": outside[place],
+            "effect": effects[place],
+        }
+        for place in np.argsort(-strengths, kind="stable")[:_SHOWN]
+        if strengths[place] >= _LEAST_EFFECT
+    ]
 
 
 @np.errstate(all="ignore")
