@@ -3,6 +3,7 @@
 import { App } from "../core/app.js";
 import { marks } from "../explore/marks.js";
 import { spotOf } from "../explore/picking.js";
+import { pointing } from "../explore/pointing.js";
 import { navigation } from "../features/navigation.js";
 import { rotation } from "../features/rotation.js";
 import { element, textButton } from "../ui/dom.js";
@@ -69,7 +70,7 @@ function showOriginal(app, parent, frame) {
   for (const [name, value] of Object.entries({ about, frame, view: "scatter", pinned: null })) {
     twin.store.put(name, value);
   }
-  for (const feature of [scatter, navigation, marks, rotation]) feature(twin);
+  for (const feature of [scatter, navigation, pointing, marks, rotation]) feature(twin);
 
   for (const name of ["figure", "coloring", "hovered", "pinned", "pinned_neighbors", "explain"]) {
     app.watch(name, (value) => twin.store.put(name, value));

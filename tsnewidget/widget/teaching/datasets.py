@@ -141,7 +141,7 @@ DATASETS = {
     "grid": Dataset(
         "Grid",
         "The points are evenly spaced. The map keeps their order, but swells the middle and squeezes the "
-        "edges, where neighbours are fewer. Restart at a perplexity of 5, and it tears.",
+        "edges. Restart at a perplexity of 5, and it tears.",
         _grid,
         color_name="row + column",
         n_points=400,
