@@ -1,14 +1,12 @@
 /** Several maps side by side under one bar, with their scores and ranks, and with hover and selection linked. */
 
+import { PAUSE, PLAY, RESTART } from "../features/playback.js";
 import { hiding } from "../features/still.js";
 import { element, formatted, icon, iconButton } from "../ui/dom.js";
 import { isScored, keepScored, scoreFields } from "./scores.js";
 
 /** @typedef {import("../core/app.js").App} App */
 
-const PLAY = "M5 3l8 5-8 5z";
-const PAUSE = "M4.5 3.5h1.5v9H4.5zM10 3.5h1.5v9H10z";
-const RESTART = "M3 8.5a5 5 0 1 0 1.3-3.9L2.8 6.2M2.6 2.8v3.6h3.6";
 /** What the map in use tells the others: its store's name for each value, and theirs. */
 const LINKS = {
   pointed: "hovered",

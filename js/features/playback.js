@@ -2,10 +2,10 @@
 
 import { element, formatted, icon, iconButton } from "../ui/dom.js";
 
-const PLAY = "M5 3l8 5-8 5z";
-const PAUSE = "M4.5 3.5h1.5v9H4.5zM10 3.5h1.5v9H10z";
+export const PLAY = "M5 3l8 5-8 5z";
+export const PAUSE = "M4.5 3.5h1.5v9H4.5zM10 3.5h1.5v9H10z";
 const STEP = "M3.5 3.5l6.5 4.5-6.5 4.5zM12.5 3.5v9";
-const RESTART = "M3 8.5a5 5 0 1 0 1.3-3.9L2.8 6.2M2.6 2.8v3.6h3.6";
+export const RESTART = "M3 8.5a5 5 0 1 0 1.3-3.9L2.8 6.2M2.6 2.8v3.6h3.6";
 
 /** @type {Record<string, string>} */
 const STAGES = {

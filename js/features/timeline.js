@@ -1,9 +1,9 @@
 /** Replay: scrub through the frames that Python has kept, with the parameter changes marked. */
 
 import { element, formatted, icon, iconButton, textButton } from "../ui/dom.js";
+import { PLAY } from "./playback.js";
 
 const CLOCK = "M8 2.5a5.5 5.5 0 1 0 0 11 5.5 5.5 0 0 0 0-11zM8 5v3.2l2.2 1.3";
-const PLAY = "M5 3l8 5-8 5z";
 const STOP = "M4.5 4.5h7v7h-7z";
 /** A replay lasts about this long (ms), and shows no frame for longer than the most. */
 const [LENGTH, MOST_PER_FRAME] = [5000, 200];

@@ -1,5 +1,7 @@
 """Notebook 7, Voilà and marimo, and a user with only a keyboard. The other files use JupyterLab."""
 
+import re
+
 import numpy as np
 from driver import PRELUDE, Notebook
 from playwright.sync_api import expect
@@ -28,7 +30,6 @@ def test_notebook_7_in_a_narrow_pane_at_double_density(server, new_page):
     runs_and_obeys(view)
     assert view.js("app.painter.plot.canvas().width / app.painter.camera.width") == 2
     assert view.js("app.root.scrollWidth <= app.root.clientWidth")
-    page.screenshot(path="/tmp/hosts/seven.png")
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.session.kernel.shutdown()")
 
 
@@ -39,7 +40,7 @@ def test_voila_in_the_dark(server, new_page, map_in):
     runs_and_obeys(view)
     assert view.js("app.get('dark')")
     expect(page.get_by_alt_text("t-SNE of 300 rows")).to_be_hidden()
-    page.screenshot(path="/tmp/hosts/voila.png")
+    page.faults = [fault for fault in page.faults if not re.search("fontawesome|mathjax", fault)]  # Voilà's
 
 
 def test_marimo_and_a_cell_that_it_runs_again(tmp_path, new_page, map_in):
@@ -50,7 +51,8 @@ def test_marimo_and_a_cell_that_it_runs_again(tmp_path, new_page, map_in):
         "    mo.hstack([again, count])\n    return again, count",
         f"def _(TSNEWidget, X, again, labels):\n    again.value\n    {ENDLESS}\n    return",
         "def _(Run, count, gc, mo):\n    count.value, gc.collect()\n"
-        "    mo.md(f\"Runs: {sum(type(each) is Run for each in gc.get_objects())}\" + ', counted once' * count.value)\n    return",
+        "    runs = sum(type(each) is Run for each in gc.get_objects())\n"
+        "    mo.md(f'Runs: {runs}' + ', counted once' * count.value)\n    return",
     ]
     with marimo(tmp_path, *cells) as address:
         page = new_page()
@@ -61,7 +63,6 @@ def test_marimo_and_a_cell_that_it_runs_again(tmp_path, new_page, map_in):
             page.get_by_role("button", name="Again").click()
             view.until("!app.old")
         runs_and_obeys(map_in(page))
-        page.screenshot(path="/tmp/hosts/marimo.png")
         expect(page.get_by_text("Runs: ")).to_be_visible()
         page.get_by_role("button", name="Count").click()
         expect(page.get_by_text("Runs: ")).to_have_text("Runs: 1, counted once", timeout=20000)

@@ -102,6 +102,16 @@ def test_nothing_but_a_variable_holds_a_map_whose_cell_has_run_again(kernel, unt
     until(lambda: kernel.value("[gc.collect(), len(runs())][1]") == 0)
 
 
+@pytest.mark.parametrize("cell", [{}, {"cellId": "inner"}])
+def test_a_map_of_the_selection_goes_with_the_whole(kernel, until, cell):
+    kernel.run("w = endless()\nw.selection = range(100)", cellId="whole")
+    kernel.run("w.embed_selection();", **cell)
+    kernel.run("pass", cellId="whole")
+    assert kernel.value("w.submap.status") == "paused"
+    kernel.run("del w", **cell)
+    until(lambda: kernel.value("[gc.collect(), len(runs())][1]") == 0)
+
+
 def test_a_map_in_a_variable_is_paused_and_can_resume(kernel):
     kernel.run("other = endless()", cellId="other")
     kernel.run("kept = TSNEWidget(X, max_iter=10**9)\nkept.step(20).wait().start()", cellId="c")

@@ -9,10 +9,10 @@ _postponed: "weakref.WeakSet[Throttle]" = weakref.WeakSet()
 
 
 class Throttle:
-    """Allows a `burst` of calls, and then one every `interval` seconds. The last call is never lost."""
+    """Makes a `burst` of calls at once, then one every `interval` seconds. The last is never lost."""
 
     def __init__(self, action: Callable[[], None], interval: float, burst: int) -> None:
-        self._action, self._interval, self._slack = action, interval, interval * (burst - 1)
+        self._action, self._interval, self._credit = action, interval, interval * burst
         self._paid_until = 0.0
         self._timer: threading.Timer | None = None
         self._lock = threading.RLock()
@@ -22,9 +22,9 @@ class Throttle:
             if self._timer:
                 return
             now = time.monotonic()
-            delay = self._paid_until - self._slack - now
-            self._paid_until = max(self._paid_until, now) + self._interval
-            if delay <= 0:
+            debt = min(max(self._paid_until - now, 0), self._credit) + self._interval
+            self._paid_until = now + debt
+            if (delay := debt - self._credit) <= 0:
                 return self._action()
             self._timer = threading.Timer(delay, self.flush)
             self._timer.name, self._timer.daemon = "tsnewidget-throttle", True

@@ -11,6 +11,7 @@ from tsnewidget.widget.attributes import Shared
 from tsnewidget.widget.coloring import Coloring
 from tsnewidget.widget.exploring.pin import Pin
 from tsnewidget.widget.exploring.selection import Selection
+from tsnewidget.widget.hosting.cells import release
 from tsnewidget.widget.transport import request
 
 
@@ -76,6 +77,11 @@ class Remapping(Pin, Selection, Coloring):
             "representations": table.representations,
             "chosen": table.features if isinstance(table.features, str) else None,
         }
+
+    def _release(self) -> None:
+        super()._release()
+        if self.submap is not None:  # made by a click, it belongs to no cell
+            release(self.submap)
 
     def _exported(self) -> dict[str, Any]:
         return super()._exported() | {"submap_shown": None}

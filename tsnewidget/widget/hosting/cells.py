@@ -27,14 +27,17 @@ def release_on_rerun(widget: Widget) -> None:
     """Its `_release` method, if it has one, is called then."""
     if in_marimo():
         widget.comm.close = functools.partial(_release_and_close, weakref.ref(widget), widget.comm.close)
+        # Left to wrap the widget itself, marimo would cache the wrapper, and so the widget, for ever.
+        widget._display_ = functools.cache(lambda: sys.modules["marimo"].ui.anywidget(widget))
     elif hasattr(shell := get_ipython(), "get_parent"):
         _cells_of(shell).note(widget)
 
 
 def _release_and_close(reference: "weakref.ref[Widget]", close: Any, **options: Any) -> None:
+    if (widget := reference()) is not None and widget.comm is not None:
+        widget.comm.send = lambda *_, **__: None  # marimo's page would raise for each message
+        release(widget)
     close(**options)
-    if (widget := reference()) is not None:
-        _release(widget)
 
 
 class _Cells:
@@ -59,10 +62,11 @@ class _Cells:
             return
         self._request = request
         self._cell = metadata.get("cellId") or metadata.get("colab", {}).get("cell_id")
-        released = [_instances[key] for key in self._made.pop(self._cell, ()) if key in _instances]
+        listed = [_instances[key] for key in self._made.pop(self._cell, ()) if key in _instances]
+        released = [widget.close.__self__ for widget in listed]  # the widget itself, if this is a proxy
         self._forget_results({id(widget) for widget in released})
         for widget in released:
-            _release(widget)
+            release(widget)
         self._earlier, self._has_map, self._has_released = set(_instances), False, bool(released)
 
     def _end(self, _: Any = None) -> None:
@@ -98,7 +102,8 @@ class _Cells:
 _cells_of = functools.cache(_Cells)
 
 
-def _release(widget: Widget) -> None:
+def release(widget: Widget) -> None:
+    """Hold the widget only weakly from now on."""
     key, handler = widget.model_id, weakref.WeakMethod(widget._handle_msg)
     if key in _instances:
         # It stays listed, so that a page that is reloaded still finds it.
