@@ -41,7 +41,7 @@ def clocks():
     return np.array([time.time(), time.process_time()])
 
 def watched(X, **keywords):
-    "A widget, and in `log` the times of its call, its frames, its error measurements and its end."
+    "A widget, and in `log` its start and end, the frames given, and the time of each error measurement."
     global log
     log = {"began": clocks(), "frames": [], "measuring": []}
     w = TSNEWidget(X, speed=np.inf, **keywords)
@@ -49,7 +49,7 @@ def watched(X, **keywords):
 
     def logged_update(news):
         if "frame" in news and news["frame"]["iteration"]:
-            log["frames"].append(time.time())
+            log["frames"].append(news["frame"]["iteration"])
         update(news)
 
     def logged_measure():
@@ -94,7 +94,7 @@ PAGE = """() => {
 POSTER = """
 .tsne {{ width: {side}px !important; max-width: none !important; border: 0 !important; }}
 .tsne-stage {{ height: {side}px !important; }}
-.tsne-header, .tsne-side, .tsne-timeline {{ display: none !important; }}
+.tsne-header, .tsne-side, .tsne-timeline, .tsne-notices {{ display: none !important; }}
 .tsne-footer .tsne-field, .tsne-legend-row > :not(.tsne-legend) {{ display: none !important; }}
 """
 
@@ -227,10 +227,9 @@ def streaming(session: Session) -> Iterator[Row]:
     session.notebook.execute("w.pause()")
     log, shown = session.ended()
     given, iterations = log["frames"], shown[-1, 1]
-    # The last map goes into the traits, and so is not among the frames given.
-    shown = shown[shown[:, 1] < iterations]
     yield f"{iterations:,.0f} iterations, watched", report.seconds(log["ended"][0] - log["began"][0]), ""
-    yield "frames shown of those given", f"{len(shown):,} of {len(given):,}", "all, up to 5 a second"
+    arrived = np.isin(given, shown[:, 1]).sum()
+    yield "frames shown of those given", f"{arrived:,} of {len(given):,}", "all, up to 5 a second"
     pace = (shown[-1, 1] - shown[0, 1]) / (shown[-1, 0] - shown[0, 0])
     yield "frames shown a second", f"{rate(shown[:, 0]):.1f}, at {pace:.1f} iterations a second", ""
 

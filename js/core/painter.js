@@ -5,6 +5,10 @@ import { Camera } from "./camera.js";
 import { pointColors } from "./colors.js";
 import { axesOf, headOn } from "./frames.js";
 import { Plot } from "./plot.js";
+import { tiled } from "./tiling.js";
+
+/** A map of this many points that has stood still this long (ms) is sorted, ready for pan and zoom. */
+const [MANY, STILL] = [200_000, 600];
 
 /**
  * All that a view or a layer draws from.
@@ -12,6 +16,7 @@ import { Plot } from "./plot.js";
  * @property {import("./frames.js").Frame} frame
  * @property {import("./frames.js").Points} points
  * @property {Uint32Array} colors by row, dimmed where a mask says so
+ * @property {import("./tiling.js").Cloud} cloud the same points and colours, but not by row
  * @property {Camera} camera
  * @property {number} ratio device pixels per CSS pixel
  * @property {boolean} dark
@@ -47,6 +52,9 @@ export class Painter {
   #masks = new Map();
   /** Each is kept until what it was made from changes. */
   #made = /** @type {{axes?: Float32Array[], points?: Scene["points"], colors?: Uint32Array}} */ ({});
+  /** @type {Scene["cloud"] | undefined} */
+  #tiled;
+  #tiling = 0;
   #mapIsStale = true;
   #requested = false;
 
@@ -132,15 +140,26 @@ export class Painter {
     const px = (/** @type {number} */ length) => `${length}px`;
     Object.assign(this.overlay.style, { left: px(left), top: px(top), width: px(width), height: px(height) });
 
+    if (!(made.points && made.colors)) this.#tileWhenStill();
     made.axes ??= axesOf(frame);
     made.points ??= this.#projection(made.axes, frame);
     made.colors ??= pointColors(made.points.x.length, store.get("coloring"), this.#masks.values());
     const camera = Object.assign(this.camera, { width, height });
     camera.follow(made.points.bounds, store.get("state")?.status === "running" && !store.get("held_frame"));
     const { points, colors } = made;
-    this.scene = { frame, points, colors, camera, ratio: devicePixelRatio, dark: store.get("dark") };
+    const cloud = this.#tiled ?? { ...points, colors };
+    this.scene = { frame, points, colors, cloud, camera, ratio: devicePixelRatio, dark: store.get("dark") };
     this.plot.show(view.paint(this.scene), camera);
     store.put("scene", this.scene);
+  }
+
+  #tileWhenStill() {
+    this.#tiled = undefined;
+    clearTimeout(this.#tiling);
+    this.#tiling = setTimeout(() => {
+      const { points, colors } = this.#made;
+      if (points && colors && colors.length >= MANY) this.#tiled = tiled(points, colors);
+    }, STILL);
   }
 
   #paintLayers() {

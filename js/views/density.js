@@ -1,6 +1,7 @@
 /** The Parzen density of the map: of all points alike, or in the colours of their classes. */
 
 import { css, isDimmed, packed } from "../core/colors.js";
+import { taken } from "../core/tiling.js";
 import { colorBar } from "../features/legend.js";
 import { element, formatted } from "../ui/dom.js";
 import { menu, roundStops, slider } from "../ui/fields.js";
@@ -117,7 +118,7 @@ function chosenRows({ colors }, codes, code) {
  * @param {number} sigma
  * @param {Uint32Array} [rows] all, by default
  */
-function gridOf({ frame, points, colors, camera }, sigma, rows, blended = false) {
+function gridOf({ frame, points, colors, cloud, camera }, sigma, rows, blended = false) {
   const { bounds } = points;
   const flat = frame.low.length === 1;
   const [right, bottom] = camera.toMap(camera.width, camera.height);
@@ -125,26 +126,13 @@ function gridOf({ frame, points, colors, camera }, sigma, rows, blended = false)
     [camera.left, right].map((x) => clamped(x, bounds.left, bounds.right, REACH * sigma)),
     [bottom, camera.top].map((y) => (flat ? 0 : clamped(y, bounds.bottom, bounds.top, REACH * sigma))),
   ];
-  const sample = {
-    x: taken(points.x, rows),
-    y: flat ? undefined : taken(points.y, rows),
-    colors: blended ? taken(colors, rows) : undefined,
-  };
+  const some = rows
+    ? { x: taken(points.x, rows), y: taken(points.y, rows), colors: taken(colors, rows) }
+    : cloud;
+  const sample = { x: some.x, y: flat ? undefined : some.y, colors: blended ? some.colors : undefined };
   const area = { left: across[0], right: across[1], bottom: up[0], top: up[1] };
   return parzen(sample, area, sigma, 1 / camera.scale);
 }
 
 /** @type {(value: number, low: number, high: number, slack: number) => number} */
 const clamped = (value, low, high, slack) => Math.min(high + slack, Math.max(low - slack, value));
-
-/**
- * @template {Float32Array | Uint32Array} Values
- * @param {Values} values
- * @param {Uint32Array} [rows]
- */
-function taken(values, rows) {
-  if (!rows) return values;
-  const some = /** @type {Values} */ (values.slice(0, rows.length));
-  for (let at = 0; at < rows.length; at++) some[at] = values[rows[at]];
-  return some;
-}

@@ -12,6 +12,8 @@ import { spaced } from "./spacing.js";
 
 /** Between pictures that have a ground of their own, in CSS pixels. It holds their frames. */
 const GAP = 4;
+/** Making a canvas costs more than drawing from it, so this many pictures share one. */
+const PER_SHEET = 256;
 
 /** @param {import("../core/app.js").App} app */
 export function images(app) {
@@ -95,7 +97,11 @@ function claims({ colors }, { held }, before, canFetch) {
  */
 function drawPictures(context, { points, colors, camera, dark }, album, { rows, width, height }, colored) {
   const plain = packed(dark ? "#eeeeee" : "#1a1a1a");
-  for (const row of rows) {
+  const tint = (/** @type {number} */ row) => (colored ? colors[row] : plain);
+  /** @type {OffscreenCanvas | undefined} */
+  let sheet;
+  for (const [at, row] of rows.entries()) {
+    if (!sheet || at % PER_SHEET === 0) sheet = sheetOf(album, rows.slice(at, at + PER_SHEET), tint);
     const [x, y] = camera.toScreen(points.x[row], points.y[row]);
     const [left, top, dimmed] = [x - width / 2, y - height / 2, isDimmed(colors[row])];
     context.globalAlpha = dimmed ? 0.25 : 1 - 0.6 * (1 - (points.depth?.[row] ?? 1));
@@ -103,7 +109,22 @@ function drawPictures(context, { points, colors, camera, dark }, album, { rows, 
       context.fillStyle = css(colors[row]);
       context.fillRect(left - 1.5, top - 1.5, width + 3, height + 3);
     }
-    const image = /** @type {ImageData} */ (album.image(row, colored ? colors[row] : plain));
-    context.drawImage(drawable(image), left, top, width, height);
+    const down = (at % PER_SHEET) * album.height;
+    context.drawImage(sheet, 0, down, album.width, album.height, left, top, width, height);
   }
+}
+
+/**
+ * Pictures one below another.
+ * @param {Album} album
+ * @param {number[]} rows
+ * @param {(row: number) => number} tint
+ */
+function sheetOf(album, rows, tint) {
+  const sheet = new ImageData(album.width, album.height * rows.length);
+  for (const [at, row] of rows.entries()) {
+    const { data } = /** @type {ImageData} */ (album.image(row, tint(row)));
+    sheet.data.set(data, at * data.length);
+  }
+  return drawable(sheet);
 }

@@ -77,7 +77,7 @@ export class Raster {
  * @param {number} stride
  * @param {number} rows
  */
-function splat({ points: { x, y }, colors, camera, ratio }, sums, stamps, reach, stride, rows) {
+function splat({ cloud: { x, y, colors }, camera, ratio }, sums, stamps, reach, stride, rows) {
   const { left, top } = camera;
   const scale = camera.scale * ratio;
   for (let row = 0; row < x.length; row++) {
@@ -100,7 +100,7 @@ function splat({ points: { x, y }, colors, camera, ratio }, sums, stamps, reach,
  * @param {number} stride
  * @param {number} rows
  */
-function speckle({ points: { x, y }, colors, camera, ratio }, sums, stride, rows) {
+function speckle({ cloud: { x, y, colors }, camera, ratio }, sums, stride, rows) {
   const { left, top } = camera;
   const scale = camera.scale * ratio;
   for (let row = 0; row < x.length; row++) {

@@ -19,9 +19,9 @@ export function scatter(app) {
     paint(scene) {
       const dots = dotsFor(scene);
       if (scene.colors.length <= MOST_MARKS) return marks(scene, dots.radius);
-      if (!scene.points.depth) return raster.paint(scene, dots);
+      if (!scene.cloud.depth) return raster.paint(scene, dots);
       // Haze takes most of a point's weight, which a higher opacity gives back.
-      return raster.paint(hazy(scene, scene.points.depth), { ...dots, opacity: dots.opacity ** 0.25 });
+      return raster.paint(hazy(scene, scene.cloud.depth), { ...dots, opacity: dots.opacity ** 0.25 });
     },
   });
 }
@@ -64,7 +64,7 @@ const paper = (dark) => packed(dark ? "#111111" : "#ffffff");
  * @param {Float32Array} depth
  */
 function hazy(scene, depth) {
-  const { colors } = scene;
+  const { colors } = scene.cloud;
   const page = paper(scene.dark);
   const faded = new Uint32Array(colors.length);
   for (let row = 0; row < colors.length; row++) {
@@ -72,7 +72,7 @@ function hazy(scene, depth) {
     const weight = (colors[row] >>> 24) * (0.08 + 0.92 * near * near * near);
     faded[row] = (mixed(colors[row], page, HAZE * (1 - near)) & 0xffffff) | (weight << 24);
   }
-  return { ...scene, colors: faded };
+  return { ...scene, cloud: { ...scene.cloud, colors: faded } };
 }
 
 /**

@@ -195,3 +195,11 @@ def test_added_points_are_marked_where_they_were_placed(notebook):
     notebook.execute("w.clear_points()")
     view.root.get_by_text("3 added").wait_for(state="hidden")
     assert view.pixels()[y, x].max(axis=1).min() > 100
+
+
+def test_a_large_map_looks_the_same_once_it_is_sorted_for_speed(offline):
+    layout, labels = heaps([70_000] * 3)
+    view = offline(layout, color=labels)
+    before = view.pixels()
+    view.until("(app.painter.redraw(), app.painter.scene.cloud.x != app.painter.scene.points.x)")
+    assert_allclose(view.pixels(), before, atol=2)
