@@ -102,5 +102,5 @@ def marimo(folder, *sources):
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    with _serving(command, folder, folder, listening, MARIMO_SKIP_UPDATE_CHECK="1"):
+    with _serving(command, folder, folder, listening, MARIMO_SERVER_SKIP_UPDATE_CHECK="1"):
         yield f"http://127.0.0.1:{port}/?access_token={token}"

@@ -65,7 +65,7 @@ def test_marimo_and_a_cell_that_it_runs_again(tmp_path, new_page, map_in):
         runs_and_obeys(map_in(page))
         expect(page.get_by_text("Runs: ")).to_be_visible()
         page.get_by_role("button", name="Count").click()
-        expect(page.get_by_text("Runs: ")).to_have_text("Runs: 1, counted once", timeout=20000)
+        expect(page.get_by_text("Runs: ")).to_have_text("Runs: 1, counted once")
         page.close()
 
 

@@ -26,14 +26,18 @@ class StillOutput:
         self.name = f"tsne-still-{secrets.token_hex(8)}"
         self._draw = draw
         self._handle: DisplayHandle | None = None
-        #: Never at once: drawing would hold up the run or the control that called for it.
-        self.refresh = Throttle(self._update, interval=0.5, burst=0)
+        # Never at once: drawing would hold up the run or the control that called for it.
+        self._updating = Throttle(self._update, interval=0.5, burst=0)
 
     def show(self, widget: Any) -> None:
         bundle, metadata = widget._repr_mimebundle_()
         display(bundle, metadata=metadata, raw=True)
         self._handle = display({"text/html": ""}, raw=True, display_id=self.name)
         self.refresh()
+
+    def refresh(self) -> None:
+        if self._handle:
+            self._updating()
 
     def _update(self) -> None:
         if self._handle and (drawn := self._draw()):
