@@ -134,6 +134,33 @@ def test_a_finished_map_carries_on_and_a_restart_takes_that_back():
     np.testing.assert_array_equal(advanced(run).layout(), map_of(perplexity=45))
 
 
+def test_a_change_that_changes_nothing_adds_nothing():
+    run = advanced(new_run())
+    run.change(perplexity=30, theta=0.5, early_exaggeration=4)
+    assert run.finished
+    run.change(early_exaggeration_iter=400)
+    assert run.parameters.max_iter == 650
+
+
+def test_a_dropped_step_leaves_the_map_that_replay_gives(monkeypatch):
+    run = advanced(new_run(), 50)
+    with monkeypatch.context() as patch:
+        patch.setattr(stepper.Stepper, "take", lambda *_: 0)
+        assert run.advance(1) == 0
+    np.testing.assert_array_equal(advanced(Run(run.data, run.replay())).layout(), run.layout())
+
+
+def test_a_change_before_the_first_step_outranks_the_schedule():
+    run = new_run(schedule={0: {"perplexity": 5}})
+    run.change(perplexity=12)
+    np.testing.assert_array_equal(advanced(Run(run.data, run.replay())).layout(), map_of(perplexity=12))
+
+
+def test_divergence_ignores_a_perplexity_that_no_step_used():
+    unused = advanced(new_run(schedule={320: {"perplexity": 5}}))
+    assert unused.divergence() == advanced(new_run()).divergence()
+
+
 def test_more_iterations_continue_and_fewer_finish(plain):
     run = advanced(new_run(max_iter=100))
     run.change(max_iter=1000)

@@ -61,7 +61,7 @@ class Run:
         self.groundwork = Groundwork(data, self.requested)
         self.threads = Threads(self.requested.n_jobs)
         self._descent: Descent | None = None
-        self._tidied = 0
+        self._latest: Settings | None = None  # of the latest step
 
     def sibling(self, parameters: Parameters) -> "Run":
         """Another run on the same data, which shares the neighbour search and the start where it can."""
@@ -120,7 +120,7 @@ class Run:
 
     def restart(self) -> None:
         self._steering.restart()
-        self._descent, self._tidied = None, 0
+        self._descent = self._latest = None
 
     def replay(self) -> Parameters:
         """The parameters of a fresh run that ends on the present map."""
@@ -141,13 +141,13 @@ class Run:
         """Take at most `steps` iterations, as many as fit in a moment, and return their number."""
         if self.finished:
             return 0
-        descent, since_tidy = self._prepared(progress), self.iteration % _TIDY_EVERY
-        if since_tidy == 0 and self._tidied < self.iteration:
-            _tidy(*descent.state())
-            self._tidied = self.iteration
-        steps = min(steps, self._steering.steps_to_next_change(), _TIDY_EVERY - since_tidy)
-        done = descent.advance(self.settings, self.iteration, steps)
-        self._steering.count_steps(done)
+        descent, settings = self._prepared(progress), self.settings
+        steps = min(steps, self._steering.steps_to_next_change(), _TIDY_EVERY - self.iteration % _TIDY_EVERY)
+        if done := descent.advance(settings, self.iteration, steps):
+            self._latest = settings
+            self._steering.count_steps(done)
+            if self.iteration % _TIDY_EVERY == 0:
+                _tidy(*descent.state())
         return done
 
     def interrupt(self) -> None:
@@ -155,11 +155,11 @@ class Run:
         if descent := self._descent:
             descent.interrupt()
 
-    def _prepared(self, progress: Progress) -> Descent:
+    def _prepared(self, progress: Progress, settings: Settings | None = None) -> Descent:
         if self._descent is None:
             self.start(progress)
             self._descent = CpuDescent(self.groundwork, self.threads, self.settings, progress)
-        self._descent.prepare(self.settings, progress)
+        self._descent.prepare(settings or self.settings, progress)
         return self._descent
 
     # Reading
@@ -174,8 +174,8 @@ class Run:
         return positions.take(self.groundwork.data.point_of_row, axis=0)
 
     def divergence(self, progress: Progress = silent) -> float:
-        """KL(P‖Q) of the present map, for the whole, unexaggerated P."""
-        return self._prepared(progress).divergence(self.settings)
+        """KL(P‖Q) of the present map, for the whole, unexaggerated P that its latest step used."""
+        return self._prepared(progress, self._latest).divergence(self._latest or self.settings)
 
     def estimate_divergence(self) -> float | None:
         """A cheap KL from the latest step's sums and a sample of rows; None if there is no such step."""

@@ -67,8 +67,7 @@ class Steering:
         return min(stop - self.iteration for stop in stops if stop > self.iteration)
 
     def count_steps(self, steps: int) -> None:
-        if steps:
-            self._arrive(self.iteration + steps)
+        self._arrive(self.iteration + steps)
 
     def _arrive(self, iteration: int) -> None:
         self.iteration = iteration
@@ -89,27 +88,31 @@ class Steering:
     def change(self, changes: dict[str, Any]) -> None:
         changes = self.check(changes)
         self.requested = dataclasses.replace(self.requested, **changes)
-        news = {name: value for name, value in changes.items() if value != getattr(self.parameters, name)}
+        in_force = vars(self.parameters) | {"perplexity": self._perplexity(self.parameters)}
+        news = {
+            name: value
+            for name, value in changes.items()
+            if value not in (in_force[name], getattr(self.parameters, name))
+        }
         if not news:
             return
-        early = self.iteration < news.get("early_exaggeration_iter", self.parameters.early_exaggeration_iter)
-        takes_effect = early or not all(name.startswith("early_") for name in news)
+        early_until = news.get("early_exaggeration_iter", self.parameters.early_exaggeration_iter)
+        takes_effect = self.iteration < early_until or not all(name.startswith("early_") for name in news)
         if self.finished and takes_effect:
-            news.setdefault("max_iter", self.iteration + ENCORE)
+            news.setdefault("max_iter", max(self.iteration, news.get("early_exaggeration_iter", 0)) + ENCORE)
         self.parameters = dataclasses.replace(self.parameters, **news)
         self.changes[self.iteration] = self.changes.get(self.iteration, {}) | news
 
     def replay(self) -> Parameters:
         """The parameters of a fresh run that ends on the present map; before any step, on the last."""
-        if self.iteration == 0:
-            return self.requested
+        end = self.iteration or self.parameters.max_iter
         planned, schedule = self._first.schedule or {}, {}
         for at in sorted({*planned, *self.changes}):
             entry = planned.get(at, {}) | self.changes.get(at, {})
             entry.pop("max_iter", None)
-            if entry and at < self.iteration:
+            if entry and at < end:
                 schedule[at] = entry
-        return dataclasses.replace(self._first, max_iter=self.iteration, schedule=schedule or None)
+        return dataclasses.replace(self._first, max_iter=end, schedule=schedule or None)
 
     def settings(self) -> Settings:
         now = self.parameters

@@ -183,6 +183,7 @@ def build(layout: Layout, tree: Tree) -> bool:
     links = tree.links
     if len(links) == 0:
         return False
+    tree.size[0] = 0  # so that a build which fails is never walked
     _sort(layout, tree)
     _start_node(tree, 0, 0, layout.n, 0)
     node, size = 0, 1
