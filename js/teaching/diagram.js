@@ -26,7 +26,7 @@ export class Diagram {
    * @param {import("./pen.js").Pen} pen
    * @param {import("./inquiry.js").Explanation} found
    * @param {(row: number) => Spot} spotOf
-   * @param {boolean} rays whether to draw a line for each push; in a close-up they would hide the rest
+   * @param {boolean} rays whether to draw a line for each push; in a close-up they would hide the pulls
    */
   constructor(pen, found, spotOf, rays = true) {
     this.#rays = rays;

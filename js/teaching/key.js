@@ -29,6 +29,7 @@ export function key(app) {
     const body = element("div", { class: "tsne-key-body" });
     const section = element("section", { "data-part": name }, element("label", {}, box, title), body);
     if (name === "tree" && app.live) section.append(methods(app));
+    if (name === "forces" && app.live) section.append(words("Click any point to explain it."));
     app.watch("explain", (parts) => {
       box.checked = parts.includes(name);
     });
@@ -110,7 +111,7 @@ function forces({ attraction, repulsion, exaggeration }) {
     headline(percent(net / most), "out of balance"),
     row("pull", exaggeration === 1 ? "attraction" : `attraction ×${formatted(exaggeration)}`, pull),
     row("near", "repulsion", push),
-    words("They nearly cancel at rest. Click any point to explain it."),
+    words("They nearly cancel at rest."),
   ];
 }
 

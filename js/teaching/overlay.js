@@ -66,7 +66,8 @@ function draw(pen, scene, found, parts, loupe) {
   pen.veil();
   const whole = new Diagram(pen, found, (row) => spotOf(scene, row));
   drawParts(whole, !enlarged);
-  if (enlarged) loupe.draw(pen, scene, (spots) => drawParts(new Diagram(pen, found, spots, false), true));
+  if (enlarged)
+    loupe.draw(pen, scene, (spots) => drawParts(new Diagram(pen, found, spots, !neighbors), true));
   if (forces) whole.forces(camera);
   whole.chosenPoint();
 }

@@ -52,7 +52,7 @@ def test_the_playground_draws_each_choice_beside_its_map(notebook):
     original(225)
     view.enter("Dimensions", 10)
     expect(view.root.get_by_text("the first 2 of its 10 axes").first).to_be_visible()
-    assert notebook.value("w.dataset, w.n_points, w.n_dimensions") == ["grid", 225, 10]
+    assert notebook.value("[w.dataset, w.n_points, w.n_dimensions]") == ["grid", 225, 10]
     assert_allclose(view.rests().points(), notebook.value("w.embedding"), atol=1e-2)
 
     view.enter("Points", 7)
@@ -60,13 +60,24 @@ def test_the_playground_draws_each_choice_beside_its_map(notebook):
     expect(view.control("Points, value")).to_have_value("225")
     view.click("Back to the settings that this describes")
     original(400)
-    assert notebook.value("w.n_dimensions, w.max_iter") == [2, 1000]
+    assert notebook.value("[w.n_dimensions, w.max_iter]") == [2, 1000]
 
     notebook.execute("w.dataset = 'rings'")
     rings = original(300)
     before = rings.points()
     rings.drag((100, 100), (160, 120))
     rings.until(f"Math.abs(app.painter.scene.points.x[0] - {before[0, 0]}) > 0.01")
+
+
+def test_a_saved_playground_keeps_its_original(new_page, tmp_path):
+    widget = TSNEWidget(dataset="trefoil", autostart=False)
+    widget.save_html(tmp_path / "page.html")
+    widget.close()
+    page = new_page()
+    page.goto((tmp_path / "page.html").as_uri())
+    assert Map(page.locator(".tsne-twin")).drawn().points().shape == (300, 2)
+    expect(page.get_by_text("Trefoil knot")).to_be_visible()
+    expect(page.get_by_role("slider", name="Points")).to_have_count(0)
 
 
 def test_the_overlay_follows_the_run_the_point_and_the_sliders(notebook):

@@ -44,6 +44,13 @@ def test_a_paused_map_answers_to_theta_and_perplexity(make, listen):
     assert_array_equal(widget.embedding, before)
 
 
+def test_a_saved_explanation_does_not_outlive_its_map(make, listen):
+    widget = make(autostart=False).step(10).wait()
+    listen(widget).request("explanation", row=7)
+    assert widget._saved_explanation["iteration"] == 10
+    assert widget.step().wait()._saved_explanation is None
+
+
 def test_copies_of_a_row_count_once(make, listen):
     widget = make(np.tile(DIGITS[:200], (2, 1)), method="barnes_hut", max_iter=300).wait()
     found = listen(widget).request("explanation", row=207)

@@ -41,6 +41,11 @@ class Overlay(Pin):
         super()._set_up()
         self._saved_explanation = None
 
+    def _stepped(self, run: Run) -> None:
+        super()._stepped(run)
+        if self._saved_explanation:
+            self._saved_explanation = None
+
     def _exported(self) -> dict[str, Any]:
         if not self.explain or self.comm is None or self.status == "failed":
             return super()._exported()

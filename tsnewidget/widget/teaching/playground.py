@@ -64,7 +64,7 @@ class _Chosen(traitlets.TraitType[Any, Any]):
             )
         if value != self.get(obj):
             kept = {} if self.name == "dataset" else obj._choice._asdict()
-            obj._play(choose(**kept | {self.name: value}), obj._worker.run.requested)
+            obj._play(choose(**kept | {str(self.name): value}), obj._worker.run.requested)
 
 
 class Playground(LiveMap):
