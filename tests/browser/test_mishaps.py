@@ -39,9 +39,9 @@ def test_running_a_cell_again_lets_go_of_its_map_unless_that_is_held(notebook, m
     elsewhere = notebook.show("kept")
     for count in range(3):
         cell.locator(".jp-InputPrompt").click()
-        notebook.execute(f"w.number = {count}")
+        notebook.execute(f"w._number = {count}")
         notebook.command("notebook:run-cell")
-        notebook.until("not hasattr(w, 'number')")
+        notebook.until("not hasattr(w, '_number')")
     notebook.until(f"[each.status != 'paused' for each in {MAPS}] == [False, True]")
     shows(elsewhere.rests("paused"), notebook.value("kept.wait().embedding"))
 

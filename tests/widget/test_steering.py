@@ -66,6 +66,28 @@ def test_a_finished_map_carries_on(make):
     assert widget.wait().iteration == 320
 
 
+def test_a_map_that_steps_have_finished_carries_on_too(make):
+    widget = make(max_iter=20, autostart=False).step(20).wait()
+    widget.theta = 0.3
+    assert (widget.wait().status, widget.iteration) == ("finished", 270)
+
+
+def test_observers_hear_what_the_run_itself_sets(make):
+    widget, heard = make(max_iter=20, schedule={10: {"theta": 0.3}}, autostart=False), []
+    widget.observe(lambda change: heard.append((change.name, change.new)), ["theta", "max_iter", "momentum"])
+    widget.observe(lambda _: 1 / 0, "theta")
+    widget.start().wait().momentum = 0.5
+    assert widget.wait().status == "finished"
+    assert sorted(heard) == [("max_iter", 270), ("momentum", 0.5), ("theta", 0.3)]
+
+
+def test_a_mistyped_attribute_names_the_nearest(make):
+    widget = make(autostart=False)
+    with pytest.raises(AttributeError, match="'perplexity'"):
+        widget.perplexty = 4
+    assert not hasattr(widget, "perplexty")
+
+
 def test_a_late_change_to_the_early_phase_offers_a_restart(make):
     widget = make(max_iter=300).wait()
     widget.early_exaggeration = 4

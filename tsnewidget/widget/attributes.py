@@ -1,5 +1,6 @@
 """The kinds of attribute that a widget has: values shared with the browser, and the run's parameters."""
 
+import threading
 from collections.abc import Callable
 from numbers import Real
 from typing import Any
@@ -49,10 +50,39 @@ class _Live(traitlets.TraitType[Any, Any]):
         return obj._worker.parameters()[self.name]
 
     def set(self, obj: Any, value: Any) -> None:
-        old = self.get(obj)
-        obj._worker.change({self.name: value})
-        if (new := self.get(obj)) != old:
-            obj._notify_trait(self.name, old, new)
+        obj._announcer.change({self.name: value})
+
+
+class Announcer:
+    """Tells observers of each new value of a live parameter, once, whether a caller or the run has set it."""
+
+    def __init__(self, widget: Any) -> None:
+        self._widget = widget
+        self._announced = widget._worker.parameters()
+        self._lock = threading.Lock()
+
+    def change(self, changes: dict[str, Any]) -> None:
+        with self._lock:
+            self._widget._worker.change(changes)
+            news = self._news()
+        for change in news:
+            self._widget._notify_trait(*change)
+
+    def catch_up(self) -> None:
+        """On the worker's thread. A caller that holds the lock is waiting for it, and will announce all."""
+        if not self._lock.acquire(blocking=False):
+            return
+        news = self._news()
+        self._lock.release()
+        for change in news:
+            try:
+                self._widget._notify_trait(*change)
+            except Exception:  # an observer's fault is not the run's
+                self._widget.log.exception("An observer of %s failed.", change[0])
+
+    def _news(self) -> list[tuple[str, Any, Any]]:
+        old, self._announced = self._announced, self._widget._worker.parameters()
+        return [(name, old[name], new) for name, new in self._announced.items() if new != old[name]]
 
 
 def _fixed(name: str) -> property:

@@ -57,6 +57,7 @@ class Broadcast:
     def stepped(self) -> None:
         run, stride = self.worker.run, self.stride()
         self._widget._stepped(run)
+        self._widget._announcer.catch_up()
         # A rare frame is kept until it can be sent; with a stride of 1 a newer one is always at hand.
         if run.iteration % stride == 0 and (self._frame_is_due() or (stride > 1 and self.transport.watched)):
             self.worker.look()
@@ -82,6 +83,7 @@ class Broadcast:
         return self.transport.ready(_LEAST_INTERVAL if self._hurry else self._frame_interval)
 
     def resting(self) -> None:
+        self._widget._announcer.catch_up()
         self._widget._rested(self.worker.run)
 
     def save(self) -> None:

@@ -12,7 +12,7 @@ from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Input, read
 from tsnewidget.parameters import NAMES, PAPER, Parameters, refuse_unknown
 from tsnewidget.widget import assets
-from tsnewidget.widget.attributes import ParameterAttributes, Shared, at_least
+from tsnewidget.widget.attributes import Announcer, ParameterAttributes, Shared, at_least
 from tsnewidget.widget.broadcast import Broadcast
 from tsnewidget.widget.figure import figure_json, new_figure
 from tsnewidget.widget.hosting.cells import release_on_rerun
@@ -66,6 +66,7 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
         #: The Bokeh figure. Style it before the widget is shown.
         self.figure = new_figure()
         self._take(given, run)
+        self._announcer = Announcer(self)
         pace = _PACE if given.table.n_rows < _PACED_BELOW_ROWS else math.inf
         for name, value in ({"speed": pace} | settings).items():
             setattr(self, name, value)
@@ -165,6 +166,16 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
     def status(self) -> str:
         """One of "preparing", "running", "paused", "finished" and "failed"."""
         return self._worker.status
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """A mistyped name would otherwise be taken in silence, and steer nothing."""
+        is_new = not (name.startswith("_") or name in vars(self) or hasattr(type(self), name))
+        if is_new and self.comm is not None:
+            try:
+                refuse_unknown([name], [*NAMES, *self.trait_names(setting=True), "color", "selection"])
+            except TypeError as refusal:
+                raise AttributeError(*refusal.args) from None
+        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         return f"<TSNEWidget: {self._table.n_rows:,} rows, {self.status} at iteration {self.iteration:,}>"

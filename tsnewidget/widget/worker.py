@@ -117,7 +117,11 @@ class Worker:
         self.run.check(**changes)
         changes = checked_changes(changes)
         stale = changes.get("perplexity", self.run.perplexity) != self.run.perplexity
-        self._order(steer=(lambda: self.run.change(**changes), changes), abandon=stale)
+        self._order(
+            playing=True if self.run.finished else None,  # it carries on, also if steps had finished it
+            steer=(lambda: self.run.change(**changes), changes),
+            abandon=stale,
+        )
 
     def submit(self, job: Callable[[Run], Result]) -> "Future[Result]":
         """Call `job` with the run, between iterations. A job that raises fails alone."""
