@@ -1,6 +1,7 @@
 """t-SNE as a scikit-learn estimator."""
 
 import dataclasses
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -43,6 +44,8 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         with ProgressBar(bool(self.verbose)) as bar:
             given = read(X, self, shown=False, progress=lambda _, done: bar.stage("reading", done))
             run, reader = Run(given.data, self), given.reader
+            if given.table.guess:
+                warnings.warn(given.table.guess, stacklevel=2)
             del given  # a frame's gathered matrix need not last through the run
             while not run.finished:
                 run.advance(run.parameters.max_iter, bar.stage)

@@ -64,3 +64,19 @@ def test_a_view_and_a_backed_file(reading, points, adata, tmp_path):
     backed = anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r")
     assert np.array_equal(points(backed, features="X"), points(adata.X))
     assert np.array_equal(reading(backed, color="G3").table.color.numbers, adata.X[:, 3].toarray().ravel())
+
+
+@pytest.mark.parametrize("features", ["X_pca", "X", "log", ["G7", "G2"]])
+def test_later_changes_do_not_reach_what_is_mapped(reading, points, adata, features):
+    adata.layers["log"], rows = adata.X.log1p(), np.arange(0, 80, 2)
+    expected = points(adata[rows].copy(), features=features)
+    other = points(adata, features="X_scvi")
+    table = reading(adata, features=features).table
+    assert np.shares_memory(table.values().data, adata.X.data) == (features != "X")
+    adata.X.data **= 2
+    adata.layers["log"].data **= 2
+    adata.obsm["X_pca"] **= 2
+    adata.obsm["X_scvi"] = adata.obsm["X_pca"]
+    assert np.array_equal(points(table.take(rows), features=features), expected)
+    assert np.array_equal(points(table.source, features="X_scvi"), other)
+    assert reading(table.source, features=features).table.representations == ("X", "X_pca", "X_scvi")

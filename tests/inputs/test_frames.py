@@ -1,4 +1,5 @@
 import io
+import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -6,6 +7,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+
+from tsnewidget import TSNE
 
 MEASURES = ["sepal_length", "sepal_width", "petal_length", "petal_width"]
 LIBRARIES = {
@@ -64,6 +67,8 @@ def test_a_column_that_is_shown_is_no_feature(reading, iris, convert):
         ("n", np.random.default_rng(0).permutation(150) + 5000),
         ("n", np.delete(np.arange(200), np.s_[::4])),
         ("Unnamed: 0", np.tile(np.arange(50), 3)),
+        ("id", np.r_[0, np.arange(149)]),
+        ("id", np.arange(150) * 10),
         ("PassengerId", np.arange(150) ** 2 * 977),
     ],
 )
@@ -72,6 +77,39 @@ def test_a_column_that_numbers_the_rows_is_no_feature(reading, points, iris, cle
     assert np.array_equal(points(X), clean)
     assert f"row numbers: {name!r}" in reading(X).table.note
     assert reading(X, features=[name, "petal_width"]).table.shape == (150, 2)
+
+
+RANKS = {name: np.random.default_rng(seed).permutation(150) + 1 for seed, name in enumerate("abc")}
+
+
+@pytest.mark.parametrize(
+    ("columns", "used", "guess"),
+    [
+        (RANKS, ["a", "b", "c"], "may be row numbers: 'a', 'b', 'c'"),
+        (RANKS | {"id": np.arange(150)}, ["a", "b", "c"], "Left out as row numbers: 'id'. Used.*'a'"),
+        ({"n": np.arange(150), "m": np.arange(1, 151)}, [], "Left out as row numbers: 'n', 'm'"),
+        ({"id": list(map(Decimal, range(150)))}, [], "Left out as row numbers: 'id'"),
+        ({"n": np.arange(150) * 10}, ["n"], "may be row numbers: 'n'"),
+        ({"n": RANKS["a"] * 10}, ["n"], "may be row numbers: 'n'"),
+        ({"n": np.r_[0, np.arange(149)]}, ["n"], "may be row numbers: 'n'"),
+        ({"n": np.tile(np.arange(50), 3)}, ["n"], "may be row numbers: 'n'"),
+        ({"plant_id": np.arange(150) // 3}, ["plant_id"], "may be row numbers: 'plant_id'"),
+    ],
+)
+def test_a_guess_about_row_numbers_is_told(reading, iris, columns, used, guess):
+    X = iris.assign(**columns)
+    with pytest.warns(UserWarning, match=f"{guess}.*features=") as caught:
+        fitted = TSNE(max_iter=1).fit(X)
+    assert list(fitted.feature_names_in_) == MEASURES + used
+    assert str(caught[0].message) in reading(X).table.note
+
+
+def test_without_a_guess_there_is_no_warning(iris):
+    measured = np.random.default_rng(0).integers(0, [[80], [10**6]], (2, 150))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        TSNE(max_iter=1).fit(iris.assign(age=measured[0], income=measured[1]))
+        TSNE(max_iter=1, features=[*MEASURES, "id"]).fit(iris.assign(id=np.arange(150)))
 
 
 def test_one_text_for_each_row_is_not_a_list_of_names(reading, iris):
@@ -140,6 +178,8 @@ def test_a_bad_vector_is_named(reading, iris, convert, spoil, message):
         (lambda X: X.iloc[:0], {}, "n_samples=0"),
         (lambda X: X.iloc[:1], {}, "n_samples=1"),
         (lambda X: pd.concat([X, X], axis=1), {}, "different names"),
+        (lambda X: X.set_axis([1, "1", *"abc"], axis=1), {}, "columns 1 and '1' have the same name"),
+        (lambda X: X[["species"]].assign(id=range(150)), {}, r"only 'id' \(row numbers\); 'species'"),
         (lambda X: X.assign(v="[0.25, 1.5, -3e-05]"), {}, "'v' is text.*vector that was saved as text"),
     ],
 )

@@ -110,3 +110,21 @@ def test_the_code_gives_the_same_bits_for_the_whole_and_for_a_selection(make, ca
         widget.selection = rows
         widget = widget.embed_selection().wait()
         assert_array_equal(remade(widget, X), widget.embedding)
+
+
+def test_the_code_of_a_submap_keeps_a_column_that_counts_within_it(make):
+    X = pd.DataFrame(COLUMNS | {"age": np.r_[20:80, np.random.default_rng(0).integers(20, 80, 180)]})
+    widget = make(X, max_iter=20).wait()
+    widget.selection = range(60)
+    submap = widget.embed_selection().wait()
+    assert "'age'" in submap.to_code()
+    assert_array_equal(remade(submap, X), submap.embedding)
+
+
+def test_a_submap_is_of_the_anndata_as_it_was_at_the_call(make):
+    X = anndata.AnnData(ROWS.copy(), obsm={"X_pca": ROWS[:, :3].copy()})
+    widget, original = make(X, max_iter=20).wait(), X.copy()
+    X.obsm["X_pca"] = ROWS[::-1, 2:]
+    widget.selection = range(60)
+    submap = widget.embed_selection().wait()
+    assert_array_equal(remade(submap, original), submap.embedding)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.blocks import strided_rows
-from tsnewidget.inputs.arrays import as_array, as_dense
+from tsnewidget.inputs.arrays import as_array, as_dense, is_out_of_core
 from tsnewidget.inputs.column import Column
 from tsnewidget.inputs.table import Table, counted, unknown_name
 
@@ -20,7 +20,7 @@ def is_anndata(X: Any) -> bool:
 class AnnDataTable(Table):
     def __init__(self, X: Any, features: Any, shown: Collection[str] = ()) -> None:
         self.source, self._obs = X, X.obs
-        self.representations = (*["X"] * (X.X is not None), *X.obsm)
+        self.representations = (*["X"] * (X.X is not None), *(key for key in X.obsm if _GENES not in key))
         self.features = features
         if features is None:
             self.features = "X_pca" if "X_pca" in X.obsm else "X"
@@ -43,8 +43,11 @@ class AnnDataTable(Table):
     def _find(self, features: Any) -> tuple[Any, str, list[str] | None]:
         """The matrix, what to call it, and the genes that are its columns, if they are."""
         adata = self.source
+        genes: list[str] | None
         if not isinstance(features, str):
             genes = list(adata.var_names[features] if np.asarray(features).dtype.kind in "biu" else features)
+            if (kept := f"{_GENES}{genes}") in adata.obsm:
+                return _loaded(adata.obsm[kept]), "X", genes
             return self.values()[:, [self._gene_number(gene) for gene in genes]], "X", genes
         if features == "X" and "X" in self.representations:
             return self.values(), "X", self.feature_names
@@ -61,8 +64,21 @@ class AnnDataTable(Table):
     stored = matrix
 
     def detach(self) -> None:
-        # The genes are only looked at, and are often too many to copy.
-        self._obs = self._obs.copy()
+        """Genes that are only looked at stay shared, since they are often too many to copy."""
+        adata, features = self.source, self.features
+        slots: dict[str, Any] = {
+            "X": self.values() if "X" in self.representations else None,
+            "obsm": {key: _copied(adata.obsm[key]) for key in self.representations if key in adata.obsm},
+        }
+        if not isinstance(features, str):
+            slots["obsm"][f"{_GENES}{self._genes}"] = self._matrix  # picking the columns copied them
+        elif features == "X" and slots["X"] is not None:
+            slots["X"] = _copied(self._matrix)
+        elif features not in adata.obsm:
+            slots["layers" if features in adata.layers else "obsp"] = {features: _copied(self._matrix)}
+        self.source = type(adata)(obs=adata.obs.copy(), var=adata.var.copy(), **slots)
+        self.__dict__.pop("_expression", None)
+        self._obs, self._matrix = self.source.obs, self._find(features)[0]
 
     @functools.cached_property
     def feature_names(self) -> list[str]:
@@ -102,6 +118,12 @@ class AnnDataTable(Table):
 
 
 _ROW_NAMES = "obs_names"
+#: Starts the `obsm` key under which a snapshot keeps the genes that `features=` lists.
+_GENES = "tsnewidget genes "
+
+
+def _copied(matrix: Any) -> Any:
+    return matrix.copy() if hasattr(matrix, "copy") and not is_out_of_core(matrix) else matrix
 
 
 def _loaded(matrix: Any) -> Any:

@@ -65,7 +65,7 @@ def as_array(X: Any) -> Any:
     elif is_dask(X):
         X = X.copy().compute_chunk_sizes() if np.isnan(X.shape).any() else X
     elif np.ma.isMaskedArray(X):
-        X = np.asarray(X.astype(np.float64).filled(np.nan) if np.ma.is_masked(X) else X.data)
+        X = np.asarray(np.ma.filled(X.astype(np.float64), np.nan) if np.ma.is_masked(X) else X.data)
     elif hasattr(X, "detach"):
         return as_array(_from_tensor(X))
     elif not isinstance(X, np.memmap):

@@ -10,6 +10,7 @@ import numpy as np
 from tsnewidget.inputs.arrays import as_array
 from tsnewidget.inputs.column import Column, is_missing
 from tsnewidget.inputs.roles import Role, check_separator, numbers_as_text, role_of
+from tsnewidget.inputs.row_numbers import row_numbers, told
 from tsnewidget.inputs.table import Table, counted, listed, unknown_name
 
 
@@ -35,6 +36,11 @@ class FrameTable(Table):
         assert frame is not None
         self._frame, self.source = frame, frame.to_native()
         self._keys = {str(key): key for key in frame.columns}  # pandas allows names of any type
+        for key in frame.columns:
+            if (other := self._keys[str(key)]) != key:
+                raise ValueError(
+                    f"The columns {key!r} and {other!r} have the same name as text. Rename one of them."
+                )
         chosen = list(self._keys) if features is None else self._named(features)
         if len(frame) == 0:
             self.shape = 0, len(chosen)
@@ -46,9 +52,8 @@ class FrameTable(Table):
         self._widths = [self._width(name) for name in self._used]
         self.shape = len(frame), sum(self._widths)
         self.note = f"{counted(self.shape[1], 'feature')}: {listed(self._used)}"
-        counters = [name for name in roles if roles[name] is Role.ROW_NUMBERS and name not in self._used]
-        if counters:
-            self.note += f". Left out as row numbers: {listed(counters)}"
+        if self.guess:
+            self.note += f". {self.guess}"
 
     @classmethod
     def whole(cls, X: Any) -> "FrameTable":
@@ -81,10 +86,15 @@ class FrameTable(Table):
         check_separator(list(roles))
         for name in having(Role.NUMBERS_AS_TEXT):
             raise numbers_as_text(self._series(name))
-        if roles and not having(Role.NUMBERS):
-            if len(having(Role.ROW_NUMBERS)) == len(roles):
-                return list(roles)
-            kinds = [f"{listed(having(role))} ({role.value})" for role in Role if having(role)]
+        numbers = having(Role.NUMBERS)
+        left_out, doubted = row_numbers((name, self._series(name).to_numpy()) for name in numbers)
+        if len(left_out) == len(roles):  # there is nothing else to map
+            left_out, doubted = [], left_out
+        self.guess = told(left_out, doubted)
+        if roles and len(left_out) == len(numbers):
+            kinds = [f"{listed(left_out)} (row numbers)"] if left_out else []
+            others = [role for role in Role if role is not Role.NUMBERS and having(role)]
+            kinds += [f"{listed(having(role))} ({role.value})" for role in others]
             kinds += (
                 [f"{listed(named)} (named in color or hover)"]
                 if (named := [n for n in roles if n in shown])
@@ -94,7 +104,7 @@ class FrameTable(Table):
                 f"X has no numeric column to use as a feature, only {'; '.join(kinds)}. "
                 "Name some in features=, or, if it came from a file, check sep= and skiprows=."
             )
-        return having(Role.NUMBERS)
+        return [name for name in numbers if name not in left_out]
 
     def _insist(self, roles: dict[str, Role]) -> list[str]:
         for name, role in roles.items():

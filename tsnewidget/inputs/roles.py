@@ -12,20 +12,16 @@ from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.inputs.column import is_missing
 
 _SAMPLE = 500
-#: Below this many rows, distinct integers may lie close together by chance.
-_MANY_ROWS = 20
 
 _DIGITS = r"(?:\d+|\d{1,3}(?:[.,'’\s]\d{3})+)(?:[.,]\d*)?|[.,]\d+"
 _NUMBER = re.compile(rf"""[\s$€£¥+\-−–(<>~'"=]*(?:{_DIGITS})(?:[eE][+-]?\d+)?[\s%$€£¥)\-"]*""")
 _PLACEHOLDER = re.compile(r"\W*(?:n/?a|n\.[ad]\.|nd|nan|null|none|missing|unknown|#\S+)?\W*", re.IGNORECASE)
 _PRINTED_VECTOR = re.compile(r"\s*[\[(]\s*-?\d+\.\d*(?:e[+-]?\d+)?(?:[,\s]+[-+\d.e]+){2,}\s*[\])]\s*")
-_NO_NAME = re.compile(r"|Unnamed: \d+(?:\.\d+)?|__index_level_\d+__")
-_COUNTER_NAME = re.compile(r"(?i:(?:.*[\s_.])?(?:id|idx|index|row|nr|no\.?)|level_0|#)|.*[a-z](?:ID|Id)")
+NO_NAME = re.compile(r"|Unnamed: \d+(?:\.\d+)?|__index_level_\d+__")
 
 
 class Role(enum.Enum):
     NUMBERS = "numbers"
-    ROW_NUMBERS = "row numbers"
     VECTORS = "vectors"
     NUMBERS_AS_TEXT = "numbers as text"
     OTHER = "text, categories or dates"
@@ -35,11 +31,9 @@ def role_of(series: nw.Series[Any]) -> Role:
     name, dtype = str(series.name).strip(), series.dtype
     if isinstance(dtype, nw.Categorical | nw.Enum) or dtype.is_temporal():
         return Role.OTHER
-    if _NO_NAME.fullmatch(name) and series.null_count() == len(series):
+    if NO_NAME.fullmatch(name) and series.null_count() == len(series):
         return Role.OTHER  # what a separator at the end of each line leaves
-    if dtype.is_numeric():
-        return Role.ROW_NUMBERS if _numbers_the_rows(series.to_numpy(), name) else Role.NUMBERS
-    if dtype == nw.Boolean:
+    if dtype.is_numeric() or dtype == nw.Boolean:
         return Role.NUMBERS
     items = _sample(series)
     if not items:
@@ -66,33 +60,6 @@ def _are_vectors(items: list[Any]) -> bool:
     except ValueError:
         return False
     return bool(kinds) and kinds <= set("biuf") and ("f" in kinds or len(set(map(len, items))) == 1)
-
-
-def _numbers_the_rows(values: np.ndarray, name: str) -> bool:
-    """Whether a column is a counter, even after the frame was shuffled or filtered."""
-    head = values[:_MANY_ROWS]
-    if (
-        len(values) < 3
-        or values.dtype.kind not in "iuf"
-        or not (np.isfinite(head) & (np.floor(head) == head)).all()
-    ):
-        return False
-    if _NO_NAME.fullmatch(name):
-        return True  # a saved index, which repeats where frames were joined
-    if len(np.unique(head)) < len(head):
-        return False
-    ordered = np.sort(values).astype(np.float64)
-    if not (ordered[1:] > ordered[:-1]).all() or not (np.floor(ordered) == ordered).all():
-        return False
-    span = ordered[-1] - ordered[0] + 1
-    counts_up = (
-        span == len(values)
-        and ordered[0] in (0, 1)
-        and (len(values) >= _MANY_ROWS or (head == ordered).all())
-    )
-    return bool(
-        counts_up or (len(values) >= _MANY_ROWS and span <= 2 * len(values)) or _COUNTER_NAME.fullmatch(name)
-    )
 
 
 def numbers_as_text(series: nw.Series[Any]) -> ValueError:

@@ -30,6 +30,8 @@ class Table(abc.ABC):
     features: Any = None
     #: One line on which features are used.
     note: str
+    #: The part of `note` that is a guess, which the caller must get to see.
+    guess: str = ""
     #: What `features=` may name in an AnnData.
     representations: tuple[str, ...] = ()
 

@@ -34,7 +34,8 @@ def code(run: Run, until: int | None, table: Table, chose_features: bool, rows: 
     has_distances = parameters.metric == "precomputed" and not is_anndata(table.source)
     is_square = has_distances and not chose_features
     given = {name: getattr(parameters, name) for name in NAMES}
-    given["features"] = None if is_square else _features(table, insist=has_distances)
+    # On some of the rows, the columns' roles would be guessed anew, and perhaps otherwise.
+    given["features"] = None if is_square else _features(table, insist=has_distances or rows is not None)
     if has_distances and chose_features and rows is not None:
         given["features"] = [given["features"][row] for row in rows]
     defaults, statements = Parameters(), []
@@ -83,7 +84,8 @@ def _features(table: Table, insist: bool) -> Any:
         return features if isinstance(features, str) else table.matrix_names
     if isinstance(table, FrameTable):
         try:
-            if not insist and type(table)(table.source, None).features == features:
+            plain = None if insist else type(table)(table.source, None)
+            if plain and plain.features == features and not plain.guess:
                 return None
         except ValueError:  # without those keywords, the frame is refused
             pass
