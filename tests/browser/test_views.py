@@ -168,9 +168,8 @@ def test_the_error_follows_the_controls(notebook):
 
     def error(method, theta, order):
         latest = "app.get('state').readings.at(-1)"
-        view.until(
-            f"String(['method', 'theta', 'expansion_order'].map(key => {latest}?.[key])) == '{method},{theta},{order}'"
-        )
+        used = f"['method', 'theta', 'expansion_order'].map(key => {latest}?.[key])"
+        view.until(f"String({used}) == '{method},{theta},{order}'")
         return view.js(f"{latest}.of_forces")
 
     usual = error("dual_tree", 0.5, 3)
