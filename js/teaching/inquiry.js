@@ -57,7 +57,9 @@ export function inquiry(app) {
     // It fails when a pause or a change cuts its preparations short, and the state then brings a new question.
     const found = await app.request("explanation", { row }).catch(() => null);
     if (found) {
-      due = performance.now() + Math.max(GLANCE, (1000 * found.seconds) / SHARE_OF_TIME);
+      // The lesser of two, so that one hiccup does not freeze the overlay.
+      const cost = Math.min(found.seconds, app.get("explanation")?.seconds ?? 0);
+      due = performance.now() + Math.max(GLANCE, (1000 * cost) / SHARE_OF_TIME);
       store.put("explanation", found);
     }
     busy = false;
