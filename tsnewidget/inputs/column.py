@@ -168,7 +168,7 @@ def _one_dimensional(values: Any, name: str) -> np.ndarray:
     elif isinstance(values, list | tuple) and not all(isinstance(item, Real) for item in values):
         return np.fromiter(values, object, len(values))  # NumPy would pad every text to the longest
     elif np.ma.isMaskedArray(values):
-        values = np.where(values.mask, None, values.data)
+        values = np.where(values.mask, np.array(None), values.data)
     array = np.asarray(values.detach() if hasattr(values, "detach") else values)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
@@ -195,6 +195,6 @@ def _typed(objects: np.ndarray) -> np.ndarray:
 def _label(value: Any) -> str:
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, unit="auto")).replace("T", " ")
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 1e15:
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e15:
         return str(int(value))
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
