@@ -1,4 +1,4 @@
-"""The benchmarks' inputs, by name. Each is (points, labels or None), made once and kept in benchmarks/.cache."""
+"""The benchmarks' inputs by name: (points, labels or None), made once and kept in benchmarks/.cache."""
 
 import argparse
 import itertools

@@ -19,6 +19,7 @@ import numpy as np
 import psutil
 from datasets import add_mnist_option, load
 from distributed import Client, LocalCluster
+from report import publish, table
 from sklearn.neighbors import KNeighborsClassifier
 
 from tsnewidget import TSNE
@@ -84,13 +85,18 @@ def main() -> None:
     vote = KNeighborsClassifier(10).fit(model.embedding_, labels[sample])
     accuracy = vote.score(written[-1], labels[60_000:][drawn(n_blocks - 1, 10_000)])
 
-    print(f"{len(X):,} rows ({X.nbytes / 1e9:.1f} GB) on a map of {len(model.embedding_):,}")
-    print(f"{seconds:.1f} s, {len(X) / seconds:,.0f} rows a second")
-    print(f"10-NN accuracy of the last block: {accuracy:.4f}\n")
-    print("| share of the time | peak MB of each worker |\n|---|---|")
-    for part, stretch in enumerate(np.array_split(np.array(samples), STRETCHES), 1):
-        peaks = ", ".join(f"{peak / 1e6:.0f}" for peak in stretch.max(axis=0))
-        print(f"| to {part / STRETCHES:.0%} | {peaks} |")
+    peaks = [
+        ", ".join(f"{peak / 1e6:.0f}" for peak in stretch.max(axis=0))
+        for stretch in np.array_split(np.array(samples), STRETCHES)
+    ]
+    shares = [f"to {part / STRETCHES:.0%}" for part in range(1, STRETCHES + 1)]
+    publish(
+        "performance.md",
+        "out-of-core",
+        f"{len(X):,} rows ({X.nbytes / 1e9:.1f} GB) were placed on a map of {len(model.embedding_):,} in "
+        f"{seconds:.0f} s. The last block's 10-NN accuracy is {accuracy:.3f}.\n\n"
+        + table(["share of the time", *shares], [["peak MB of each worker", *peaks]]),
+    )
 
 
 if __name__ == "__main__":

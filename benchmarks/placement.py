@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 from datasets import add_mnist_option, load
 from peers import fair_environment, peers_python
+from report import publish, seconds, table
 
 TRAINING_DIGITS = 60_000
 WARM_UP_ROWS = 4_000
@@ -33,8 +34,8 @@ def run_ours(folder: Path, fitted: np.ndarray, new: np.ndarray, threads: int) ->
     # Another model loads the kernels, so that the timed call still pays for preparing its own search.
     TSNE(max_iter=1).fit(fitted[:WARM_UP_ROWS]).transform(new[:10])
     model = TSNE(n_jobs=threads).fit(fitted)
-    placed, seconds = timed(model.transform, new)
-    np.savez(folder / "tsnewidget.npz", map=model.embedding_, placed=placed, seconds=seconds)
+    placed, took = timed(model.transform, new)
+    np.savez(folder / "tsnewidget.npz", map=model.embedding_, placed=placed, seconds=took)
 
 
 def run_opentsne(folder: Path, fitted: np.ndarray, new: np.ndarray, threads: int) -> None:
@@ -44,9 +45,9 @@ def run_opentsne(folder: Path, fitted: np.ndarray, new: np.ndarray, threads: int
     ours = np.load(folder / "tsnewidget.npz")["map"].astype(float)
     in_ours = openTSNE.TSNEEmbedding(ours, own.affinities, random_state=0, **own.gradient_descent_params)
     for name, embedding in [("openTSNE", own), ("openTSNE, in our map", in_ours)]:
-        placed, seconds = timed(embedding.transform, new)
+        placed, took = timed(embedding.transform, new)
         # Its transform recentres the map, so that is read afterwards.
-        np.savez(folder / f"{name}.npz", map=np.asarray(embedding), placed=placed, seconds=seconds)
+        np.savez(folder / f"{name}.npz", map=np.asarray(embedding), placed=placed, seconds=took)
 
 
 def main() -> None:
@@ -70,21 +71,20 @@ def main() -> None:
         for python, contestant in [(sys.executable, "ours"), (peers_python(), "openTSNE")]:
             command = [python, __file__, "--contestant", contestant, folder]
             subprocess.run(command, env=fair_environment(options.threads), check=True)
-        print(f"{len(points[fitted]):,} fitted, {len(points[new]):,} placed, {options.threads} threads\n")
-        report(folder, labels[fitted], labels[new])
+        setting = f"{len(points[fitted]):,} digits were fitted and {len(points[new]):,} placed."
+        publish("performance.md", "placement", f"{results(folder, labels[fitted], labels[new])}\n\n{setting}")
 
 
-def report(folder: Path, fitted_labels: np.ndarray, new_labels: np.ndarray) -> None:
+def results(folder: Path, fitted_labels: np.ndarray, new_labels: np.ndarray) -> str:
     from sklearn.neighbors import KNeighborsClassifier
 
-    print("| | seconds | times ours | 10-NN accuracy |\n|---|---|---|---|")
-    ours = np.load(folder / "tsnewidget.npz")["seconds"]
+    ours, rows = np.load(folder / "tsnewidget.npz")["seconds"], []
     for name in ("tsnewidget", "openTSNE", "openTSNE, in our map"):
         result = np.load(folder / f"{name}.npz")
-        accuracy = (
-            KNeighborsClassifier(10).fit(result["map"], fitted_labels).score(result["placed"], new_labels)
-        )
-        print(f"| {name} | {result['seconds']:.3f} | {result['seconds'] / ours:.1f} | {accuracy:.4f} |")
+        vote = KNeighborsClassifier(10).fit(result["map"], fitted_labels)
+        took, accuracy = float(result["seconds"]), vote.score(result["placed"], new_labels)
+        rows.append([name, seconds(took), f"{took / ours:.1f}×", f"{accuracy:.4f}"])
+    return table(["`transform`", "time", "against ours", "10-NN accuracy"], rows)
 
 
 if __name__ == "__main__":

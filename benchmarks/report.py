@@ -1,6 +1,5 @@
 """Writing results into the docs, so that each figure stands once and comes from a script."""
 
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,10 +16,9 @@ def publish(page: str, name: str, text: str) -> None:
     """Print `text`, and put it between <!-- name --> and <!-- end --> on a page of the docs."""
     print(text, flush=True)
     file = DOCS / page
-    before, after = re.split(
-        rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", file.read_text("utf-8"), flags=re.S
-    )
-    file.write_text(f"{before}{text}\n{after}", "utf-8")
+    opening, closing = f"<!-- {name} -->\n", "<!-- end -->"
+    before, rest = file.read_text("utf-8").split(opening)
+    file.write_text(f"{before}{opening}{text}\n{rest[rest.index(closing) :]}", "utf-8")
 
 
 def seconds(value: float) -> str:

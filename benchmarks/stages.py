@@ -82,7 +82,7 @@ def main(points: np.ndarray) -> None:
     sizes, is_leaf = links[:, STOP] - links[:, START], links[target, CHILDREN] == 0
     pairs = (sizes[target] * sizes[source])[is_leaf & (lanes == 0)].sum()
     expansions = np.where(is_leaf, sizes[target] * (lanes != 0), np.bitwise_count(lanes)).sum()
-    scanned = run.groundwork.search(silent)._finder(96, run.threads, lambda _: None).work
+    scanned = run.groundwork.search(silent)._finder(96, run.threads, silent).work
 
     # (name, seconds, bytes that must move, multiplications that must be made)
     once = [
@@ -113,9 +113,11 @@ def main(points: np.ndarray) -> None:
         for group, suffix in ((once, ""), (each, ", per iteration"))
         for name, took, moved, made in group
     ]
+    share = serial / sum(row[1] for row in each)
     summary = (
-        f"All iterations took {iterating:.1f} s. The serial share of one is {serial / sum(row[1] for row in each):.0%}. "
-        f"The floors take one core at {bandwidth / 1e9:.0f} GB/s and {arithmetic / 1e9:.0f} billion multiply-adds a second."
+        f"All iterations took {iterating:.1f} s, and the serial share of one is {share:.0%}. The floors "
+        f"take one core at {bandwidth / 1e9:.0f} GB/s and {arithmetic / 1e9:.0f} billion multiply-adds "
+        "a second."
     )
     publish("performance.md", "stages", f"{table(['stage', 'time', 'floor', 'set by'], rows)}\n\n{summary}")
 

@@ -23,7 +23,7 @@ class Score(NamedTuple):
 
 
 def score(name: str, mnist: Path | None, embedding: np.ndarray) -> Score:
-    """For a sample of rows P cannot be symmetrised, so its KL takes pᵢⱼ = p(j|i) / n. That adds a constant."""
+    """For a sample of rows P cannot be symmetrised, so KL takes pᵢⱼ = p(j|i) / n, which adds a constant."""
     rows, neighbors, conditional, labels = _truth(name, mnist)
     n, embedding = len(embedding), np.asarray(embedding, np.float64)
     sources, targets, p = np.repeat(rows, neighbors.shape[1]), neighbors.ravel(), conditional.ravel() / n
