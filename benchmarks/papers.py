@@ -89,6 +89,10 @@ def plot(trials: Trials, xlabel: str, xscale: str = "linear") -> Figure:
         axes.set(
             xlabel=xlabel, ylabel=label, xscale=xscale, yscale="log" if measure == "seconds" else "linear"
         )
+        axes.set_xticks(list(line), [f"{x:,}" for x in line])
+        axes.set_xticks([], minor=True)
+        if measure == "error":
+            axes.set_ylim(bottom=0)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
     return figure
 
@@ -125,7 +129,7 @@ def repulsion_table(embedding: np.ndarray) -> str:
             start = time.perf_counter()
             found = ours(theta, **variant) if variant else scikit_learn(theta)
             took, error = time.perf_counter() - start, np.linalg.norm(found - true) / np.linalg.norm(true)
-            rows[-1].append(f"{1e3 * took:.0f} ms, {100 * error:.2g} %")
+            rows[-1].append(f"{1e3 * took:,.1f} ms, {100 * error:.2g} %")
     return table(["time, error", *(f"θ = {theta}" for theta in thetas)], rows)
 
 

@@ -1,24 +1,24 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
-import { accuracy } from "./features/accuracy.js";
-import { playground } from "./teaching/playground.js";
-import { overlay } from "./teaching/overlay.js";
-import { addedPoints } from "./features/added-points.js";
-import { still } from "./features/still.js";
-import { share } from "./share/share.js";
 import { quality } from "./compare/scores.js";
-import { timeline } from "./features/timeline.js";
-import { images } from "./views/images.js";
-import { rotation } from "./features/rotation.js";
 import { explore } from "./explore/explore.js";
+import { accuracy } from "./features/accuracy.js";
+import { addedPoints } from "./features/added-points.js";
 import { curve } from "./features/curve.js";
 import { legend } from "./features/legend.js";
 import { navigation } from "./features/navigation.js";
 import { notices } from "./features/notices.js";
 import { playback } from "./features/playback.js";
+import { rotation } from "./features/rotation.js";
 import { steering } from "./features/steering.js";
+import { still } from "./features/still.js";
+import { timeline } from "./features/timeline.js";
 import { viewSwitch } from "./features/view-switch.js";
+import { share } from "./share/share.js";
+import { overlay } from "./teaching/overlay.js";
+import { playground } from "./teaching/playground.js";
 import { density } from "./views/density.js";
+import { images } from "./views/images.js";
 import { scatter } from "./views/scatter.js";
 
 /** @type {((app: import("./core/app.js").App) => void)[]} */

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -41,7 +40,7 @@ class Judge:
         self._data = data
         # With nearly all others as its neighbours, a point would keep them in any map.
         self.k = min(NEIGHBORS, data.max_neighbors, max(1, (data.n_points - 1) // 2))
-        self._order, self._nearest = neighbors.order, _in_memory(neighbors.indices[:, : self.k])
+        self._order, self._nearest = neighbors.order, neighbors.indices[:, : self.k].copy()
         if data.metric == "precomputed" and sparse.issparse(data.points):
             self._pairs, distances = _path_lengths(neighbors, self.k, progress)
         else:
@@ -61,11 +60,6 @@ class Judge:
         spread = np.sqrt(np.square(ranks).sum() * np.square(self._ranks).sum())
         correlation = (ranks * self._ranks).sum() / spread if spread else np.nan
         return Quality(float(kept_by_row.mean(dtype=np.float64)), float(correlation), self.k, kept_by_row)
-
-
-def _in_memory(array: Any) -> np.ndarray:
-    """A copy, also of what a search has left on the GPU."""
-    return array.copy() if isinstance(array, np.ndarray) else array.get()
 
 
 def _count_kept(positions: np.ndarray, nearest: np.ndarray, progress: Progress) -> np.ndarray:

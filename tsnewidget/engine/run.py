@@ -202,7 +202,7 @@ class Run:
         found = explain(
             positions, descent.affinities(), self._place_of(row, descent), self.settings, self.threads
         )
-        return found._replace(near=first_rows[found.near])
+        return found.renumbered(first_rows)
 
     def _place_of(self, row: int, descent: Descent) -> int:
         return int(np.argmax(descent.order == self.groundwork.data.point_of_row[row]))

@@ -45,4 +45,6 @@ class TSNEWidget(
     `color`, `hover` and `images` give one value for each row, or name columns of `X`. `view`, `speed` and
     `redraw_every` set how the run is shown, and `autostart=False` holds it at the starting layout. Every
     other keyword is a parameter of the run, as for `TSNE`. docs/widget.md describes them.
+
+    With no `X` it opens a playground of small data sets whose true shape is known.
     """

@@ -16,7 +16,7 @@ from tsnewidget.engine.simd import LANES, formula
 from tsnewidget.engine.steering import Settings
 from tsnewidget.engine.threads import Progress, Threads
 
-_FAINT_SHARE, _FAINT_SHARE_EXAGGERATED = 0.1, 0.01
+_FAINT_SHARE, _FAINT_SHARE_EXAGGERATED = 0.05, 0.01
 _SAMPLE_ROWS = 256
 
 
@@ -48,7 +48,10 @@ def faint_share(settings: Settings) -> float:
     """The share of P, at most, that attraction leaves out with the lightest edges.
 
     Those are the long ones, which pull hardest in the small map that exaggeration makes, so there few can go.
+    Only dual-tree is so fast that the attraction's cost matters.
     """
+    if settings.method != "dual_tree":
+        return 0.0
     share = _FAINT_SHARE_EXAGGERATED if settings.motion.exaggeration > 2 else _FAINT_SHARE
     return share * min(1.0, 2 * settings.theta) ** 2
 

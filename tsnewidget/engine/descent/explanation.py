@@ -19,7 +19,7 @@ class Cells(NamedTuple):
     lower: np.ndarray  # (cells, axes) corners of the box around the cell's points
     upper: np.ndarray
     mass: np.ndarray  # (cells,) number of points
-    outermost: np.ndarray  # (cells, 2, axes) the points on its lower and upper sides, in the search's order
+    outermost: np.ndarray  # (cells, 2, axes) the points on its lower and upper sides
 
 
 class Explanation(NamedTuple):
@@ -29,6 +29,10 @@ class Explanation(NamedTuple):
     near: np.ndarray  # the points that acted one by one
     attraction: np.ndarray  # (axes,) the pull, exaggerated as it is now
     repulsion: np.ndarray  # (axes,) the push; the two add up to −¼ of the gradient
+
+    def renumbered(self, numbers: np.ndarray) -> "Explanation":
+        path, summarised = (c._replace(outermost=numbers[c.outermost]) for c in (self.path, self.summarised))
+        return self._replace(path=path, summarised=summarised, near=numbers[self.near])
 
 
 def explain(

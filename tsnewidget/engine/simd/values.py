@@ -55,7 +55,7 @@ class Value:
         return 0 - self
 
     def __abs__(self) -> "Value":
-        return (self.view(INT32) & 0x7FFFFFFF).view(FLOAT)  # CUDA has no llvm.fabs
+        return call("fabs", self)
 
     def __invert__(self) -> "Value":
         return Value(builder.get().not_(self.llvm))

@@ -10,7 +10,6 @@ from scipy.spatial import KDTree
 from tsnewidget.engine.descent.explanation import Cells
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.steering import EXACT_UP_TO
-from tsnewidget.engine.threads import silent
 from tsnewidget.widget.attributes import Shared
 from tsnewidget.widget.exploring.pin import Pin
 from tsnewidget.widget.live_map import LiveMap
@@ -71,8 +70,6 @@ class Overlay(Pin):
 
 def _explained(run: Run, row: int) -> dict[str, Any]:
     found, (neighbors, weights), settings = run.explain(row), run.neighbors_of(row), run.settings
-    order = run.groundwork.neighbors(settings.perplexity, silent).order
-    row_at = run.groundwork.data.row_of_point[order]
     exact = settings.method == "exact"
     return {
         "row": row,
@@ -83,8 +80,8 @@ def _explained(run: Run, row: int) -> dict[str, Any]:
         "perplexity": settings.perplexity,
         "exaggeration": settings.motion.exaggeration,
         "others": run.groundwork.data.n_points - 1,
-        "path": _boxes(found.path, row_at),
-        "summarised": _boxes(found.summarised, row_at),
+        "path": _boxes(found.path),
+        "summarised": _boxes(found.summarised),
         "target": found.target,
         "near": None if exact else found.near,
         "neighbors": neighbors,
@@ -94,11 +91,11 @@ def _explained(run: Run, row: int) -> dict[str, Any]:
     }
 
 
-def _boxes(cells: Cells, row_at: np.ndarray) -> dict[str, np.ndarray]:
+def _boxes(cells: Cells) -> dict[str, np.ndarray]:
     """Told by rows and not by coordinates, so that a box stays with its points in the frames that follow."""
     sides = cells.upper - cells.lower
     shares = (cells.centre - cells.lower) / np.where(sides > 0, sides, 1)
-    return {"outermost": row_at[cells.outermost], "centre": shares.astype(np.float32), "mass": cells.mass}
+    return {"outermost": cells.outermost, "centre": shares.astype(np.float32), "mass": cells.mass}
 
 
 def _typical_row(layout: np.ndarray) -> int:
