@@ -3,10 +3,10 @@
 With --warm-up it stops after the warm-up.
 """
 
-import resource
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -76,5 +76,6 @@ if __name__ == "__main__":
     start = time.perf_counter()
     embedding = CONTESTANTS[name](points, int(threads), 1000)
     seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    np.savez(result, embedding=np.asarray(embedding), seconds=seconds, megabytes=peak / 1e6)
+    # Linux's own count, since getrusage would include the parent's peak.
+    kibibytes = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    np.savez(result, embedding=np.asarray(embedding), seconds=seconds, megabytes=kibibytes * 1024 / 1e6)

@@ -31,6 +31,10 @@ def timed(function: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def milliseconds(seconds: float) -> str:
+    return f"{float(f'{1e3 * seconds:.3g}'):,g} ms"
+
+
 def machine() -> tuple[float, float]:
     """One core's bytes read from memory, and float32 multiply-adds, per second."""
     memory, square = np.ones(1 << 26, np.float32), np.ones((1500, 1500), np.float32)
@@ -39,12 +43,15 @@ def machine() -> tuple[float, float]:
 
 
 def stage_seconds(run: Run, parts: dict[int, int], sort: bool = False) -> float:
-    """Some stages of one iteration alone, on the present map, which they leave in place."""
+    """Some stages of one iteration alone, on the present map, which they leave in place.
+
+    A sort happens only if a walk follows, so it gets one with no targets.
+    """
     stepper, settings = run._descent._stepper, run.settings
     counts = np.array([parts.get(stage, 0) for stage in Stage])
     still = settings.motion._replace(learning_rate=0.0, momentum=0.0)
     opening = opening_for(settings.method, settings.theta, settings.expansion_order)
-    plan = Plan(counts, 0 if sort else 1, 1, still, opening, (0, stepper.layout.n), np.ones(1))
+    plan = Plan(counts, 0 if sort else 1, 1, still, opening, (0, 0 if sort else stepper.layout.n), np.ones(1))
     memory = stepper._edges, stepper._tables[0], stepper.field, stepper.tree, stepper._walks[0]
     return fastest(lambda: iterate(new_board(), plan, stepper.layout, *memory))
 
@@ -68,11 +75,7 @@ def main(points: np.ndarray) -> None:
     edges, links = stepper._edges, stepper.tree.links
     walk = {Stage.REPEL: 1}
     repelling = stage_seconds(run, walk)
-    sorting = (
-        (stage_seconds(run, walk | {Stage.SORT_AND_ATTRACT: 1}, sort=True) - repelling)
-        * sorts
-        / run.iteration
-    )
+    sorting = stage_seconds(run, walk | {Stage.SORT_AND_ATTRACT: 1}, sort=True) * sorts / run.iteration
     attracting = stage_seconds(run, {Stage.SORT_AND_ATTRACT: 1 + len(edges.place_mask)})
     leaves, branches = (stage_seconds(run, {part: 1}) for part in (Stage.REFIT_LEAVES, Stage.REFIT_BRANCHES))
     moving = stage_seconds(run, {Stage.NORMALISE: 1, Stage.MOVE: 1})
@@ -106,8 +109,8 @@ def main(points: np.ndarray) -> None:
     rows = [
         [
             name + suffix,
-            f"{1e3 * took:.3g} ms",
-            f"{1e3 * max(moved / bandwidth, made / arithmetic):.2g} ms",
+            milliseconds(took),
+            milliseconds(max(moved / bandwidth, made / arithmetic)),
             "arithmetic" if made else "memory",
         ]
         for group, suffix in ((once, ""), (each, ", per iteration"))

@@ -14,6 +14,7 @@ export class Camera {
   following = true;
   /** The scale at which the whole map is in sight. */
   wholeScale = 1;
+  #wholeCentre = [0, 0];
 
   get left() {
     return this.x - this.width / 2 / this.scale;
@@ -31,8 +32,9 @@ export class Camera {
     const room = 1 - 2 * MARGIN;
     const fitting = room * Math.min(this.width / (right - left), this.height / (top - bottom));
     this.wholeScale = Number.isFinite(fitting) ? fitting : 1;
+    this.#wholeCentre = [(left + right) / 2, (bottom + top) / 2];
     if (!this.following) return;
-    const [dx, dy] = [(left + right) / 2 - this.x, (bottom + top) / 2 - this.y];
+    const [dx, dy] = [this.#wholeCentre[0] - this.x, this.#wholeCentre[1] - this.y];
     const zoom = this.wholeScale / this.scale;
     const jump = Math.abs(Math.log(zoom)) / 2 + (Math.hypot(dx, dy) * this.scale) / this.height;
     // Lag by less than the margin, so that no point leaves the picture.
@@ -40,6 +42,13 @@ export class Camera {
     this.x += share * dx;
     this.y += share * dy;
     this.scale *= zoom ** share;
+  }
+
+  /** Follow again. It moves now, not at the next paint, which a quick pan could come before. */
+  showWhole() {
+    this.following = true;
+    [this.x, this.y] = this.#wholeCentre;
+    this.scale = this.wholeScale;
   }
 
   /**

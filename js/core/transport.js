@@ -46,10 +46,12 @@ export class Transport {
    */
   async keepUp() {
     this.ping();
+    // On a timer of its own: only a ping's reply ends the wait for a request that was lost, a greeting too.
+    const timer = setInterval(() => this.#open.size && this.ping(), SILENCE / 2);
+    this.#signal.addEventListener("abort", () => clearInterval(timer));
     let moved = await this.#greet();
     while (!this.#signal.aborted) {
       await new Promise((resolve) => setTimeout(resolve, moved ? GATHER : SILENCE / 2));
-      if (this.#open.size) this.ping();
       const overdue = !this.#store.get("state").at_rest && performance.now() - this.#updated > SILENCE;
       moved = overdue && !document.hidden && (await this.#greet());
     }
@@ -97,7 +99,7 @@ export class Transport {
   ping() {
     // One ping a second at most, and ever fewer into silence, where they would only pile up.
     const now = performance.now();
-    if (!this.#model.send || now - this.#pinged < 1000 * 4 ** this.#unanswered) return;
+    if (!this.#model.send || now - this.#pinged < 1000 * 2 ** this.#unanswered) return;
     this.#pinged = now;
     this.#unanswered++;
     this.#send({ request: "ping", id: "ping", details: { awaited: [...this.#open.keys()] } });

@@ -21,7 +21,7 @@ export function navigation(app) {
     painter.redraw();
   };
   const follow = () => {
-    camera.following = true;
+    camera.showWhole();
     painter.redraw();
   };
 

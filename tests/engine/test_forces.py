@@ -1,5 +1,7 @@
 """Affinities and forces against dense NumPy, finite differences and each other."""
 
+import itertools
+
 import numpy as np
 import pytest
 from scipy.optimize import brentq
@@ -112,7 +114,9 @@ def test_error_falls_with_theta_to_nothing(half_formed, digits_p, method, expans
         given = {"method": method, "theta": theta, "expansion_order": expansion_order}
         followed, _ = followed_gradient(DIGITS, half_formed, **given)
         errors.append(np.linalg.norm(followed - attraction - repulsion) / np.linalg.norm(repulsion))
-    assert errors[0] > 1.5 * errors[1] > 3 * errors[2] > 10 * errors[3]
+    for coarse, fine in itertools.pairwise(errors):
+        assert fine < max(coarse / 2, 1e-4)  # until rounding is all that is left
+    assert errors[0] > 10 * errors[3]
     assert errors[0] < (0.15 if expansion_order else 0.5)
     assert max(errors[3:]) < 5e-4
 

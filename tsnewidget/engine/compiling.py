@@ -12,6 +12,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.compiler import Compiler
 
 # Without numba's runtime a kernel cannot allocate, but neither does it count references to its arrays,
 # which threads would contend for.
@@ -22,7 +23,6 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,
     "no_cfunc_wrapper": True,
 }
-_NO_ENTRY: dict[str, Any] = {"no_cpython_wrapper": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -34,8 +34,18 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def subroutine(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call. Leaving out the Python entry saves compile time."""
-    return numba.njit(**_NO_ENTRY, **_OPTIONS)(function)
+    """Compile a function that only kernels call. It gets no Python entry, which saves compile time."""
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _OptimisedByCaller}
+    return numba.njit(**options)(function)
+
+
+class _OptimisedByCaller(Compiler):
+    """numba optimises a function by itself, and then once more inside each caller. The last time will do."""
+
+    def compile_extra(self, function: Any) -> Any:
+        library = self.state.library = self.state.targetctx.codegen().create_library(function.__qualname__)
+        library._optimize_final_module = lambda: None
+        return super().compile_extra(function)
 
 
 class _Cache(FunctionCache):

@@ -50,7 +50,7 @@ from tsnewidget.engine.simd import LANES, formula
 _NEAR_ROOM = 1040
 _SOFTENING = 0.5
 #: The errors of cell pairs cancel better in more dimensions. These make one θ mean about one accuracy.
-_CALIBRATION = {1: 0.7, 2: 1.0, 3: 1.35}
+_CALIBRATION = {1: 0.7, 2: 1.15, 3: 1.35}
 _ALL_LANES = (1 << LANES) - 1
 
 
@@ -283,7 +283,7 @@ def repel(tree: Tree, opening: Opening, start: int, stop: int, walk: Walk, board
             target[column] = walk.targets[top, column]
         top -= 1
         end = _meet_cells(tree, opening, walk, target)
-        leaves = 0
+        leaves: Any = np.int64(0)  # a plain 0 would have `_meet_points` compiled for that literal too
         for lane in range(links[target[0], CHILDREN]):
             child = links[target[0], FIRST_CHILD] + lane
             if links[child, CHILDREN] == 0:
