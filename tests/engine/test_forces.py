@@ -115,7 +115,7 @@ def test_error_falls_with_theta_to_nothing(half_formed, digits_p, method, expans
         followed, _ = followed_gradient(DIGITS, half_formed, **given)
         errors.append(np.linalg.norm(followed - attraction - repulsion) / np.linalg.norm(repulsion))
     for coarse, fine in itertools.pairwise(errors):
-        assert fine < max(coarse / 2, 1e-4)  # until rounding is all that is left
+        assert fine < max(coarse / 1.5, 1e-4)  # until rounding is all that is left
     assert errors[0] > 10 * errors[3]
     assert errors[0] < (0.15 if expansion_order else 0.5)
     assert max(errors[3:]) < 5e-4

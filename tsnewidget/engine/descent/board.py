@@ -7,7 +7,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
-from tsnewidget.engine.simd import INT64, Value, formula
+from tsnewidget.engine.simd import INT32, INT64, Value, formula
 from tsnewidget.engine.simd.values import builder
 
 # Each has a cache line to itself.
@@ -32,8 +32,18 @@ def peek(board: Any, counter: Any) -> Value:
     return Value(builder.get().load_atomic(board.address(counter), "acquire", 8))
 
 
+def _call_system(name: str, *arguments: int) -> None:
+    emit, prototype = builder.get(), ir.FunctionType(INT32, [INT32] * len(arguments))
+    emit.call(cgutils.get_or_insert_function(emit.module, prototype, name), list(map(INT32, arguments)))
+
+
 @formula
 def give_way() -> None:
     """Let another thread have the core: it may be the one that this one waits for."""
-    emit, name = builder.get(), "SwitchToThread" if sys.platform == "win32" else "sched_yield"
-    emit.call(cgutils.get_or_insert_function(emit.module, ir.FunctionType(ir.IntType(32), []), name), [])
+    _call_system("SwitchToThread" if sys.platform == "win32" else "sched_yield")
+
+
+@formula
+def doze() -> None:
+    """Leave the core idle for a moment, so that a thread that was pushed off its own can move here."""
+    _call_system("Sleep", 0) if sys.platform == "win32" else _call_system("usleep", 20)

@@ -19,6 +19,7 @@ from tsnewidget.engine.descent.board import (
     TICKETS,
     TREE_FULL,
     WALK_FULL,
+    doze,
     give_way,
     increment,
     peek,
@@ -32,7 +33,8 @@ from tsnewidget.engine.steering import Motion
 
 # The tree is sorted afresh once its leaves have spread by this factor, and now and then for stragglers.
 _LOOSENESS, _SORT_EVERY = 1.15, 16
-_SPINS = 2000
+# A waiting thread looks this often before it gives way, and before it dozes.
+_SPINS, _PATIENCE = 2000, 2200
 
 
 class Stage(enum.IntEnum):
@@ -88,7 +90,9 @@ def iterate(
         parts, spins = plan.parts[stage], 0
         while peek(board, DONE) < ticket - part:
             spins += 1
-            if spins > _SPINS:
+            if spins > _PATIENCE:
+                doze()
+            elif spins > _SPINS:
                 give_way()
 
         if stage == Stage.MOVE:
