@@ -88,7 +88,7 @@ def race_table(races: dict[str, Results]) -> str:
                     seconds(r["seconds"]),
                     f"{ratio:.1f}×",
                     *quality,
-                    f"{r['megabytes']:,.0f}",
+                    f"{r['megabytes']:,.0f}" if int(name.split("-")[1]) >= 20_000 else "",
                 ]
             )
     return table(

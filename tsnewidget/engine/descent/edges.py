@@ -75,7 +75,8 @@ def pack_edges(
     _count_incoming(affinities, degree)
 
     # Each band of rows scans every edge, so there are few: just enough to keep them small in memory.
-    n_bands = max(threads.count, min(32, 2 * math.isqrt(n // 4096)))
+    # Smaller ones would also come from the heap, which keeps what `_joined` frees.
+    n_bands = max(threads.count, min(12, 2 * math.isqrt(n // 4096)))
     size = _chunk_size(n) * math.ceil(n / _chunk_size(n) / n_bands)
     packed = threads.map(
         lambda first: _pack_band(affinities, first, degree[first : first + size], limit),
