@@ -93,7 +93,13 @@ def plot(trials: Trials, xlabel: str, xscale: str = "linear") -> Figure:
         axes.set_xticks([], minor=True)
         if measure == "error":
             axes.set_ylim(bottom=0)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False, fontsize="small")
+    figure.legend(
+        *axes.get_legend_handles_labels(),
+        loc="outside lower center",
+        ncols=5,
+        frameon=False,
+        fontsize="small",
+    )
     return figure
 
 
