@@ -50,7 +50,7 @@ def stage_seconds(run: Run, parts: dict[int, int], sort: bool = False) -> float:
     stepper, settings = run._descent._stepper, run.settings
     counts = np.array([parts.get(stage, 0) for stage in Stage])
     still = settings.motion._replace(learning_rate=0.0, momentum=0.0)
-    opening = opening_for(settings.method, settings.theta, settings.expansion_order)
+    opening = opening_for(settings.method, settings.theta, settings.expansion_order, len(stepper.layout.axes))
     plan = Plan(counts, 0 if sort else 1, 1, still, opening, (0, 0 if sort else stepper.layout.n), np.ones(1))
     memory = stepper._edges, stepper._tables[0], stepper.field, stepper.tree, stepper._walks[0]
     return fastest(lambda: iterate(new_board(), plan, stepper.layout, *memory))

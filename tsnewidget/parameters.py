@@ -194,6 +194,12 @@ def _jobs(name: str, value: Any) -> int | None:
     return _number(-1024, 1024, whole=True, also=(None,))(name, value)
 
 
+def _device(name: str, value: Any) -> str:
+    if _choice("cpu", "cuda")(name, value) == "cuda":
+        raise ValueError("device='cuda' is not available: this version has no GPU path. Leave it out.")
+    return "cpu"
+
+
 _MAX_ITER = 1_000_000_000
 _RULES: dict[str, Rule] = {
     "n_components": _number(1, MAX_COMPONENTS, whole=True),
@@ -218,5 +224,5 @@ _RULES: dict[str, Rule] = {
     "schedule": _schedule,
     "random_state": _seed,
     "n_jobs": _jobs,
-    "device": _choice("cpu", "cuda"),
+    "device": _device,
 }

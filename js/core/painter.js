@@ -125,8 +125,10 @@ export class Painter {
     this.#requested = true;
     requestAnimationFrame(() => {
       this.#requested = false;
-      if (this.#mapIsStale) this.#paintMap();
+      const picture = this.#mapIsStale && this.#paintMap();
       this.#paintLayers();
+      // Last, since Bokeh rewrites its style sheets: a layer that read a style would then wait for all of them.
+      if (picture) this.plot?.show(picture, this.camera);
     });
   }
 
@@ -149,8 +151,9 @@ export class Painter {
     const { points, colors } = made;
     const cloud = this.#tiled ?? { ...points, colors };
     this.scene = { frame, points, colors, cloud, camera, ratio: devicePixelRatio, dark: store.get("dark") };
-    this.plot.show(view.paint(this.scene), camera);
+    const picture = view.paint(this.scene);
     store.put("scene", this.scene);
+    return picture;
   }
 
   #tileWhenStill() {

@@ -7,7 +7,7 @@
  */
 
 const NO_MARKS = { x: [], y: [], size: [], color: [] };
-const NO_IMAGE = { image: [], x: [], y: [], dw: [], dh: [] };
+const NO_IMAGE = { image: [] };
 
 /**
  * Evaluate BokehJS once per page, with a private `this` so that `window.Bokeh` stays untouched.
@@ -39,7 +39,11 @@ export class Plot {
    * @param {() => void} onResize
    */
   static async embed(bokeh, figure, element, onResize) {
-    const plot = new Plot(bokeh, await bokeh.embed.embed_item(JSON.parse(figure), element));
+    const item = JSON.parse(figure);
+    const { attributes } = item.doc.roots[0];
+    // Even an empty title has the page's styles worked out anew at each paint.
+    if (!attributes.title?.attributes?.text) attributes.title = null;
+    const plot = new Plot(bokeh, await bokeh.embed.embed_item(item, element));
     const { model } = plot.#figure;
     model.on_change([model.properties.inner_width, model.properties.inner_height], onResize);
     return plot;
@@ -68,26 +72,36 @@ export class Plot {
    * @param {import("./camera.js").Camera} camera
    */
   show(picture, camera) {
-    const { x_range, y_range, document } = this.#figure.model;
+    const figure = this.#figure;
+    const { x_range, y_range, document } = figure.model;
+    const [raster, marks] = ["raster", "marks"].map((name) => document.get_model_by_name(name));
     const [right, bottom] = camera.toMap(camera.width, camera.height);
-    const { left, top } = camera;
-    x_range.setv({ start: left, end: right });
-    y_range.setv({ start: bottom, end: top });
-    const source = (/** @type {string} */ name) => document.get_model_by_name(name).data_source;
-    if (picture instanceof ImageData) {
-      const { Uint32NDArray } = this.#bokeh.require("core/util/ndarray");
-      const image = new Uint32NDArray(picture.data.buffer, [picture.height, picture.width]);
-      const data = { image: [image], x: [left], y: [bottom], dw: [right - left], dh: [top - bottom] };
-      // Comparing a million pixels with the last ones would cost more than drawing them.
-      source("raster").setv({ data }, { check_eq: false });
-      source("marks").data = NO_MARKS;
-    } else {
-      source("marks").setv({ data: picture }, { check_eq: false });
-      source("raster").data = NO_IMAGE;
+    figure.pause();
+    x_range.setv({ start: camera.left, end: right });
+    y_range.setv({ start: bottom, end: camera.top });
+    figure.unpause(true);
+
+    if (!(picture instanceof ImageData)) {
+      marks.data_source.setv({ data: picture }, { check_eq: false });
+      raster.data_source.data = NO_IMAGE;
+      return;
     }
+    /** @type {HTMLCanvasElement | undefined} */
+    const kept = figure.views.get_one(raster).glyph.image_data?.[0];
+    if (kept?.width === picture.width && kept.height === picture.height) {
+      // As new data, the pixels would be copied three times and be shown a frame later.
+      kept.getContext("2d")?.putImageData(picture, 0, 0);
+      figure.invalidate_painters(raster);
+      figure.repaint();
+      return;
+    }
+    const { Uint32NDArray } = this.#bokeh.require("core/util/ndarray");
+    const image = new Uint32NDArray(picture.data.buffer, [picture.height, picture.width]);
+    raster.data_source.setv({ data: { image: [image] } }, { check_eq: false });
+    marks.data_source.data = NO_MARKS;
   }
 
-  /** Bokeh paints a moment after `show`, and then calls this. @param {() => void} listener */
+  /** Bokeh calls this after each paint, which may come a moment after `show`. @param {() => void} listener */
   onPainted(listener) {
     this.#figure.repainted.connect(listener);
   }

@@ -89,7 +89,9 @@ export class Transport {
    */
   set(name, value) {
     if (this.#model.send) {
-      if (!this.#unsent.size) setTimeout(() => this.#flush(), this.#flushed + GATHER - performance.now());
+      // Even a timer of no length would wait for the page to be drawn.
+      const early = this.#flushed + GATHER - performance.now();
+      if (!this.#unsent.size) (early > 0 ? setTimeout : queueMicrotask)(() => this.#flush(), early);
       this.#unsent.set(name, { value, release: this.#unsent.get(name)?.release ?? this.#store.hold(name) });
     }
     this.#store.put(name, value);
@@ -131,8 +133,8 @@ export class Transport {
     if (message.update) {
       this.#updated = performance.now();
       this.#take(message);
-      // Sent once the frame is painted, so that the kernel sends no faster than this view draws.
-      requestAnimationFrame(() => this.#send({ seen: message.update }));
+      // The receipt goes once the frame is painted, so that the kernel sends no faster than this view draws.
+      if (message.asks) requestAnimationFrame(() => this.#send({}));
       if (message.unheard) this.ping();
       return;
     }

@@ -28,7 +28,7 @@ export function submap(app) {
     const banner = element("div", { class: "tsne-notice tsne-hint" }, back, element("span", {}, words));
     const box = element("div", { class: "tsne-submap" }, banner, el);
     const hadFocus = app.root.matches(":focus-within");
-    app.root.append(box);
+    app.root.prepend(box);
     if (hadFocus) back.focus({ preventScroll: true });
     signal.addEventListener("abort", () => {
       const hasFocus = box.matches(":focus-within");

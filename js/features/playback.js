@@ -59,7 +59,7 @@ export function playback(app) {
     play.disabled = step.disabled = ended;
     play.classList.toggle("tsne-primary", !ended);
     restart.classList.toggle("tsne-primary", ended);
-    app.root.dataset.status = state.status;
+    if (app.root.dataset.status !== state.status) app.root.dataset.status = state.status;
 
     const { max_iter } = state.parameters;
     const [name, remark] = describe(state);

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {object} Grid
- * @property {Float32Array} values by rows from the top: points per unit of the map's area (in 1-D, its length)
+ * @property {Float64Array} values by rows from the top: points per unit of the map's area (in 1-D, its length)
  * @property {number} channels 1, or 4: the density, then the same with each point weighted by red, green and blue
  * @property {number} columns
  * @property {number} rows
@@ -55,7 +55,7 @@ function bell(deviation) {
   // Sharing a point among nodes has already spread it by a variance of 1/6.
   const variance = Math.max(deviation ** 2 - 1 / 6, 0.01);
   const length = Math.ceil(REACH * deviation) + 1;
-  const side = Float32Array.from({ length }, (_, offset) => Math.exp(-(offset ** 2) / (2 * variance)));
+  const side = Float64Array.from({ length }, (_, offset) => Math.exp(-(offset ** 2) / (2 * variance)));
   const total = 2 * side.reduce((sum, weight) => sum + weight) - side[0];
   return side.map((weight) => weight / total);
 }
@@ -75,43 +75,63 @@ function shared({ x, y, colors }, { channels, columns, rows, left, top, spacing 
     if (!(across >= 0 && across < columns - 1 && down >= 0 && down < rows - 1)) continue;
     const rightward = across - (across | 0);
     const downward = down - (down | 0);
-    const color = colors ? colors[row] : 0;
-    let at = (down | 0) * line + (across | 0) * channels;
-    for (let channel = 0; channel < channels; channel++, at++) {
-      const value = channel ? (color >> (8 * channel - 8)) & 255 : 1;
-      const lower = value * downward;
-      const upper = value - lower;
-      sums[at] += upper - upper * rightward;
-      sums[at + channels] += upper * rightward;
-      sums[at + line] += lower - lower * rightward;
-      sums[at + line + channels] += lower * rightward;
-    }
+    const at = (down | 0) * line + (across | 0) * channels;
+    const corner = rightward * downward;
+    const color = colors ? colors[row] | 0 : 0;
+    add(sums, at, 1 - rightward - downward + corner, channels, color);
+    add(sums, at + channels, rightward - corner, channels, color);
+    add(sums, at + line, downward - corner, channels, color);
+    add(sums, at + line + channels, corner, channels, color);
   }
-  return new Float32Array(sums);
+  return sums;
+}
+
+/** @type {(sums: Float64Array, at: number, share: number, channels: number, color: number) => void} */
+function add(sums, at, share, channels, color) {
+  sums[at] += share;
+  if (channels === 1) return;
+  sums[at + 1] += share * (color & 255);
+  sums[at + 2] += share * ((color >> 8) & 255);
+  sums[at + 3] += share * ((color >> 16) & 255);
 }
 
 /**
  * Blur along the rows, and drop their margins.
- * @param {Float32Array} values
+ * @param {Float64Array} values
  * @param {number} columns
  * @param {number} channels
- * @param {Float32Array} weights
+ * @param {Float64Array} weights
  */
 function blurAndTranspose(values, columns, channels, weights) {
   const [rows, reach] = [values.length / columns / channels, weights.length - 1];
-  const blurred = new Float32Array(channels * rows * (columns - 2 * reach));
+  const blurred = new Float64Array(channels * rows * (columns - 2 * reach));
   for (let row = 0; row < rows; row++) {
     for (let column = reach; column < columns - reach; column++) {
-      for (let channel = 0; channel < channels; channel++) {
-        const at = (row * columns + column) * channels + channel;
-        let sum = weights[0] * values[at];
-        for (let offset = 1, step = channels; offset <= reach; offset++, step += channels) {
-          sum += weights[offset] * (values[at - step] + values[at + step]);
-        }
-        // Where there are no points, there is no colour to sum.
-        if (sum === 0 && channel === 0) break;
-        blurred[((column - reach) * rows + row) * channels + channel] = sum;
+      const at = (row * columns + column) * channels;
+      const into = ((column - reach) * rows + row) * channels;
+      let density = weights[0] * values[at];
+      for (let offset = 1, step = channels; offset <= reach; offset++, step += channels) {
+        density += weights[offset] * (values[at - step] + values[at + step]);
       }
+      blurred[into] = density;
+      // Where there are no points, there is no colour to sum.
+      if (channels === 1 || density === 0) continue;
+      let red = weights[0] * values[at + 1];
+      let green = weights[0] * values[at + 2];
+      let blue = weights[0] * values[at + 3];
+      for (
+        let offset = 1, before = at - 4, after = at + 4;
+        offset <= reach;
+        offset++, before -= 4, after += 4
+      ) {
+        const weight = weights[offset];
+        red += weight * (values[before + 1] + values[after + 1]);
+        green += weight * (values[before + 2] + values[after + 2]);
+        blue += weight * (values[before + 3] + values[after + 3]);
+      }
+      blurred[into + 1] = red;
+      blurred[into + 2] = green;
+      blurred[into + 3] = blue;
     }
   }
   return blurred;

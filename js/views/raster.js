@@ -11,6 +11,8 @@
 const PHASES = 4;
 /** Where discs would touch more pixels than this in all, each point takes just one. */
 const MOST_TOUCHES = 2e6;
+/** The picture is summed this many lines at a time, which stay in the cache. */
+const STRIP = 16;
 
 /** Returns the same image from call to call while its size stays, since allocating one is slow. */
 export function imageKeeper() {
@@ -46,8 +48,8 @@ function discs(radius, reach, stride) {
 
 export class Raster {
   #image = imageKeeper();
-  /** Per pixel: weighted red, green and blue, and the weight. A border spares the discs any bounds check. */
-  #sums = new Float32Array(0);
+  /** Room for `inStrips`. */
+  #room = new Int32Array(0);
 
   /**
    * @param {import("../core/painter.js").Scene} scene
@@ -58,58 +60,86 @@ export class Raster {
     const pixels = radius * scene.ratio;
     const touches = count * Math.PI * (pixels + 0.5) ** 2;
     const reach = touches > MOST_TOUCHES ? 0 : Math.ceil(pixels);
-    const [stride, rows] = [image.width + 4 * reach, image.height + 4 * reach];
-    if (this.#sums.length < 4 * stride * rows) this.#sums = new Float32Array(4 * stride * (rows + 32));
-    const sums = this.#sums.fill(0);
-    if (reach) splat(scene, sums, discs(pixels, reach, stride), reach, stride, rows);
-    else speckle(scene, sums, stride, rows);
+    // A border spares the discs any bounds check.
+    const [stride, lines] = [image.width + 4 * reach, image.height + 4 * reach];
+    const stamps = reach ? discs(pixels, reach, stride) : undefined;
     const area = reach ? 1 : Math.PI * pixels * pixels;
-    shade(sums, image, 2 * reach, stride, (area * opacity) / (1 - opacity) / 255);
+    const gain = (area * opacity) / (1 - opacity) / 255;
+
+    if (this.#room.length < 3 * scene.colors.length) this.#room = new Int32Array(3 * scene.colors.length);
+    const { starts, dots } = inStrips(scene, reach, stride, lines, this.#room);
+    // Per pixel of a strip, and of the lines that its discs reach: weighted red, green and blue, and the weight.
+    const sums = new Float32Array(4 * stride * (STRIP + 2 * reach));
+    for (let strip = 0; strip + 1 < starts.length; strip++) {
+      const some = dots.subarray(2 * starts[strip], 2 * starts[strip + 1]);
+      if (stamps) splat(some, sums, stamps, reach * stride);
+      else speckle(some, sums);
+      for (let line = 0; line < STRIP; line++) {
+        shade(sums, 4 * (line * stride + 2 * reach), image, strip * STRIP + line - 3 * reach, gain);
+      }
+      sums.copyWithin(0, 4 * stride * STRIP).fill(0, 4 * stride * 2 * reach);
+    }
     return image;
   }
 }
 
 /**
+ * The points in sight, sorted into strips of the picture, as pairs of (pixel in the strip · 16 + phase, colour).
+ * The bits of a place allow a picture of 16,000 × 8,000 pixels.
  * @param {import("../core/painter.js").Scene} scene
- * @param {Float32Array} sums
- * @param {ReturnType<typeof discs>} stamps
  * @param {number} reach
  * @param {number} stride
- * @param {number} rows
+ * @param {number} lines
+ * @param {Int32Array} room three numbers for each point
  */
-function splat({ cloud: { x, y, colors }, camera, ratio }, sums, stamps, reach, stride, rows) {
+function inStrips({ cloud: { x, y, colors }, camera, ratio }, reach, stride, lines, room) {
   const { left, top } = camera;
   const scale = camera.scale * ratio;
+  const [places, dots] = [room.subarray(0, x.length), room.subarray(x.length)];
+  const starts = new Int32Array(Math.ceil(lines / STRIP) + 1);
   for (let row = 0; row < x.length; row++) {
     const across = (x[row] - left) * scale + 2 * reach;
     const down = (top - y[row]) * scale + 2 * reach;
-    if (!(across >= reach && across < stride - reach && down >= reach && down < rows - reach)) continue;
+    places[row] = -1;
+    if (!(across >= reach && across < stride - reach && down >= reach && down < lines - reach)) continue;
     const phase = (((down * PHASES) | 0) % PHASES) * PHASES + (((across * PHASES) | 0) % PHASES);
-    const { offsets, cover } = stamps[phase];
-    const centre = 4 * ((down | 0) * stride + (across | 0));
-    const color = colors[row] | 0;
+    const strip = (down / STRIP) | 0;
+    places[row] = (strip << 22) | ((((down | 0) % STRIP) * stride + (across | 0)) << 4) | phase;
+    starts[strip + 1]++;
+  }
+  for (let strip = 1; strip < starts.length; strip++) starts[strip] += starts[strip - 1];
+  const next = starts.slice();
+  for (let row = 0; row < x.length; row++) {
+    if (places[row] < 0) continue;
+    const at = 2 * next[places[row] >> 22]++;
+    dots[at] = places[row] & 0x3fffff;
+    dots[at + 1] = colors[row];
+  }
+  return { starts, dots };
+}
+
+/**
+ * @param {Int32Array} dots
+ * @param {Float32Array} sums
+ * @param {ReturnType<typeof discs>} stamps
+ * @param {number} above the pixels of `sums` before the strip's own
+ */
+function splat(dots, sums, stamps, above) {
+  for (let at = 0; at < dots.length; at += 2) {
+    const { offsets, cover } = stamps[dots[at] & 15];
+    const centre = 4 * (above + (dots[at] >> 4));
     for (let pixel = 0; pixel < offsets.length; pixel++)
-      add(sums, centre + offsets[pixel], color, cover[pixel]);
+      add(sums, centre + offsets[pixel], dots[at + 1], cover[pixel]);
   }
 }
 
 /**
  * As `splat`, with one pixel for each point.
- * @param {import("../core/painter.js").Scene} scene
+ * @param {Int32Array} dots
  * @param {Float32Array} sums
- * @param {number} stride
- * @param {number} rows
  */
-function speckle({ cloud: { x, y, colors }, camera, ratio }, sums, stride, rows) {
-  const { left, top } = camera;
-  const scale = camera.scale * ratio;
-  for (let row = 0; row < x.length; row++) {
-    const across = (x[row] - left) * scale;
-    const down = (top - y[row]) * scale;
-    if (across >= 0 && across < stride && down >= 0 && down < rows) {
-      add(sums, 4 * ((down | 0) * stride + (across | 0)), colors[row] | 0, 1);
-    }
-  }
+function speckle(dots, sums) {
+  for (let at = 0; at < dots.length; at += 2) add(sums, 4 * (dots[at] >> 4), dots[at + 1], 1);
 }
 
 /** @type {(sums: Float32Array, at: number, color: number, cover: number) => void} */
@@ -122,24 +152,22 @@ function add(sums, at, color, cover) {
 }
 
 /**
- * Opacity is w / (1 + w) for w = gain × weight: it keeps rising where points pile up.
+ * One line of the image. Opacity is w / (1 + w) for w = gain × weight: it keeps rising where points pile up.
  * @param {Float32Array} sums
+ * @param {number} at where the line starts in them
  * @param {ImageData} image
- * @param {number} border
- * @param {number} stride
+ * @param {number} line
  * @param {number} gain
  */
-function shade(sums, { data, width, height }, border, stride, gain) {
-  const pixels = new Uint32Array(data.buffer).fill(0);
-  for (let down = 0; down < height; down++) {
-    let at = 4 * ((down + border) * stride + border);
-    for (let pixel = down * width; pixel < (down + 1) * width; pixel++, at += 4) {
-      const weight = sums[at + 3];
-      if (weight === 0) continue;
-      const mean = 1 / weight;
-      const alpha = (255 * gain * weight) / (1 + gain * weight);
-      pixels[pixel] =
-        (sums[at] * mean) | ((sums[at + 1] * mean) << 8) | ((sums[at + 2] * mean) << 16) | (alpha << 24);
-    }
+function shade(sums, at, { data, width, height }, line, gain) {
+  if (line < 0 || line >= height) return;
+  const pixels = new Int32Array(data.buffer, 4 * line * width, width).fill(0);
+  for (let pixel = 0; pixel < width; pixel++, at += 4) {
+    const weight = sums[at + 3];
+    if (weight === 0) continue;
+    const mean = 1 / weight;
+    const alpha = (255 * gain * weight) / (1 + gain * weight);
+    pixels[pixel] =
+      (sums[at] * mean) | ((sums[at + 1] * mean) << 8) | ((sums[at + 2] * mean) << 16) | (alpha << 24);
   }
 }

@@ -45,8 +45,8 @@ class Listener:
             self._replies[message["id"]] = message
             return
         self.updates.append(message)
-        if self.acknowledges:
-            self._send({"seen": message["update"]})
+        if self.acknowledges and message["asks"]:
+            self._send({})
 
 
 @pytest.fixture

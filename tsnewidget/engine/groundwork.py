@@ -13,7 +13,7 @@ from tsnewidget.engine.neighbors import Neighbors, NeighborSearch
 from tsnewidget.engine.threads import Progress, Threads
 from tsnewidget.parameters import Parameters
 
-_DEPENDS_ON = ("n_components", "neighbors", "pca_components", "init", "random_state", "device")
+_DEPENDS_ON = ("n_components", "neighbors", "pca_components", "init", "random_state")
 _SPECTRAL_PERPLEXITY = 30
 
 

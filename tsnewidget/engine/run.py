@@ -1,13 +1,14 @@
 """One resumable t-SNE run, which the estimator, the widget and `schedule` all drive."""
 
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from tsnewidget.engine.accuracy import GradientError
-from tsnewidget.engine.affinities import Affinities, conditional
+from tsnewidget.engine.affinities import conditional
 from tsnewidget.engine.data import Data
-from tsnewidget.engine.descent.cpu import CpuDescent
+from tsnewidget.engine.descent.descent import Descent
+from tsnewidget.engine.descent.edges import faint_share
 from tsnewidget.engine.descent.explanation import Explanation, explain
 from tsnewidget.engine.groundwork import Groundwork
 from tsnewidget.engine.steering import Settings, Steering
@@ -15,36 +16,6 @@ from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.parameters import Parameters, Schedule
 
 _TIDY_EVERY = 50
-_SMALLEST_REACH = 1e-5
-
-
-class Descent(Protocol):
-    """A device's share of a run: the layout, its velocity and gains, and the forces that move them."""
-
-    order: np.ndarray  # its own numbering of the points: place → point
-
-    def prepare(self, settings: Settings, progress: Progress) -> None:
-        """Bring neighbours and affinities up to date, and compile."""
-
-    def advance(self, settings: Settings, iteration: int, steps: int) -> int:
-        """Take as many of `steps` as fit in some hundredths of a second, at least one, and count them."""
-
-    def interrupt(self) -> None:
-        """From any thread: end `advance` early, if need be by dropping the step under way."""
-
-    def state(self) -> tuple[Any, Any]:
-        """Writable (points, axes) views of the positions and the velocity, on the device."""
-
-    def positions(self) -> np.ndarray:
-        """A copy, in the data's numbering."""
-
-    def affinities(self) -> Affinities: ...
-
-    def divergence(self, settings: Settings) -> float: ...
-
-    def estimate_divergence(self) -> float | None: ...
-
-    def gradient_error(self) -> GradientError | None: ...
 
 
 class Run:
@@ -56,8 +27,6 @@ class Run:
     def __init__(self, data: Data, parameters: Parameters) -> None:
         self.data = data
         self._steering = Steering(parameters, data)
-        if self.requested.device == "cuda":
-            raise ValueError("device='cuda' is not available: this version has no GPU path. Leave it out.")
         self.groundwork = Groundwork(data, self.requested)
         self.threads = Threads(self.requested.n_jobs)
         self._descent: Descent | None = None
@@ -135,19 +104,20 @@ class Run:
 
     def prepare(self, progress: Progress = silent) -> None:
         """Do whatever must come before the next step, and take none."""
-        self._prepared(progress)
+        self._weighed(progress).pack(self._edge_share(), progress)
 
     def advance(self, steps: int, progress: Progress = silent) -> int:
         """Take at most `steps` iterations, as many as fit in a moment, and return their number."""
         if self.finished:
             return 0
-        descent, settings = self._prepared(progress), self.settings
+        descent, settings, share = self._weighed(progress), self.settings, self._edge_share()
+        descent.pack(share, progress)
         steps = min(steps, self._steering.steps_to_next_change(), _TIDY_EVERY - self.iteration % _TIDY_EVERY)
-        if done := descent.advance(settings, self.iteration, steps):
+        if done := descent.advance(settings, self.iteration, steps if share == faint_share(settings) else 1):
             self._latest = settings
             self._steering.count_steps(done)
             if self.iteration % _TIDY_EVERY == 0:
-                _tidy(*descent.state())
+                descent.tidy()
         return done
 
     def interrupt(self) -> None:
@@ -155,12 +125,23 @@ class Run:
         if descent := self._descent:
             descent.interrupt()
 
-    def _prepared(self, progress: Progress, settings: Settings | None = None) -> Descent:
+    def _weighed(self, progress: Progress, settings: Settings | None = None) -> Descent:
+        """The descent, with the affinities for these settings or the present ones."""
         if self._descent is None:
             self.start(progress)
-            self._descent = CpuDescent(self.groundwork, self.threads, self.settings, progress)
-        self._descent.prepare(settings or self.settings, progress)
+            self._descent = Descent(self.groundwork, self.threads, self.settings, progress)
+        self._descent.weigh((settings or self.settings).perplexity, progress)
         return self._descent
+
+    def _edge_share(self) -> float:
+        """What the next step leaves out of P.
+
+        Packing the edges anew takes as long as dozens of steps. It waits for one, so that a new θ or
+        exaggeration is seen at once.
+        """
+        now, before = self.settings, self._latest or self.settings
+        can_wait = (before.perplexity, before.method) == (now.perplexity, now.method)
+        return faint_share(before if can_wait else now)
 
     # Reading
 
@@ -175,7 +156,8 @@ class Run:
 
     def divergence(self, progress: Progress = silent) -> float:
         """KL(P‖Q) of the present map, for the whole, unexaggerated P that its latest step used."""
-        return self._prepared(progress, self._latest).divergence(self._latest or self.settings)
+        settings = self._latest or self.settings
+        return self._weighed(progress, settings).divergence(settings, progress)
 
     def estimate_divergence(self) -> float | None:
         """A cheap KL from the latest step's sums and a sample of rows; None if there is no such step."""
@@ -187,35 +169,14 @@ class Run:
 
     def neighbors_of(self, row: int, progress: Progress = silent) -> tuple[np.ndarray, np.ndarray]:
         """The nearest rows in the data (of copies, the first), nearest first, and their p(j|row)."""
-        descent = self._prepared(progress)
-        affinities, place = descent.affinities(), self._place_of(row, descent)
+        descent, data = self._weighed(progress), self.groundwork.data
+        affinities, place = descent.affinities, descent.place[data.point_of_row[row]]
         points = descent.order[affinities.indices[place, : affinities.k]]
-        return self.groundwork.data.row_of_point[points], conditional(affinities, place)
+        return data.row_of_point[points], conditional(affinities, place)
 
     def explain(self, row: int, progress: Progress = silent) -> Explanation:
         """How the force on one row is summed under the present settings."""
-        descent = self._prepared(progress)
-        positions, first_rows = (
-            self.positions()[descent.order],
-            self.groundwork.data.row_of_point[descent.order],
-        )
-        found = explain(
-            positions, descent.affinities(), self._place_of(row, descent), self.settings, self.threads
-        )
-        return found.renumbered(first_rows)
-
-    def _place_of(self, row: int, descent: Descent) -> int:
-        return int(np.argmax(descent.order == self.groundwork.data.point_of_row[row]))
-
-
-def _tidy(positions: Any, velocity: Any) -> None:
-    """Keep the map within what float32 resolves: centred, and not shrunk to nothing by exaggeration.
-
-    Forces are linear in so small a map, so enlarging it leaves its shape and its course as they are.
-    """
-    for axis in positions.T:
-        axis -= axis.mean()
-    reach = float(abs(positions).max())
-    if 0 < reach < _SMALLEST_REACH:
-        positions *= _SMALLEST_REACH / reach
-        velocity *= _SMALLEST_REACH / reach
+        descent, data = self._weighed(progress), self.groundwork.data
+        positions, place = self.positions()[descent.order], int(descent.place[data.point_of_row[row]])
+        found = explain(positions, descent.affinities, place, self.settings, self.threads)
+        return found.renumbered(data.row_of_point[descent.order])

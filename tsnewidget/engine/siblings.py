@@ -10,7 +10,7 @@ from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Progress
 from tsnewidget.parameters import Parameters
 
-_SEARCH_DEPENDS_ON = ("neighbors", "pca_components", "device")
+_SEARCH_DEPENDS_ON = ("neighbors", "pca_components")
 
 
 def sibling_runs(data: Data, each: Sequence[Parameters]) -> list[Run]:

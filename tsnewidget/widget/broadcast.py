@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 from tsnewidget.engine.run import Run
+from tsnewidget.widget.audience import Audience
 from tsnewidget.widget.throttle import Throttle
 from tsnewidget.widget.transport import Transport
 from tsnewidget.widget.worker import MOMENT, Worker
@@ -15,22 +16,23 @@ _LEAST_INTERVAL = 1 / 60
 _STATE_INTERVAL = 0.1
 #: A notebook saved in mid-run holds a map at most this old (s).
 _SAVE_INTERVAL = 10
+#: A large run takes every core, and the server and the browser may be waiting for one.
+_LONGEST_HUSH = 0.07
 
 _serials = itertools.count()
 
 
-class Broadcast:
-    """The worker's audience."""
-
+class Broadcast(Audience):
     def __init__(self, widget: Any, run: Run, rows: int) -> None:
         self.worker = Worker(run, self)
         self.transport: Transport = widget._transport
         self._widget = widget
-        # Drawing shares the cores: 60 frames a second for a small map, 19 at 70,000 rows, 6 at a million.
-        self._frame_interval = min(_LEAST_INTERVAL + rows / 2e6, 1 / 6)
+        # Drawing shares the cores: 60 frames a second for a small map, 12 at 70,000 rows, 6 at a million.
+        self._frame_interval = min(_LEAST_INTERVAL + rows / 1.1e6, 1 / 6)
         self._sent = self._saved = -1
+        self._hush = min(rows / 1e6, _LONGEST_HUSH)
         self._stage: str | None = None
-        self._hurry = False
+        self._next_interval = self._frame_interval
         self._saved_at = time.monotonic()
         self._lock = threading.Lock()
         # A loop of steps comes to rest thousands of times a second, and Jupyter would drop the messages.
@@ -42,7 +44,7 @@ class Broadcast:
 
     def woken(self) -> None:
         """This reaches even a view that hears only the kernel's own thread. It then asks for more."""
-        self._hurry = True
+        self._next_interval = min(self._next_interval, _LEAST_INTERVAL)
         if self.transport.ready(_STATE_INTERVAL):
             self.transport.update({"state": self.state()})
 
@@ -51,17 +53,22 @@ class Broadcast:
             return 0  # or a small map would be half done before its view is drawn
         return self._widget.speed if self.transport.watched else float("inf")
 
+    def hush(self) -> float:
+        return self._hush if self.transport.watched else 0
+
     def stride(self) -> int:
         return self._widget.redraw_every
 
-    def stepped(self) -> None:
+    def stepped(self, steered: bool = False) -> None:
         run, stride = self.worker.run, self.stride()
-        self._widget._stepped(run)
-        self._widget._announcer.catch_up()
+        if steered:
+            self._next_interval = 0
         # A rare frame is kept until it can be sent; with a stride of 1 a newer one is always at hand.
         if run.iteration % stride == 0 and (self._frame_is_due() or (stride > 1 and self.transport.watched)):
             self.worker.look()
         self.progressed()
+        self._widget._stepped(run)
+        self._widget._announcer.catch_up()
         # Only for a page that answers: traits are not subject to flow control.
         if self.transport.watched and time.monotonic() - self._saved_at > _SAVE_INTERVAL:
             self.save()
@@ -73,14 +80,17 @@ class Broadcast:
             self.transport.update({"state": self.state()})  # at once: compiling reports nothing further
         elif snapshot and snapshot.serial > self._sent and snapshot.iteration % self.stride() == 0:
             if self._frame_is_due():
-                self._sent, self._hurry = snapshot.serial, False
+                self._sent, self._next_interval = snapshot.serial, self._frame_interval
                 self.transport.update({"state": self.state(), "frame": snapshot.frame})
         elif self.transport.ready(2 * self._frame_interval + _STATE_INTERVAL):
             self.transport.update({"state": self.state()})
 
     def _frame_is_due(self) -> bool:
         """The first frame after an order does not wait its turn, so that a control feels direct."""
-        return self.transport.ready(_LEAST_INTERVAL if self._hurry else self._frame_interval)
+        is_outdated = (
+            self.worker.changing and self._next_interval > 0
+        )  # it would hold up the one that matters
+        return not is_outdated and self.transport.ready(self._next_interval)
 
     def resting(self) -> None:
         self._widget._announcer.catch_up()

@@ -1,6 +1,7 @@
 """The Bokeh figure. It starts empty: js/ fills its two glyphs and moves its ranges."""
 
 import json
+from typing import Any
 
 from bokeh.embed import json_item
 from bokeh.models import ColumnDataSource, Range1d
@@ -37,8 +38,10 @@ def new_figure() -> figure:
         outline_line_color=None,
     )
     plot.grid.visible = False
-    pixels = ColumnDataSource({name: [] for name in ("image", "x", "y", "dw", "dh")})
-    plot.image_rgba(source=pixels, origin="top_left", name="raster")  # type: ignore[call-arg]
+    # The raster always fills the frame, so it has ranges of its own that never move.
+    plot.extra_x_ranges, plot.extra_y_ranges = {"frame": Range1d()}, {"frame": Range1d()}
+    filling: dict[str, Any] = dict(x=0, y=0, dw=1, dh=1, x_range_name="frame", y_range_name="frame")
+    plot.image_rgba(source=ColumnDataSource({"image": []}), origin="top_left", name="raster", **filling)
     marks = ColumnDataSource({name: [] for name in ("x", "y", "size", "color")})
     plot.scatter(source=marks, size="size", fill_color="color", fill_alpha=0.8, line_color=None, name="marks")
     return plot

@@ -11,14 +11,18 @@ from tsnewidget.widget.packets import pack, unpack
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
+#: Views are asked for a receipt this often (s). Each one has the page show a busy kernel and then an idle one,
+#: which costs it as much as drawing a frame.
+_RECEIPT_INTERVAL = 0.5
+#: Updates that may go while a receipt is awaited, with the one that asks for it.
 _MOST_UNSEEN = 2
-#: A busy kernel hears no acknowledgement, so updates go on at this interval (s) without any...
+#: A busy kernel hears no receipt, so updates go on at this interval (s) without any...
 _BLIND_INTERVAL = 0.25
 #: ...which doubles with each of these many bytes, since the server keeps them all for a closed tab.
 _BLIND_BYTES = 32 << 20
 _MOST_BLIND_BYTES = 8 * _BLIND_BYTES
 _LEAST_COUNTED_BYTES = 64 << 10
-#: A view that leaves an update unacknowledged for this long (s) is not watching.
+#: A view that owes a receipt for this long (s) is not watching.
 _PATIENCE = 1.0
 _MOST_LATE_REPLIES = 8
 
@@ -38,8 +42,8 @@ class Transport:
     def __init__(self, widget: Any) -> None:
         self._widget = widget
         self._lock = threading.Lock()
-        self._sent = self._seen = self._blind_bytes = 0
-        self._sent_at = 0.0
+        self._unseen = self._blind_bytes = 0
+        self._sent_at = self._asked_at = 0.0
         self._silent_since: float | None = None
         self._shown_at: float | None = None
         self._heard = False
@@ -72,16 +76,18 @@ class Transport:
         """Whether an update may go now, if they are to be at least `interval` seconds apart."""
         if not self.reachable:
             return False
-        if self._sent - self._seen >= _MOST_UNSEEN:
+        if self._unseen >= _MOST_UNSEEN:
             interval = max(interval, _BLIND_INTERVAL * 2 ** (self._blind_bytes / _BLIND_BYTES))
         return time.monotonic() - self._sent_at >= interval
 
     def update(self, news: dict[str, Any]) -> None:
         with self._lock:
-            self._sent += 1
-            self._sent_at = time.monotonic()
-            self._silent_since = self._silent_since or self._sent_at
-            packet = pack({"update": self._sent, "unheard": not self.watched, **news})
+            self._sent_at = now = time.monotonic()
+            asks = now - self._asked_at >= _RECEIPT_INTERVAL
+            if asks:
+                self._asked_at, self._silent_since = now, self._silent_since or now
+            self._unseen += self._silent_since is not None
+            packet = pack({"update": True, "asks": asks, "unheard": not self.watched, **news})
             self._blind_bytes += max(len(packet), _LEAST_COUNTED_BYTES)
         self._widget.send({}, [packet])
 
@@ -96,9 +102,8 @@ class Transport:
     def _receive(self, _: Any, content: Any, buffers: list[memoryview]) -> None:
         message = unpack(buffers[0])
         with self._lock:
-            self._heard, self._blind_bytes, self._silent_since = True, 0, None
-            # Any request shows that a view is there, whatever was lost before.
-            self._seen = max(self._seen, message.get("seen", self._sent))
+            # Any message serves as a receipt, since the one asked for may have been lost.
+            self._heard, self._unseen, self._blind_bytes, self._silent_since = True, 0, 0, None
         if "request" in message:
             self._answer(message["id"], lambda: self._handler(message["request"])(**message["details"]))
 

@@ -8,10 +8,11 @@ import weakref
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from tsnewidget.engine.run import Run
 from tsnewidget.parameters import LIVE, checked_changes
+from tsnewidget.widget.audience import Audience
 from tsnewidget.widget.frames import Snapshot
 from tsnewidget.widget.history import Curve, Rate
 
@@ -21,46 +22,6 @@ Result = TypeVar("Result")
 MOMENT = 0.5
 #: The run is looked at about this often, if its iterations are quick enough.
 _TURNS_PER_SECOND = 50
-
-
-class Audience(Protocol):
-    """Whoever shows the run. All but `woken` is called on the worker's thread."""
-
-    def woken(self) -> None:
-        """The caller has just given an order."""
-
-    def pace(self) -> float:
-        """The most iterations a second; 0 holds the run."""
-
-    def stride(self) -> int:
-        """The run stops to be looked at on every multiple of this."""
-
-    def stepped(self) -> None:
-        """The map has moved or started afresh, and the run may be read."""
-
-    def progressed(self) -> None:
-        """Time has passed. The run may be in mid-stage, and must not be read."""
-
-    def resting(self) -> None:
-        """The run is coming to rest, and may be read."""
-
-    def save(self) -> None:
-        """The snapshot and the state will stay as they are for a while."""
-
-
-class _Nobody:
-    """The audience of a closed worker, whose last moments must not reach a widget that has moved on."""
-
-    def pace(self) -> float:
-        return math.inf
-
-    def stride(self) -> int:
-        return 1
-
-    def stepped(self) -> None:
-        pass
-
-    woken = progressed = resting = save = stepped
 
 
 class _Abandoned(Exception):
@@ -172,7 +133,8 @@ class Worker:
 
     def close(self, patience: float = MOMENT) -> None:
         with self._lock:
-            self._closed, self._audience = True, _Nobody()
+            # Its last moments must not reach a widget that has moved on.
+            self._closed, self._audience = True, Audience()
             thread = self._thread
             self._lock.notify_all()
         self.run.interrupt()
@@ -185,6 +147,11 @@ class Worker:
     @property
     def closed(self) -> bool:
         return self._closed
+
+    @property
+    def changing(self) -> bool:
+        """Whether a change or a restart is about to take effect."""
+        return bool(self._unapplied)
 
     @property
     def at_rest(self) -> bool:
@@ -339,7 +306,8 @@ class Worker:
         strides = [stride for stride in (self.curve.spacing, self._audience.stride()) if stride > 1]
         to_next_stop = min(stride - run.iteration % stride for stride in strides)
         in_a_turn = min(speed, self.rate.value or math.inf) / _TURNS_PER_SECOND
-        steps = math.ceil(min(to_next_stop, steps_owed or math.inf, in_a_turn))
+        steered = run.iteration in run.changes
+        steps = 1 if steered else math.ceil(min(to_next_stop, steps_owed or math.inf, in_a_turn))
         began, settings = time.monotonic(), run.settings
         if not (taken := run.advance(steps, self.progress)):
             return
@@ -351,7 +319,10 @@ class Worker:
         self.rate.mark(run.iteration)
         if run.iteration % self.curve.spacing == 0 and (estimate := run.estimate_divergence()) is not None:
             self.curve.add(run.iteration, estimate)
-        self._audience.stepped()
+        self._audience.stepped(steered)
+        if steered:
+            with self._lock:
+                self._lock.wait_for(lambda: overtaken() or self._jobs, self._audience.hush())
 
     def _settle(self, orders: int) -> None:
         """Come to rest: show the last map, and replace the estimate of its KL with the real figure."""

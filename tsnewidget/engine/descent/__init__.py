@@ -1,1 +1,1 @@
-"""Gradient descent on the CPU: attraction along edges, repulsion through a tree, and the update."""
+"""Gradient descent: attraction along edges, repulsion through a tree, and the update."""

@@ -63,7 +63,7 @@ class Opening(NamedTuple):
     expand: bool  # False keeps the centre of mass alone
 
 
-def opening_for(method: str, theta: float, expansion_order: int, n_axes: int = 2) -> Opening:
+def opening_for(method: str, theta: float, expansion_order: int, n_axes: int) -> Opening:
     dual, expand = method == "dual_tree", expansion_order > 0
     # For a point this is width / d < θ, where a square of radius r is √2 r wide.
     # φ is smooth on a scale of 1, so an expansion is good for a small cell at any distance.

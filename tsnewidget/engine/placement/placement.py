@@ -66,7 +66,7 @@ class Placement:
         affinities = calibrate(indices, distances, min(perplexity, max(1, k - 1)), threads, progress)
         placed = np.empty((len(indices), self.n_components), np.float32)
         layout, tree = self._map
-        opening = opening_for("dual_tree", self._settings.theta, 3).points
+        opening = opening_for("dual_tree", self._settings.theta, 3, self._positions.shape[1]).points
         exaggeration = float(self._settings.motion.exaggeration)
         size = _ROWS_PER_TASK if tree else max(1, _PAIRS_PER_TASK // layout.n)
 

@@ -1,4 +1,7 @@
-"""The descent on the CPU. Inside, points are renumbered so that neighbours lie together in memory."""
+"""The layout, its velocity and gains, and the forces that move them.
+
+Inside, points are renumbered so that neighbours lie together in memory.
+"""
 
 import math
 
@@ -19,52 +22,53 @@ from tsnewidget.engine.threads import Progress, Threads
 _EDGES_PER_CALL, _PAIRS_PER_CALL = 1e8, 2e8
 _ESTIMATE_ROWS = 4096
 _FINE_THETA = 0.3
+_SMALLEST_REACH = 1e-5
 
 
-class CpuDescent:
-    """See `run.Descent` for what each method promises."""
+class Descent:
+    affinities: Affinities
 
     def __init__(
         self, groundwork: Groundwork, threads: Threads, settings: Settings, progress: Progress
     ) -> None:
         self._groundwork, self._threads = groundwork, threads
+        #: The point in each place, and the place of each point.
         self.order = groundwork.neighbors(settings.perplexity, progress).order
+        self.place = np.argsort(self.order)
         self._layout = new_layout(groundwork.start(progress)[self.order])
         self._stepper = Stepper(self._layout, threads)
-        self._place = np.argsort(self.order)
         self._sample = accuracy.sample_points(self._layout.n)
         self._perplexity = self._share = math.nan
         self._latest: Settings | None = None
         progress("compiling", 0.0)
         self._stepper.take(settings, n_steps=0)
 
-    def prepare(self, settings: Settings, progress: Progress) -> None:
-        if settings.perplexity != self._perplexity:
-            _, indices, distances = self._groundwork.neighbors(settings.perplexity, progress)
+    def weigh(self, perplexity: float, progress: Progress) -> None:
+        """Bring the neighbours and their affinities up to date."""
+        if perplexity != self._perplexity:
+            _, indices, distances = self._groundwork.neighbors(perplexity, progress)
             progress("affinities", 0.0)
-            self._affinities = calibrate(indices, distances, settings.perplexity, self._threads, progress)
+            self.affinities = calibrate(indices, distances, perplexity, self._threads, progress)
             self._sample_joint: scipy.sparse.coo_array | None = None
-            self._perplexity, self._share, self._latest = settings.perplexity, math.nan, None
-        share = faint_share(settings)
+            self._perplexity, self._share, self._latest = perplexity, math.nan, None
+
+    def pack(self, share: float, progress: Progress) -> None:
+        """Bring the edges up to date: all of P but its faintest `share`."""
         if share != self._share:
             self._share = math.nan
             self._stepper.set_edges(NO_EDGES)  # to free the old before making the new
-            edges, self._entropy = pack_edges(self._affinities, share, self._threads, progress)
+            edges, self._entropy = pack_edges(self.affinities, share, self._threads, progress)
             self._stepper.set_edges(edges)
             self._share = share
 
-    def affinities(self) -> Affinities:
-        return self._affinities
-
-    def state(self) -> tuple[np.ndarray, np.ndarray]:
-        return rows(self._layout, self._layout.positions), rows(self._layout, self._layout.velocity)
-
     def positions(self) -> np.ndarray:
-        return np.ascontiguousarray(self.state()[0]).take(self._place, axis=0)
+        """A copy, in the data's numbering."""
+        return np.ascontiguousarray(rows(self._layout, self._layout.positions)).take(self.place, axis=0)
 
     def advance(self, settings: Settings, iteration: int, steps: int) -> int:
+        """Take as many of `steps` as fit in some hundredths of a second, at least one, and count them."""
         n = self._layout.n
-        calls = n * self._affinities.k / _EDGES_PER_CALL + n * n / _PAIRS_PER_CALL * (
+        calls = n * self.affinities.k / _EDGES_PER_CALL + n * n / _PAIRS_PER_CALL * (
             settings.method == "exact"
         )
         steps = min(steps, math.ceil(1 / calls))
@@ -73,14 +77,31 @@ class CpuDescent:
         return done
 
     def interrupt(self) -> None:
+        """From any thread: end `advance` early, if need be by dropping the step under way."""
         self._stepper.interrupt()
 
-    def divergence(self, settings: Settings) -> float:
+    def tidy(self) -> None:
+        """Keep the map within what float32 resolves: centred, and not shrunk to nothing by exaggeration.
+
+        Forces are linear in so small a map, so enlarging it leaves its shape and its course as they are.
+        """
+        layout = self._layout
+        positions, velocity = rows(layout, layout.positions), rows(layout, layout.velocity)
+        for axis in positions.T:
+            axis -= axis.mean()
+        reach = float(abs(positions).max())
+        if 0 < reach < _SMALLEST_REACH:
+            positions *= _SMALLEST_REACH / reach
+            velocity *= _SMALLEST_REACH / reach
+
+    def divergence(self, settings: Settings, progress: Progress) -> float:
+        if math.isnan(self._share):  # the entropy comes with the edges
+            self.pack(faint_share(settings), progress)
         fine = settings if settings.method == "exact" else settings._replace(method="dual_tree")
         survey = Stepper(self._layout, self._threads)
         survey.take(fine._replace(theta=_FINE_THETA, expansion_order=3))
         sums = self._threads.map(
-            lambda block: self._stretch(self._layout, range(*block)), row_blocks(self._affinities)
+            lambda block: self._stretch(self._layout, range(*block)), row_blocks(self.affinities)
         )
         return self._entropy + sum(sums) / self._layout.n + math.log(survey.normaliser)
 
@@ -99,7 +120,7 @@ class CpuDescent:
             return None
         before, sample = self._before(), self._sample
         if self._sample_joint is None:
-            self._sample_joint = joint(self._affinities, sample)
+            self._sample_joint = joint(self.affinities, sample)
         attraction = accuracy.exact_attraction(self._sample_joint, sample, rows(before, before.positions))
         survey = Stepper(before, self._threads, sample)
         survey.take(self._latest._replace(method="exact"))
@@ -116,6 +137,4 @@ class CpuDescent:
         return self._layout._replace(positions=self._layout.previous)
 
     def _stretch(self, layout: Layout, over: range) -> float:
-        return stretch(
-            self._affinities, layout, over.start, over.stop, over.step, row_buffer(self._affinities)
-        )
+        return stretch(self.affinities, layout, over.start, over.stop, over.step, row_buffer(self.affinities))
