@@ -34,7 +34,7 @@ def test_pause_holds_the_map_still_and_ends_the_thread(make, until):
 
 
 def test_a_pause_while_preparing_takes_no_step(make, monkeypatch):
-    entered, paused, prepare = threading.Event(), threading.Event(), Run._prepared
+    entered, paused, prepare = threading.Event(), threading.Event(), Run._weighed
 
     def slowly(run, progress):
         descent = prepare(run, progress)
@@ -42,7 +42,7 @@ def test_a_pause_while_preparing_takes_no_step(make, monkeypatch):
         paused.wait()
         return descent
 
-    monkeypatch.setattr(Run, "_prepared", slowly)
+    monkeypatch.setattr(Run, "_weighed", slowly)
     widget = make()
     entered.wait()
     widget.pause()
@@ -70,7 +70,7 @@ def test_close_abandons_a_slow_stage(make, until, monkeypatch):
             progress("neighbours", 0.5)
             time.sleep(0.01)
 
-    monkeypatch.setattr(Run, "_prepared", forever)
+    monkeypatch.setattr(Run, "_weighed", forever)
     widget = make()
     until(lambda: widget._worker.stage == ("neighbours", 0.5))
     assert (widget.status, widget.embedding.shape) == ("preparing", (300, 2))

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import hashlib
 import inspect
 import os
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite.binding import Linkage
 from numba.core.caching import FunctionCache
 from numba.core.compiler import Compiler
 
@@ -27,7 +29,8 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It runs without the GIL and allocates nothing."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    options: dict[str, Any] = _OPTIONS | {"pipeline_class": _KernelCompiler}
+    compiled = numba.njit(**options)(function)
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile in each process
         compiled._cache = _Cache(function)
     return compiled
@@ -35,17 +38,43 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def subroutine(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call. It gets no Python entry, which saves compile time."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _OptimisedByCaller}
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _SubroutineCompiler}
     return numba.njit(**options)(function)
 
 
-class _OptimisedByCaller(Compiler):
-    """numba optimises a function by itself, and then once more inside each caller. The last time will do."""
-
+class _KernelCompiler(Compiler):
     def compile_extra(self, function: Any) -> Any:
         library = self.state.library = self.state.targetctx.codegen().create_library(function.__qualname__)
-        library._optimize_final_module = lambda: None
-        return super().compile_extra(function)
+        library.enable_object_caching()
+        library._optimize_final_module = lambda: self.optimize(library)
+        was_collecting = gc.isenabled()
+        gc.disable()  # the compiler makes so many objects that a fifth of its time would go on collections
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    def optimize(self, library: Any) -> None:
+        # A kernel keeps its subroutines to itself. Otherwise it would call whichever copy the process had
+        # loaded first, and copies that were optimised apart round differently.
+        _set_linkage(library._final_module, Linkage.linkonce_odr, Linkage.internal)
+        type(library)._optimize_final_module(library)
+
+
+class _SubroutineCompiler(_KernelCompiler):
+    def optimize(self, library: Any) -> None:
+        """Leave optimising, and making machine code, to the kernels that call it."""
+        own = library._final_module
+        _set_linkage(own, Linkage.external, Linkage.linkonce_odr)
+        library._shared_module = own.clone()
+        _set_linkage(own, Linkage.linkonce_odr, Linkage.available_externally)
+
+
+def _set_linkage(module: Any, old: Linkage, new: Linkage) -> None:
+    for function in module.functions:
+        if function.linkage == old and not function.is_declaration:
+            function.linkage = new
 
 
 class _Cache(FunctionCache):
