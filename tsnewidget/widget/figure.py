@@ -1,7 +1,6 @@
 """The Bokeh figure. It starts empty: js/ fills its two glyphs and moves its ranges."""
 
 import json
-from typing import Any
 
 from bokeh.embed import json_item
 from bokeh.models import ColumnDataSource, Range1d
@@ -40,8 +39,9 @@ def new_figure() -> figure:
     plot.grid.visible = False
     # The raster always fills the frame, so it has ranges of its own that never move.
     plot.extra_x_ranges, plot.extra_y_ranges = {"frame": Range1d()}, {"frame": Range1d()}
-    filling: dict[str, Any] = dict(x=0, y=0, dw=1, dh=1, x_range_name="frame", y_range_name="frame")
-    plot.image_rgba(source=ColumnDataSource({"image": []}), origin="top_left", name="raster", **filling)
+    pixels = ColumnDataSource({"image": []})
+    raster = plot.image_rgba(x=0, y=0, dw=1, dh=1, source=pixels, origin="top_left", name="raster")  # type: ignore[call-arg]
+    raster.x_range_name = raster.y_range_name = "frame"
     marks = ColumnDataSource({name: [] for name in ("x", "y", "size", "color")})
     plot.scatter(source=marks, size="size", fill_color="color", fill_alpha=0.8, line_color=None, name="marks")
     return plot

@@ -11,7 +11,7 @@ from tsnewidget.widget.packets import pack, unpack
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
-#: Views are asked for a receipt this often (s). Each one has the page show a busy kernel and then an idle one,
+#: Views are asked for a receipt this often (s). Each has the page show a busy kernel and then an idle one,
 #: which costs it as much as drawing a frame.
 _RECEIPT_INTERVAL = 0.5
 #: Updates that may go while a receipt is awaited, with the one that asks for it.

@@ -49,7 +49,7 @@ def attract(layout: Layout, edges: Edges, chunk: int, table: np.ndarray) -> None
     for row in range(chunk * edges.chunk_size, min((chunk + 1) * edges.chunk_size, layout.n)):
         here = position(layout.positions, layout.axes, edges.point[row])
         pull = zeros_like(here)
-        at, stop = edges.row_start[row], edges.row_start[row + 1]
+        at, stop = edges.span[row, 0], edges.span[row, 1]
         while at < stop:
             pull = _add_edges(pull, here, table, edges.words, at, mask)
             at += LANES
