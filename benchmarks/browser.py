@@ -10,7 +10,6 @@ import argparse
 import io
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -29,8 +28,6 @@ import servers
 #: What is measured, the result, and the target.
 Row = tuple[str, str, str]
 
-#: The large run is paused after this many seconds, so that a slow machine still gets its table.
-LONGEST_RUN = 135
 VIEWS = ("Points", "Density", "Classes", "Pictures")
 
 KERNEL = """
@@ -180,7 +177,7 @@ def rate(times: Any) -> float:
 def watching(session: Session) -> Iterator[Row]:
     """Whole runs in turn with `TSNE.fit`; the faster of each counts."""
     fits, runs = [], []
-    for _ in range(2):
+    for _ in range(3):
         session.notebook.execute("began = clocks(); TSNE().fit(X); fit = clocks() - began")
         fits.append(session.notebook.value("fit"))
         session.show()
@@ -207,8 +204,8 @@ def steering(session: Session, figures: Path) -> Iterator[Row]:
     session.notebook.execute("w.view, w.max_iter = 'scatter', 10**6")
     session.until("probe.paints.at(-1)[1] > 1020")
     for name, label, values, target in [
-        ("a change of θ shows", "Approximation θ", [0.6, 0.5, 0.4, 0.5], "100 ms"),
-        ("a change of exaggeration shows", "Late exaggeration", [2, 1, 2, 1], "100 ms"),
+        ("a change of θ shows", "Approximation θ", [0.6, 0.5, 0.3, 0.5, 0.8, 0.5, 0.4, 0.5], "100 ms"),
+        ("a change of exaggeration shows", "Late exaggeration", [2, 1, 4, 1, 0.5, 1, 12, 1], "100 ms"),
         ("a lower perplexity shows (30 to 20)", "Perplexity", [20], "500 ms"),
         ("", "Perplexity", [30], ""),
         ("a doubled perplexity shows (30 to 60)", "Perplexity", [60], "2,500 ms"),
@@ -220,11 +217,7 @@ def steering(session: Session, figures: Path) -> Iterator[Row]:
 
 def streaming(session: Session) -> Iterator[Row]:
     session.show("images=pictures")
-    session.until(
-        f"probe.app.get('state').status == 'finished' || probe.now() > {time.time() + LONGEST_RUN}",
-        LONGEST_RUN + 30,
-    )
-    session.notebook.execute("w.pause()")
+    session.until("probe.app.get('state').status == 'finished'", 900)
     log, shown = session.ended()
     given, iterations = log["frames"], shown[-1, 1]
     yield f"{iterations:,.0f} iterations, watched", report.seconds(log["ended"][0] - log["began"][0]), ""

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from datasets import add_mnist_option, dataset_file
 from jupyter_client.manager import start_new_kernel
@@ -15,11 +16,22 @@ from report import publish, table
 Environment = dict[str, str]
 
 _START = """
-import time, numpy, tsnewidget
+import atexit, pathlib, time, numpy, tsnewidget
 w = tsnewidget.TSNEWidget(numpy.load({file!r})["points"][:{rows}])
 stage = lambda: w._worker.stage or ("", 0)
 while not ({reached}): time.sleep(0.01)
 time.sleep({delay})
+# Python calls this once the engine's threads have ended.
+stamp = lambda name: pathlib.Path({folder!r}, name).write_text(str(time.time()))
+atexit.register(stamp, "ended")
+"""
+_CLOSE = """
+atexit.unregister(stamp)
+thread = stage()[0] != "compiling" and w._worker._thread
+stamp("asked")
+w.close()
+thread and thread.join()
+stamp("ended")
 """
 #: Stage → (rows, the sign that it is under way, seconds to let it go on).
 STAGES = {
@@ -31,37 +43,19 @@ STAGES = {
 }
 
 
-def _last_printed(code: str, environment: Environment) -> float:
-    return float(subprocess.check_output([sys.executable, "-c", code], env=environment))
+def close(start: str, environment: Environment) -> None:
+    subprocess.run([sys.executable, "-c", start + _CLOSE], env=environment, check=True)
 
 
-def close(start: str, environment: Environment) -> float:
-    """Until the call has returned and, unless it is the compiler's, the work has ended."""
-    code = """
-thread, began = stage()[0] != "compiling" and w._worker._thread, time.perf_counter()
-w.close()
-thread and thread.join()
-print(time.perf_counter() - began)
-"""
-    return _last_printed(start + code, environment)
+def leave(start: str, environment: Environment) -> None:
+    subprocess.run([sys.executable, "-c", start + "stamp('asked')"], env=environment, check=True)
 
 
-def leave(start: str, environment: Environment) -> float:
-    """From the script's last line until the process is gone."""
-    ended = _last_printed(start + "print(time.time())", environment)
-    return time.time() - ended
-
-
-def restart(start: str, environment: Environment) -> float:
-    """From the request until the old kernel is gone."""
+def restart(start: str, environment: Environment) -> None:
     manager, client = start_new_kernel(env=environment)
-    assert client.execute_interactive(start)["content"]["status"] == "ok"
+    assert client.execute_interactive(start + "stamp('asked');")["content"]["status"] == "ok"
     client.stop_channels()
-    began = time.perf_counter()
     manager.shutdown_kernel(restart=True)
-    took = time.perf_counter() - began
-    manager.cleanup_resources()
-    return took
 
 
 def main() -> None:
@@ -69,12 +63,14 @@ def main() -> None:
     add_mnist_option(parser)
     file = str(dataset_file("mnist-1120000", parser.parse_args().mnist))
 
-    def timed(way: Callable[[str, Environment], float], stage: str) -> str:
+    def timed(way: Callable[[str, Environment], None], stage: str) -> str:
         rows, reached, delay = STAGES[stage]
-        with tempfile.TemporaryDirectory() as empty:
-            environment = os.environ | ({"NUMBA_CACHE_DIR": empty} if stage == "compiling" else {})
-            start = _START.format(file=file, rows=rows, reached=reached, delay=delay)
-            return f"{way(start, environment):.2f} s"
+        with tempfile.TemporaryDirectory() as folder:
+            start = _START.format(file=file, rows=rows, reached=reached, delay=delay, folder=folder)
+            way(start, os.environ | ({"NUMBA_CACHE_DIR": folder} if stage == "compiling" else {}))
+            gone = time.time()
+            asked, ended = (float(Path(folder, name).read_text()) for name in ("asked", "ended"))
+        return f"{ended - asked:.2f} s" + f" ({gone - asked:.2f} s)" * (way is not close)
 
     rows = [[stage, *(timed(way, stage) for way in (close, leave, restart))] for stage in STAGES]
     publish("performance.md", "stopping", table(["stage", "`close()`", "exit", "kernel restart"], rows))

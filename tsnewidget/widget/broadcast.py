@@ -7,6 +7,7 @@ from typing import Any
 
 from tsnewidget.engine.run import Run
 from tsnewidget.widget.audience import Audience
+from tsnewidget.widget.frames import Snapshot
 from tsnewidget.widget.throttle import Throttle
 from tsnewidget.widget.transport import Transport
 from tsnewidget.widget.worker import MOMENT, Worker
@@ -27,12 +28,12 @@ class Broadcast(Audience):
         self.worker = Worker(run, self)
         self.transport: Transport = widget._transport
         self._widget = widget
-        # Drawing shares the cores: 60 frames a second for a small map, 12 at 70,000 rows, 6 at a million.
-        self._frame_interval = min(_LEAST_INTERVAL + rows / 1.1e6, 1 / 6)
-        self._sent = self._saved = -1
+        # Drawing shares the cores: 60 frames a second for a small map, 12 at 70,000 rows, 5 at a million.
+        self._frame_interval = min(_LEAST_INTERVAL + rows / 1e6, 0.19)
         self._hush = min(rows / 1e6, _LONGEST_HUSH)
+        self._sent = self._saved = -1
+        self._frame_sent_at = self._frame_due_at = 0.0
         self._stage: str | None = None
-        self._next_interval = self._frame_interval
         self._saved_at = time.monotonic()
         self._lock = threading.Lock()
         # A loop of steps comes to rest thousands of times a second, and Jupyter would drop the messages.
@@ -44,7 +45,7 @@ class Broadcast(Audience):
 
     def woken(self) -> None:
         """This reaches even a view that hears only the kernel's own thread. It then asks for more."""
-        self._next_interval = min(self._next_interval, _LEAST_INTERVAL)
+        self._hurry()
         if self.transport.ready(_STATE_INTERVAL):
             self.transport.update({"state": self.state()})
 
@@ -62,7 +63,7 @@ class Broadcast(Audience):
     def stepped(self, steered: bool = False) -> None:
         run, stride = self.worker.run, self.stride()
         if steered:
-            self._next_interval = 0
+            self._hurry()
         # A rare frame is kept until it can be sent; with a stride of 1 a newer one is always at hand.
         if run.iteration % stride == 0 and (self._frame_is_due() or (stride > 1 and self.transport.watched)):
             self.worker.look()
@@ -80,17 +81,25 @@ class Broadcast(Audience):
             self.transport.update({"state": self.state()})  # at once: compiling reports nothing further
         elif snapshot and snapshot.serial > self._sent and snapshot.iteration % self.stride() == 0:
             if self._frame_is_due():
-                self._sent, self._next_interval = snapshot.serial, self._frame_interval
-                self.transport.update({"state": self.state(), "frame": snapshot.frame})
+                self._send_frame(snapshot)
         elif self.transport.ready(2 * self._frame_interval + _STATE_INTERVAL):
             self.transport.update({"state": self.state()})
 
-    def _frame_is_due(self) -> bool:
+    def _hurry(self) -> None:
         """The first frame after an order does not wait its turn, so that a control feels direct."""
-        is_outdated = (
-            self.worker.changing and self._next_interval > 0
-        )  # it would hold up the one that matters
-        return not is_outdated and self.transport.ready(self._next_interval)
+        self._frame_due_at = min(self._frame_due_at, self._frame_sent_at + _LEAST_INTERVAL)
+
+    def _frame_is_due(self) -> bool:
+        # Just before a change takes effect, a frame would only hold up the one that shows it.
+        patience = self._frame_interval * self.worker.changing
+        return time.monotonic() >= self._frame_due_at + patience and self.transport.ready(0)
+
+    def _send_frame(self, snapshot: Snapshot) -> None:
+        self._sent, self._frame_sent_at = snapshot.serial, time.monotonic()
+        # Frames fall between iterations, so each is a little late. The next makes up for it.
+        late = min(self._frame_sent_at - self._frame_due_at, self._frame_interval / 2)
+        self._frame_due_at = self._frame_sent_at + self._frame_interval - late
+        self.transport.update({"state": self.state(), "frame": snapshot.frame})
 
     def resting(self) -> None:
         self._widget._announcer.catch_up()
