@@ -10,10 +10,12 @@ import argparse
 import io
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import detachable
 import numpy as np
 import report
 from datasets import CACHE, add_mnist_option, dataset_file, mnist_images
@@ -31,7 +33,7 @@ Row = tuple[str, str, str]
 VIEWS = ("Points", "Density", "Classes", "Pictures")
 
 KERNEL = """
-import threading
+import pathlib, threading
 from tsnewidget import TSNE
 
 def clocks():
@@ -55,7 +57,7 @@ def watched(X, **keywords):
         return error
 
     w._transport.update, w._worker.run.gradient_error = logged_update, logged_measure
-    threading.Thread(target=lambda: (w.wait(), log.update(ended=clocks()))).start()
+    threading.Thread(target=lambda: (w.wait(), log.update(ended=clocks()), end_sign.touch())).start()
     return w
 """
 
@@ -99,10 +101,11 @@ POSTER = """
 class Session:
     """One widget at a time in a notebook, with the page's and the kernel's logs."""
 
-    def __init__(self, notebook: driver.Notebook) -> None:
-        self.notebook, self.page = notebook, notebook.page
+    def __init__(self, chromium: detachable.Detachable, address: str, end_sign: Path) -> None:
+        self.chromium, self.page, self._end_sign = chromium, chromium.page, end_sign
+        self.notebook = driver.Notebook(self.page, address)
         self.page.evaluate(PAGE)
-        notebook.execute(KERNEL)
+        self.notebook.execute(f"{KERNEL}end_sign = pathlib.Path({str(end_sign)!r})")
 
     def load(self, file: Path, pictures: str) -> None:
         self.notebook.clear()
@@ -110,9 +113,23 @@ class Session:
             f"X, labels = map(np.load({str(file)!r}).get, ['points', 'labels'])\npictures = {pictures}"
         )
 
-    def show(self, keywords: str = "") -> None:
+    def watch(self, keywords: str = "") -> tuple[dict[str, Any], np.ndarray]:
+        """A whole run, with nothing attached to the page.
+
+        Returns the kernel's log, and the time and iteration at which each moving frame was first painted.
+        """
+        self._end_sign.unlink(missing_ok=True)
         self.page.evaluate("probe.awaitWidget()")
-        self.view = self.notebook.show(f"w = watched(X, color=labels, {keywords})\nw")
+        self.notebook.run(f"time.sleep(0.5)  # to detach\nw = watched(X, color=labels, {keywords})\nw")
+        self.chromium.detach()
+        while not self._end_sign.exists():
+            time.sleep(0.25)
+        self.page = self.notebook.page = self.chromium.attach()
+        self.view = self.notebook.maps()[0]
+        self.until("probe.app.get('state').iteration == probe.paints.at(-1)?.[1]")
+        paints = np.array(self.page.evaluate("probe.paints"))
+        iterations, firsts = np.unique(paints[:, 1], return_index=True)
+        return self.notebook.value("log"), paints[firsts[iterations > 0]]
 
     def remove(self) -> None:
         self.notebook.execute("w.close()")
@@ -121,15 +138,6 @@ class Session:
     def until(self, condition: str, seconds: float = 90) -> Any:
         """It looks rarely, so as to take no time from what is measured."""
         return self.page.wait_for_function(condition, polling=250, timeout=1000 * seconds).json_value()
-
-    def ended(self) -> tuple[dict[str, Any], np.ndarray]:
-        """The kernel's log, and the time and iteration at which each moving frame was first painted."""
-        state = "probe.app.get('state')"
-        self.until(f"{state}.at_rest && {state}.iteration && {state}.iteration == probe.paints.at(-1)?.[1]")
-        self.notebook.until("'ended' in log")
-        paints = np.array(self.page.evaluate("probe.paints"))
-        iterations, firsts = np.unique(paints[:, 1], return_index=True)
-        return self.notebook.value("log"), paints[firsts[iterations > 0]]
 
     def steered(self, label: str, value: float) -> float:
         """Seconds from entering a value to the first frame that was computed with it."""
@@ -175,31 +183,25 @@ def rate(times: Any) -> float:
 
 
 def watching(session: Session) -> Iterator[Row]:
-    """Whole runs in turn with `TSNE.fit`; the faster of each counts."""
-    fits, runs = [], []
-    for _ in range(3):
+    """Whole runs in turn with `TSNE.fit`. Each figure is the median over the rounds."""
+    rounds = []
+    for _ in range(5):
         session.notebook.execute("began = clocks(); TSNE().fit(X); fit = clocks() - began")
-        fits.append(session.notebook.value("fit"))
-        session.show()
-        log, shown = session.ended()
-        runs.append((np.subtract(log["ended"], log["began"]), log, shown))
+        log, shown = session.watch()
         session.remove()
-    (seconds, cpu), log, shown = min(runs, key=lambda run: run[0][0])
-    fit_seconds, fit_cpu = min(fits)
-    yield "first moving frame, from the call", report.seconds(shown[0, 0] - log["began"][0]), "1.5 s"
-    yield "frames shown a second", f"{rate(shown[:, 0]):.1f}", "10"
-    for name, ours, bare, target in [
-        ("kernel's CPU", cpu, fit_cpu, "+15 %"),
-        ("elapsed", seconds, fit_seconds, ""),
-    ]:
-        result = f"{report.seconds(ours)} against {report.seconds(bare)}: {100 * (ours / bare - 1):+.0f} %"
-        yield f"{name} time, watched against `TSNE.fit`", result, target
-    yield "measuring the gradient's error", f"{100 * sum(log['measuring']) / seconds:.1f} % of the run", "2 %"
+        spent = np.subtract(log["ended"], log["began"])
+        first, measuring = shown[0, 0] - log["began"][0], sum(log["measuring"]) / spent[0]
+        rounds.append([first, rate(shown[:, 0]), measuring, *(spent / session.notebook.value("fit") - 1)])
+    first, frames, measuring, elapsed, cpu = np.median(rounds, axis=0)
+    yield "first moving frame, from the call", report.seconds(first), "1.5 s"
+    yield "frames shown a second", f"{frames:.1f}", "10"
+    yield "kernel's CPU time, watched against `TSNE.fit`", f"{100 * cpu:+.0f} %", "+15 %"
+    yield "elapsed time, watched against `TSNE.fit`", f"{100 * elapsed:+.0f} %", ""
+    yield "measuring the gradient's error", f"{100 * measuring:.1f} % of the run", "2 %"
 
 
 def steering(session: Session, figures: Path) -> Iterator[Row]:
-    session.show("images=pictures, image_size=18")
-    session.ended()
+    session.watch("images=pictures, image_size=18")
     session.poster(1200, "images").save(figures / "picture-map.png", optimize=True)
     session.notebook.execute("w.view, w.max_iter = 'scatter', 10**6")
     session.until("probe.paints.at(-1)[1] > 1020")
@@ -216,9 +218,7 @@ def steering(session: Session, figures: Path) -> Iterator[Row]:
 
 
 def streaming(session: Session) -> Iterator[Row]:
-    session.show("images=pictures")
-    session.until("probe.app.get('state').status == 'finished'", 900)
-    log, shown = session.ended()
+    log, shown = session.watch("images=pictures")
     given, iterations = log["frames"], shown[-1, 1]
     yield f"{iterations:,.0f} iterations, watched", report.seconds(log["ended"][0] - log["began"][0]), ""
     arrived = np.isin(given, shown[:, 1]).sum()
@@ -290,8 +290,7 @@ def measure(
     session.load(files[0], f"np.load({str(digits)!r})[: len(X)]")
     # Compiles the engine, and gives the page its copy of Bokeh.
     session.notebook.execute("TSNE(max_iter=20).fit(X)")
-    session.show("max_iter=20")
-    session.ended()
+    session.watch("max_iter=20")
     session.remove()
     yield from named(small, watching(session), steering(session, figures))
 
@@ -313,13 +312,12 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         servers.jupyter(Path(folder)) as server,
-        driver.chromium() as browser,
-        driver.watched_page(browser, viewport={"width": 1400, "height": 1600}) as page,
+        detachable.chromium(Path(folder, "profile")) as chromium,
     ):
-        session = Session(driver.Notebook(page, server.new_notebook("benchmark.ipynb")))
+        session = Session(chromium, server.new_notebook("benchmark.ipynb"), Path(folder, "ended"))
         rows = list(measure(session, options.mnist, sizes, figures))
         setting = (
-            f"Chromium {browser.version} without a GPU, on the same {usable_cores()} cores as the kernel."
+            f"Chromium {chromium.browser.version} without a GPU, on the kernel's {usable_cores()} cores."
         )
     text = (
         f"{report.table(['rows', 'measure', 'result', 'target'], rows)}\n\n{setting} Latencies are medians."

@@ -151,8 +151,8 @@ class Run:
 
     def layout(self) -> np.ndarray:
         """The map, one position for each row."""
-        positions = self.positions()
-        return positions.take(self.groundwork.data.point_of_row, axis=0)
+        positions, data = self.positions(), self.groundwork.data
+        return positions if data.n_points == data.n_rows else positions.take(data.point_of_row, axis=0)
 
     def divergence(self, progress: Progress = silent) -> float:
         """KL(P‖Q) of the present map, for the whole, unexaggerated P that its latest step used."""
