@@ -40,6 +40,7 @@ export async function openPage(page) {
 export default {
   /** @param {{el: HTMLElement, model: any, host: any, signal: AbortSignal}} view */
   async render({ el, model, host, signal }) {
+    el.classList.add("tsne-host");
     const bokeh = (await host.getModel(model.get("_library"))).get("script");
     /** @type {string[] | undefined} */
     const panes = model.get("_panes");
