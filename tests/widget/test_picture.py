@@ -18,6 +18,15 @@ def drawn(layout, colors=None):
     return np.asarray(Image.open(io.BytesIO(picture.draw(np.float32(layout), colors)))).astype(int)
 
 
+def parsed(colors):
+    """The texts and the tags of a legend."""
+    texts, tags, parser = [], set(), HTMLParser()
+    parser.handle_data = lambda text: texts.append(text.strip())
+    parser.handle_starttag = lambda tag, _: tags.add(tag)
+    parser.feed(picture.markup(b"", colors, "caption"))
+    return texts, tags
+
+
 def rgb(color):
     return list(bytes.fromhex(color[1:]))
 
@@ -52,10 +61,20 @@ def test_other_dimensions_show_every_point(axes):
     assert ndimage.label(drawn(layout)[..., 3])[1] == 20
 
 
+@pytest.mark.parametrize(
+    ("values", "ends"),
+    [
+        ([0.5, 2.5], ["0.5", "2.5"]),
+        ([*np.linspace(0, 1, 200), 1e6], ["≤ 0.01005", "≥ 0.995"]),
+        ([1_000_001.5, 1_000_003.5], ["1,000,001.5", "1,000,003.5"]),
+    ],
+)
+def test_a_colour_bar_tells_its_ends_apart_and_marks_those_that_are_clipped(values, ends):
+    assert parsed(coloring(Column.of(values, "color")))[0] == [*ends, "caption"]
+
+
 def test_labels_stay_text():
-    labels, texts, tags = ['<script>alert("x")</script>', "a & b"], [], set()
-    parser = HTMLParser()
-    parser.handle_data, parser.handle_starttag = texts.append, lambda tag, _: tags.add(tag)
-    parser.feed(picture.markup(b"", coloring(Column.of(labels, "<i>name")), "caption"))
-    assert {*labels, "<i>name"} <= {text.strip() for text in texts}
+    labels = ['<script>alert("x")</script>', "a & b"]
+    texts, tags = parsed(coloring(Column.of(labels, "<i>name")))
+    assert {*labels, "<i>name"} <= set(texts)
     assert tags == {"img", "p", "small", "b", "br"}

@@ -63,19 +63,23 @@ def _plane(layout: np.ndarray) -> np.ndarray:
 
 
 def _legend(coloring: dict[str, Any]) -> list[str]:
-    palette, labels = coloring["palette"], coloring.get("labels", [])
+    palette, counts = coloring["palette"], coloring.get("counts", [])
     parts = [f"<b>{html.escape(coloring['name'])}</b>"] if coloring["name"] != "color" else []
     if "range" in coloring:
-        low, high = coloring["range"]
-        parts.append(f"{low:.4g}&nbsp;{_swatch(palette[:-1], 120)}&nbsp;{high:.4g}")
-    named = [
-        *zip(palette, labels[:_MOST_LABELS], strict=False),
-        *[(palette[-1], "missing")] * bool(coloring["missing"]),
-    ]
+        parts.append(_color_bar(palette[:-1], *coloring["range"], *coloring["beyond"]))
+    used = [(palette[code], label) for code, label in enumerate(coloring.get("labels", [])) if counts[code]]
+    named = used[:_MOST_LABELS] + [(palette[-1], "missing")] * bool(coloring["missing"])
     parts += [f"{_swatch([color], 9)}&nbsp;{html.escape(label)}" for color, label in named]
-    if len(labels) > _MOST_LABELS:
-        parts.append(f"and {len(labels) - _MOST_LABELS:,} more")
+    if len(used) > _MOST_LABELS:
+        parts.append(f"and {len(used) - _MOST_LABELS:,} more")
     return parts
+
+
+def _color_bar(colors: list[str], low: float, high: float, below: bool, above: bool) -> str:
+    """With enough digits to tell the ends apart, and a sign where an end also stands for values past it."""
+    digits = next((count for count in range(3, 16) if f"{low:.{count}g}" != f"{high:.{count}g}"), 3) + 1
+    ends = f"{'≤ ' if below else ''}{low:,.{digits}g}", f"{'≥ ' if above else ''}{high:,.{digits}g}"
+    return f"&nbsp;{_swatch(colors, 120)}&nbsp;".join(ends)
 
 
 def _swatch(colors: list[str], width: int) -> str:
