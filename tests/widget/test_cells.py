@@ -49,6 +49,17 @@ class Kernel:
         return json.loads("".join(content["text"] for kind, content in messages if kind == "stream"))
 
 
+def outputs(messages):
+    """What a notebook would hold after these messages."""
+    latest, places = {}, []
+    for index, (kind, content) in enumerate(messages):
+        if kind in ("display_data", "update_display_data"):
+            key = content["transient"].get("display_id", index)
+            latest[key] = content["data"]
+            places += [key] if kind == "display_data" else []
+    return [latest[key] for key in places]
+
+
 @pytest.fixture(scope="module")
 def _kernel(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
@@ -56,6 +67,7 @@ def _kernel(tmp_path_factory):
         manager, client = start_new_kernel(startup_timeout=120)
     kernel = Kernel(manager, client)
     kernel.run(PRELUDE + "TSNEWidget(X, max_iter=1).wait().close()")
+    kernel.run("gc.collect(), gc.freeze();")  # or each collection would go through all of numba and SciPy
     yield kernel
     client.stop_channels()
     manager.shutdown_kernel(now=True)
@@ -139,3 +151,21 @@ def test_the_picture_is_up_to_date_when_a_cell_ends(kernel):
     assert len(pictures) < 60
     assert "200 rows at iteration 60" in pictures[-1]["text/html"]
     assert pictures[-1]["image/png"] in pictures[-1]["text/html"]
+
+
+def test_each_map_in_a_box_has_a_picture_until_it_leaves(kernel):
+    kernel.run("w, c = TSNEWidget(X, max_iter=9).wait(), compare(X, perplexity=[5, 9], max_iter=7).wait()")
+    kernel.run("inner = ipywidgets.HBox([ipywidgets.Button(), w])")
+    box, first, second = outputs(shown := kernel.run("ipywidgets.VBox([inner, c])"))
+    assert "application/vnd.jupyter.widget-view+json" in box
+    assert "at iteration 9" in first["text/html"]
+    assert "at iteration 7" in second["text/html"]
+    left = kernel.run("inner.children = []\nw.step().wait();")
+    assert ["image/png" in output for output in outputs(shown + left)] == [False, False, True]
+
+
+def test_other_boxes_are_displayed_as_ever(kernel):
+    kinds = [kind for kind, _ in kernel.run("ipywidgets.VBox([ipywidgets.Button()])")]
+    assert (kinds.count("execute_result"), kinds.count("display_data")) == (1, 0)
+    own = "class Own(ipywidgets.VBox):\n def _ipython_display_(self): display('own')\nOwn([endless()])"
+    assert outputs(kernel.run(own)) == [{"text/plain": "'own'"}]

@@ -6,16 +6,20 @@ widget's output, a host that knows widgets would never fall back on it, and upda
 
 import base64
 import secrets
+import threading
 from collections.abc import Callable
 from typing import Any
 
 import traitlets
-from IPython.display import DisplayHandle, display
+from IPython.display import display, update_display
 
 from tsnewidget.widget.attributes import Shared
 from tsnewidget.widget.coloring import Coloring
 from tsnewidget.widget.hosting import picture
+from tsnewidget.widget.hosting.boxes import follow_boxes
 from tsnewidget.widget.throttle import Throttle
+
+_BLANK = {"text/html": ""}
 
 
 class StillOutput:
@@ -25,29 +29,44 @@ class StillOutput:
         #: The class of the output's element.
         self.name = f"tsne-still-{secrets.token_hex(8)}"
         self._draw = draw
-        self._handle: DisplayHandle | None = None
+        self._display_ids: set[str] = set()
+        self._lock = threading.Lock()
         # Never at once: drawing would hold up the run or the control that called for it.
         self._updating = Throttle(self._update, interval=0.5, burst=0)
+        follow_boxes()
 
     def show(self, widget: Any) -> None:
         bundle, metadata = widget._repr_mimebundle_()
         display(bundle, metadata=metadata, raw=True)
-        self._handle = display({"text/html": ""}, raw=True, display_id=self.name)
+        self.place("alone")
+
+    def place(self, key: str) -> None:
+        """Add an output to the running cell. Those with one `key` are withdrawn together."""
+        display(_BLANK, raw=True, display_id=self.name + key)
+        self._display_ids.add(self.name + key)
         self.refresh()
 
+    def withdraw(self, key: str) -> None:
+        with self._lock:
+            self._display_ids.discard(self.name + key)
+            update_display(_BLANK, raw=True, display_id=self.name + key)
+
     def refresh(self) -> None:
-        if self._handle:
+        if self._display_ids:
             self._updating()
 
     def _update(self) -> None:
-        if self._handle and (drawn := self._draw()):
+        if self._display_ids and (drawn := self._draw()):
             png, markup = drawn
             bundle = {
                 # Labels such as $x$ are not TeX.
                 "text/html": f'<div class="{self.name} tex2jax_ignore mathjax_ignore">{markup}</div>',
                 "image/png": base64.b64encode(png).decode(),
             }
-            self._handle.update(bundle, metadata={"image/png": {"width": picture.WIDTH}}, raw=True)
+            metadata = {"image/png": {"width": picture.WIDTH}}
+            with self._lock:
+                for display_id in list(self._display_ids):
+                    update_display(bundle, metadata=metadata, raw=True, display_id=display_id)
 
 
 class Still(Coloring):
