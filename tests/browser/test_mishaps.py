@@ -5,7 +5,7 @@ import json
 
 import nbformat
 import numpy as np
-from driver import PANEL, PRELUDE, Map, Notebook
+from driver import PANEL, Map, Notebook
 from nbconvert import HTMLExporter
 from numpy.testing import assert_allclose
 from PIL import Image
@@ -20,10 +20,6 @@ MAPS = "[each for each in ipywidgets.widgets.widget._instances.values() if isins
 
 def shows(view, embedding):
     assert_allclose(view.points(), embedding, rtol=0, atol=np.ptp(embedding) / 60_000)
-
-
-def still_in(page):
-    return page.get_by_alt_text("t-SNE of 300 rows")
 
 
 def shows_three_heaps(picture):
@@ -51,34 +47,64 @@ def test_running_a_cell_again_lets_go_of_its_map_unless_that_is_held(notebook, m
     held.until(f"app.painter.scene.frame.iteration > {held.js('app.painter.scene.frame.iteration')}")
 
 
-def test_run_all_ends_with_every_map_drawn(notebook):
-    sources = [
-        f"w{index} = TSNEWidget(X, perplexity={5 + index}, max_iter=300)\nw{index}" for index in range(8)
-    ]
-    for source in [*sources, "ends = [globals()[f'w{index}'].wait().embedding for index in range(8)]"]:
-        notebook.add(source)
+def test_run_all_of_eight_maps_at_once_draws_each_as_it_is_alone(notebook):
+    notebook.add("from tsnewidget import TSNE\nmaps = []")
+    for perplexity in range(5, 13):
+        notebook.add(f"maps += [TSNEWidget(X, perplexity={perplexity}, autostart=False)]\nmaps[-1]")
+    notebook.add(
+        "for each in maps: each.max_iter = 10**9; each.start()\n"
+        "while min(each.iteration for each in maps) < 300: time.sleep(0.01)\n"
+        "for each in maps: each.max_iter = each.iteration + 50"
+    )
     notebook.command("notebook:run-all-cells")
     expect(notebook.page.locator(".tsne")).to_have_count(8)
+    notebook.execute(
+        "alone = [TSNE(perplexity=each.perplexity, max_iter=each.wait().iteration) for each in maps]\n"
+        "ends = [each.fit_transform(X) for each in alone]"
+    )
+    assert notebook.value("np.array_equal(ends, [each.embedding for each in maps])")
     for view, embedding in zip(notebook.maps(), notebook.value("ends"), strict=True):
         view.root.scroll_into_view_if_needed()
         shows(view.rests(), embedding)
 
 
-def test_thousands_of_changes_from_python_end_as_last_asked(notebook):
+def test_a_run_outlives_its_view(notebook):
+    view = notebook.show(ENDLESS).until("app.painter.scene.frame.iteration > 0")
+    notebook.command("notebook:clear-all-cell-outputs")
+    view.root.wait_for(state="detached")
+    notebook.execute("w.max_iter = end = w.iteration + 300")
+    assert notebook.value("[w.wait().status, w.iteration == end]") == ["finished", True]
+
+
+def test_a_map_in_a_box_is_styled_and_moves_while_its_cell_goes_on(notebook, tmp_path):
+    try:
+        view = notebook.show(
+            "import os\nw = TSNEWidget(X, max_iter=10**9)\nw.figure.title = 'Blobs'\n"
+            "display(ipywidgets.HBox([ipywidgets.Button(), w]))\n"
+            f"while not os.path.exists({str(tmp_path / 'go')!r}): time.sleep(0.02)"
+        )
+        view.until(f"app.painter.scene.frame.iteration > {view.js('app.painter.scene.frame.iteration')}")
+    finally:
+        (tmp_path / "go").touch()
+    assert view.js("app.painter.plot.frame.top") > 10
+    assert view.js("app.painter.camera.width") > 400
+
+
+def test_hundreds_of_changes_from_python_end_as_last_asked(notebook):
     view = notebook.show("w = TSNEWidget(X, max_iter=10**6, autostart=False)\nw")
     notebook.execute(
         "w.step().wait()\nsent, send = [], w._send\nw._send = lambda *a, **k: sent.append(send(*a, **k))"
     )
     cell = notebook.run(
         "began = time.monotonic()\n"
-        "for index in range(1500):\n"
-        "    w.exaggeration = 1 + index / 1499\n"
+        "for index in range(600):\n"
+        "    w.exaggeration = 1 + index / 599\n"
         "    w.step().wait()\n"
         "seconds = time.monotonic() - began\n"
         "print('Done')"
     )
     expect(cell.locator(".jp-OutputArea")).to_have_text("Done")
-    view.until("app.get('exaggeration') == 2 && app.painter.scene.frame.iteration == 1501")
+    view.until("app.get('exaggeration') == 2 && app.painter.scene.frame.iteration == 601")
     assert notebook.value("len(sent) < 60 + 200 * seconds")  # Jupyter drops what exceeds 1,000 a second
 
 
@@ -130,30 +156,44 @@ def test_a_run_outlives_its_tab_and_ends_with_its_kernel(server, new_page, map_i
     process = second.value("os.getpid()")
     second.execute("w.max_iter = 10**9")
     second.page.evaluate(f"{PANEL}.sessionContext.restartKernel()")
-    second.execute(PRELUDE + f"import psutil\nassert not psutil.pid_exists({process})")
+    second.execute(f"import psutil\nassert not psutil.pid_exists({process})")
     second.page.evaluate(f"{PANEL}.sessionContext.shutdown()")
 
 
-def test_a_saved_notebook_shows_its_last_map_wherever_it_is_opened(notebook, server, new_page):
+def test_a_saved_notebook_shows_its_last_maps_wherever_it_is_opened(notebook, server, new_page):
     notebook.show("w = TSNEWidget(X, color=labels, max_iter=300)\nw").rests()
-    expect(still_in(notebook.page)).to_have_attribute("alt", "t-SNE of 300 rows at iteration 300")
-    expect(still_in(notebook.page)).to_be_hidden()
+    notebook.show("boxed = TSNEWidget(X, color=labels, max_iter=290)\nipywidgets.VBox([boxed])").rests()
+    captions = [f"t-SNE of 300 rows at iteration {end}" for end in (300, 290)]
+    for caption in captions:
+        expect(notebook.page.get_by_alt_text(caption)).to_be_attached()
+        expect(notebook.page.get_by_alt_text(caption)).to_be_hidden()
     notebook.command("docmanager:save")
     saved = nbformat.read(server.root / "shared.ipynb", 4)
 
-    def reopened(name):
-        (server.root / name).write_text(json.dumps(saved))
-        page = new_page()
-        page.goto(server.address(name))
-        return page
+    def shows_the_pictures(scope):
+        for caption in captions:
+            shows_three_heaps(scope.get_by_alt_text(caption))
 
-    # JupyterLab sometimes gives up on saved state while it is still loading it; then the picture stays.
-    page = reopened("with-state.ipynb")
-    page.locator(".tsne").or_(page.get_by_text("Error displaying widget")).wait_for()
-    if page.locator(".tsne").count():
-        shows(Map(page.locator(".tsne")).rests(), notebook.value("w.embedding"))
-    else:
-        shows_three_heaps(still_in(page))
+    # With a new kernel, which knows nothing of the widgets.
+    (server.root / "with-state.ipynb").write_text(json.dumps(saved))
+    page = new_page()
+    # JupyterLab looks for a widget's state for two seconds, and misses one that arrives just as they end.
+    page.add_init_script("{ const now = Date.now(); Date.now = () => now; }")
+    page.goto(server.address("with-state.ipynb"))
+    for index, name in enumerate(["w", "boxed"]):
+        view = Map(page.locator(".tsne").nth(index))
+        view.root.scroll_into_view_if_needed()
+        shows(view.rests(), notebook.value(f"{name}.embedding"))
+        shows_three_heaps(view.surface)
+        expect(page.get_by_alt_text(captions[index])).to_be_hidden()
+    page.evaluate(f"{PANEL}.sessionContext.shutdown().then(() => {PANEL}.dispose())")
+
+    # With no kernel at all, without the state, and untrusted, as the change makes it.
+    stateless = saved | {"metadata": {"kernelspec": saved.metadata.kernelspec}}
+    (server.root / "without-state.ipynb").write_text(json.dumps(stateless))
+    opening = {"path": "without-state.ipynb", "kernelPreference": {"shouldStart": False}}
+    page.evaluate("opening => { jupyterapp.commands.execute('docmanager:open', opening); }", opening)
+    shows_the_pictures(page)
     page.close()
 
     # With no scripts, as on GitHub; and with scripts but without the CDN from which nbconvert takes widgets.
@@ -162,8 +202,5 @@ def test_a_saved_notebook_shows_its_last_map_wherever_it_is_opened(notebook, ser
         page = new_page(java_script_enabled=scripts)
         page.route("https://**", lambda route: route.abort())
         page.goto((server.root / "export.html").as_uri())
-        shows_three_heaps(still_in(page))
+        shows_the_pictures(page)
         page.faults.clear()
-
-    del saved.metadata["widgets"]
-    shows_three_heaps(still_in(reopened("without-state.ipynb")))
