@@ -37,6 +37,15 @@ export async function openPage(page) {
   }
 }
 
+/**
+ * False for a widget restored from a saved notebook, whose controls would wait for ever. Only Jupyter tells.
+ * @param {any} model
+ */
+async function hasKernel(model) {
+  const library = await model.widget_manager?.get_model(model.get("_library").replace("anywidget:", ""));
+  return library?.comm_live !== false;
+}
+
 export default {
   /** @param {{el: HTMLElement, model: any, host: any, signal: AbortSignal}} view */
   async render({ el, model, host, signal }) {
@@ -45,11 +54,12 @@ export default {
     /** @type {string[] | undefined} */
     const panes = model.get("_panes");
     const models = panes ? await Promise.all(panes.map((pane) => host.getModel(pane))) : [model];
+    const live = await hasKernel(model);
     const cells = panes ? comparison(el, new Store(model, signal), signal) : [{ el, join: undefined }];
     // Not awaited: the host attaches `el` only once this returns, and Bokeh needs its size.
     for (const [at, { el, join }] of cells.entries()) {
       mountEditions(el, models[at], signal, (model, signal) =>
-        mount(el, { model, bokeh, signal, host }).then(join),
+        mount(el, { model: live ? model : { get: model.get }, bokeh, signal, host }).then(join),
       );
     }
   },
