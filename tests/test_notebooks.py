@@ -10,6 +10,7 @@ each_notebook = pytest.mark.parametrize(
     "path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem
 )
 
+WIDGET = "application/vnd.jupyter.widget-view+json"
 #: Follows a cell tagged "parameters".
 SMALLER = {"04-the-papers-reproduced": "ROWS = 600", "06-a-million-points": "ROWS = 25_000"}
 FIRST = """
@@ -42,7 +43,10 @@ def test_runs_offline_without_errors_or_warnings(path, tmp_path):
 
     nbclient.execute(notebook, cwd=str(tmp_path / "notebooks"), timeout=300)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in outputs)
+    bundles = [output.get("data", {}) for output in outputs]
+    widgets = [index for index, bundle in enumerate(bundles) if WIDGET in bundle]
+    assert widgets
+    assert all('alt="t-SNE of ' in bundles[index + 1]["text/html"] for index in widgets)  # its static picture
     assert not [output.text for output in outputs if output.get("name") == "stderr"]
 
 

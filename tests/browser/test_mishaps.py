@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import nbformat
 import numpy as np
@@ -185,6 +186,7 @@ def test_a_saved_notebook_shows_its_last_maps_wherever_it_is_opened(notebook, se
         view.root.scroll_into_view_if_needed()
         shows(view.rests(), notebook.value(f"{name}.embedding"))
         shows_three_heaps(view.surface)
+        expect(view.control("Perplexity")).to_be_hidden()  # it would wait for ever
         expect(page.get_by_alt_text(captions[index])).to_be_hidden()
     page.evaluate(f"{PANEL}.sessionContext.shutdown().then(() => {PANEL}.dispose())")
 
@@ -200,7 +202,7 @@ def test_a_saved_notebook_shows_its_last_maps_wherever_it_is_opened(notebook, se
     (server.root / "export.html").write_text(HTMLExporter().from_notebook_node(saved)[0], encoding="utf-8")
     for scripts in (False, True):
         page = new_page(java_script_enabled=scripts)
-        page.route("https://**", lambda route: route.abort())
+        page.route(re.compile("^https:"), lambda route: route.abort())
         page.goto((server.root / "export.html").as_uri())
         shows_the_pictures(page)
         page.faults.clear()
