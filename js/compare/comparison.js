@@ -33,7 +33,7 @@ export function comparison(el, store, signal) {
   /** @type {App[]} */
   const apps = [];
   const isPlaying = (/** @type {App} */ app) => ["preparing", "running"].includes(app.get("state").status);
-  const command = (/** @type {string} */ name) => apps.map((app) => app.request("command", { name }));
+  const command = (/** @type {string} */ name) => apps.map((app) => app.order("command", { name }));
   const play = iconButton("Play all", PLAY, () => command(apps.some(isPlaying) ? "pause" : "start"));
   const restart = iconButton("Restart all", RESTART, () => command("restart"));
   const buttons = element("div", { class: "tsne-bar" }, play, restart);

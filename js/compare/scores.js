@@ -1,5 +1,6 @@
 /** How true the map is to the data: two scores, which Python works out while someone looks at them. */
 
+import { inTurn, pause } from "../core/turns.js";
 import { element, textButton } from "../ui/dom.js";
 
 /** @typedef {import("../core/app.js").App} App */
@@ -16,9 +17,7 @@ export function quality(app) {
   const isShown = () => app.get("coloring")?.name === KEPT;
   const color = textButton("Colour by neighbours kept", () => {
     if (!isShown()) earlier = app.get("coloring")?.name ?? null;
-    app
-      .request("color_with", { name: isShown() ? earlier : KEPT })
-      .catch((error) => app.store.put("refusal", error.message));
+    app.order("color_with", { name: isShown() ? earlier : KEPT });
   });
   color.classList.add("tsne-outlined");
   const panel = app.panel("Quality", scoreFields(app), color);
@@ -39,22 +38,13 @@ export function isScored(app) {
  * @param {() => boolean} isWanted
  */
 export function keepScored(app, isWanted) {
-  let asking = false;
-  async function refresh() {
-    if (asking || !app.live || !isWanted() || isScored(app) || app.get("state").status === "preparing")
-      return;
-    asking = true;
-    const [began, frame] = [performance.now(), app.get("frame")];
-    await app.request("score").catch((error) => app.store.put("refusal", error.message));
-    const isMoving = app.get("state").status === "running";
-    setTimeout(
-      () => {
-        asking = false;
-        if (app.get("frame") !== frame) refresh();
-      },
-      isMoving ? Math.max(LEAST_REST, REST * (performance.now() - began)) : 0,
-    );
-  }
+  const refresh = inTurn(app, async () => {
+    if (!app.live || !isWanted() || isScored(app) || app.get("state").status === "preparing") return;
+    const began = performance.now();
+    await app.request("score");
+    if (app.get("state").status === "running")
+      await pause(Math.max(LEAST_REST, REST * (performance.now() - began)));
+  });
   app.watch("frame", refresh);
   return refresh;
 }

@@ -90,6 +90,18 @@ export class App {
   }
 
   /**
+   * A request made for its effect. If it fails, the reason shows under the map.
+   * @param {string} name
+   * @param {Record<string, any>} [details]
+   */
+  order(name, details) {
+    return this.request(name, details).then(
+      () => this.store.put("refusal", ""),
+      (error) => this.store.put("refusal", error.message),
+    );
+  }
+
+  /**
    * Add a folded panel beside the map.
    * @param {string} title
    * @param {...Node} content

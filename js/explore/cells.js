@@ -24,18 +24,15 @@ export function described(app, row) {
 }
 
 /**
- * All that is known of some rows; undefined if `described` has it all.
+ * All that can be found out about some rows.
  * @param {App} app
  * @param {number[]} rows
- * @returns {Promise<Description[]> | undefined}
+ * @returns {Promise<Description[]>}
  */
-export function describedInFull(app, rows) {
-  if (!needsKernel(app)) return undefined;
-  return app
-    .request("describe", { rows })
-    .then((/** @type {Description[]} */ answers) =>
-      answers.map((answer, index) => [...new Map([...answer, ...described(app, rows[index])])]),
-    );
+export async function describedInFull(app, rows) {
+  /** @type {Description[]} */
+  const answers = needsKernel(app) ? await app.request("describe", { rows }).catch(() => []) : [];
+  return rows.map((row, index) => [...new Map([...(answers[index] ?? []), ...described(app, row)])]);
 }
 
 /**
@@ -56,8 +53,8 @@ export async function matching(app, typed) {
   return found;
 }
 
-/** @param {App} app */
-function needsKernel(app) {
+/** Whether some columns were too large to come with the widget. @param {App} app */
+export function needsKernel(app) {
   return app.live && !app.get("cells").complete;
 }
 

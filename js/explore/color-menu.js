@@ -1,5 +1,6 @@
 /** The menu of what to colour by. Python does the filtering, so 20,000 genes never have to be sent. */
 
+import { inTurn } from "../core/turns.js";
 import { element, formatted, textButton } from "../ui/dom.js";
 
 /** @param {import("../core/app.js").App} app */
@@ -8,7 +9,9 @@ export function colorMenu(app) {
   /** @type {(string | null)[]} */
   let names = [];
   let active = 0;
+  /** @type {Promise<unknown>} */
   let asking = Promise.resolve();
+  const refresh = inTurn(app, fill);
 
   const list = element("div", { id, role: "listbox", "aria-label": "Columns", tabindex: -1 });
   const more = element("div", { class: "tsne-soft" });
@@ -58,26 +61,24 @@ export function colorMenu(app) {
   }
 
   function ask() {
-    const typed = field.value;
-    asking = asking.then(async () => {
-      if (typed !== field.value) return;
-      const found = await app.request("color_choices", { typed: typed.trim() });
-      names = typed.trim() ? found.names : [null, ...found.names];
-      const options = names.map((name, index) =>
-        element(
-          "div",
-          { role: "option", id: `${id}-${index}`, onclick: () => choose(name) },
-          name ?? "No colour",
-        ),
-      );
-      list.replaceChildren(...options);
-      more.textContent = found.more
-        ? `and ${formatted(found.more)} more`
-        : names.length
-          ? ""
-          : "No such name";
-      activate(typed ? 0 : Math.max(0, names.indexOf(app.get("coloring")?.name)));
-    });
+    asking = refresh();
+  }
+
+  async function fill() {
+    const typed = field.value.trim();
+    const found = await app.request("color_choices", { typed });
+    names = typed ? found.names : [null, ...found.names];
+    const options = names.map((name, index) =>
+      element(
+        "div",
+        { role: "option", id: `${id}-${index}`, onclick: () => choose(name) },
+        name ?? "No colour",
+      ),
+    );
+    list.replaceChildren(...options);
+    if (found.more) more.textContent = `and ${formatted(found.more)} more`;
+    else more.textContent = names.length ? "" : "No such name";
+    activate(typed ? 0 : Math.max(0, names.indexOf(app.get("coloring")?.name)));
   }
 
   /** @param {number} index */
@@ -92,7 +93,7 @@ export function colorMenu(app) {
   function choose(name) {
     button.focus({ preventScroll: true });
     open(false);
-    app.request("color_with", { name }).catch((error) => app.store.put("refusal", error.message));
+    app.order("color_with", { name });
   }
 
   return menu;

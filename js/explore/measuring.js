@@ -8,8 +8,7 @@ export function measuring(app) {
   const { dominant, standardized, representations, chosen } = app.get("measured");
   const note = app.notices.querySelector(".tsne-note");
   /** The view is mounted anew, unless Python refuses. @param {object} changes */
-  const measure = (changes) =>
-    app.request("measure", changes).catch((error) => app.store.put("refusal", error.message));
+  const measure = (changes) => app.order("measure", changes);
 
   if (app.live && representations.length > 1) {
     const menu = element(

@@ -1,5 +1,6 @@
 /** The pinned row in full, and its nearest neighbours in the data. */
 
+import { inTurn } from "../core/turns.js";
 import { element } from "../ui/dom.js";
 import { card, part } from "./cards.js";
 import { described, describedInFull } from "./cells.js";
@@ -17,19 +18,19 @@ export function pinCard(app) {
     if (row === null) return;
     title.textContent = rowName(app, row);
     own.replaceChildren(...picture(app, row), portrait(described(app, row)));
-    if (app.live) complete(row);
+    if (app.live) complete();
   }
 
-  /** @param {number} row */
-  async function complete(row) {
-    const [full, features] = await Promise.all([
+  const complete = inTurn(app, async () => {
+    const row = app.get("pinned");
+    if (row === null) return;
+    const [[columns], features] = await Promise.all([
       describedInFull(app, [row]),
       app.request("features_of", { row }),
     ]);
     if (row !== app.get("pinned")) return;
-    const description = new Map([...(full?.[0] ?? described(app, row)), ...features]);
-    own.replaceChildren(...picture(app, row), portrait([...description]));
-  }
+    own.replaceChildren(...picture(app, row), portrait([...new Map([...columns, ...features])]));
+  });
 
   function list() {
     // The button that was pressed is about to go.

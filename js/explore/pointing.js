@@ -1,5 +1,6 @@
 /** Choosing the hovered and the pinned point. `pointed` is the row under this view's own pointer. */
 
+import { inTurn } from "../core/turns.js";
 import { pick, pickPicture } from "./picking.js";
 
 /** @param {import("../core/app.js").App} app */
@@ -33,10 +34,13 @@ export function pointing(app) {
     if (key === "Enter") app.set("pinned", pick(painter.scene, width / 2, height / 2, Infinity));
   });
 
-  app.watch("pinned", async (row) => {
-    store.put("pinned_neighbors", null);
-    if (row === null || !app.live) return;
-    const rows = await app.request("nearest", { row }).catch(() => null);
+  const findNeighbors = inTurn(app, async () => {
+    const row = app.get("pinned");
+    const rows = row === null ? null : await app.request("nearest", { row });
     if (row === app.get("pinned")) store.put("pinned_neighbors", rows);
+  });
+  app.watch("pinned", () => {
+    store.put("pinned_neighbors", null);
+    if (app.live) findNeighbors();
   });
 }

@@ -87,7 +87,7 @@ export function rowList(app, rows) {
     );
   };
   name(rows.map((row) => described(app, row)));
-  describedInFull(app, rows)?.then(name);
+  describedInFull(app, rows).then(name);
 
   const lines = rows.map((row, index) => {
     const dot = element("i", { hidden: !coloring });

@@ -1,5 +1,6 @@
 /** Finding rows by their text: the others are dimmed, and the first few are listed. */
 
+import { inTurn } from "../core/turns.js";
 import { element, formatted, iconButton, textButton } from "../ui/dom.js";
 import { card } from "./cards.js";
 import { matching } from "./cells.js";
@@ -50,22 +51,27 @@ export function search(app) {
     const count = countOf(mask);
     title.textContent = `${formatted(count)} found${count > MOST_LISTED ? `, ${MOST_LISTED} listed` : ""}`;
     takeButton.disabled = !count;
-    body.replaceChildren(rowList(app, firstRows(mask, MOST_LISTED)));
+    list();
   }
 
-  // One search at a time; what was typed meanwhile is skipped, all but the last.
-  let searching = Promise.resolve();
+  function list() {
+    const mask = app.get("found_mask");
+    if (mask) body.replaceChildren(rowList(app, firstRows(mask, MOST_LISTED)));
+  }
+  app.watch("coloring", list);
+
+  const find = inTurn(app, async () => {
+    const sought = app.get("sought");
+    const mask = sought?.trim() && (await matching(app, sought.trim()));
+    if (mask && sought === app.get("sought")) show(mask);
+  });
+  let searching = find();
   app.watch("sought", (sought) => {
     field.hidden = sought === null;
     field.value = sought ?? "";
     button.setAttribute("aria-pressed", String(!field.hidden));
-    if (!sought?.trim()) return show(null);
-    searching = searching
-      .then(async () => {
-        const mask = sought === app.get("sought") && (await matching(app, sought.trim()));
-        if (mask && sought === app.get("sought")) show(mask);
-      })
-      .catch((error) => store.put("refusal", error.message));
+    if (sought?.trim()) searching = find();
+    else show(null);
   });
   store.put("sought", null);
 }

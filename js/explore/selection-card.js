@@ -1,5 +1,6 @@
 /** The selection's size, what sets it apart from the rest, and the button that embeds it alone. */
 
+import { inTurn } from "../core/turns.js";
 import { element, formatted, textButton } from "../ui/dom.js";
 import { card, part } from "./cards.js";
 import { rowList } from "./portrait.js";
@@ -13,10 +14,7 @@ const LISTED = 50;
 
 /** @param {App} app */
 export function selectionCard(app) {
-  const refuse = (/** @type {Error} */ error) => app.store.put("refusal", error.message);
-  const embed = textButton("Embed the selection", () =>
-    app.request("enter_submap").then(() => app.store.put("refusal", ""), refuse),
-  );
+  const embed = textButton("Embed the selection", () => app.order("enter_submap"));
   embed.hidden = !app.live;
   const dim = textButton("Dim the rest", () => app.store.put("dimming", !app.get("dimming")));
   app.watch("dimming", (dimming) => dim.setAttribute("aria-pressed", String(dimming)));
@@ -25,8 +23,15 @@ export function selectionCard(app) {
   const [rows, apart] = [element("div", { class: "tsne-part" }), element("div", { class: "tsne-apart" })];
   body.append(apart, rows);
 
-  // One question at a time; selections made meanwhile are skipped, all but the last.
-  let asking = Promise.resolve();
+  const contrast = inTurn(app, async () => {
+    const mask = app.get("selection_mask");
+    const found = mask && (await app.request("contrast"));
+    if (!mask || mask !== app.get("selection_mask")) return;
+    const kinds = Object.entries(HEADINGS).filter(([kind]) => found[kind].length);
+    apart.replaceChildren(...kinds.map(([kind, heading]) => table(app, kind, heading, found[kind])));
+    if (!kinds.length) apart.append(part("Nothing sets it apart from the rest."));
+    apart.ariaBusy = null;
+  });
   app.watch("selection_mask", (mask) => {
     box.hidden = !mask;
     if (!mask) return apart.replaceChildren();
@@ -35,16 +40,7 @@ export function selectionCard(app) {
     list();
     if (!app.live) return;
     apart.ariaBusy = "true";
-    asking = asking
-      .then(async () => {
-        const found = mask === app.get("selection_mask") && (await app.request("contrast"));
-        if (mask !== app.get("selection_mask")) return;
-        const kinds = Object.entries(HEADINGS).filter(([kind]) => found[kind].length);
-        apart.replaceChildren(...kinds.map(([kind, heading]) => table(app, kind, heading, found[kind])));
-        if (!kinds.length) apart.append(part("Nothing sets it apart from the rest."));
-        apart.ariaBusy = null;
-      })
-      .catch(refuse);
+    contrast();
   });
 
   function list() {
@@ -72,7 +68,7 @@ function table(app, kind, heading, differences) {
     bar.style.setProperty("--effect", `${100 * Math.tanh(Math.abs(effect) / 3)}%`);
     const onclick = () => {
       if (isWord) return app.store.put("sought", label);
-      app.request("color_with", { name }).then(() => app.store.put("dimming", false));
+      app.order("color_with", { name }).then(() => app.store.put("dimming", false));
     };
     const action = isWord ? "Search for it" : "Colour by it";
     return element(

@@ -30,9 +30,7 @@ export function select(app, mask) {
     const { view, count } = app.get("selection_edit") ?? { view: Math.random(), count: 0 };
     const edit = { view, count: count + 1 };
     app.store.put("selection_edit", edit);
-    app
-      .request("select", { bits: bitsOf(mask, app.get("about").rows), edit })
-      .catch((error) => app.store.put("refusal", error.message));
+    app.order("select", { bits: bitsOf(mask, app.get("about").rows), edit });
   }
   show(app, mask);
 }

@@ -1,7 +1,8 @@
 /** What the point under the pointer is. */
 
+import { inTurn } from "../core/turns.js";
 import { element } from "../ui/dom.js";
-import { described, describedInFull } from "./cells.js";
+import { described, describedInFull, needsKernel } from "./cells.js";
 import { spotOf } from "./picking.js";
 import { picture, portrait, rowName } from "./portrait.js";
 
@@ -11,7 +12,6 @@ const MOST_CHARACTERS = 320;
 /** @param {import("../core/app.js").App} app */
 export function tooltip(app) {
   const box = app.stage.appendChild(element("div", { class: "tsne-tooltip", role: "tooltip", hidden: true }));
-  let asking = false;
 
   /** @param {number} row @param {import("./cells.js").Description} description */
   function show(row, description) {
@@ -28,23 +28,21 @@ export function tooltip(app) {
     box.style.top = beside(overlay.offsetTop + y, box.offsetHeight, app.stage.clientHeight);
   }
 
-  /** One question at a time, or a busy kernel would have to answer for every point passed. */
-  async function complete() {
+  const complete = inTurn(app, async () => {
     const row = app.get("pointed");
-    const answer = row === null || asking ? undefined : describedInFull(app, [row]);
-    box.ariaBusy = answer || asking ? "true" : null;
-    if (!answer) return;
-    asking = true;
-    const [description] = await answer.catch(() => [described(app, row)]);
-    asking = false;
-    if (row !== app.get("pointed")) return complete();
+    if (row === null) return;
+    const [description] = await describedInFull(app, [row]);
+    if (row !== app.get("pointed")) return;
     box.ariaBusy = null;
     show(row, description);
-  }
+  });
 
   app.watch("pointed", (row) => {
     box.hidden = row === null;
-    if (row !== null) show(row, described(app, row));
+    if (row === null) return;
+    show(row, described(app, row));
+    if (!needsKernel(app)) return;
+    box.ariaBusy = "true";
     complete();
   });
 }

@@ -34,7 +34,7 @@ export function notices(app) {
   const offerRestart = notice(
     app,
     "hint",
-    textButton("Restart now", () => app.request("command", { name: "restart" })),
+    textButton("Restart now", () => app.order("command", { name: "restart" })),
   );
   app.watch("state", ({ needs_restart }) =>
     offerRestart(needs_restart ? "The early phase is over, so that change shows only after a restart." : ""),

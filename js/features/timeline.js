@@ -1,5 +1,6 @@
 /** Replay: scrub through the frames that Python has kept, with the parameter changes marked. */
 
+import { inTurn, pause } from "../core/turns.js";
 import { element, formatted, icon, iconButton, textButton } from "../ui/dom.js";
 import { PLAY } from "./playback.js";
 
@@ -17,7 +18,8 @@ export function timeline(app) {
   let reel = { reel: -1, iterations: /** @type {number[]} */ ([]), megabytes: 0, changes: [] };
   /** The iteration asked for; null is the present. @type {number | null} */
   let wanted = null;
-  let [fetching, listing, listed, replays] = [false, false, -1, 0];
+  let replays = 0;
+  const [list, fetchWanted] = [inTurn(app, listKept), inTurn(app, holdWanted)];
   const now = () => app.get("frame")?.iteration ?? 0;
   const past = () => reel.iterations.filter((iteration) => iteration < now());
 
@@ -43,29 +45,19 @@ export function timeline(app) {
   toggle.ariaPressed = "false";
   app.toolbar.append(toggle);
   app.stage.after(strip);
-  app.watch("state", list);
-  app.watch("replay_megabytes", () => {
-    listed = -1;
-    list();
-  });
+  for (const name of ["state", "replay_megabytes"]) app.watch(name, list);
   for (const name of ["frame", "held_frame"]) app.watch(name, show);
 
-  /** Ask what has been kept: one question at a time, and only while the timeline is open. */
-  async function list() {
-    if (listing) return;
-    listing = true;
-    while (!strip.hidden && listed !== app.get("state").serial) {
-      listed = app.get("state").serial;
-      const old = reel;
-      reel = await app.request("timeline");
-      if (reel.reel !== old.reel) scrub(Infinity); // a restart
-      if (JSON.stringify(reel.changes) !== JSON.stringify(old.changes)) {
-        marks.replaceChildren(...reel.changes.map(mark));
-      }
-      show();
-      await pause(REFRESH);
+  async function listKept() {
+    if (strip.hidden) return;
+    const old = reel;
+    reel = await app.request("timeline");
+    if (reel.reel !== old.reel) scrub(Infinity); // a restart
+    if (JSON.stringify(reel.changes) !== JSON.stringify(old.changes)) {
+      marks.replaceChildren(...reel.changes.map(mark));
     }
-    listing = false;
+    show();
+    await pause(REFRESH);
   }
 
   /** @param {Change} change */
@@ -98,19 +90,18 @@ export function timeline(app) {
     scrub(next ?? (direction > 0 ? Infinity : at));
   }
 
-  /** Only the latest wish is fetched, however fast the hand moves. @param {number | null} iteration */
-  async function go(iteration) {
+  /** @param {number | null} iteration */
+  function go(iteration) {
     wanted = iteration;
     if (wanted === null) app.store.put("held_frame", null);
     show();
-    if (fetching) return;
-    fetching = true;
-    for (let asked = null; wanted !== null && wanted !== asked; ) {
-      asked = wanted;
-      const frame = await app.request("past_frame", { iteration: asked });
-      if (wanted !== null) app.store.put("held_frame", frame);
-    }
-    fetching = false;
+    return fetchWanted();
+  }
+
+  async function holdWanted() {
+    if (wanted === null || wanted === app.get("held_frame")?.iteration) return;
+    const frame = await app.request("past_frame", { iteration: wanted });
+    if (wanted !== null) app.store.put("held_frame", frame);
   }
 
   async function replay() {
@@ -148,9 +139,4 @@ export function timeline(app) {
     const [used, budget] = [formatted(reel.megabytes, 2), formatted(app.get("replay_megabytes"))];
     memory.textContent = `${reel.iterations.length} frames in ${used} of ${budget} MB`;
   }
-}
-
-/** @param {number} milliseconds */
-function pause(milliseconds) {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }

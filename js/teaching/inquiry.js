@@ -1,5 +1,7 @@
 /** Keeps "explanation" in the store up to date with the run, the chosen point and the parameters. */
 
+import { inTurn } from "../core/turns.js";
+
 /**
  * @typedef {object} Boxes cells of the tree
  * @property {Int32Array} outermost for each, the rows on its left, bottom, right and top sides
@@ -40,30 +42,31 @@ export function inquiry(app) {
   });
   if (!app.live) return;
 
-  let [asked, busy, due, timer] = ["", false, 0, 0];
-  async function ask() {
-    const state = app.get("state");
-    if (busy || !app.get("explain").length || !state || state.stage || state.error) return;
-    const row = app.get("pinned") ?? app.get("explanation")?.row ?? null;
-    const question = JSON.stringify([row, state.iteration, state.parameters]);
+  let [asked, due, timer] = ["", 0, 0];
+  const ask = inTurn(app, async () => {
+    const [state, last] = [app.get("state"), app.get("explanation")];
+    if (!app.get("explain").length || !state || state.stage || state.error) return;
+    const row = app.get("pinned") ?? last?.row ?? null;
+    // The frame counts too: a restart may end on another map at the same iteration, with the same parameters.
+    const question = JSON.stringify([row, state.iteration, state.parameters, app.get("frame")?.serial]);
     if (question === asked) return;
     clearTimeout(timer);
     const early = due - performance.now();
-    if (early > 0 && state.status === "running" && row === app.get("explanation")?.row) {
+    if (early > 0 && state.status === "running" && row === last?.row) {
       timer = window.setTimeout(ask, early);
       return;
     }
-    [asked, busy] = [question, true];
+    asked = question;
     // It fails when a pause or a change cuts its preparations short, and the state then brings a new question.
     const found = await app.request("explanation", { row }).catch(() => null);
-    if (found) {
-      // The lesser of two, so that one hiccup does not freeze the overlay.
-      const cost = Math.min(found.seconds, app.get("explanation")?.seconds ?? 0);
-      due = performance.now() + Math.max(GLANCE, (1000 * cost) / SHARE_OF_TIME);
-      store.put("explanation", found);
-    }
-    busy = false;
-    ask();
-  }
-  for (const name of ["explain", "pinned", "state"]) app.watch(name, ask);
+    if (!found) return;
+    // The lesser of two, so that one hiccup does not freeze the overlay.
+    const cost = Math.min(found.seconds, last?.seconds ?? 0);
+    due = performance.now() + Math.max(GLANCE, (1000 * cost) / SHARE_OF_TIME);
+    store.put("explanation", found);
+  });
+  app.watch("explain", () => {
+    asked = ""; // so that the button tries again, if an answer was lost
+  });
+  for (const name of ["explain", "pinned", "state", "frame"]) app.watch(name, ask);
 }

@@ -20,7 +20,7 @@ export function playground(app) {
 
   const title = new Map(offer.datasets).get(offer.choice.dataset);
   const fields = app.live ? controls(app, offer) : [element("b", {}, title)];
-  const reset = textButton("Back to the settings that this describes", () => app.request("reset_playground"));
+  const reset = textButton("Back to the settings that this describes", () => app.order("reset_playground"));
   const lesson = element("p", { class: "tsne-lesson" }, offer.lesson, " ", reset);
   // A restart takes the values last set, so the run's own mark does not last.
   let departed = !offer.as_in_lesson;

@@ -1,5 +1,7 @@
 /** The rows' pictures: a stock that came with the widget, and others fetched when they are wanted. */
 
+import { inTurn } from "../core/turns.js";
+
 /**
  * @typedef {object} Pictures as widget/pictures.py sends them
  * @property {number} width
@@ -19,7 +21,10 @@ export class Album {
   #pixels = new Map();
   /** Oldest first. @type {Int32Array[]} */
   #fetched = [];
+  /** @type {Set<number>} */
+  #wanted = new Set();
   #app;
+  #fetchInTurn;
 
   /**
    * @param {import("../core/app.js").App} app
@@ -27,6 +32,7 @@ export class Album {
    */
   constructor(app, stock) {
     this.#app = app;
+    this.#fetchInTurn = inTurn(app, () => this.#fetchWanted());
     this.width = stock.width;
     this.height = stock.height;
     this.ink = stock.ink;
@@ -37,12 +43,23 @@ export class Album {
 
   /** Ask the kernel for those of these rows that are not at hand. @param {number[]} wanted */
   async fetch(wanted) {
-    const rows = Int32Array.from(wanted.filter((row) => !this.held[row]));
-    if (!rows.length || !this.#app.live) return;
+    if (!this.#app.live) return;
+    for (const row of wanted) this.#wanted.add(row);
+    await this.#fetchInTurn();
+  }
+
+  async #fetchWanted() {
+    const rows = Int32Array.from(this.#wanted).filter((row) => !this.held[row]);
+    this.#wanted.clear();
+    if (!rows.length) return;
     this.#keep(await this.#app.request("pictures_of", { rows }));
     this.#fetched.push(rows);
     const most = MOST_FETCHED_BYTES / (this.width * this.height * this.channels);
-    while (this.#fetched.reduce((count, batch) => count + batch.length, 0) > most) {
+    // The newest stay in any case, or they would be asked for again without end.
+    while (
+      this.#fetched.length > 1 &&
+      this.#fetched.reduce((count, batch) => count + batch.length, 0) > most
+    ) {
       for (const row of this.#fetched.shift() ?? []) {
         this.#pixels.delete(row);
         this.held[row] = 0;

@@ -1,6 +1,7 @@
 /** The map drawn with the rows' own pictures: as many as fit without overlap, over faint dots for the rest. */
 
 import { css, isDimmed, packed } from "../core/colors.js";
+import { inTurn } from "../core/turns.js";
 import { slider } from "../ui/fields.js";
 import { Album } from "./album.js";
 import { drawable, drawn } from "./easel.js";
@@ -21,20 +22,13 @@ export function images(app) {
   const album = new Album(app, app.get("pictures"));
   app.store.put("album", album);
   const raster = new Raster();
-  let fetching = false;
-
-  /** One request at a time: the next paint asks for whatever is missing then. @param {number[]} rows */
-  async function fetch(rows) {
-    if (fetching || rows.every((row) => album.held[row])) return;
-    fetching = true;
-    try {
-      await album.fetch(rows);
-      app.painter.redraw();
-    } catch {
-      // The connection dropped, which the widget shows elsewhere.
-    }
-    fetching = false;
-  }
+  /** The rows that the last paint had places for, but no pictures. @type {number[]} */
+  let missing = [];
+  const fetchMissing = inTurn(app, async () => {
+    const rows = missing;
+    await album.fetch(rows);
+    if (rows.some((row) => album.held[row])) app.painter.redraw();
+  });
 
   app.painter.views.set("images", {
     label: "Pictures",
@@ -51,7 +45,8 @@ export function images(app) {
       const [width, height, gap] = [zoom * album.width, zoom * album.height, album.ink ? 0 : GAP];
       const before = app.get("pictured")?.rows ?? [];
       const placed = spaced(scene, width + gap, height + gap, claims(scene, album, before, app.live));
-      fetch(placed);
+      missing = placed.filter((row) => !album.held[row]);
+      if (missing.length) fetchMissing();
       const pictured = { rows: placed.filter((row) => album.held[row]), width, height };
       app.store.put("pictured", pictured);
       const dots = dotsFor(scene);

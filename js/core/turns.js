@@ -1,0 +1,28 @@
+/** Asking Python one thing at a time, so that a quick hand or a busy kernel builds no queue. */
+
+/**
+ * Returns what runs `work`. Calls made while it is under way become one more run after it, so `work` should
+ * read what is wanted when it starts. A failure shows under the map, and later runs go on.
+ * @param {import("./app.js").App} app
+ * @param {() => Promise<unknown>} work
+ * @returns {() => Promise<unknown>} settles when the run that serves this call has ended
+ */
+export function inTurn(app, work) {
+  /** @type {Promise<unknown>} */
+  let last = Promise.resolve();
+  let isQueued = false;
+  const start = () => {
+    isQueued = false;
+    return work();
+  };
+  return () => {
+    if (!isQueued) last = last.then(start).catch((error) => app.store.put("refusal", error.message));
+    isQueued = true;
+    return last;
+  };
+}
+
+/** @param {number} milliseconds */
+export function pause(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
