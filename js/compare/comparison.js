@@ -1,8 +1,10 @@
 /** Several maps side by side under one bar, with their scores and ranks, and with hover and selection linked. */
 
+import { onAbort } from "../core/store.js";
 import { PAUSE, PLAY, RESTART } from "../features/playback.js";
 import { hiding } from "../features/still.js";
 import { element, formatted, icon, iconButton } from "../ui/dom.js";
+import { keepKeys } from "../ui/keys.js";
 import { isScored, keepScored, scoreFields } from "./scores.js";
 
 /** @typedef {import("../core/app.js").App} App */
@@ -48,7 +50,8 @@ export function comparison(el, store, signal) {
   root.append(footer, element("div", { class: "tsne-note" }, ...notes));
   if (store.get("still_name")) root.append(hiding(store.get("still_name")));
   el.append(root);
-  signal.addEventListener("abort", () => root.remove());
+  keepKeys(root, signal);
+  onAbort(signal, () => root.remove());
 
   function show() {
     const label = apps.some(isPlaying) ? "Pause all" : "Play all";

@@ -1,9 +1,10 @@
 /** One view of a widget: what every feature is handed, and the places where it can put things. */
 
 import { element } from "../ui/dom.js";
+import { keepKeys } from "../ui/keys.js";
 import { Painter } from "./painter.js";
 import { Pointer } from "./pointer.js";
-import { Store } from "./store.js";
+import { onAbort, Store } from "./store.js";
 import { Transport } from "./transport.js";
 
 export class App {
@@ -46,18 +47,16 @@ export class App {
       element("div", { class: "tsne-body" }, main, side),
       this.notices,
     );
-    // JupyterLab takes the arrows, Enter and more from any focused element that lacks this mark.
-    this.root.addEventListener("focusin", ({ target }) => {
-      if (target instanceof HTMLElement) target.dataset.lmSuppressShortcuts = "true";
-    });
+    keepKeys(this.root, signal);
     // For scripts on the page, the browser tests among them.
     Object.assign(this.root, { app: this });
     parent.append(this.root);
-    signal.addEventListener("abort", () => this.root.remove());
+    onAbort(signal, () => this.root.remove());
   }
 
   /** @param {any} bokeh */
   async open(bokeh) {
+    if (this.signal.aborted) return;
     if (this.live) this.#transport.keepUp();
     for (const event of ["pointerenter", "focusin"]) {
       this.root.addEventListener(event, () => this.#transport.ping());
@@ -122,6 +121,6 @@ export class App {
     };
     read();
     const timer = setInterval(read, 250);
-    this.signal.addEventListener("abort", () => clearInterval(timer));
+    onAbort(this.signal, () => clearInterval(timer));
   }
 }

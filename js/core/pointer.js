@@ -54,6 +54,7 @@ export class Pointer {
       press.last = at;
     });
     surface.addEventListener("pointerup", (event) => {
+      if (!event.isPrimary) return;
       if (press?.moved) press.drag?.end?.(spot(event));
       else if (press) for (const listener of this.clicks) listener(spot(event));
       press = undefined;

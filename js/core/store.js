@@ -12,6 +12,16 @@ import { unpack } from "./packets.js";
  */
 
 /**
+ * Call `cleanUp` when `signal` aborts, or at once if it has: a view may go away while it is still being made.
+ * @param {AbortSignal} signal
+ * @param {() => void} cleanUp
+ */
+export function onAbort(signal, cleanUp) {
+  if (signal.aborted) cleanUp();
+  else signal.addEventListener("abort", cleanUp);
+}
+
+/**
  * Listen to a model until `signal` aborts.
  * @param {Model} model
  * @param {string} event
@@ -20,7 +30,7 @@ import { unpack } from "./packets.js";
  */
 export function listen(model, event, listener, signal) {
   model.on?.(event, listener);
-  signal.addEventListener("abort", () => model.off?.(event, listener));
+  onAbort(signal, () => model.off?.(event, listener));
 }
 
 export class Store {

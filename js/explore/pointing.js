@@ -29,9 +29,11 @@ export function pointing(app) {
     const row = under({ x, y });
     if (row !== null || app.get("pinned") !== null) app.set("pinned", row === app.get("pinned") ? null : row);
   });
-  painter.overlay.addEventListener("keydown", ({ key }) => {
+  painter.overlay.addEventListener("keydown", ({ key, shiftKey, ctrlKey, metaKey }) => {
+    // Those are a notebook's keys for running a cell, pressed from habit.
+    if (key !== "Enter" || shiftKey || ctrlKey || metaKey) return;
     const { width, height } = painter.camera;
-    if (key === "Enter") app.set("pinned", pick(painter.scene, width / 2, height / 2, Infinity));
+    app.set("pinned", pick(painter.scene, width / 2, height / 2, Infinity));
   });
 
   const findNeighbors = inTurn(app, async () => {

@@ -1,13 +1,14 @@
 /** While the selection is embedded alone, its widget stands in this one's place, under a way back. */
 
+import { onAbort } from "../core/store.js";
 import { element, formatted, textButton } from "../ui/dom.js";
 
 /** @param {import("../core/app.js").App & {host?: any}} app */
 export function submap(app) {
   const { host } = app;
-  if (!host) return;
+  if (!host || app.signal.aborted) return;
   let shown = new AbortController();
-  app.signal.addEventListener("abort", () => shown.abort());
+  onAbort(app.signal, () => shown.abort());
 
   app.watch("submap_shown", async (details) => {
     shown.abort();
@@ -30,7 +31,7 @@ export function submap(app) {
     const hadFocus = app.root.matches(":focus-within");
     app.root.append(box);
     if (hadFocus) back.focus({ preventScroll: true });
-    signal.addEventListener("abort", () => {
+    onAbort(signal, () => {
       const hasFocus = box.matches(":focus-within");
       box.remove();
       if (hasFocus) app.painter.overlay.focus({ preventScroll: true });

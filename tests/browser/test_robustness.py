@@ -1,5 +1,7 @@
 """A view's features when a request is lost or the view goes away, and their keys among JupyterLab's own."""
 
+import numpy as np
+from driver import Map
 from playwright.sync_api import expect
 
 
@@ -36,3 +38,37 @@ def test_the_colour_menu_and_the_timeline_outlive_a_lost_request(notebook):
     expect(told).to_be_visible()
     view.control("Timeline").fill("50")
     view.until("app.get('held_frame')?.iteration == 50")
+
+
+def test_a_view_that_goes_before_it_is_drawn_leaves_nothing_behind(offline):
+    view = offline(np.random.default_rng(0).normal(size=(50, 2)))
+    left = view.js("""(async () => {
+        const [parent, listeners, timers] = [document.createElement("div"), new Set(), []];
+        window.setInterval = (tick) => timers.push(tick);
+        const model = {get: () => [], send() {}, on: (_, it) => listeners.add(it), off: (_, it) => listeners.delete(it)};
+        const late = new app.constructor(parent, model, AbortSignal.abort());
+        late.store.put("figure", app.get("figure"));
+        await late.open(await app.get("bokeh"));
+        return [parent.children.length, listeners.size, timers.length];
+    })()""")
+    assert left == [0, 0, 0]
+
+
+def test_a_comparison_takes_its_own_keys_and_leaves_the_one_that_saves(notebook, server):
+    cell = notebook.run(
+        "from tsnewidget import compare\n"
+        "c = compare(X, color=labels, perplexity=[10, 20], max_iter=20, autostart=False)  # not yet saved\nc"
+    )
+    classes = cell.get_by_role("group", name="Legend").get_by_role("button")
+    expect(cell.get_by_text("iteration 0", exact=True)).to_have_count(2)
+    classes.first.press("ArrowRight")
+    notebook.page.keyboard.press("Enter")
+    expect(classes.nth(1)).to_have_attribute("aria-pressed", "true")
+    cell.get_by_role("button", name="Play all").press("Enter")
+    notebook.until("c.maps[1].status == 'finished'")
+
+    cell.locator(".tsne-overlay").first.press("Shift+Enter")
+    assert Map(cell.locator(".tsne-grid .tsne").first).js("app.get('pinned')") is None
+    notebook.page.keyboard.press("Control+s")
+    notebook.until(f"'not yet saved' in open({str(server.root / 'shared.ipynb')!r}).read()")
+    notebook.execute("c.close()")
