@@ -5,12 +5,9 @@ import json
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from PIL.ImageColor import getrgb
 
 from tsnewidget.widget.coloring import LABEL_COLORS
-
-
-def rgb(color):
-    return np.array(list(bytes.fromhex(color[1:])))
 
 
 def corners(count):
@@ -26,7 +23,7 @@ def test_points_are_drawn_in_place_and_in_their_colours(offline, new_page, count
     view = offline(layout, new_page(device_scale_factor=ratio), color=heaps)
     pixels, spots = view.pixels(), view.spots()
     for heap in range(3):
-        found = np.argwhere(np.abs(pixels - rgb(LABEL_COLORS[heap])).max(axis=2) < 40)[:, ::-1] + 0.5
+        found = np.argwhere(np.abs(pixels - getrgb(LABEL_COLORS[heap])).max(axis=2) < 40)[:, ::-1] + 0.5
         assert_allclose(found.mean(axis=0) / ratio, spots[heaps == heap].mean(axis=0), atol=2)
     across, down = np.ptp(spots, axis=0) / np.ptp(layout, axis=0)
     assert across == pytest.approx(down, rel=1e-3)
@@ -37,7 +34,9 @@ def test_no_class_paints_over_another(offline):
     layout = np.tile(corners(3000)[0], (2, 1))
     view = offline(layout, color=np.repeat(["first", "last"], 3000))
     x, y = view.spots()[:1000].mean(axis=0).astype(int)
-    assert_allclose(view.pixels()[y, x], (rgb(LABEL_COLORS[0]) + rgb(LABEL_COLORS[1])) / 2, atol=10)
+    assert_allclose(
+        view.pixels()[y, x], np.mean([getrgb(color) for color in LABEL_COLORS[:2]], axis=0), atol=10
+    )
 
 
 def test_density_is_darkest_where_most_points_lie(offline):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from driver import Map
 from matplotlib.path import Path
+from outputs import opened
 from playwright.sync_api import expect
 
 from tsnewidget import TSNEWidget
@@ -16,16 +17,12 @@ HELD_GRID = "init=np.c_[np.arange(300) % 20, np.arange(300) // 20], autostart=Fa
 
 
 @pytest.fixture
-def exported(new_page, map_in, tmp_path):
+def exported(new_page, tmp_path):
     """Opens a widget that holds a given layout, in a page with no kernel."""
 
     def open_page(layout, **keywords):
         widget = TSNEWidget(layout, init=layout, n_components=layout.shape[1], autostart=False, **keywords)
-        widget.wait().save_html(tmp_path / "map.html")
-        widget.close()
-        page = new_page()
-        page.goto((tmp_path / "map.html").as_uri())
-        return map_in(page)
+        return opened(widget, new_page(), tmp_path)
 
     return open_page
 

@@ -45,7 +45,8 @@ def test_a_view_that_goes_before_it_is_drawn_leaves_nothing_behind(offline):
     left = view.js("""(async () => {
         const [parent, listeners, timers] = [document.createElement("div"), new Set(), []];
         window.setInterval = (tick) => timers.push(tick);
-        const model = {get: () => [], send() {}, on: (_, it) => listeners.add(it), off: (_, it) => listeners.delete(it)};
+        const [on, off] = [(_, it) => listeners.add(it), (_, it) => listeners.delete(it)];
+        const model = {get: () => [], send() {}, on, off};
         const late = new app.constructor(parent, model, AbortSignal.abort());
         late.store.put("figure", app.get("figure"));
         await late.open(await app.get("bokeh"));

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from outputs import download, opened
 from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
@@ -17,25 +18,8 @@ HOSTILE = ["</script><script>window.ran = 1</script>", "<img src=x onerror='wind
 
 
 @pytest.fixture
-def exported(new_page, map_in, tmp_path):
-    """Saves a widget and opens its page, with no network."""
-
-    def exported(widget):
-        widget.wait().save_html(tmp_path / "map.html")
-        widget.close()
-        page = new_page(offline=True)
-        page.goto((tmp_path / "map.html").as_uri())
-        return map_in(page)
-
-    return exported
-
-
-def download(view, name):
-    if not view.control("Ways to share").is_visible():
-        view.click("Share")
-    with view.root.page.expect_download() as started:
-        view.click(name)
-    return started.value.path()
+def exported(new_page, tmp_path):
+    return lambda widget: opened(widget, new_page(offline=True), tmp_path)
 
 
 def near(pixels, color):
