@@ -14,6 +14,14 @@
 export const PLAIN = "#2b7bba";
 const DIMMED = packed("#909090", 0.12);
 
+/**
+ * What to call a colouring. A bare array is known only by its keyword, which is no name.
+ * @param {Coloring | null} coloring
+ */
+export function titleOf(coloring) {
+  return coloring && coloring.name !== "color" ? coloring.name : "";
+}
+
 /** @param {string} hex */
 export function packed(hex, opacity = 1) {
   const [red, green, blue] = [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at + 2), 16));

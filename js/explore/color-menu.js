@@ -1,5 +1,6 @@
 /** The menu of what to colour by. Python does the filtering, so 20,000 genes never have to be sent. */
 
+import { titleOf } from "../core/colors.js";
 import { inTurn } from "../core/turns.js";
 import { element, formatted, textButton } from "../ui/dom.js";
 
@@ -43,11 +44,9 @@ export function colorMenu(app) {
   menu.addEventListener("focusout", ({ relatedTarget }) => {
     if (!(relatedTarget instanceof Node && menu.contains(relatedTarget))) open(false);
   });
-  app.watch("coloring", (coloring) => {
-    button.replaceChildren(
-      element("span", {}, coloring && coloring.name !== "color" ? coloring.name : "Colour"),
-    );
-  });
+  app.watch("coloring", (coloring) =>
+    button.replaceChildren(element("span", {}, titleOf(coloring) || "Colour")),
+  );
 
   /** @param {boolean} opened */
   function open(opened) {

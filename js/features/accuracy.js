@@ -1,6 +1,7 @@
 /** What θ costs and buys: the measured error of the gradient, beside the time that an iteration takes. */
 
-import { element, formatted } from "../ui/dom.js";
+import { element, formatted, percent } from "../ui/dom.js";
+import { METHODS } from "./steering.js";
 
 /**
  * @typedef {object} Reading see widget/accuracy.py
@@ -15,23 +16,21 @@ import { element, formatted } from "../ui/dom.js";
  * @property {boolean} in_force
  */
 
-/** @type {Record<string, string>} */
-const METHODS = { dual_tree: "Dual-tree", barnes_hut: "Barnes-Hut", exact: "Exact" };
 const OF_FORCES =
   "The gradient's error as a share of the repulsion, measured on a sample against exact sums.";
 
 /** @param {number} share */
-const percent = (share) => (share < 1e-4 ? "< 0.01 %" : `${formatted(100 * share, 2)} %`);
+const small = (share) => (share < 1e-4 ? `< ${percent(1e-4)}` : percent(share));
 /** @param {number} seconds */
 const duration = (seconds) => `${formatted(1000 * seconds, 2)} ms`;
 
 /** @type {[label: string, help: string, text: (reading: Reading) => string][]} */
 const FIGURES = [
-  ["Error against the forces", OF_FORCES, ({ of_forces }) => percent(of_forces)],
+  ["Error against the forces", OF_FORCES, ({ of_forces }) => small(of_forces)],
   [
     "Relative error",
     "As a share of the true gradient. It grows as the map settles, since that gradient vanishes.",
-    ({ relative }) => percent(relative),
+    ({ relative }) => small(relative),
   ],
   [
     "Cosine",
@@ -57,9 +56,7 @@ export function accuracy(app) {
     if (shown === JSON.stringify(readings)) return;
     shown = JSON.stringify(readings);
     const latest = readings.at(-1);
-    brief.textContent = latest
-      ? `${percent(latest.of_forces)} error, ${duration(latest.seconds)} a step`
-      : "";
+    brief.textContent = latest ? summary(latest) : "";
     for (const part of [brief, figures]) part.classList.toggle("tsne-outdated", !latest?.in_force);
     figures.replaceChildren(
       ...FIGURES.flatMap(([label, title, text]) => [
@@ -73,6 +70,14 @@ export function accuracy(app) {
   });
 }
 
+/**
+ * A small map has exact forces at any θ. Unless that is said, the slider seems broken.
+ * @param {Reading} reading
+ */
+function summary({ method, of_forces, seconds }) {
+  return `${method === "exact" ? "Exact forces" : `${small(of_forces)} error`}, ${duration(seconds)} a step`;
+}
+
 /** @param {Reading} reading */
 function line({ method, theta, expansion_order, of_forces, seconds, iteration, in_force }) {
   const order = expansion_order === 0 ? ", order 0" : "";
@@ -81,7 +86,7 @@ function line({ method, theta, expansion_order, of_forces, seconds, iteration, i
     "tr",
     { title: `At iteration ${formatted(iteration)}`, "aria-current": in_force },
     element("th", { scope: "row" }, name),
-    element("td", {}, percent(of_forces)),
+    element("td", {}, small(of_forces)),
     element("td", {}, duration(seconds)),
   );
 }

@@ -1,5 +1,6 @@
 /** What the colours mean: a colour bar for numbers, or a list of labels in which a click isolates a class. */
 
+import { titleOf } from "../core/colors.js";
 import { colorMenu } from "../explore/color-menu.js";
 import { select } from "../explore/selection.js";
 import { element, formatted, textButton } from "../ui/dom.js";
@@ -76,8 +77,7 @@ export function legend(app) {
   });
   app.watch("coloring", (coloring) => {
     store.put("isolated", new Set());
-    // A bare array is known only by its keyword.
-    if (!app.live) title.textContent = coloring && coloring.name !== "color" ? coloring.name : "";
+    if (!app.live) title.textContent = titleOf(coloring);
     filter.value = "";
     filter.hidden = !(coloring?.labels?.length > FILTER_ABOVE);
     names.hidden = !coloring?.labels;

@@ -2,6 +2,9 @@
 
 import { evenStops, menu, roundStops, slider } from "../ui/fields.js";
 
+/** The ways to sum the repulsion, by the names that Python's `method` takes. @type {Record<string, string>} */
+export const METHODS = { exact: "Exact", barnes_hut: "Barnes-Hut", dual_tree: "Dual-tree" };
+
 /** @param {import("../core/app.js").App} app */
 export function steering(app) {
   if (!app.live) return;
@@ -56,12 +59,7 @@ export function steering(app) {
     menu(app, "method", {
       label: "Repulsion",
       help: "How the repulsion between all pairs of points is summed.",
-      choices: [
-        ["auto", "Fastest"],
-        ["dual_tree", "Dual-tree"],
-        ["barnes_hut", "Barnes-Hut"],
-        ["exact", "Exact"],
-      ],
+      choices: [["auto", "Fastest"], ...Object.entries(METHODS)],
     }),
     menu(app, "expansion_order", {
       label: "Far cells",

@@ -1,5 +1,7 @@
 /** The legend, the colour bars and the caption that are in sight, set out for a canvas. */
 
+import { titleOf } from "../core/colors.js";
+
 /** @typedef {{width: number, draw: (context: CanvasRenderingContext2D) => void}} Item draws at the origin */
 
 const [LINE, GAP, MARGIN, BAR] = [18, 14, 12, 160];
@@ -43,8 +45,7 @@ export function printKey(app, width) {
     ...inSight(".tsne-color-bar + span:not(.tsne-entry)").map((unit) => words(unit.textContent)),
   ];
   const view = app.painter.views.get(app.get("view"));
-  // A bare array is known only by its keyword.
-  if (view?.colored && coloring && coloring.name !== "color") items.unshift(words(`${coloring.name}:`));
+  if (view?.colored && titleOf(coloring)) items.unshift(words(`${titleOf(coloring)}:`));
 
   const lines = [...wrapped(items, width - 2 * MARGIN), ...(view?.caption ? [words(view.caption)] : [])];
   return {

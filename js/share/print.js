@@ -43,6 +43,7 @@ export async function printed(app) {
     const sheet = blank(width, fullHeight, ratio);
     sheet.fillStyle = getComputedStyle(app.root).backgroundColor;
     sheet.fillRect(0, 0, width + 1, fullHeight + 1);
+    sheet.filter = getComputedStyle(painter.figure).filter;
     sheet.drawImage(
       atRatio(ratio, () => plot.canvas()),
       0,
@@ -50,6 +51,7 @@ export async function printed(app) {
       width,
       height,
     );
+    sheet.filter = "none";
     sheet.drawImage(above.canvas, plot.frame.left, plot.frame.top, plot.frame.width, plot.frame.height);
     sheet.translate(0, height);
     sheet.scale(keyScale, keyScale);

@@ -1,13 +1,13 @@
 /** The key under the map: for each part of the overlay, a switch, its figures and a line of words. */
 
-import { element, formatted, svg, textButton } from "../ui/dom.js";
+import { METHODS } from "../features/steering.js";
+import { element, formatted, percent, svg, textButton } from "../ui/dom.js";
 
 /**
  * @typedef {import("../core/app.js").App} App
  * @typedef {import("./inquiry.js").Explanation} Explanation
  */
 
-const METHODS = { exact: "Exact", barnes_hut: "Barnes-Hut", dual_tree: "Dual-tree" };
 /** More bars than this would be thinner than a pixel. */
 const MOST_BARS = 150;
 
@@ -91,12 +91,14 @@ function tree({ near, target, summarised, path, others, theta, exact_up_to }) {
   // A cell pair is worked out once for all the points of its target.
   const share = Array.from(target).reduce((sum, level) => (level < 0 ? sum : sum + 1 / path.mass[level]), 0);
   const total = near.length + cells + share;
+  const shared = `A dashed cell shares them: ${formatted(share, 2)} for this point`;
   return [
     headline(formatted(total, 2), `${noun(total, "interaction")}; exact t-SNE takes ${formatted(others)}`),
     shares(Object.entries({ near: near.length, cell: cells, pair: share }), others),
     entry("near", near.length, "point", "taken one by one"),
     entry("cell", cells, "cell", `in place of ${inCells}`),
-    entry("pair", pairs, "cell pair", `for ${inPairs}, shared: ${formatted(share, 2)}`),
+    entry("pair", pairs, "cell pair", `for ${inPairs}`),
+    element("p", { hidden: !pairs }, element("i", { "data-ink": "home" }), shared),
   ];
 }
 
@@ -144,9 +146,4 @@ function shares(parts, whole) {
 /** @param {number} count @param {string} singular */
 function noun(count, singular) {
   return count === 1 ? singular : `${singular}s`;
-}
-
-/** @param {number} share */
-function percent(share) {
-  return `${formatted(100 * share, 2)}\u00a0%`;
 }

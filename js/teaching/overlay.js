@@ -19,6 +19,7 @@ export function overlay(app) {
   const button = iconButton("How it works", QUADTREE, () =>
     app.set("explain", app.get("explain").length ? [] : Object.keys(PARTS)),
   );
+  button.classList.add("tsne-explain");
   app.toolbar.prepend(button);
   const legend = key(app);
   app.footer.after(legend);
@@ -63,7 +64,7 @@ function draw(pen, scene, found, parts, loupe) {
   };
   loupe.aim(scene, found);
   const enlarged = loupe.shown && (tree || neighbors);
-  pen.veil();
+  pen.veil(camera);
   const whole = new Diagram(pen, found, (row) => spotOf(scene, row));
   drawParts(whole, !enlarged);
   if (enlarged)

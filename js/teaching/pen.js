@@ -20,10 +20,12 @@ export class Pen {
     this.#inks = { ...Object.fromEntries(own), paper: style.backgroundColor, ink: style.color };
   }
 
-  /** Fade what lies under the canvas, so that it stands behind the drawing. */
-  veil() {
-    const { clientWidth, clientHeight } = this.#context.canvas;
-    this.fill("paper", 0.6, (path) => path.rect(0, 0, clientWidth + 1, clientHeight + 1));
+  /**
+   * Fade what lies under the canvas, so that it stands behind the drawing.
+   * @param {{width: number, height: number}} picture
+   */
+  veil({ width, height }, opacity = 0.6) {
+    this.fill("paper", opacity, (path) => path.rect(0, 0, width + 1, height + 1));
   }
 
   /**

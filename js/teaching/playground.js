@@ -75,7 +75,11 @@ function showOriginal(app, parent, frame) {
   for (const name of ["figure", "coloring", "hovered", "pinned", "pinned_neighbors", "explain"]) {
     app.watch(name, (value) => twin.store.put(name, value));
   }
-  app.watch("selection_mask", (mask) => twin.painter.emphasize("selection", mask));
+  for (const name of ["isolated_mask", "found_mask"])
+    app.watch(name, (mask) => twin.painter.emphasize(name, mask));
+  const dim = () =>
+    twin.painter.emphasize("selection", app.get("dimming") ? app.get("selection_mask") : null);
+  for (const name of ["selection_mask", "dimming"]) app.watch(name, dim);
   twin.watch("pointed", (row) => app.store.put("hovered", row));
   twin.watch("pinned", (row) => row !== app.get("pinned") && app.set("pinned", row));
   showNeighbors(app, twin);
@@ -94,7 +98,7 @@ function showNeighbors(app, { painter }) {
     if (!found || !app.get("explain").includes("neighbors")) return;
     const pen = new Pen(context, getComputedStyle(app.root));
     const diagram = new Diagram(pen, found, (row) => spotOf(scene, row));
-    pen.veil();
+    pen.veil(scene.camera, 0.4);
     diagram.neighbors(20);
     diagram.chosenPoint();
   });

@@ -63,6 +63,11 @@ export function textButton(label, onclick) {
   return element("button", { class: "tsne-button tsne-text-button", onclick }, label);
 }
 
+/** @param {number} share */
+export function percent(share) {
+  return `${formatted(100 * share, 2)}\u00a0%`;
+}
+
 /**
  * A number as people write it: thousands marked, to `digits` significant digits or to the unit.
  * @param {number} value

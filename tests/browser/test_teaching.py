@@ -5,6 +5,8 @@ import re
 import numpy as np
 from driver import Map
 from numpy.testing import assert_allclose
+from outputs import download, opened
+from PIL import Image
 from playwright.sync_api import expect
 
 from tsnewidget import TSNEWidget
@@ -48,6 +50,10 @@ def test_the_playground_draws_each_choice_beside_its_map(notebook):
     click_on(grid, 45)
     notebook.until("w.pinned == 45")
 
+    view.click("Search")
+    view.control("Text to find").fill("38")
+    grid.until("app.painter.scene.colors.filter(color => color >>> 24 == 255).length == 1")
+
     view.control("Points").press("ArrowLeft")
     original(225)
     view.enter("Dimensions", 10)
@@ -70,11 +76,8 @@ def test_the_playground_draws_each_choice_beside_its_map(notebook):
 
 
 def test_a_saved_playground_keeps_its_original(new_page, tmp_path):
-    widget = TSNEWidget(dataset="trefoil", autostart=False)
-    widget.save_html(tmp_path / "page.html")
-    widget.close()
     page = new_page()
-    page.goto((tmp_path / "page.html").as_uri())
+    opened(TSNEWidget(dataset="trefoil", autostart=False), page, tmp_path)
     assert Map(page.locator(".tsne-twin")).drawn().points().shape == (300, 2)
     expect(page.get_by_text("Trefoil knot")).to_be_visible()
     expect(page.get_by_role("slider", name="Points")).to_have_count(0)
@@ -119,19 +122,20 @@ def test_the_overlay_follows_the_run_the_point_and_the_sliders(notebook):
     assert not len(inked(view.pixels(), PULL))
 
 
-def test_a_saved_page_shows_arrows_that_point_as_the_forces_do(new_page, map_in, tmp_path):
+def test_a_saved_page_shows_arrows_that_point_as_the_forces_do(new_page, tmp_path):
     # Row 0's neighbours lie above it on the map, and a crowd of strangers close on its left.
     noise = np.random.default_rng(0).normal(scale=0.02, size=(60, 2))
     layout = noise + np.repeat([[0, 0], [0, 6], [-0.6, 0], [6, -6]], [1, 19, 30, 10], axis=0)
     X = noise + np.repeat([[0, 0], [50, 0]], [20, 40], axis=0)
     keywords = {"perplexity": 5, "early_exaggeration": 4, "autostart": False}
     widget = TSNEWidget(X, init=layout, explain="forces", pinned=0, **keywords)
-    widget.save_html(tmp_path / "page.html")
-    widget.close()
-    page = new_page()
-    page.goto((tmp_path / "page.html").as_uri())
-    view = map_in(page)
+    view = opened(widget, new_page(), tmp_path)
     pixels, here = view.pixels(), view.spots()[0]
     for ink, direction in {PULL: (0, -1), PUSH: (1, 0)}.items():
         offset = inked(pixels, ink).mean(axis=0) - here
         assert offset @ direction > 0.95 * np.linalg.norm(offset)
+
+    # The picture for print fades the map behind them as the screen does.
+    printed = Image.open(download(view, "Save as PNG")).convert("RGB")
+    ratio, (x, y) = printed.width / pixels.shape[1], view.spots()[-10:].mean(axis=0)
+    assert_allclose(printed.getpixel((ratio * x, ratio * y)), pixels[int(y), int(x)], atol=20)

@@ -3,15 +3,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from PIL.ImageColor import getrgb
 from scipy.spatial.distance import cdist, pdist
 
 from tsnewidget.widget.coloring import LABEL_COLORS
 
 HEAPS = np.array([[0, 0, 0], [30, 0, 10], [0, 20, -20]])
-
-
-def rgb(color):
-    return np.array(list(bytes.fromhex(color[1:])))
 
 
 def heaps(counts, axes=2, spread=2.0):
@@ -74,7 +71,7 @@ def test_class_density_blends_all_classes_or_shows_one(offline):
         colors = colors - np.mean(colors, axis=1, keepdims=True)
         return colors / np.maximum(10, np.linalg.norm(colors, axis=1, keepdims=True))
 
-    first, second, third = map(rgb, LABEL_COLORS[:3])
+    first, second, third = np.array([getrgb(color) for color in LABEL_COLORS[:3]])
     assert_allclose(hues(), hue([(first + second) / 2, second, third]), atol=0.25)
     view.control("Class").select_option("1")
     assert_is_gaussian_sum(view, layout[labels == 1], sigma)
@@ -181,7 +178,7 @@ def test_the_error_follows_the_controls(notebook):
     assert error("barnes_hut", 1, 0) > third_order
     view.control("Repulsion").select_option("Exact")
     assert error("exact", 0, "") < 1e-4
-    assert view.root.locator(".tsne-trade-off").inner_text().startswith("< 0.01 % error")
+    assert view.root.locator(".tsne-trade-off").inner_text().startswith("Exact forces")
     assert view.control("Approximations tried").locator("tr").count() == 5
 
 

@@ -133,7 +133,8 @@ DATASETS = {
     "trefoil": Dataset(
         "Trefoil knot",
         "This is one closed loop, and every shadow of it crosses itself. The map cuts it instead, so a gap "
-        "need not be in the data: follow the colours. At a perplexity of 150 the loop closes.",
+        "need not be in the data: follow the colours (yellow joins purple). At a perplexity of 150 the "
+        "loop closes.",
         _trefoil,
         color_name="angle",
         **_SOLID,
