@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from tsnewidget import TSNE
 from tsnewidget.widget.exploring import descriptions
-from tsnewidget.widget.exploring.contrast import compare
+from tsnewidget.widget.exploring.contrast import means_and_effects
 
 
 @pytest.fixture
@@ -78,11 +78,11 @@ def test_effects_are_standardised_differences_of_means(form):
     selected = X[:, 5] + X[:, 6] > 20
     inside, outside = X[selected, 1:], X[~selected, 1:]
     expected = (inside.mean(0) - outside.mean(0)) / np.sqrt((inside.var(0) + outside.var(0)) / 2)
-    assert_allclose(compare(form(X), selected)[1], [0, *expected], atol=1e-6)
+    assert_allclose(means_and_effects(form(X), selected)[1], [0, *expected], atol=1e-6)
 
 
 def test_missing_values_count_on_neither_side():
-    means, _ = compare(np.array([[np.nan], [1], [3], [np.nan], [10]]), np.arange(5) < 3)
+    means, _ = means_and_effects(np.array([[np.nan], [1], [3], [np.nan], [10]]), np.arange(5) < 3)
     assert_allclose(means, [[2], [10]])
 
 

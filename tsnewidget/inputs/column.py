@@ -72,7 +72,7 @@ class Column:
             return _label(self.exact[row])
         return f"{number:.0f}" if 1e5 <= abs(number) < 1e15 else f"{number:.6g}"
 
-    def take(self, rows: np.ndarray) -> "Column":
+    def take(self, rows: np.ndarray | slice) -> "Column":
         """The same column for some of the rows. Labels keep their codes, and so their colours."""
         arrays = {field: getattr(self, field) for field in ("codes", "numbers", "exact")}
         taken: dict[str, Any] = {field: array[rows] for field, array in arrays.items() if array is not None}

@@ -9,7 +9,8 @@ import numpy as np
 
 from tsnewidget.inputs.arrays import as_array
 from tsnewidget.inputs.column import Column, is_missing
-from tsnewidget.inputs.roles import Role, check_separator, numbers_as_text, role_of
+from tsnewidget.inputs.misreading import check_separator, numbers_as_text
+from tsnewidget.inputs.roles import Role, role_of
 from tsnewidget.inputs.row_numbers import row_numbers, told
 from tsnewidget.inputs.table import Table, counted, listed, unknown_name
 

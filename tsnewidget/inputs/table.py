@@ -98,6 +98,19 @@ class Table(abc.ABC):
         """Some rows of `source`, as an object of the same kind."""
         return self.source[rows]
 
+    def labels(self, rows: np.ndarray | slice = slice(None)) -> dict[str, Any]:
+        """The keywords that give these rows their colour, hover and pictures when they are read anew."""
+        return {
+            "color": None if self.color is None else self.color.take(rows),
+            "hover": {column.name: column.take(rows) for column in self.hover},
+            "images": None if self.images is None else self.images[rows],
+        }
+
+    @property
+    def shown_columns(self) -> list[Column]:
+        """Those that `color` and `hover` gave."""
+        return [column for column in [self.color, *self.hover] if column is not None]
+
     def column_label(self, position: int) -> str:
         """How a message refers to a column of `matrix`."""
         names = self.matrix_names
@@ -110,11 +123,10 @@ class Table(abc.ABC):
         return pd.DataFrame(self._beside_labels(columns, {}))
 
     def _beside_labels(self, columns: Mapping[str, Any], labels: Mapping[Any, Any]) -> dict[Any, Any]:
-        shown = [column for column in [self.color, *self.hover] if column is not None]
         known = {str(name) for name in labels}
         labels = {
             **labels,
-            **{column.name: column.to_numpy() for column in shown if column.name not in known},
+            **{column.name: column.to_numpy() for column in self.shown_columns if column.name not in known},
         }
         joined = dict(columns)
         for name, values in labels.items():

@@ -1,5 +1,6 @@
 """The kinds of attribute that a widget has: values shared with the browser, and the run's parameters."""
 
+import math
 import threading
 from collections.abc import Callable
 from numbers import Real
@@ -32,15 +33,19 @@ class Shared(traitlets.TraitType[Any, Any]):
         return self.check(widget, value) if self.check else value
 
 
-def at_least(name: str, least: float, *, whole: bool = False) -> Check:
+def between(name: str, least: float, most: float, *, whole: bool = False) -> Check:
+    span = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+
     def check(_: Any, value: Any) -> float:
-        if isinstance(value, Real) and float(value) >= least and not (whole and value % 1):
+        if isinstance(value, Real) and least <= float(value) <= most and not (whole and value % 1):
             return int(float(value)) if whole else float(value)
-        raise ValueError(
-            f"{name}={value!r} is out of range: it must be a {'whole ' * whole}number of at least {least}."
-        )
+        raise ValueError(f"{name}={value!r} is out of range: it must be a {'whole ' * whole}number {span}.")
 
     return check
+
+
+def at_least(name: str, least: float, *, whole: bool = False) -> Check:
+    return between(name, least, math.inf, whole=whole)
 
 
 class _Live(traitlets.TraitType[Any, Any]):

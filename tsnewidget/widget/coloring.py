@@ -64,8 +64,7 @@ class Coloring(LiveMap):
 
     def _set_up(self) -> None:
         super()._set_up()
-        given = [self._table.color, *self._table.hover]
-        self._given_colors = {column.name: column for column in given if column is not None}
+        self._given_colors = {column.name: column for column in self._table.shown_columns}
         self._color_by(self._table.color)
 
     def _more_colorings(self) -> dict[str, Callable[[], Column | Future[Column]]]:
@@ -88,6 +87,10 @@ class Coloring(LiveMap):
         self._coloring = None if column is None else coloring(column, self._color_range(column.name))
         if self._color_name != old:
             self._notify_trait("color", old, self._color_name)
+
+    def _color_if_offered(self, name: str | None) -> None:
+        if name is None or name in self._offered_colorings():
+            self.color = name
 
     def _color_by_name(self, name: str) -> Future[None] | None:
         make = self._more_colorings().get(name)

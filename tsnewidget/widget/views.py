@@ -1,26 +1,16 @@
 """The settings of the views, which js/views/ draws, and what each view needs."""
 
-from numbers import Real
 from typing import Any
 
 import traitlets
 
 from tsnewidget.inputs.table import listed
-from tsnewidget.widget.attributes import Check, Shared
+from tsnewidget.widget.attributes import Shared, between
 from tsnewidget.widget.coloring import Coloring
 from tsnewidget.widget.pictures import Pictures
 
 #: Strokes can be read at a size at which a photograph cannot.
 _INK_SIZE = 20
-
-
-def _between(name: str, least: float, most: float) -> Check:
-    def check(_: Any, value: Any) -> float:
-        if isinstance(value, Real) and least <= float(value) <= most:
-            return float(value)
-        raise ValueError(f"{name}={value!r} is out of range: it must be a number from {least} to {most}.")
-
-    return check
 
 
 def _check_class(widget: "Views", label: Any) -> str | None:
@@ -33,9 +23,9 @@ def _check_class(widget: "Views", label: Any) -> str | None:
 
 class Views(Pictures, Coloring):
     #: As a multiple of the automatic one, since the map's own scale changes throughout a run.
-    bandwidth = Shared(1.0, _between("bandwidth", 0.01, 100))
+    bandwidth = Shared(1.0, between("bandwidth", 0.01, 100))
     density_class = Shared(None, _check_class)
-    image_size = Shared(40.0, _between("image_size", 4, 256))
+    image_size = Shared(40.0, between("image_size", 4, 256))
 
     def _views(self) -> list[str]:
         return [*super()._views(), "class_density", "images"]

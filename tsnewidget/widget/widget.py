@@ -5,9 +5,10 @@ from tsnewidget.widget.added_points import AddedPoints
 from tsnewidget.widget.coloring import Coloring
 from tsnewidget.widget.exploring.contrast import Contrast
 from tsnewidget.widget.exploring.descriptions import Descriptions
+from tsnewidget.widget.exploring.measuring import Measuring
 from tsnewidget.widget.exploring.pin import Pin
-from tsnewidget.widget.exploring.remapping import Remapping
 from tsnewidget.widget.exploring.selection import Selection
+from tsnewidget.widget.exploring.submap import Submap
 from tsnewidget.widget.hosting.still import Still
 from tsnewidget.widget.judging import Judging
 from tsnewidget.widget.live_map import LiveMap
@@ -28,7 +29,8 @@ class TSNEWidget(
     Judging,
     Replay,
     Views,
-    Remapping,
+    Submap,
+    Measuring,
     Contrast,
     Descriptions,
     Pin,

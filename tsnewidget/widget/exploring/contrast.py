@@ -50,7 +50,7 @@ class Contrast(Selection):
 
 def _other_columns(table: Table) -> list[tuple[str, Column]]:
     """Each with its kind. Those that mostly differ from row to row are prose, or else mere identifiers."""
-    given = {column.name: column for column in [table.color, *table.hover] if column is not None}
+    given = {column.name: column for column in table.shown_columns}
     columns = given | {name: table.column(name) for name in other_names(table) if name not in given}
     features, kinds = set(table.feature_names), []
     for column in (column for name, column in columns.items() if name not in features):
@@ -95,7 +95,7 @@ def _largest(
     matrix: Any, selected: np.ndarray, names: list[str], labels: list[str] | None = None
 ) -> Differences:
     """With `labels`, `matrix` says which rows have each, and only those commoner inside count."""
-    (inside, outside), effects = compare(matrix, selected)
+    (inside, outside), effects = means_and_effects(matrix, selected)
     strengths = abs(effects) if labels is None else effects
     return [
         {
@@ -111,7 +111,7 @@ def _largest(
 
 
 @np.errstate(all="ignore")
-def compare(matrix: Any, selected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def means_and_effects(matrix: Any, selected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The means (2, f) inside and outside, and the effect (m₁ − m₀) / √((v₁ + v₀) / 2). NaN is left out."""
     groups, is_sparse = np.array([selected, ~selected]), sparse.issparse(matrix)
     counts, sums, squares = np.zeros((3, 2, matrix.shape[1]))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tsnewidget.widget.exploring.remapping import Remapping
+from tsnewidget.widget.exploring.submap import Submap
 from tsnewidget.widget.figure import figure_json
 from tsnewidget.widget.replay import Replay
 from tsnewidget.widget.sharing.code import code
@@ -14,7 +14,7 @@ from tsnewidget.widget.sharing.page import page
 from tsnewidget.widget.transport import request
 
 
-class Sharing(Replay, Remapping):
+class Sharing(Replay, Submap):
     def to_frame(self) -> Any:
         """The coordinates and `selected`, beside the caller's labels.
 

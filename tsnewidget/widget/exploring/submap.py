@@ -1,4 +1,4 @@
-"""Reading the caller's data anew: standardised, in another representation, or only the selected rows."""
+"""`embed_selection`: the selected rows, mapped by a widget of their own that is shown in this one's place."""
 
 import dataclasses
 from typing import Any, Self
@@ -9,13 +9,12 @@ from tsnewidget.inputs import Column
 from tsnewidget.parameters import NAMES, Parameters
 from tsnewidget.widget.attributes import Shared
 from tsnewidget.widget.coloring import Coloring
-from tsnewidget.widget.exploring.pin import Pin
 from tsnewidget.widget.exploring.selection import Selection
 from tsnewidget.widget.hosting.cells import release
 from tsnewidget.widget.transport import request
 
 
-class Remapping(Pin, Selection, Coloring):
+class Submap(Selection, Coloring):
     #: The widget that maps the selection alone, while it is shown in this one's place.
     submap: Self | None = None
     #: In a submap: the widget that it came from, its rows there, and its rows in the caller's X.
@@ -24,7 +23,6 @@ class Remapping(Pin, Selection, Coloring):
     _rows_of_x: np.ndarray | None = None
     _relaying = False
 
-    _measured = Shared()
     _row_numbers = Shared()
     _submap_shown = Shared()
 
@@ -46,9 +44,11 @@ class Remapping(Pin, Selection, Coloring):
         submap = type(self).__new__(type(self))
         submap._whole, submap._rows_in_whole = self, rows
         submap._rows_of_x = rows if self._rows_of_x is None else self._rows_of_x[rows]
-        keywords = {name: getattr(parameters, name) for name in NAMES} | self._labels(rows)
+        keywords = {name: getattr(parameters, name) for name in NAMES} | table.labels(rows)
         submap.__init__(X, view=self.view, class_names=self.class_names, **keywords)  # type: ignore[misc]
-        submap._color_like(self.color)
+        taken = {name: column.take(rows) for name, column in self._given_colors.items()}
+        submap._given_colors = taken | submap._given_colors
+        submap._color_if_offered(self.color)
         submap._about_to_show()
 
         self._leave_submap()
@@ -69,14 +69,7 @@ class Remapping(Pin, Selection, Coloring):
     def _set_up(self) -> None:
         self._leave_submap()
         super()._set_up()
-        table = self._table
         self._row_numbers = self._rows_of_x
-        self._measured = {
-            "dominant": table.dominant_feature,
-            "standardized": self._worker.run.requested.standardize,
-            "representations": table.representations,
-            "chosen": table.features if isinstance(table.features, str) else None,
-        }
 
     def _release(self) -> None:
         super()._release()
@@ -91,21 +84,6 @@ class Remapping(Pin, Selection, Coloring):
         if self._whole is None or name in self._given_colors:
             return super()._column(name)
         return self._whole._column(name).take(self._rows_in_whole)
-
-    def _labels(self, rows: Any) -> dict[str, Any]:
-        table = self._table
-        return {
-            "color": None if table.color is None else table.color.take(rows),
-            "hover": {column.name: column.take(rows) for column in table.hover},
-            "images": None if table.images is None else table.images[rows],
-        }
-
-    def _color_like(self, name: str | None) -> None:
-        if whole := self._whole:
-            taken = {key: column.take(self._rows_in_whole) for key, column in whole._given_colors.items()}
-            self._given_colors = taken | self._given_colors
-        if name is None or name in self._offered_colorings():
-            self.color = name
 
     def _share_selection(self) -> None:
         """A selection in a submap is one in the whole, and the other way round."""
@@ -128,20 +106,6 @@ class Remapping(Pin, Selection, Coloring):
     def _leave_submap(self) -> None:
         if self.submap is not None:
             self.submap.close()
-
-    @request
-    def _measure(self, features: str | None = None, standardize: bool | None = None) -> None:
-        """Start again on the same rows, with their distances measured otherwise."""
-        requested = self._worker.run.requested
-        parameters = dataclasses.replace(
-            requested,
-            features=self._table.features if features is None else features,
-            standardize=requested.standardize if standardize is None else standardize,
-        )
-        selection, pinned, color, given = self.selection, self.pinned, self.color, self._given_colors
-        self._replace(*self._read(self._table.source, parameters, **self._labels(slice(None))))
-        self.selection, self.pinned, self._given_colors = selection, pinned, given
-        self._color_like(color)
 
 
 def _for_rows(parameters: Parameters, rows: np.ndarray) -> Parameters:

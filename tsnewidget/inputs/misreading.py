@@ -1,0 +1,62 @@
+"""Errors for a table that was misread from its file, each of which names the remedy."""
+
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from tsnewidget.inputs.column import is_missing
+from tsnewidget.inputs.roles import NUMBER, PLACEHOLDER, PRINTED_VECTOR
+
+
+def numbers_as_text(series: nw.Series[Any]) -> ValueError:
+    """The error for a text column that is mostly numbers, with the first value that is not one."""
+    name = str(series.name)
+    row, text = next(
+        ((row, str(item)) for row, item in enumerate(series) if not is_missing(item) and not _parses(item)),
+        (-1, ""),
+    )
+    if row < 0:
+        cause = "Convert it to numbers."
+    elif PRINTED_VECTOR.fullmatch(text):
+        cause = (
+            f"Row {row} is a vector that was saved as text; parse the column, for example with json.loads."
+        )
+    elif NUMBER.fullmatch(text):
+        advice = (
+            "read the file with decimal=',' or thousands=','"
+            if "," in text
+            else "write such values as plain numbers"
+        )
+        cause = f"Row {row} has {text!r}: {advice}."
+    elif PLACEHOLDER.fullmatch(text):
+        cause = f"Row {row} has {text[:40]!r}: name it in na_values=, and then fill or drop such rows."
+    else:
+        advice = (
+            "if that is the header or a line of units, leave it out with skiprows="
+            if row < 10
+            else "correct or drop it"
+        )
+        cause = f"Row {row} has {text[:40]!r}: {advice}."
+    return ValueError(
+        f"Column {name!r} is text, but mostly numbers. {cause} If it is a label, make it a category, "
+        "name it in color= or hover=, or leave it out of features=."
+    )
+
+
+def _parses(item: Any) -> bool:
+    try:
+        return bool(np.isfinite(float(item)))
+    except (TypeError, ValueError):
+        return False
+
+
+def check_separator(names: list[Any]) -> None:
+    """Refuse a table that was split at the wrong character, which can leave scraps that look like numbers."""
+    if len(names) == 1:
+        for separator in ";\t|,":
+            if str(names[0]).count(separator) > (separator == ",") or str(names[0]) == f"sep={separator}":
+                raise ValueError(
+                    f"X has a single column, named {str(names[0])[:60]!r}: its file was not split. "
+                    f"Read it with sep={separator!r}, and with decimal=',' if it has decimal commas."
+                )
