@@ -1,4 +1,4 @@
-"""A view's features when a request is lost or the view goes away, and their keys among JupyterLab's own."""
+"""Features when a request is lost or the view goes away, in a narrow pane, and beside a host's keys."""
 
 import numpy as np
 from driver import Map
@@ -73,3 +73,19 @@ def test_a_comparison_takes_its_own_keys_and_leaves_the_one_that_saves(notebook,
     notebook.page.keyboard.press("Control+s")
     notebook.until(f"'not yet saved' in open({str(server.root / 'shared.ipynb')!r}).read()")
     notebook.execute("c.close()")
+
+
+def test_nothing_is_cut_off_or_overlaps_in_a_narrow_pane(notebook):
+    view = notebook.show(
+        "w = TSNEWidget(X, init=X[:, :3], n_components=3, view='density', autostart=False)\n"
+        "w.selection = range(100)\nw"
+    )
+    view.js("app.root.style.width = '320px'")
+    view.click("Share")
+    view.click("Copy as Python code")
+    expect(view.control("Python code")).to_be_visible()
+    card, stage = view.control("Ways to share").bounding_box(), view.js("app.stage.getBoundingClientRect()")
+    assert card["y"] + card["height"] <= stage["bottom"]
+    assert view.js("[...app.root.querySelectorAll('button')].every(it => it.scrollWidth <= it.clientWidth)")
+    left, right = (caption.bounding_box() for caption in view.root.locator(".tsne-caption").all())
+    assert right["y"] + right["height"] <= left["y"]
