@@ -1,0 +1,32 @@
+"""The API reference names all that is public, and the manual's links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import anywidget
+import pytest
+
+from tsnewidget import TSNEWidget
+from tsnewidget.widget.comparing.comparison import Comparison
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "pages"), [(TSNEWidget, ["widget.md", "parameters.md"]), (Comparison, ["comparing.md"])]
+)
+def test_the_reference_has_every_public_name(kind, pages):
+    text = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in pages)
+    names = {name for name in dir(kind) if not name.startswith("_")} - set(dir(anywidget.AnyWidget))
+    assert names - set(re.findall(r"`(?:\w+\.)?(\w+)", text)) == set()
+
+
+def test_links_lead_to_a_file_and_a_heading():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name} links to {path}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8").lower(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+                assert anchor in anchors, f"{page.name} links to {path}#{anchor}"
