@@ -40,6 +40,19 @@ def test_the_colour_menu_and_the_timeline_outlive_a_lost_request(notebook):
     view.until("app.get('held_frame')?.iteration == 50")
 
 
+def test_the_overlay_is_not_that_of_the_map_before_a_restart(notebook):
+    view = notebook.show(
+        "w = TSNEWidget(X, max_iter=60, explain=True, pinned=0, autostart=False)\n"
+        "w.step(30).wait().perplexity = 5\nw.start().wait()"
+    )
+    before = view.until("app.get('explanation')?.iteration == 60").js("app.get('explanation').repulsion[0]")
+    notebook.execute("w.explain = False")
+    view.until("!app.get('explain').length")
+    notebook.execute("w.restart().wait()")
+    view.rests().click("How it works")
+    view.until(f"app.get('explanation').repulsion[0] != {before}")
+
+
 def test_a_view_that_goes_before_it_is_drawn_leaves_nothing_behind(offline):
     view = offline(np.random.default_rng(0).normal(size=(50, 2)))
     left = view.js("""(async () => {
