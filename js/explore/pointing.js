@@ -1,5 +1,6 @@
 /** Choosing the hovered and the pinned point. `pointed` is the row under this view's own pointer. */
 
+import { inTurn } from "../core/turns.js";
 import { pick, pickPicture } from "./picking.js";
 
 /** @param {import("../core/app.js").App} app */
@@ -28,15 +29,20 @@ export function pointing(app) {
     const row = under({ x, y });
     if (row !== null || app.get("pinned") !== null) app.set("pinned", row === app.get("pinned") ? null : row);
   });
-  painter.overlay.addEventListener("keydown", ({ key }) => {
+  painter.overlay.addEventListener("keydown", ({ key, shiftKey, ctrlKey, metaKey }) => {
+    // Those are a notebook's keys for running a cell, pressed from habit.
+    if (key !== "Enter" || shiftKey || ctrlKey || metaKey) return;
     const { width, height } = painter.camera;
-    if (key === "Enter") app.set("pinned", pick(painter.scene, width / 2, height / 2, Infinity));
+    app.set("pinned", pick(painter.scene, width / 2, height / 2, Infinity));
   });
 
-  app.watch("pinned", async (row) => {
-    store.put("pinned_neighbors", null);
-    if (row === null || !app.live) return;
-    const rows = await app.request("nearest", { row }).catch(() => null);
+  const findNeighbors = inTurn(app, async () => {
+    const row = app.get("pinned");
+    const rows = row === null ? null : await app.request("nearest", { row });
     if (row === app.get("pinned")) store.put("pinned_neighbors", rows);
+  });
+  app.watch("pinned", () => {
+    store.put("pinned_neighbors", null);
+    if (app.live) findNeighbors();
   });
 }
