@@ -21,7 +21,8 @@ export function loadBokeh(gzipped) {
   page[key] ??= (async () => {
     const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream("gzip"));
     const scope = { Bokeh: undefined };
-    new Function(await new Response(stream).text()).call(scope);
+    // Bokeh 3.9 listens to `visualViewport` for good, which would keep every removed view in memory.
+    new Function("visualViewport", await new Response(stream).text()).call(scope, null);
     return scope.Bokeh;
   })();
   return page[key];
@@ -73,6 +74,7 @@ export class Plot {
    */
   show(picture, camera) {
     const figure = this.#figure;
+    if (figure.canvas.pixel_ratio_changed) figure.canvas.resize(); // see `loadBokeh`
     const { x_range, y_range, document } = figure.model;
     const [raster, marks] = ["raster", "marks"].map((name) => document.get_model_by_name(name));
     const [right, bottom] = camera.toMap(camera.width, camera.height);

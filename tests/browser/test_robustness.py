@@ -102,3 +102,9 @@ def test_nothing_is_cut_off_or_overlaps_in_a_narrow_pane(notebook):
     assert view.js("[...app.root.querySelectorAll('button')].every(it => it.scrollWidth <= it.clientWidth)")
     left, right = (caption.bounding_box() for caption in view.root.locator(".tsne-caption").all())
     assert right["y"] + right["height"] <= left["y"]
+
+
+def test_bokeh_leaves_no_listener_that_would_keep_a_removed_view(offline, new_page):
+    page = new_page()
+    page.add_init_script("window.added = []; visualViewport.addEventListener = (type) => added.push(type);")
+    assert offline(np.random.default_rng(0).normal(size=(50, 2)), page).js("added") == []
