@@ -122,7 +122,9 @@ class Session:
         self.page.evaluate("probe.awaitWidget()")
         self.notebook.run(f"time.sleep(0.5)  # to detach\nw = watched(X, color=labels, {keywords})\nw")
         self.chromium.detach()
+        deadline = time.monotonic() + 1800
         while not self._end_sign.exists():
+            assert time.monotonic() < deadline, "The run has failed, or never ends."
             time.sleep(0.25)
         self.page = self.notebook.page = self.chromium.attach()
         self.view = self.notebook.maps()[0]
@@ -139,14 +141,16 @@ class Session:
         """It looks rarely, so as to take no time from what is measured."""
         return self.page.wait_for_function(condition, polling=250, timeout=1000 * seconds).json_value()
 
-    def steered(self, label: str, value: float) -> float:
-        """Seconds from entering a value to the first frame that was computed with it."""
+    def steered(self, label: str, value: float) -> list[float]:
+        """Seconds from entering a value to the first two frames that were computed with it."""
         changes = self.notebook.value("len(w._worker.run.changes)")
         self.view.enter(label, value)
-        self.page.wait_for_timeout(400)
+        self.page.wait_for_timeout(600)
         self.notebook.until(f"len(w._worker.run.changes) > {changes}")
         at = self.notebook.value("max(w._worker.run.changes)")
-        return self.until(f"probe.paints.find(([, at]) => at > {at})?.[0] - probe.events.keydown")
+        later = f"probe.paints.filter(([, at]) => at > {at})"
+        self.until(f"{later}.length > 1")
+        return self.page.evaluate(f"{later}.slice(0, 2).map(([time]) => time - probe.events.keydown)")
 
     def answered(self, event: str, act: Callable[[], None]) -> float:
         """Seconds from an event to the end of the first paint after it."""
@@ -212,19 +216,19 @@ def steering(session: Session, figures: Path) -> Iterator[Row]:
         ("", "Perplexity", [30], ""),
         ("a doubled perplexity shows (30 to 60)", "Perplexity", [60], "2,500 ms"),
     ]:
-        latencies = [session.steered(label, value) for value in values]
+        first, second = np.transpose([session.steered(label, value) for value in values])
         if name:
-            yield name, milliseconds(latencies), target
+            yield name, f"{milliseconds(first)}; the next frame by {milliseconds(second.max())}", target
 
 
 def streaming(session: Session) -> Iterator[Row]:
     log, shown = session.watch("images=pictures")
     given, iterations = log["frames"], shown[-1, 1]
     yield f"{iterations:,.0f} iterations, watched", report.seconds(log["ended"][0] - log["began"][0]), ""
-    arrived = np.isin(given, shown[:, 1]).sum()
-    yield "frames shown of those given", f"{arrived:,} of {len(given):,}", "all, up to 5 a second"
+    yield "frames shown of those sent", f"{np.isin(given, shown[:, 1]).sum():,} of {len(given):,}", "all"
     pace = (shown[-1, 1] - shown[0, 1]) / (shown[-1, 0] - shown[0, 0])
-    yield "frames shown a second", f"{rate(shown[:, 0]):.1f}, at {pace:.1f} iterations a second", ""
+    result = f"{rate(shown[:, 0]):.1f}, at {pace:.1f} iterations a second"
+    yield "frames shown a second", result, "one for each iteration, up to 5"
 
 
 def navigating(session: Session) -> Iterator[Row]:

@@ -51,7 +51,8 @@ def stage_seconds(run: Run, parts: dict[int, int], sort: bool = False) -> float:
     counts = np.array([parts.get(stage, 0) for stage in Stage])
     still = settings.motion._replace(learning_rate=0.0, momentum=0.0)
     opening = opening_for(settings.method, settings.theta, settings.expansion_order, len(stepper.layout.axes))
-    plan = Plan(counts, 0 if sort else 1, 1, still, opening, (0, 0 if sort else stepper.layout.n), np.ones(1))
+    n_walks, targets = parts.get(Stage.REPEL_AND_ATTRACT, 0), (0, 0 if sort else stepper.layout.n)
+    plan = Plan(counts, n_walks, 0 if sort else 1, 1, still, opening, targets, np.ones(1))
     memory = stepper._edges, stepper._tables[0], stepper.field, stepper.tree, stepper._walks[0]
     return fastest(lambda: iterate(new_board(), plan, stepper.layout, *memory))
 
@@ -73,7 +74,7 @@ def main(points: np.ndarray) -> None:
         sorts, spread = sorts + (stepper.tree.sorted_spread[0] != spread), stepper.tree.sorted_spread[0]
 
     edges, links = stepper._edges, stepper.tree.links
-    walk = {Stage.REPEL: 1}
+    walk = {Stage.REPEL_AND_ATTRACT: 1}
     repelling = stage_seconds(run, walk)
     sorting = stage_seconds(run, walk | {Stage.SORT_AND_ATTRACT: 1}, sort=True) * sorts / run.iteration
     attracting = stage_seconds(run, {Stage.SORT_AND_ATTRACT: 1 + len(edges.place_mask)})

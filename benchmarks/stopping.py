@@ -16,30 +16,28 @@ from report import publish, table
 Environment = dict[str, str]
 
 _START = """
-import atexit, pathlib, time, numpy, tsnewidget
+import pathlib, time, numpy, tsnewidget
 w = tsnewidget.TSNEWidget(numpy.load({file!r})["points"][:{rows}])
-stage = lambda: w._worker.stage or ("", 0)
-while not ({reached}): time.sleep(0.01)
+stage = lambda: (w._worker.stage or [w.status])[0]
+while stage() != {stage!r}: time.sleep(0.01)
 time.sleep({delay})
-# Python calls this once the engine's threads have ended.
+assert stage() == {stage!r}, f"The run has gone on to {{stage()}}."
 stamp = lambda name: pathlib.Path({folder!r}, name).write_text(str(time.time()))
-atexit.register(stamp, "ended")
+stamp("asked");
 """
 _CLOSE = """
-atexit.unregister(stamp)
-thread = stage()[0] != "compiling" and w._worker._thread
-stamp("asked")
+thread = w._worker._thread
 w.close()
 thread and thread.join()
 stamp("ended")
 """
-#: Stage → (rows, the sign that it is under way, seconds to let it go on).
+#: Stage → (rows, seconds to let it go on).
 STAGES = {
-    "none: the run has finished": (2000, "w.status == 'finished'", 0),
-    "compiling": (2000, "stage()[0] == 'compiling'", 3),
-    "neighbours": (None, "stage()[0] == 'neighbours'", 5),
-    "affinities": (None, "stage()[0] == 'affinities'", 1),
-    "iterating": (None, "w.iteration", 1),
+    "finished": (2000, 0),
+    "compiling": (2000, 0.5),
+    "neighbours": (None, 5),
+    "affinities": (None, 1),
+    "running": (None, 1),
 }
 
 
@@ -48,12 +46,12 @@ def close(start: str, environment: Environment) -> None:
 
 
 def leave(start: str, environment: Environment) -> None:
-    subprocess.run([sys.executable, "-c", start + "stamp('asked')"], env=environment, check=True)
+    subprocess.run([sys.executable, "-c", start], env=environment, check=True)
 
 
 def restart(start: str, environment: Environment) -> None:
     manager, client = start_new_kernel(env=environment)
-    assert client.execute_interactive(start + "stamp('asked');")["content"]["status"] == "ok"
+    assert client.execute_interactive(start)["content"]["status"] == "ok"
     client.stop_channels()
     manager.shutdown_kernel(restart=True)
 
@@ -64,13 +62,12 @@ def main() -> None:
     file = str(dataset_file("mnist-1120000", parser.parse_args().mnist))
 
     def timed(way: Callable[[str, Environment], None], stage: str) -> str:
-        rows, reached, delay = STAGES[stage]
+        rows, delay = STAGES[stage]
         with tempfile.TemporaryDirectory() as folder:
-            start = _START.format(file=file, rows=rows, reached=reached, delay=delay, folder=folder)
+            start = _START.format(file=file, rows=rows, stage=stage, delay=delay, folder=folder)
             way(start, os.environ | ({"NUMBA_CACHE_DIR": folder} if stage == "compiling" else {}))
-            gone = time.time()
-            asked, ended = (float(Path(folder, name).read_text()) for name in ("asked", "ended"))
-        return f"{ended - asked:.2f} s" + f" ({gone - asked:.2f} s)" * (way is not close)
+            ended = float(Path(folder, "ended").read_text()) if way is close else time.time()
+            return f"{ended - float(Path(folder, 'asked').read_text()):.2f} s"
 
     rows = [[stage, *(timed(way, stage) for way in (close, leave, restart))] for stage in STAGES]
     publish("performance.md", "stopping", table(["stage", "`close()`", "exit", "kernel restart"], rows))

@@ -11,6 +11,13 @@ from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 
 ROOT = Path(__file__).parents[1]
+FIT = """
+import hashlib, numpy, tsnewidget
+X = numpy.random.default_rng(0).normal(size=(900, 8))
+widget = tsnewidget.TSNEWidget(X, max_iter=280, init="random").wait()
+assert widget.iteration == 280 and numpy.isfinite(widget.embedding).all()
+print(hashlib.sha256(widget.embedding).hexdigest())
+"""
 
 
 def test_a_wheel_built_from_the_sdist_is_whole_and_works_where_nothing_is_writable(tmp_path):
@@ -40,8 +47,7 @@ for folder in (os.path.expanduser("~"), os.path.dirname(tsnewidget.__file__)):
         sys.exit(f"{folder} is writable")
     except PermissionError:
         pass
-widget = tsnewidget.TSNEWidget([[0, 1], [1, 0], [2, 2], [3, 1], [5, 5]], max_iter=20).wait()
-assert widget.iteration == 20 and numpy.isfinite(widget.embedding).all()
+exec(sys.argv[1])
 assert ".tsne-stage" in widget._css and "class Painter" in tsnewidget.widget.assets.script()
 assert "sklearn" not in sys.modules
 """
@@ -49,6 +55,14 @@ assert "sklearn" not in sys.modules
     mortal = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] if os.geteuid() == 0 else []
     environment = {"PATH": os.defpath, "HOME": str(installed)}
     ended = subprocess.run(
-        [*mortal, sys.executable, "-c", code], cwd=installed, env=environment, capture_output=True, text=True
+        [*mortal, sys.executable, "-c", code, FIT],
+        cwd=installed,
+        env=environment,
+        capture_output=True,
+        text=True,
     )
     assert (ended.returncode, ended.stderr) == (0, "")
+
+    # That process had to compile. The second of these finds every kernel in the cache.
+    outputs = [subprocess.check_output([sys.executable, "-c", FIT], env=environment, text=True) for _ in "12"]
+    assert outputs == [ended.stdout] * 2

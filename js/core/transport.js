@@ -91,7 +91,8 @@ export class Transport {
     if (this.#model.send) {
       // Even a timer of no length would wait for the page to be drawn.
       const early = this.#flushed + GATHER - performance.now();
-      if (!this.#unsent.size) (early > 0 ? setTimeout : queueMicrotask)(() => this.#flush(), early);
+      const flush = () => this.#flush();
+      if (!this.#unsent.size) early > 0 ? setTimeout(flush, early) : queueMicrotask(flush);
       this.#unsent.set(name, { value, release: this.#unsent.get(name)?.release ?? this.#store.hold(name) });
     }
     this.#store.put(name, value);
@@ -134,7 +135,8 @@ export class Transport {
       this.#updated = performance.now();
       this.#take(message);
       // The receipt goes once the frame is painted, so that the kernel sends no faster than this view draws.
-      if (message.asks) requestAnimationFrame(() => this.#send({}));
+      const { receipt } = message;
+      if (receipt) requestAnimationFrame(() => this.#send({ receipt }));
       if (message.unheard) this.ping();
       return;
     }

@@ -20,7 +20,7 @@ const STAGES = {
 export function playback(app) {
   if (!app.live) return;
   const playing = () => ["preparing", "running"].includes(app.get("state").status);
-  const command = (/** @type {string} */ name) => app.request("command", { name });
+  const command = (/** @type {string} */ name) => app.order("command", { name });
   const toggle = () => command(playing() ? "pause" : "start");
   const play = iconButton("Play", PLAY, toggle);
   const step = iconButton("Step", STEP, () => command("step"));

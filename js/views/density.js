@@ -73,9 +73,12 @@ export function density(app) {
 /** @param {import("../core/app.js").App} app */
 function classMenu(app) {
   const box = element("div");
+  let listed = "";
   app.watch("coloring", (coloring) => {
     /** @type {string[]} */
     const labels = coloring?.labels?.slice(0, MOST_CLASSES) ?? [];
+    if (listed === JSON.stringify(labels)) return;
+    listed = JSON.stringify(labels);
     /** @type {[string | null, string][]} */
     const choices = [[null, "All, blended"]];
     for (const label of labels) choices.push([label, label]);

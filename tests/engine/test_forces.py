@@ -4,29 +4,18 @@ import itertools
 
 import numpy as np
 import pytest
+from runs import advanced, run_of
+from scipy import sparse
 from scipy.optimize import brentq
 from scipy.spatial.distance import cdist
 from scipy.stats import entropy
 from sklearn.datasets import load_digits
 
 from tsnewidget.engine.affinities import calibrate, conditional
-from tsnewidget.engine.run import Run
-from tsnewidget.engine.threads import Threads
-from tsnewidget.inputs import read
-from tsnewidget.parameters import Parameters
+from tsnewidget.engine.descent.edges import pack_edges
+from tsnewidget.engine.threads import Threads, silent
 
 DIGITS = load_digits().data + np.random.default_rng(0).normal(0, 0.01, (1797, 64))  # no ties in distance
-
-
-def new_run(X, **given):
-    parameters = Parameters(**given)
-    return Run(read(X, parameters).data, parameters)
-
-
-def finished(run):
-    while not run.finished:
-        run.advance(1000)
-    return run
 
 
 def dense_p(X, perplexity):
@@ -60,9 +49,9 @@ def followed_gradient(X, Y, **given):
     """Read off one step from rest, in which every gain is 0.8."""
     rate = 1e6
     plain = {"early_exaggeration_iter": 0, "learning_rate": rate, "max_step": np.inf, "max_iter": 1}
-    run = new_run(X, init=Y, n_components=Y.shape[1], **plain, **given)
+    run = run_of(X, init=Y, n_components=Y.shape[1], **plain, **given)
     start = run.layout()
-    return (start - finished(run).layout()) / (0.8 * rate), run
+    return (start - advanced(run).layout()) / (0.8 * rate), run
 
 
 def relative_error(found, true):
@@ -76,12 +65,12 @@ def digits_p():
 
 @pytest.fixture(scope="module", params=[1, 2, 3])
 def half_formed(request):
-    return finished(new_run(DIGITS, n_components=request.param, max_iter=300)).layout().astype(float)
+    return advanced(run_of(DIGITS, n_components=request.param, max_iter=300)).layout().astype(float)
 
 
 @pytest.mark.parametrize("perplexity", [1.5, 5, 30, 120, 298])
 def test_each_row_has_the_perplexity_asked_for(perplexity):
-    run = new_run(DIGITS[:300], perplexity=perplexity)
+    run = run_of(DIGITS[:300], perplexity=perplexity)
     for row in range(300):
         rows, p = run.neighbors_of(row)
         assert len(rows) == min(299, int(3 * perplexity))
@@ -163,17 +152,17 @@ def test_reported_error_is_the_true_error(half_formed, digits_p, theta):
 
 @pytest.mark.parametrize("given", [{}, {"exaggeration": 3}, {"theta": 1, "expansion_order": 0}, {"theta": 0}])
 def test_divergence_is_that_of_the_final_map(digits_p, given):
-    run = finished(new_run(DIGITS, max_iter=400, **given))
+    run = advanced(run_of(DIGITS, max_iter=400, **given))
     assert run.divergence() == pytest.approx(kl(digits_p, run.layout()), rel=1e-3)
 
 
 @pytest.mark.parametrize("iterations", [100, 500])
 def test_forces_are_about_as_accurate_in_both_phases(iterations):
-    assert finished(new_run(DIGITS, max_iter=iterations)).gradient_error().of_forces < 0.1
+    assert advanced(run_of(DIGITS, max_iter=iterations)).gradient_error().of_forces < 0.1
 
 
 def test_the_live_estimate_follows_the_divergence():
-    run = finished(new_run(DIGITS, max_iter=400))
+    run = advanced(run_of(DIGITS, max_iter=400))
     assert run.estimate_divergence() == pytest.approx(run.divergence(), rel=0.01)
 
 
@@ -185,7 +174,7 @@ def test_an_explanation_counts_every_point_once(half_formed, digits_p, method):
         "theta": 0.3,
         "early_exaggeration_iter": 0,
     }
-    run = new_run(DIGITS, init=half_formed, **given)
+    run = run_of(DIGITS, init=half_formed, **given)
     attraction, repulsion = forces(digits_p, half_formed)
     for row in (0, 900, 1796):
         found = run.explain(row)
@@ -194,3 +183,24 @@ def test_an_explanation_counts_every_point_once(half_formed, digits_p, method):
         assert np.all((found.path.lower <= half_formed[row]) & (half_formed[row] <= found.path.upper))
         assert relative_error(-4 * found.attraction, attraction[row]) < 1e-3
         assert relative_error(-4 * found.repulsion, repulsion[row]) < 0.05
+
+
+@pytest.mark.parametrize("n_threads", [1, 64])
+def test_packed_edges_are_the_symmetric_p_in_any_number_of_bands(n_threads):
+    n, k, rng = 64 * 512, 6, np.random.default_rng(0)
+    indices = (np.arange(n)[:, None] + rng.integers(1, n // k, (n, k)).cumsum(axis=1)) % n
+    distances = np.sort(rng.random((n, k), np.float32), axis=1)
+    affinities = calibrate(indices.astype(np.int32), distances, 2, Threads(1))
+    half = sparse.csr_array(
+        (conditional(affinities, np.arange(n)).ravel(), indices.ravel(), np.arange(n + 1) * k)
+    )
+    edges, _ = pack_edges(affinities, 0, Threads(n_threads), silent)
+
+    rows = np.repeat(np.arange(n), np.diff(edges.span).ravel())
+    words, chunks = (
+        edges.words[np.concatenate([np.arange(*span) for span in edges.span])],
+        rows // edges.chunk_size,
+    )
+    partners = edges.partners[edges.partner_start[chunks] + (words & edges.place_mask[chunks])]
+    packed = sparse.coo_array((words * edges.unit[rows], (edges.point[rows], partners)), (n, n))
+    assert abs(packed - (half + half.T) / (2 * n)).max() < 1e-4 / n

@@ -6,27 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from runs import advanced, run_of
 from scipy.spatial import KDTree
 from sklearn.datasets import load_digits, load_iris, make_blobs
 from sklearn.manifold import trustworthiness
 
 from tsnewidget.engine.descent import stepper
 from tsnewidget.engine.run import Run
-from tsnewidget.inputs import read
 from tsnewidget.parameters import Parameters
 
 DIGITS, LABELS = load_digits(return_X_y=True)
 
 
 def new_run(X=DIGITS, **given):
-    parameters = Parameters(**{"max_iter": 320} | given)
-    return Run(read(X, parameters).data, parameters)
-
-
-def advanced(run, to=10**9):
-    while not run.finished and run.iteration < to:
-        run.advance(to - run.iteration)
-    return run
+    return run_of(X, **{"max_iter": 320} | given)
 
 
 def map_of(X=DIGITS, **given):
@@ -121,6 +114,18 @@ def test_live_changes_equal_a_schedule_and_replay(plain):
     assert not np.array_equal(steered, plain)
     np.testing.assert_array_equal(map_of(schedule=schedule | {100: schedule[100] | {"theta": 0.3}}), steered)
     np.testing.assert_array_equal(advanced(Run(run.data, run.replay())).layout(), steered)
+
+
+@pytest.mark.parametrize("change", [{"theta": 0.2}, {"exaggeration": 4}])
+def test_a_change_is_stepped_with_before_the_edges_follow_it(change):
+    run, stages = advanced(new_run(), 270), []
+    run.change(**change)
+    run.divergence(), run.explain(5), run.prepare(lambda stage, _: stages.append(stage))
+    assert (run.advance(10, lambda stage, _: stages.append(stage)), stages) == (1, [])
+    assert not np.array_equal(run.layout(), advanced(new_run(), 271).layout())
+    run.advance(1, lambda stage, _: stages.append(stage))
+    assert set(stages) == {"affinities"}
+    np.testing.assert_array_equal(advanced(run).layout(), map_of(schedule={270: change}))
 
 
 def test_a_finished_map_carries_on_and_a_restart_takes_that_back():

@@ -45,8 +45,8 @@ class Listener:
             self._replies[message["id"]] = message
             return
         self.updates.append(message)
-        if self.acknowledges and message["asks"]:
-            self._send({})
+        if self.acknowledges and message["receipt"]:
+            self._send({"receipt": message["receipt"]})
 
 
 @pytest.fixture

@@ -164,6 +164,16 @@ def test_each_map_in_a_box_has_a_picture_until_it_leaves(kernel):
     assert ["image/png" in output for output in outputs(shown + left)] == [False, False, True]
 
 
+def test_boxes_leave_no_pictures_to_be_sent_for_ever(kernel):
+    kernel.run("w = TSNEWidget(X, max_iter=9).wait()")
+    for _ in range(12):
+        shown = kernel.run("box = ipywidgets.HBox([w])\nbox")
+    later = kernel.run("w.max_iter = 10\nw.wait();")
+    assert 0 < len({content["transient"]["display_id"] for kind, content in later if "display" in kind}) <= 4
+    left = kernel.run("w.close()\nbox.children = []")
+    assert not any("image/png" in output for output in outputs(shown + later + left))
+
+
 def test_other_boxes_are_displayed_as_ever(kernel):
     kinds = [kind for kind, _ in kernel.run("ipywidgets.VBox([ipywidgets.Button()])")]
     assert (kinds.count("execute_result"), kinds.count("display_data")) == (1, 0)

@@ -154,3 +154,11 @@ def test_the_colouring_follows_the_map_and_judging_leaves_the_run_alone(make, bl
     until(lambda: np.allclose(widget._color_column.numbers, expected))
     assert widget.quality().neighbors_kept > early.neighbors_kept
     assert_array_equal(widget.embedding, TSNE(max_iter=300).fit_transform(blobs[0]))
+
+
+@pytest.mark.parametrize("name", ["view", "color", "perplexity"])
+def test_what_belongs_to_the_maps_cannot_be_assigned_to_the_comparison(blobs, name):
+    comparison = compare(blobs[0], perplexity=[5, 9], autostart=False)
+    with pytest.raises(AttributeError, match=rf"c\.maps\[0\]\.{name}"):
+        setattr(comparison, name, None)
+    comparison.close()

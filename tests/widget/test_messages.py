@@ -1,10 +1,12 @@
 """What goes to the views, and how much of it."""
 
+import json
 import math
 import types
 
 import numpy as np
 import pytest
+from bokeh.models import Range1d
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tsnewidget.widget import transport
@@ -86,6 +88,51 @@ def test_a_silent_view_is_sent_ever_less_and_then_nothing(make, listen, monkeypa
     widget.send = view._receive
     view.request("ping")
     assert channel.ready(0)
+
+
+def test_receipts_are_rare_and_an_old_one_lets_no_backlog_grow(make, listen, monkeypatch):
+    widget = make(autostart=False).wait()
+    view, channel = listen(widget), widget._broadcast.transport
+    clock = types.SimpleNamespace(now=transport.time.monotonic())
+    monkeypatch.setattr(transport, "time", types.SimpleNamespace(monotonic=lambda: clock.now))
+
+    def stream_for_two_seconds():
+        view.updates.clear()
+        for _ in range(32):
+            clock.now += 1 / 16
+            if channel.ready(0):
+                channel.update({})
+        return len(view.updates), [update["receipt"] for update in view.updates if update["receipt"]]
+
+    count, receipts = stream_for_two_seconds()
+    assert (count, len(receipts)) == (32, 4)
+    view.acknowledges = False
+    count, receipts = stream_for_two_seconds()
+    assert count < 16
+    channel.update({})
+    view._send({"receipt": receipts[0]})
+    assert not channel.ready(0)
+    view._send({"receipt": channel._asks})
+    assert channel.ready(0)
+
+
+def test_the_first_step_with_a_change_is_sent_out_of_turn(make, listen, until):
+    widget = make(speed=200, max_iter=10**6, autostart=False)
+    view, widget._broadcast._frame_interval = listen(widget), 1e6
+    widget.start()
+    until(lambda: widget.iteration > 10)
+    widget.exaggeration = 2
+    (at,) = until(lambda: widget._worker.run.changes)
+    until(lambda: widget.iteration > at + 1)
+    assert at + 1 in [frame["iteration"] for frame in view.frames]
+
+
+def test_the_raster_keeps_its_ranges_beside_the_users_own(make):
+    widget = make(autostart=False)
+    widget.figure.extra_y_ranges = {"mine": Range1d()}
+    widget._about_to_show()
+    plot = json.loads(widget._figure)["doc"]["roots"][0]["attributes"]
+    assert {name for name, _ in plot["extra_y_ranges"]["entries"]} == {"mine", "frame"}
 
 
 def test_a_view_can_call_only_requests_and_assign_only_settings(make, listen):

@@ -149,3 +149,9 @@ def test_paper_only_sets_parameters(blobs):
     widget = TSNEWidget.paper(blobs[0], theta=0.2, autostart=False)
     assert {name: getattr(widget, name) for name in PAPER} == PAPER | {"theta": 0.2}
     widget.close()
+
+
+@pytest.mark.parametrize("name", ["hover", "images"])
+def test_what_only_the_call_takes_cannot_be_assigned(make, name):
+    with pytest.raises(AttributeError, match=f"{name} cannot change"):
+        setattr(make(autostart=False), name, None)

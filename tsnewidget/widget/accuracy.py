@@ -55,6 +55,8 @@ class Gauge:
             self._approximation, self._seconds, self._steps = approximation, 0.0, 0
         self._seconds += seconds
         self._steps += steps
+        if self._on_trial and self._steps == 1:  # which still had the former θ's edges
+            return
         tried = self._on_trial and (self._steps >= _TRIAL_STEPS or self._seconds >= _TRIAL_SECONDS)
         if tried or now >= self._due:
             self.read(run)

@@ -90,11 +90,15 @@ class Announcer:
         return [(name, old[name], new) for name, new in self._announced.items() if new != old[name]]
 
 
+def cannot_change(name: str) -> AttributeError:
+    return AttributeError(
+        f"{name} cannot change once a widget is made. Make another: TSNEWidget(X, {name}=...)."
+    )
+
+
 def _fixed(name: str) -> property:
     def refuse(_: Any, value: Any) -> None:
-        raise AttributeError(
-            f"{name} cannot change once a widget is made. Make another: TSNEWidget(X, {name}=...)."
-        )
+        raise cannot_change(name)
 
     return property(lambda widget: getattr(widget._worker.run.requested, name), refuse)
 

@@ -32,7 +32,7 @@ class Broadcast(Audience):
         self._frame_interval = min(_LEAST_INTERVAL + rows / 1e6, 0.19)
         self._hush = min(rows / 1e6, _LONGEST_HUSH)
         self._sent = self._saved = -1
-        self._frame_sent_at = self._frame_due_at = 0.0
+        self._frame_sent_at = self._frame_due_at = self._steered_at = 0.0
         self._stage: str | None = None
         self._saved_at = time.monotonic()
         self._lock = threading.Lock()
@@ -45,7 +45,8 @@ class Broadcast(Audience):
 
     def woken(self) -> None:
         """This reaches even a view that hears only the kernel's own thread. It then asks for more."""
-        self._hurry()
+        # The first frame after an order does not wait its turn, so that a control feels direct.
+        self._frame_due_at = min(self._frame_due_at, self._frame_sent_at + _LEAST_INTERVAL)
         if self.transport.ready(_STATE_INTERVAL):
             self.transport.update({"state": self.state()})
 
@@ -62,8 +63,8 @@ class Broadcast(Audience):
 
     def stepped(self, steered: bool = False) -> None:
         run, stride = self.worker.run, self.stride()
-        if steered:
-            self._hurry()
+        if steered and time.monotonic() - self._steered_at >= _LEAST_INTERVAL:
+            self._steered_at, self._frame_due_at = time.monotonic(), 0
         # A rare frame is kept until it can be sent; with a stride of 1 a newer one is always at hand.
         if run.iteration % stride == 0 and (self._frame_is_due() or (stride > 1 and self.transport.watched)):
             self.worker.look()
@@ -84,10 +85,6 @@ class Broadcast(Audience):
                 self._send_frame(snapshot)
         elif self.transport.ready(2 * self._frame_interval + _STATE_INTERVAL):
             self.transport.update({"state": self.state()})
-
-    def _hurry(self) -> None:
-        """The first frame after an order does not wait its turn, so that a control feels direct."""
-        self._frame_due_at = min(self._frame_due_at, self._frame_sent_at + _LEAST_INTERVAL)
 
     def _frame_is_due(self) -> bool:
         # Just before a change takes effect, a frame would only hold up the one that shows it.

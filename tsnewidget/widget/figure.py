@@ -10,6 +10,8 @@ from bokeh.themes import Theme
 # For what the user adds and leaves unstyled. This grey can be read on a light page and on a dark one.
 _GREY = "#7c7c7c"
 _AXIS_PARTS = ("axis_line", "major_tick_line", "minor_tick_line", "axis_label_text", "major_label_text")
+#: The raster always fills the frame, so it has ranges of its own that never move.
+_FRAME = "frame"
 _THEME = Theme(
     json={
         "attrs": {
@@ -37,15 +39,17 @@ def new_figure() -> figure:
         outline_line_color=None,
     )
     plot.grid.visible = False
-    # The raster always fills the frame, so it has ranges of its own that never move.
-    plot.extra_x_ranges, plot.extra_y_ranges = {"frame": Range1d()}, {"frame": Range1d()}
     pixels = ColumnDataSource({"image": []})
-    raster = plot.image_rgba(x=0, y=0, dw=1, dh=1, source=pixels, origin="top_left", name="raster")  # type: ignore[call-arg]
-    raster.x_range_name = raster.y_range_name = "frame"
+    raster = plot.image_rgba(source=pixels, origin="top_left", name="raster")  # type: ignore[call-arg]
+    raster.glyph.update(x=0, y=0, dw=1, dh=1)
+    raster.x_range_name = raster.y_range_name = _FRAME
     marks = ColumnDataSource({name: [] for name in ("x", "y", "size", "color")})
     plot.scatter(source=marks, size="size", fill_color="color", fill_alpha=0.8, line_color=None, name="marks")
     return plot
 
 
 def figure_json(plot: figure) -> str:
+    # Only now, since assigning extra ranges of their own is how users add any.
+    plot.extra_x_ranges = {**plot.extra_x_ranges, _FRAME: Range1d()}
+    plot.extra_y_ranges = {**plot.extra_y_ranges, _FRAME: Range1d()}
     return json.dumps(json_item(plot, theme=_THEME))

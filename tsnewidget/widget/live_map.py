@@ -12,7 +12,7 @@ from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Input, read
 from tsnewidget.parameters import NAMES, PAPER, Parameters, refuse_unknown
 from tsnewidget.widget import assets
-from tsnewidget.widget.attributes import Announcer, ParameterAttributes, Shared, at_least
+from tsnewidget.widget.attributes import Announcer, ParameterAttributes, Shared, at_least, cannot_change
 from tsnewidget.widget.broadcast import Broadcast
 from tsnewidget.widget.figure import figure_json, new_figure
 from tsnewidget.widget.hosting.cells import release_on_rerun
@@ -56,9 +56,7 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
         autostart: bool = True,
         **keywords: Any,
     ) -> None:
-        names = self.trait_names(setting=True)
-        refuse_unknown(keywords, [*NAMES, *names, "color", "hover", "images", "autostart"])
-        settings = {name: keywords.pop(name) for name in names if name in keywords}
+        settings = self._pop_settings(keywords)
         parameters = Parameters(**keywords)
         given, run = self._read(X, parameters, color=color, hover=hover, images=images)
 
@@ -79,6 +77,13 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
         self._own_layout = self.layout  # a widget too; the user may put another in its place
         release_on_rerun(self)
         (self._worker.play if autostart else self._worker.pause)()
+
+    @classmethod
+    def _pop_settings(cls, keywords: dict[str, Any]) -> dict[str, Any]:
+        """Take the display's settings out of a call's keywords, and leave the run's parameters."""
+        names = cls.class_trait_names(setting=True)
+        refuse_unknown(keywords, [*NAMES, *names, "color", "hover", "images", "autostart"])
+        return {name: keywords.pop(name) for name in names if name in keywords}
 
     def _take(self, given: Input, run: Run) -> None:
         rows = given.table.n_rows
@@ -170,6 +175,8 @@ class LiveMap(anywidget.AnyWidget, ParameterAttributes):
     def __setattr__(self, name: str, value: Any) -> None:
         """A mistyped name would otherwise be taken in silence, and steer nothing."""
         is_new = not (name.startswith("_") or name in vars(self) or hasattr(type(self), name))
+        if is_new and name in ("hover", "images"):
+            raise cannot_change(name)
         if is_new and self.comm is not None:
             try:
                 refuse_unknown([name], [*NAMES, *self.trait_names(setting=True), "color", "selection"])

@@ -42,7 +42,7 @@ class Transport:
     def __init__(self, widget: Any) -> None:
         self._widget = widget
         self._lock = threading.Lock()
-        self._unseen = self._blind_bytes = 0
+        self._asks = self._unseen = self._blind_bytes = 0
         self._sent_at = self._asked_at = 0.0
         self._silent_since: float | None = None
         self._shown_at: float | None = None
@@ -85,9 +85,15 @@ class Transport:
             self._sent_at = now = time.monotonic()
             asks = now - self._asked_at >= _RECEIPT_INTERVAL
             if asks:
-                self._asked_at, self._silent_since = now, self._silent_since or now
-            self._unseen += self._silent_since is not None
-            packet = pack({"update": True, "asks": asks, "unheard": not self.watched, **news})
+                self._asks, self._asked_at, self._silent_since = (
+                    self._asks + 1,
+                    now,
+                    self._silent_since or now,
+                )
+            self._unseen += asks or self._unseen > 0
+            packet = pack(
+                {"update": True, "receipt": asks and self._asks, "unheard": not self.watched, **news}
+            )
             self._blind_bytes += max(len(packet), _LEAST_COUNTED_BYTES)
         self._widget.send({}, [packet])
 
@@ -102,8 +108,10 @@ class Transport:
     def _receive(self, _: Any, content: Any, buffers: list[memoryview]) -> None:
         message = unpack(buffers[0])
         with self._lock:
-            # Any message serves as a receipt, since the one asked for may have been lost.
-            self._heard, self._unseen, self._blind_bytes, self._silent_since = True, 0, 0, None
+            self._heard, self._blind_bytes, self._silent_since = True, 0, None
+            # An old receipt comes from a view that lags. Any request stands in for one that was lost.
+            if message.get("receipt", self._asks) == self._asks:
+                self._unseen = 0
         if "request" in message:
             self._answer(message["id"], lambda: self._handler(message["request"])(**message["details"]))
 

@@ -320,7 +320,7 @@ class Worker:
         if run.iteration % self.curve.spacing == 0 and (estimate := run.estimate_divergence()) is not None:
             self.curve.add(run.iteration, estimate)
         self._audience.stepped(steered)
-        if steered:
+        if steered and not (steps_owed or self._waiters):
             with self._lock:
                 self._lock.wait_for(lambda: overtaken() or self._jobs, self._audience.hush())
 

@@ -38,10 +38,12 @@ _SPINS, _PATIENCE = 2000, 2200
 
 
 class Stage(enum.IntEnum):
-    SORT_AND_ATTRACT = 0  # the sort is serial, so it is one part of a stage whose other parts attract
+    """Attraction needs no tree, so its chunks fill the time in which threads would wait."""
+
+    SORT_AND_ATTRACT = 0  # the serial sort, and then the first chunks
     REFIT_LEAVES = 1
     REFIT_BRANCHES = 2
-    REPEL = 3
+    REPEL_AND_ATTRACT = 3  # the walks, which never take equally long, and then the other chunks
     SUM_PAIRS = 4  # in place of the three before, for exact repulsion
     NORMALISE = 5
     MOVE = 6
@@ -49,6 +51,7 @@ class Stage(enum.IntEnum):
 
 class Plan(NamedTuple):
     parts: np.ndarray  # how many each stage has
+    n_walks: int
     first_iteration: int
     n_steps: int
     motion: Motion
@@ -59,9 +62,9 @@ class Plan(NamedTuple):
 
 def stage_parts(n_chunks: int, n_threads: int, exact_blocks: int) -> np.ndarray:
     """For exact repulsion if there are `exact_blocks`, and otherwise for the tree. No chunks, no move."""
-    walks = 1 if n_threads == 1 else 4 * n_threads
-    repulsion = [0, 0, 0, exact_blocks] if exact_blocks else [n_threads, 1, walks, 0]
-    return np.array([1 + n_chunks, *repulsion, 1, n_threads if n_chunks else 0])
+    later = 0 if exact_blocks else n_chunks // 2
+    repulsion = [0, 0, 0, exact_blocks] if exact_blocks else [n_threads, 1, n_threads + later, 0]
+    return np.array([1 + n_chunks - later, *repulsion, 1, n_threads if n_chunks else 0])
 
 
 @kernel
@@ -95,13 +98,19 @@ def iterate(
             elif spins > _SPINS:
                 give_way()
 
+        chunk = -1
+        if stage == Stage.SORT_AND_ATTRACT:
+            chunk = part - 1
+        elif stage == Stage.REPEL_AND_ATTRACT and part >= plan.n_walks:
+            chunk = len(edges.place_mask) - parts + part
+
         if stage == Stage.MOVE:
             if board[STEPS] > step:
                 move(layout, field, plan.normaliser[0], plan.motion, part, parts)
         elif peek(board, HALT):
             pass
-        elif stage == Stage.SORT_AND_ATTRACT and part > 0:
-            attract(layout, edges, part - 1, table)
+        elif chunk >= 0:
+            attract(layout, edges, chunk, table)
         elif stage == Stage.SUM_PAIRS:
             repel_exactly(layout, field, part)
         elif stage == Stage.NORMALISE:
@@ -114,12 +123,13 @@ def iterate(
                 refit_leaves(layout, tree, part, parts)
             elif stage == Stage.REFIT_BRANCHES:
                 refit_branches(tree)
-            elif stage == Stage.REPEL:
+            elif stage == Stage.REPEL_AND_ATTRACT:
                 first, length = plan.targets[0], plan.targets[1] - plan.targets[0]
-                start, stop = first + length * part // parts, first + length * (part + 1) // parts
+                start = first + length * part // plan.n_walks
+                stop = first + length * (part + 1) // plan.n_walks
                 if not repel(tree, plan.opening, start, stop, walk, board):
                     board[HALT] = WALK_FULL
-            elif plan.parts[Stage.REPEL.value]:
+            elif plan.n_walks:
                 due = tree.size[0] == 0 or (plan.first_iteration + step) % _SORT_EVERY == 0
                 if due or leaf_spread(layout, tree) > _LOOSENESS * tree.sorted_spread[0]:
                     if not build(layout, tree):

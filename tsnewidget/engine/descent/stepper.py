@@ -78,6 +78,7 @@ class Stepper:
         self.field = self.tree.field if self.tree and not exact else self._exact_field
         plan = Plan(
             parts=stage_parts(len(self._edges.place_mask), self._n_threads, len(self.field.members) * exact),
+            n_walks=0 if exact else self._n_threads,
             first_iteration=iteration,
             n_steps=n_steps,
             motion=settings.motion,

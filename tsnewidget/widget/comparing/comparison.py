@@ -14,7 +14,7 @@ from IPython.display import display
 
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Input
-from tsnewidget.parameters import NAMES, Parameters, refuse_unknown
+from tsnewidget.parameters import Parameters
 from tsnewidget.widget import assets
 from tsnewidget.widget.attributes import Shared
 from tsnewidget.widget.comparing.ranking import ranks
@@ -45,9 +45,7 @@ def compare(
 
     It takes the keywords of `TSNEWidget`. Each map is the one that its parameters give alone.
     """
-    names = TSNEWidget.class_trait_names(setting=True)
-    refuse_unknown(keywords, [*NAMES, *names, "color", "hover", "images", "autostart"])
-    settings = {name: keywords.pop(name) for name in names if name in keywords}
+    settings = TSNEWidget._pop_settings(keywords)
     each = variants(X, keywords, {"color": color, "hover": hover, "images": images})
     comparison = Comparison(each, {"replay_megabytes": REPLAY_MEGABYTES / len(each)} | settings)
     return comparison.start() if autostart else comparison
@@ -163,6 +161,12 @@ class Comparison(anywidget.AnyWidget):
         store = {"titles": self._titles, "ranks": self._ranks, "remarks": self._remarks}
         content = {"comparison": store, "common": common, "panes": own}
         Path(path).write_bytes(page(content))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """What belongs to the maps would otherwise be taken in silence, and change nothing."""
+        if not (name.startswith("_") or hasattr(type(self), name)) and hasattr(TSNEWidget, name):
+            raise AttributeError(f"A comparison has no {name} of its own. Assign c.maps[0].{name} instead.")
+        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         return f"<Comparison: {'; '.join(self._titles)}>"

@@ -18,7 +18,7 @@ def follow_boxes() -> None:
 def _display(box: Box) -> None:
     if hasattr(box, "_ipython_display_"):
         return box._ipython_display_()
-    if not (maps := _maps_in([box])):
+    if not (maps := [each for each in _maps_in([box]) if each.comm]):
         raise NotImplementedError  # IPython then displays it as usual
     for each in maps:
         each._repr_mimebundle_()  # as for a display of its own: it takes its figure, and expects a view
@@ -37,7 +37,7 @@ def _withdraw_departed(place: str, change: Any) -> None:
 
 
 def _maps_in(widgets: Iterable[Widget]) -> list[Any]:
-    return list(dict.fromkeys(each for each in _within(widgets) if hasattr(each, "_still") and each.comm))
+    return list(dict.fromkeys(each for each in _within(widgets) if hasattr(each, "_still")))
 
 
 def _within(widgets: Iterable[Widget]) -> Iterator[Widget]:

@@ -20,6 +20,8 @@ from tsnewidget.widget.hosting.boxes import follow_boxes
 from tsnewidget.widget.throttle import Throttle
 
 _BLANK = {"text/html": ""}
+#: Each run of a cell makes a new box. Only the pictures of the latest are kept up to date.
+_MOST_PLACES = 4
 
 
 class StillOutput:
@@ -29,7 +31,7 @@ class StillOutput:
         #: The class of the output's element.
         self.name = f"tsne-still-{secrets.token_hex(8)}"
         self._draw = draw
-        self._display_ids: set[str] = set()
+        self._display_ids: list[str] = []
         self._lock = threading.Lock()
         # Never at once: drawing would hold up the run or the control that called for it.
         self._updating = Throttle(self._update, interval=0.5, burst=0)
@@ -43,13 +45,17 @@ class StillOutput:
     def place(self, key: str) -> None:
         """Add an output to the running cell. Those with one `key` are withdrawn together."""
         display(_BLANK, raw=True, display_id=self.name + key)
-        self._display_ids.add(self.name + key)
+        with self._lock:
+            self._display_ids = [*self._without(key), self.name + key][-_MOST_PLACES:]
         self.refresh()
 
     def withdraw(self, key: str) -> None:
         with self._lock:
-            self._display_ids.discard(self.name + key)
+            self._display_ids = self._without(key)
             update_display(_BLANK, raw=True, display_id=self.name + key)
+
+    def _without(self, key: str) -> list[str]:
+        return [each for each in self._display_ids if each != self.name + key]
 
     def refresh(self) -> None:
         if self._display_ids:
@@ -65,7 +71,7 @@ class StillOutput:
             }
             metadata = {"image/png": {"width": picture.WIDTH}}
             with self._lock:
-                for display_id in list(self._display_ids):
+                for display_id in self._display_ids:
                     update_display(bundle, metadata=metadata, raw=True, display_id=display_id)
 
 
