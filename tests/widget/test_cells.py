@@ -174,6 +174,12 @@ def test_boxes_leave_no_pictures_to_be_sent_for_ever(kernel):
     assert not any("image/png" in output for output in outputs(shown + later + left))
 
 
+def test_a_box_with_a_closed_map_leaves_the_state_that_a_reloaded_page_asks_for(kernel):
+    kernel.run("box = ipywidgets.HBox([endless(), compare(X, perplexity=[5, 9])])")
+    kernel.run("for each in box.children: each.close()")
+    assert kernel.value("box.model_id in ipywidgets.Widget.get_manager_state()['state']")
+
+
 def test_other_boxes_are_displayed_as_ever(kernel):
     kinds = [kind for kind, _ in kernel.run("ipywidgets.VBox([ipywidgets.Button()])")]
     assert (kinds.count("execute_result"), kinds.count("display_data")) == (1, 0)

@@ -1,6 +1,7 @@
 """The Bokeh figure. It starts empty: js/ fills its two glyphs and moves its ranges."""
 
 import json
+from typing import Any
 
 from bokeh.embed import json_item
 from bokeh.models import ColumnDataSource, Range1d
@@ -40,8 +41,8 @@ def new_figure() -> figure:
     )
     plot.grid.visible = False
     pixels = ColumnDataSource({"image": []})
-    raster = plot.image_rgba(source=pixels, origin="top_left", name="raster")  # type: ignore[call-arg]
-    raster.glyph.update(x=0, y=0, dw=1, dh=1)
+    filling: dict[str, Any] = {"x": 0, "y": 0, "dw": 1, "dh": 1, "origin": "top_left"}
+    raster = plot.image_rgba(source=pixels, name="raster", **filling)
     raster.x_range_name = raster.y_range_name = _FRAME
     marks = ColumnDataSource({name: [] for name in ("x", "y", "size", "color")})
     plot.scatter(source=marks, size="size", fill_color="color", fill_alpha=0.8, line_color=None, name="marks")

@@ -60,10 +60,10 @@ class Plan(NamedTuple):
     normaliser: np.ndarray  # (1,) receives Z
 
 
-def stage_parts(n_chunks: int, n_threads: int, exact_blocks: int) -> np.ndarray:
+def stage_parts(n_chunks: int, n_threads: int, n_walks: int, exact_blocks: int) -> np.ndarray:
     """For exact repulsion if there are `exact_blocks`, and otherwise for the tree. No chunks, no move."""
     later = 0 if exact_blocks else n_chunks // 2
-    repulsion = [0, 0, 0, exact_blocks] if exact_blocks else [n_threads, 1, n_threads + later, 0]
+    repulsion = [0, 0, 0, exact_blocks] if exact_blocks else [n_threads, 1, n_walks + later, 0]
     return np.array([1 + n_chunks - later, *repulsion, 1, n_threads if n_chunks else 0])
 
 

@@ -14,7 +14,7 @@ from tsnewidget.engine.steering import Settings
 from tsnewidget.engine.threads import Threads
 from tsnewidget.parameters import MAX_TREE_COMPONENTS
 
-_POINTS_PER_THREAD = 400
+_POINTS_PER_THREAD, _POINTS_PER_WALK = 400, 50_000
 _POINTS_PER_NODE, _FIRST_WALK_ROOM = 6, 1 << 14
 
 
@@ -76,9 +76,12 @@ class Stepper:
     def _attempt(self, settings: Settings, iteration: int, n_steps: int, targets: range) -> int:
         exact = settings.method == "exact"
         self.field = self.tree.field if self.tree and not exact else self._exact_field
+        # Each walk repeats the top of the tree, so only a large map is cut finer than one walk a thread.
+        n_walks = 0 if exact else self._n_threads * min(4, 1 + self.layout.n // _POINTS_PER_WALK)
+        n_chunks, exact_blocks = len(self._edges.place_mask), len(self.field.members) * exact
         plan = Plan(
-            parts=stage_parts(len(self._edges.place_mask), self._n_threads, len(self.field.members) * exact),
-            n_walks=0 if exact else self._n_threads,
+            parts=stage_parts(n_chunks, self._n_threads, n_walks, exact_blocks),
+            n_walks=n_walks,
             first_iteration=iteration,
             n_steps=n_steps,
             motion=settings.motion,

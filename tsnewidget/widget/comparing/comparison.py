@@ -20,6 +20,7 @@ from tsnewidget.widget.attributes import Shared
 from tsnewidget.widget.comparing.ranking import ranks
 from tsnewidget.widget.comparing.still import still_of
 from tsnewidget.widget.comparing.variants import Variant, variants
+from tsnewidget.widget.hosting.boxes import Boxable
 from tsnewidget.widget.hosting.cells import release_on_rerun
 from tsnewidget.widget.hosting.still import StillOutput
 from tsnewidget.widget.judging import KEPT
@@ -81,7 +82,7 @@ class _Pane(TSNEWidget):
             self._judge_later()
 
 
-class Comparison(anywidget.AnyWidget):
+class Comparison(Boxable, anywidget.AnyWidget):
     """What `compare` returns. `maps` are its widgets, in the order of the values."""
 
     _titles = Shared()

@@ -9,6 +9,14 @@ from IPython.display import display
 from ipywidgets import Box, Stack, Widget
 
 
+class Boxable(Widget):
+    """Keeps its id once closed. If a box holds a widget with none, a reloaded page loads no widget at all."""
+
+    @property
+    def model_id(self) -> str:
+        return self.comm.comm_id if self.comm else self._model_id
+
+
 def follow_boxes() -> None:
     """From now on, the static picture of each map in a box is displayed after that box."""
     if shell := get_ipython():

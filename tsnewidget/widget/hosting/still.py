@@ -16,7 +16,7 @@ from IPython.display import display, update_display
 from tsnewidget.widget.attributes import Shared
 from tsnewidget.widget.coloring import Coloring
 from tsnewidget.widget.hosting import picture
-from tsnewidget.widget.hosting.boxes import follow_boxes
+from tsnewidget.widget.hosting.boxes import Boxable, follow_boxes
 from tsnewidget.widget.throttle import Throttle
 
 _BLANK = {"text/html": ""}
@@ -75,7 +75,7 @@ class StillOutput:
                     update_display(bundle, metadata=metadata, raw=True, display_id=display_id)
 
 
-class Still(Coloring):
+class Still(Boxable, Coloring):
     _still_name = Shared()
     _still: StillOutput | None = None
 
