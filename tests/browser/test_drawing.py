@@ -82,6 +82,16 @@ def test_pan_and_zoom_by_mouse_and_keys(offline):
     shows(whole)
 
 
+def test_a_raster_is_painted_anew_where_it_is_dragged(offline):
+    view = offline(np.random.default_rng(0).normal(size=(20_000, 2)))
+    before = view.pixels()
+    view.drag((100, 100), (120, 110), (140, 123))
+    view.root.page.mouse.move(0, 0)
+    after = view.pixels()
+    assert abs(after - before)[50:-50, 50:-50].mean() > 3
+    assert abs(np.roll(before, (23, 40), (0, 1)) - after)[50:-50, 50:-50].mean() < 0.5
+
+
 def test_the_camera_follows_until_the_user_takes_over(notebook):
     view = notebook.show("w = TSNEWidget(X, autostart=False)\nw")
     notebook.execute("w.step(260).wait()")

@@ -157,8 +157,6 @@ def test_the_colouring_follows_the_map_and_judging_leaves_the_run_alone(make, bl
 
 
 @pytest.mark.parametrize("name", ["view", "color", "perplexity"])
-def test_what_belongs_to_the_maps_cannot_be_assigned_to_the_comparison(blobs, name):
-    comparison = compare(blobs[0], perplexity=[5, 9], autostart=False)
+def test_what_belongs_to_the_maps_cannot_be_assigned_to_the_comparison(compare, name):
     with pytest.raises(AttributeError, match=rf"c\.maps\[0\]\.{name}"):
-        setattr(comparison, name, None)
-    comparison.close()
+        setattr(compare(perplexity=[5, 9], autostart=False), name, None)

@@ -85,11 +85,8 @@ class Transport:
             self._sent_at = now = time.monotonic()
             asks = now - self._asked_at >= _RECEIPT_INTERVAL
             if asks:
-                self._asks, self._asked_at, self._silent_since = (
-                    self._asks + 1,
-                    now,
-                    self._silent_since or now,
-                )
+                self._asks += 1
+                self._asked_at, self._silent_since = now, self._silent_since or now
             self._unseen += asks or self._unseen > 0
             packet = pack(
                 {"update": True, "receipt": asks and self._asks, "unheard": not self.watched, **news}
