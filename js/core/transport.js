@@ -1,7 +1,8 @@
 /** Messages to and from the kernel: requests with replies, settings, and the stream of states and frames. */
 
 import { pack, unpack } from "./packets.js";
-import { listen } from "./store.js";
+import { listen, onAbort } from "./store.js";
+import { pause } from "./turns.js";
 
 /** Settings are sent at most this often (ms), however fast a slider moves. */
 const GATHER = 40;
@@ -48,10 +49,10 @@ export class Transport {
     this.ping();
     // On a timer of its own: only a ping's reply ends the wait for a request that was lost, a greeting too.
     const timer = setInterval(() => this.#open.size && this.ping(), SILENCE / 2);
-    this.#signal.addEventListener("abort", () => clearInterval(timer));
+    onAbort(this.#signal, () => clearInterval(timer));
     let moved = await this.#greet();
     while (!this.#signal.aborted) {
-      await new Promise((resolve) => setTimeout(resolve, moved ? GATHER : SILENCE / 2));
+      await pause(moved ? GATHER : SILENCE / 2);
       const overdue = !this.#store.get("state").at_rest && performance.now() - this.#updated > SILENCE;
       moved = overdue && !document.hidden && (await this.#greet());
     }
