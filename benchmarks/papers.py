@@ -18,10 +18,10 @@ from scipy.spatial import KDTree
 from yardstick import score
 
 from tsnewidget import TSNE
-from tsnewidget.engine.descent.layout import field_at, new_layout
-from tsnewidget.engine.descent.stepper import Stepper
+from tsnewidget.engine.forces.layout import field_at, new_layout
+from tsnewidget.engine.optimizer.workspace import Workspace
 from tsnewidget.engine.run import Run
-from tsnewidget.engine.steering import Motion, Settings
+from tsnewidget.engine.schedule import Motion, Settings
 from tsnewidget.engine.threads import Threads
 from tsnewidget.inputs import read
 from tsnewidget.parameters import PAPER, Parameters
@@ -119,7 +119,7 @@ def repulsion_table(embedding: np.ndarray) -> str:
     n, sample = len(embedding), np.arange(0, len(embedding), 37)
 
     def ours(theta: float, method: str, expansion_order: int) -> np.ndarray:
-        survey = Stepper(new_layout(embedding), Threads(1))
+        survey = Workspace(new_layout(embedding), Threads(1))
         survey.take(Settings(30.0, method, theta, expansion_order, Motion(1.0, 0.0, 0.0, 1.0)))
         return 2 * field_at(survey.field, sample)[:, 1:] / survey.normaliser
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 import numpy as np
 from report import publish, table
 
-from tsnewidget.engine.descent.board import new_board
-from tsnewidget.engine.descent.iteration import Plan, Stage, iterate
-from tsnewidget.engine.descent.tree import CHILDREN, START, STOP
-from tsnewidget.engine.descent.walk import opening_for
+from tsnewidget.engine.forces.tree import CHILDREN, START, STOP
+from tsnewidget.engine.forces.walk import opening_for
+from tsnewidget.engine.jit.atomics import new_board
+from tsnewidget.engine.optimizer.iteration import Plan, Stage, iterate
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import serial_blas, silent
 from tsnewidget.inputs import read
@@ -47,14 +47,16 @@ def stage_seconds(run: Run, parts: dict[int, int], sort: bool = False) -> float:
 
     A sort happens only if a walk follows, so it gets one with no targets.
     """
-    stepper, settings = run._descent._stepper, run.settings
+    workspace, settings = run._optimizer._workspace, run.settings
     counts = np.array([parts.get(stage, 0) for stage in Stage])
     still = settings.motion._replace(learning_rate=0.0, momentum=0.0)
-    opening = opening_for(settings.method, settings.theta, settings.expansion_order, len(stepper.layout.axes))
-    n_walks, targets = parts.get(Stage.REPEL_AND_ATTRACT, 0), (0, 0 if sort else stepper.layout.n)
+    opening = opening_for(
+        settings.method, settings.theta, settings.expansion_order, len(workspace.layout.axes)
+    )
+    n_walks, targets = parts.get(Stage.REPEL_AND_ATTRACT, 0), (0, 0 if sort else workspace.layout.n)
     plan = Plan(counts, n_walks, 0 if sort else 1, 1, still, opening, targets, np.ones(1))
-    memory = stepper._edges, stepper._tables[0], stepper.field, stepper.tree, stepper._walks[0]
-    return fastest(lambda: iterate(new_board(), plan, stepper.layout, *memory))
+    memory = workspace._edges, workspace._tables[0], workspace.field, workspace.tree, workspace._walks[0]
+    return fastest(lambda: iterate(new_board(), plan, workspace.layout, *memory))
 
 
 def main(points: np.ndarray) -> None:
@@ -66,14 +68,14 @@ def main(points: np.ndarray) -> None:
     reading = timed(lambda: read(points, parameters, shown=False))
     run = Run(read(points, parameters).data, parameters)
     starting = timed(run.start)
-    searching = timed(lambda: run.groundwork.neighbors(30, silent))
+    searching = timed(lambda: run.cache.neighbors(30, silent))
     preparing = timed(run.prepare)
-    stepper, sorts, spread, iterating = run._descent._stepper, 0, 0.0, 0.0
+    workspace, sorts, spread, iterating = run._optimizer._workspace, 0, 0.0, 0.0
     while not run.finished:
         iterating += timed(lambda: run.advance(1))
-        sorts, spread = sorts + (stepper.tree.sorted_spread[0] != spread), stepper.tree.sorted_spread[0]
+        sorts, spread = sorts + (workspace.tree.sorted_spread[0] != spread), workspace.tree.sorted_spread[0]
 
-    edges, links = stepper._edges, stepper.tree.links
+    edges, links = workspace._edges, workspace.tree.links
     walk = {Stage.REPEL_AND_ATTRACT: 1}
     repelling = stage_seconds(run, walk)
     sorting = stage_seconds(run, walk | {Stage.SORT_AND_ATTRACT: 1}, sort=True) * sorts / run.iteration
@@ -82,11 +84,11 @@ def main(points: np.ndarray) -> None:
     moving = stage_seconds(run, {Stage.NORMALISE: 1, Stage.MOVE: 1})
     serial = sorting + stage_seconds(run, {Stage.REFIT_BRANCHES: 1, Stage.NORMALISE: 1})
 
-    target, source, lanes = stepper.trace(run.settings, range(n)).T
+    target, source, lanes = workspace.trace(run.settings, range(n)).T
     sizes, is_leaf = links[:, STOP] - links[:, START], links[target, CHILDREN] == 0
     pairs = (sizes[target] * sizes[source])[is_leaf & (lanes == 0)].sum()
     expansions = np.where(is_leaf, sizes[target] * (lanes != 0), np.bitwise_count(lanes)).sum()
-    scanned = run.groundwork.search(silent)._finder(96, run.threads, silent).work
+    scanned = run.cache.search(silent)._finder(96, run.threads, silent).work
 
     # (name, seconds, bytes that must move, multiplications that must be made)
     once = [

@@ -2,7 +2,7 @@
 
 import numba
 
-from tsnewidget.engine.compiling import subroutine
+from tsnewidget.engine.jit.compiling import subroutine
 
 
 def test_a_subroutine_leaves_no_machine_code_that_a_kernel_could_take_for_its_own():

@@ -11,8 +11,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import entropy
 from sklearn.datasets import load_digits
 
-from tsnewidget.engine.affinities import calibrate, conditional
-from tsnewidget.engine.descent.edges import pack_edges
+from tsnewidget.engine.affinities.gaussian import calibrate, conditional
+from tsnewidget.engine.affinities.packing import pack_edges
 from tsnewidget.engine.threads import Threads, silent
 
 DIGITS = load_digits().data + np.random.default_rng(0).normal(0, 0.01, (1797, 64))  # no ties in distance

@@ -21,8 +21,8 @@ SCIPY_NAMES = {"manhattan": "cityblock"}
 def judge_of(X, **keywords):
     parameters = Parameters(**keywords)
     run = Run(read(X, parameters).data, parameters)
-    neighbors = run.groundwork.neighbors(run.perplexity, silent)
-    return Judge(run.groundwork.data, neighbors)
+    neighbors = run.cache.neighbors(run.perplexity, silent)
+    return Judge(run.cache.data, neighbors)
 
 
 def rows_and_layout(count, width=6, axes=2):

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from sklearn.datasets import load_digits, load_iris, make_blobs
 from sklearn.manifold import trustworthiness
 
-from tsnewidget.engine.descent import stepper
+from tsnewidget.engine.optimizer import workspace
 from tsnewidget.engine.run import Run
 from tsnewidget.parameters import Parameters
 
@@ -87,8 +87,8 @@ def test_an_abandoned_preparation_is_taken_up_again(plain):
 
 
 def test_running_out_of_room_changes_no_bit(plain, monkeypatch):
-    monkeypatch.setattr(stepper, "_FIRST_WALK_ROOM", 20)
-    monkeypatch.setattr(stepper, "_POINTS_PER_NODE", 1000)
+    monkeypatch.setattr(workspace, "_FIRST_WALK_ROOM", 20)
+    monkeypatch.setattr(workspace, "_POINTS_PER_NODE", 1000)
     np.testing.assert_array_equal(map_of(), plain)
 
 
@@ -150,7 +150,7 @@ def test_a_change_that_changes_nothing_adds_nothing():
 def test_a_dropped_step_leaves_the_map_that_replay_gives(monkeypatch):
     run = advanced(new_run(), 50)
     with monkeypatch.context() as patch:
-        patch.setattr(stepper.Stepper, "take", lambda *_: 0)
+        patch.setattr(workspace.Workspace, "take", lambda *_: 0)
         assert run.advance(1) == 0
     np.testing.assert_array_equal(advanced(Run(run.data, run.replay())).layout(), run.layout())
 
@@ -204,7 +204,7 @@ def test_an_unknown_keyword_names_the_nearest(wrong, right):
 def test_a_sibling_shares_the_search_and_gives_the_map_it_gives_alone():
     first = advanced(new_run(perplexity=70))
     second = first.sibling(Parameters(perplexity=8, max_iter=320))
-    assert second.groundwork is first.groundwork
+    assert second.cache is first.cache
     np.testing.assert_array_equal(advanced(second).layout(), map_of(perplexity=8))
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 
-from tsnewidget.engine import simd
-from tsnewidget.engine.compiling import kernel
+from tsnewidget.engine.jit import simd
+from tsnewidget.engine.jit.compiling import kernel
 
 
 @simd.formula

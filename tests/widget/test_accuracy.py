@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 from tsnewidget import TSNE
 from tsnewidget.engine.accuracy import GradientError
-from tsnewidget.engine.steering import Settings
+from tsnewidget.engine.schedule import Settings
 from tsnewidget.widget import accuracy
 
 TREE = {"method": "dual_tree", "max_iter": 300}

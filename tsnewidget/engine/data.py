@@ -53,6 +53,11 @@ class Data:
         return np.searchsorted(np.maximum.accumulate(self.point_of_row), np.arange(self.n_points))
 
     @functools.cached_property
+    def counts(self) -> np.ndarray:
+        """(m,) how many rows each point stands for."""
+        return np.bincount(self.point_of_row, minlength=self.n_points)
+
+    @functools.cached_property
     def max_neighbors(self) -> int:
         if self.metric == "precomputed" and sparse.issparse(self.points):
             return int(np.diff(self.points.indptr).min())

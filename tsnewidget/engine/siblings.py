@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from tsnewidget.engine.affinities import neighbor_count
+from tsnewidget.engine.affinities.gaussian import neighbor_count
+from tsnewidget.engine.cache import Cache
 from tsnewidget.engine.data import Data
-from tsnewidget.engine.groundwork import Groundwork
 from tsnewidget.engine.neighbors import Neighbors, NeighborSearch, tier
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Progress
@@ -18,17 +18,17 @@ def sibling_runs(data: Data, each: Sequence[Parameters]) -> list[Run]:
     searches: dict[tuple[object, ...], _EveryTier] = {}
     runs: list[Run] = []
     for parameters in each:
-        if elder := next((run for run in runs if run.groundwork.serves(parameters)), None):
+        if elder := next((run for run in runs if run.cache.serves(parameters)), None):
             runs.append(elder.sibling(parameters))
             continue
         run = Run(data, parameters)
         key = tuple(getattr(run.requested, name) for name in _SEARCH_DEPENDS_ON)
-        run.groundwork = _OwnStart(searches.setdefault(key, _EveryTier(data, run.requested)), run.requested)
+        run.cache = _OwnStart(searches.setdefault(key, _EveryTier(data, run.requested)), run.requested)
         runs.append(run)
     return runs
 
 
-class _EveryTier(Groundwork):
+class _EveryTier(Cache):
     """A search keeps only its latest tier, and runs of different perplexity would take turns to drop it."""
 
     def __init__(self, data: Data, parameters: Parameters) -> None:
@@ -46,10 +46,10 @@ class _EveryTier(Groundwork):
         return self._tiers[width]
 
 
-class _OwnStart(Groundwork):
+class _OwnStart(Cache):
     """Runs that start differently, or in another number of dimensions, still have the same neighbours."""
 
-    def __init__(self, shared: Groundwork, parameters: Parameters) -> None:
+    def __init__(self, shared: Cache, parameters: Parameters) -> None:
         super().__init__(shared.data, parameters)
         self._shared = shared
 

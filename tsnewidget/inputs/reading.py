@@ -12,7 +12,7 @@ from tsnewidget.engine.data import Data
 from tsnewidget.engine.initialization import check_init
 from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.pca import fitting_bytes
-from tsnewidget.engine.steering import MAX_EXACT_POINTS, Steering
+from tsnewidget.engine.schedule import MAX_EXACT_POINTS, Scheduler
 from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.inputs.annotated import AnnDataTable, is_anndata
 from tsnewidget.inputs.arrays import ArrayTable, as_dense, is_dask, is_out_of_core
@@ -100,7 +100,7 @@ def read(
     _check_memory(table, parameters, shown)
     if table.n_rows > MAX_EXACT_POINTS:  # what the run would refuse at this size, before the data is read
         outline = np.broadcast_to(0, table.n_rows)
-        Steering(parameters, Data(outline, "euclidean", outline))
+        Scheduler(parameters, Data(outline, "euclidean", outline))
 
     if shown:
         table.detach()

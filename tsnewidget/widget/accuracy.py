@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tsnewidget.engine.accuracy import GradientError
 from tsnewidget.engine.run import Run
-from tsnewidget.engine.steering import Settings
+from tsnewidget.engine.schedule import Settings
 from tsnewidget.widget.live_map import LiveMap
 
 #: A measurement is followed by a rest of this many times its own cost, and of at least these seconds.

@@ -76,7 +76,7 @@ class AddedPoints(LiveMap):
 
 
 def _nearest_rows(run: Run, points: Any) -> np.ndarray:
-    data = run.groundwork.data
+    data = run.cache.data
     if data.projection:
         points = data.projection.stack(Blocks(points, run.threads, silent))
-    return data.row_of_point[run.groundwork.search(silent).query(points, 1)[0][:, 0]]
+    return data.row_of_point[run.cache.search(silent).query(points, 1)[0][:, 0]]

@@ -40,13 +40,13 @@ class Judging(Coloring):
     def _judged(self, progress: Progress) -> Quality:
         worker, perplexity = self._worker, self._judged_perplexity()
         with self._judging:
-            snapshot, groundwork = worker.current(), worker.run.groundwork
+            snapshot, cache = worker.current(), worker.run.cache
             judge, verdict = self._judge, self._verdict
             if verdict and verdict[0] == snapshot.serial:
                 return verdict[1]
             if judge is None:
-                neighbors = groundwork.neighbors(perplexity, progress)
-                judge = Judge(groundwork.data, neighbors, progress)
+                neighbors = cache.neighbors(perplexity, progress)
+                judge = Judge(cache.data, neighbors, progress)
             quality = judge(snapshot.layout, progress)
             if worker is self._worker:  # or other data has taken its place meanwhile
                 self._judge, self._verdict = judge, (snapshot.serial, quality)

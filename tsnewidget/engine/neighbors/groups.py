@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tsnewidget.engine.jit.simd import LANES
 from tsnewidget.engine.neighbors.finder import Report
-from tsnewidget.engine.simd import LANES
 from tsnewidget.engine.threads import Threads
 
 #: Points to a block.

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numba.core.registry import cpu_target
 
-from tsnewidget.engine.compiling import kernel
+from tsnewidget.engine.jit.compiling import kernel
+from tsnewidget.engine.jit.simd import LANES, Memory, Value, formula, minimum, splat
+from tsnewidget.engine.jit.simd.operations import paired_squares
+from tsnewidget.engine.jit.simd.values import FLOAT
 from tsnewidget.engine.neighbors.groups import BLOCK, Groups, aligned, encoded
 from tsnewidget.engine.neighbors.shortlist import Shortlists, close, empty_shortlists, offer, ranked
-from tsnewidget.engine.simd import LANES, Memory, Value, formula, minimum, splat
-from tsnewidget.engine.simd.operations import paired_squares
-from tsnewidget.engine.simd.values import FLOAT
 
 #: Points measured before their distances are offered.
 STRETCH = 8 * BLOCK

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from tsnewidget.engine.compiling import kernel
+from tsnewidget.engine.jit.compiling import kernel
+from tsnewidget.engine.jit.simd import LANES, Memory, Value, formula, lane_numbers, minimum, total, where
 from tsnewidget.engine.neighbors.brute import BruteForce, in_stretches
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, portion
 from tsnewidget.engine.neighbors.groups import Space
 from tsnewidget.engine.neighbors.shortlist import key_of
-from tsnewidget.engine.simd import LANES, Memory, Value, formula, lane_numbers, minimum, total, where
 from tsnewidget.engine.threads import Threads
 
 # Within this radius, differences fit 16 bits and squared distances 31.

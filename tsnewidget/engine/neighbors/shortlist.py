@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine.compiling import subroutine
-from tsnewidget.engine.simd import LANES, Memory, Value, bits, formula, lowest_bit
-from tsnewidget.engine.simd.operations import count_bits, splat_wide
-from tsnewidget.engine.simd.values import INT32, INT64
+from tsnewidget.engine.jit.compiling import subroutine
+from tsnewidget.engine.jit.simd import LANES, Memory, Value, bits, formula, lowest_bit
+from tsnewidget.engine.jit.simd.operations import count_bits, splat_wide
+from tsnewidget.engine.jit.simd.values import INT32, INT64
 
 #: Candidates are tested this many at a time, so an array of them must be readable up to a multiple of it.
 OFFER = 64

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.engine.compiling import kernel, subroutine
+from tsnewidget.engine.jit.compiling import kernel, subroutine
 from tsnewidget.engine.neighbors.shortlist import OFFER, Shortlists, close, empty_shortlists, offer, ranked
 
 # A difference of float64 sums that is below this share of them has lost some of float32's digits.

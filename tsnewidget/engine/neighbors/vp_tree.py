@@ -8,20 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine.compiling import kernel
-from tsnewidget.engine.neighbors.finder import Report, portion
-from tsnewidget.engine.neighbors.groups import BLOCK, Groups, Space, even_sizes, lay_out
-from tsnewidget.engine.neighbors.measuring import term, tile_space, visit
-from tsnewidget.engine.neighbors.shortlist import (
-    Shortlists,
-    close,
-    distances_of,
-    empty_shortlists,
-    numbers_of,
-    pack,
-    ranked,
-)
-from tsnewidget.engine.simd import (
+from tsnewidget.engine.jit.compiling import kernel
+from tsnewidget.engine.jit.simd import (
     LANES,
     Memory,
     Value,
@@ -34,7 +22,19 @@ from tsnewidget.engine.simd import (
     total,
     where,
 )
-from tsnewidget.engine.simd.values import INT32
+from tsnewidget.engine.jit.simd.values import INT32
+from tsnewidget.engine.neighbors.finder import Report, portion
+from tsnewidget.engine.neighbors.groups import BLOCK, Groups, Space, even_sizes, lay_out
+from tsnewidget.engine.neighbors.measuring import term, tile_space, visit
+from tsnewidget.engine.neighbors.shortlist import (
+    Shortlists,
+    close,
+    distances_of,
+    empty_shortlists,
+    numbers_of,
+    pack,
+    ranked,
+)
 from tsnewidget.engine.threads import Threads
 
 _LEAF = 2 * BLOCK

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.engine.affinities import calibrate, conditional, neighbor_count
+from tsnewidget.engine.affinities.gaussian import calibrate, conditional, neighbor_count
 from tsnewidget.engine.blocks import Blocks
-from tsnewidget.engine.descent.layout import Layout, new_layout
-from tsnewidget.engine.descent.stepper import Stepper
-from tsnewidget.engine.descent.tree import MAX_DEPTH, Tree
-from tsnewidget.engine.descent.walk import opening_for
+from tsnewidget.engine.forces.layout import Layout, new_layout
+from tsnewidget.engine.forces.tree import MAX_DEPTH, Tree
+from tsnewidget.engine.forces.walk import opening_for
 from tsnewidget.engine.identical import are_equal, fingerprints
+from tsnewidget.engine.jit.simd import LANES
+from tsnewidget.engine.optimizer.workspace import Workspace
 from tsnewidget.engine.placement.settling import settle
 from tsnewidget.engine.run import Run
-from tsnewidget.engine.simd import LANES
 from tsnewidget.engine.threads import Progress, Threads, silent
 
 #: Lower than a map's, since a new point only has to find its place, not to hold the map together.
@@ -36,8 +36,8 @@ class Placement:
     def __init__(self, run: Run, progress: Progress = silent) -> None:
         """Call this on the thread that drives the run."""
         # The copy shares the search's index, but not the neighbours that it found for the run.
-        self._search = copy.copy(run.groundwork.search(progress))
-        self._data, self._positions, self._settings = run.groundwork.data, run.positions(), run.settings
+        self._search = copy.copy(run.cache.search(progress))
+        self._data, self._positions, self._settings = run.cache.data, run.positions(), run.settings
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: vars(self)[name] for name in ("_search", "_data", "_positions", "_settings")}
@@ -98,7 +98,7 @@ class Placement:
         layout = new_layout(self._positions)
         if self._settings.method == "exact":
             return layout, None
-        survey = Stepper(layout, Threads(1))
+        survey = Workspace(layout, Threads(1))
         survey.take(self._settings._replace(method="dual_tree", theta=1.0))
         return layout, survey.tree
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from tsnewidget.engine import simd
-from tsnewidget.engine.compiling import kernel, subroutine
-from tsnewidget.engine.descent.layout import Layout, gather, zeros_like
-from tsnewidget.engine.descent.potential import Vector, added, cell_expansion, difference, dot
-from tsnewidget.engine.descent.tree import CHILDREN, FIRST_CHILD, Tree, child_cells, leaf_points, population
-from tsnewidget.engine.simd import LANES, formula
+from tsnewidget.engine.forces.kernel import Vector, added, cell_expansion, difference, dot
+from tsnewidget.engine.forces.layout import Layout, gather, zeros_like
+from tsnewidget.engine.forces.tree import CHILDREN, FIRST_CHILD, Tree, child_cells, leaf_points, population
+from tsnewidget.engine.jit import simd
+from tsnewidget.engine.jit.compiling import kernel, subroutine
+from tsnewidget.engine.jit.simd import LANES, formula
 
 MAX_STEPS = 30
 #: In the units of the map, where φ has a width of 1.

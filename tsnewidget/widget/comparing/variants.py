@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine.affinities import neighbor_count
+from tsnewidget.engine.affinities.gaussian import neighbor_count
 from tsnewidget.engine.initialization import check_init
 from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.run import Run

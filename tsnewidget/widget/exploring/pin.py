@@ -35,7 +35,7 @@ class Pin(LiveMap):
 
     @request
     def _nearest(self, row: int) -> Future[np.ndarray]:
-        return background(nearest_rows, self._worker.run.groundwork.data, row, _NEIGHBORS)
+        return background(nearest_rows, self._worker.run.cache.data, row, _NEIGHBORS)
 
 
 def nearest_rows(data: Data, row: int, count: int) -> np.ndarray:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from tsnewidget.engine.descent.explanation import Cells
+from tsnewidget.engine.optimizer.explanation import Cells
 from tsnewidget.engine.run import Run
-from tsnewidget.engine.steering import EXACT_UP_TO
+from tsnewidget.engine.schedule import EXACT_UP_TO
 from tsnewidget.widget.attributes import Shared
 from tsnewidget.widget.exploring.pin import Pin
 from tsnewidget.widget.live_map import LiveMap
@@ -79,7 +79,7 @@ def _explained(run: Run, row: int) -> dict[str, Any]:
         "exact_up_to": EXACT_UP_TO if run.parameters.method == "auto" else None,
         "perplexity": settings.perplexity,
         "exaggeration": settings.motion.exaggeration,
-        "others": run.groundwork.data.n_points - 1,
+        "others": run.cache.data.n_points - 1,
         "path": _boxes(found.path),
         "summarised": _boxes(found.summarised),
         "target": found.target,

@@ -10,7 +10,17 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from tsnewidget.engine.simd.values import BOOL, FLOAT, INT32, INT64, LANES, Memory, Value, builder, value_of
+from tsnewidget.engine.jit.simd.values import (
+    BOOL,
+    FLOAT,
+    INT32,
+    INT64,
+    LANES,
+    Memory,
+    Value,
+    builder,
+    value_of,
+)
 
 _SCALARS = {FLOAT: types.float32, BOOL: types.boolean, INT32: types.int32, INT64: types.int64}
 

@@ -15,11 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine import simd
-from tsnewidget.engine.compiling import subroutine
-from tsnewidget.engine.descent.board import HALT, peek
-from tsnewidget.engine.descent.layout import store_field
-from tsnewidget.engine.descent.potential import (
+from tsnewidget.engine.forces.kernel import (
     Vector,
     add_point,
     added,
@@ -33,7 +29,8 @@ from tsnewidget.engine.descent.potential import (
     no_points,
     shifted,
 )
-from tsnewidget.engine.descent.tree import (
+from tsnewidget.engine.forces.layout import store_field
+from tsnewidget.engine.forces.tree import (
     CHILDREN,
     FIRST_CHILD,
     MAX_DEPTH,
@@ -45,7 +42,10 @@ from tsnewidget.engine.descent.tree import (
     leaf_points,
     population,
 )
-from tsnewidget.engine.simd import LANES, formula
+from tsnewidget.engine.jit import simd
+from tsnewidget.engine.jit.atomics import HALT, peek
+from tsnewidget.engine.jit.compiling import subroutine
+from tsnewidget.engine.jit.simd import LANES, formula
 
 _NEAR_ROOM = 1040
 _SOFTENING = 0.5

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from tsnewidget.engine.descent.attraction import partner_table
-from tsnewidget.engine.descent.board import HALT, INTERRUPTED, STEPS, TREE_FULL, WALK_FULL, new_board
-from tsnewidget.engine.descent.edges import NO_EDGES, Edges
-from tsnewidget.engine.descent.exact import exact_field
-from tsnewidget.engine.descent.iteration import Plan, iterate, stage_parts
-from tsnewidget.engine.descent.layout import Layout
-from tsnewidget.engine.descent.tree import MAX_DEPTH, new_tree
-from tsnewidget.engine.descent.walk import Walk, new_walk, opening_for
-from tsnewidget.engine.steering import Settings
+from tsnewidget.engine.affinities.packing import NO_EDGES, Edges
+from tsnewidget.engine.forces.attraction import partner_table
+from tsnewidget.engine.forces.exact import exact_field
+from tsnewidget.engine.forces.layout import Layout
+from tsnewidget.engine.forces.tree import MAX_DEPTH, new_tree
+from tsnewidget.engine.forces.walk import Walk, new_walk, opening_for
+from tsnewidget.engine.jit.atomics import HALT, INTERRUPTED, STEPS, TREE_FULL, WALK_FULL, new_board
+from tsnewidget.engine.optimizer.iteration import Plan, iterate, stage_parts
+from tsnewidget.engine.schedule import Settings
 from tsnewidget.engine.threads import Threads
 from tsnewidget.parameters import MAX_TREE_COMPONENTS
 
@@ -18,7 +18,7 @@ _POINTS_PER_THREAD, _POINTS_PER_WALK = 400, 50_000
 _POINTS_PER_NODE, _FIRST_WALK_ROOM = 6, 1 << 14
 
 
-class Stepper:
+class Workspace:
     """Steps a layout along its edges or, without edges, only measures its field."""
 
     def __init__(self, layout: Layout, threads: Threads, sample: np.ndarray | None = None) -> None:

@@ -3,11 +3,11 @@
 import dataclasses
 from typing import Any, NamedTuple
 
-from tsnewidget.engine.affinities import neighbor_count
+from tsnewidget.engine.affinities.gaussian import neighbor_count
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.neighbors import tier
-from tsnewidget.parameters import Parameters, Schedule, checked_changes
+from tsnewidget.parameters import LIVE, Parameters, Schedule, checked_changes
 
 #: Iterations added so that a change to a finished map can take effect.
 ENCORE = 250
@@ -37,7 +37,7 @@ class Settings(NamedTuple):
     motion: Motion
 
 
-class Steering:
+class Scheduler:
     def __init__(self, parameters: Parameters, data: Data) -> None:
         self.requested = parameters.checked()
         self.fit_to(data)
@@ -113,6 +113,10 @@ class Steering:
             if entry and at < end:
                 schedule[at] = entry
         return dataclasses.replace(self._first, max_iter=end, schedule=schedule or None)
+
+    def values(self) -> dict[str, Any]:
+        now = self.parameters
+        return {name: getattr(now, name) for name in LIVE} | {"perplexity": self._perplexity(now)}
 
     def settings(self) -> Settings:
         now = self.parameters

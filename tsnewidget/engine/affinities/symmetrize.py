@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine import simd
-from tsnewidget.engine.affinities import Affinities, load_gaps, probabilities, row_blocks, row_buffer
-from tsnewidget.engine.compiling import kernel
-from tsnewidget.engine.simd import LANES, formula
+from tsnewidget.engine.affinities.gaussian import Affinities, load_gaps, probabilities, row_blocks, row_buffer
+from tsnewidget.engine.jit import simd
+from tsnewidget.engine.jit.compiling import kernel
+from tsnewidget.engine.jit.simd import LANES, formula
 from tsnewidget.engine.threads import Progress
 
 #: One bit of a word for each.

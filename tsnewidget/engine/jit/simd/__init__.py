@@ -6,8 +6,8 @@ number of dimensions. It cannot branch on a run-time value: it selects with `whe
 data belong to the kernel that calls it.
 """
 
-from tsnewidget.engine.simd.formula import formula
-from tsnewidget.engine.simd.operations import (
+from tsnewidget.engine.jit.simd.formula import formula
+from tsnewidget.engine.jit.simd.operations import (
     bits,
     exp,
     lane_numbers,
@@ -23,8 +23,8 @@ from tsnewidget.engine.simd.operations import (
     total,
     where,
 )
-from tsnewidget.engine.simd.reciprocal import reciprocal
-from tsnewidget.engine.simd.values import FLOAT, INT32, INT64, LANES, Memory, Value
+from tsnewidget.engine.jit.simd.reciprocal import reciprocal
+from tsnewidget.engine.jit.simd.values import FLOAT, INT32, INT64, LANES, Memory, Value
 
 __all__ = [
     "FLOAT",

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine import simd
-from tsnewidget.engine.affinities import Affinities, conditional
-from tsnewidget.engine.compiling import kernel
-from tsnewidget.engine.descent.symmetry import MAX_BANDS, Lists, band_lists, take_census
-from tsnewidget.engine.simd import LANES, formula
-from tsnewidget.engine.steering import Settings
+from tsnewidget.engine.affinities.gaussian import Affinities, conditional
+from tsnewidget.engine.affinities.symmetrize import MAX_BANDS, Lists, band_lists, take_census
+from tsnewidget.engine.jit import simd
+from tsnewidget.engine.jit.compiling import kernel
+from tsnewidget.engine.jit.simd import LANES, formula
+from tsnewidget.engine.schedule import Settings
 from tsnewidget.engine.threads import Progress, Threads
 
 _FAINT_SHARE, _FAINT_SHARE_EXAGGERATED = 0.05, 0.01

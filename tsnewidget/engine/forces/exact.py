@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tsnewidget.engine.compiling import subroutine
-from tsnewidget.engine.descent.layout import (
+from tsnewidget.engine.forces.kernel import add_point, as_field, no_points
+from tsnewidget.engine.forces.layout import (
     Field,
     Layout,
     block_positions,
@@ -11,8 +11,8 @@ from tsnewidget.engine.descent.layout import (
     position,
     store_field,
 )
-from tsnewidget.engine.descent.potential import add_point, as_field, no_points
-from tsnewidget.engine.simd import LANES
+from tsnewidget.engine.jit.compiling import subroutine
+from tsnewidget.engine.jit.simd import LANES
 
 
 def exact_field(layout: Layout, points: np.ndarray) -> Field:

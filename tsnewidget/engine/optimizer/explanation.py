@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tsnewidget.engine.accuracy import exact_attraction
-from tsnewidget.engine.affinities import Affinities, joint
-from tsnewidget.engine.descent.layout import field_at, new_layout
-from tsnewidget.engine.descent.stepper import Stepper
-from tsnewidget.engine.descent.tree import CHILDREN, FIRST_CHILD, START, STOP, Tree, members
-from tsnewidget.engine.simd import LANES
-from tsnewidget.engine.steering import Settings
+from tsnewidget.engine.affinities.gaussian import Affinities, joint
+from tsnewidget.engine.forces.layout import field_at, new_layout
+from tsnewidget.engine.forces.tree import CHILDREN, FIRST_CHILD, START, STOP, Tree, members
+from tsnewidget.engine.jit.simd import LANES
+from tsnewidget.engine.optimizer.workspace import Workspace
+from tsnewidget.engine.schedule import Settings
 from tsnewidget.engine.threads import Threads
 
 
@@ -39,7 +39,7 @@ def explain(
     positions: np.ndarray, affinities: Affinities, point: int, settings: Settings, threads: Threads
 ) -> Explanation:
     layout, chosen = new_layout(positions), np.array([point])
-    survey = Stepper(layout, threads)
+    survey = Workspace(layout, threads)
     survey.take(settings)
     repulsion = field_at(survey.field, chosen)[0, 1:] / (-2 * survey.normaliser)
     attraction = (

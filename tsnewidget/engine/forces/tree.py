@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine import simd
-from tsnewidget.engine.compiling import subroutine
-from tsnewidget.engine.descent.layout import Field, Layout, block_positions, gather, new_field
-from tsnewidget.engine.descent.potential import Cell, Vector, axis_pairs, difference, dot
-from tsnewidget.engine.simd import LANES, formula
+from tsnewidget.engine.forces.kernel import Cell, Vector, axis_pairs, difference, dot
+from tsnewidget.engine.forces.layout import Field, Layout, block_positions, gather, new_field
+from tsnewidget.engine.jit import simd
+from tsnewidget.engine.jit.compiling import subroutine
+from tsnewidget.engine.jit.simd import LANES, formula
 
 _KEY_BITS = 30
 _DIGIT_BITS = 10

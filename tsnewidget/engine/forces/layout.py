@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine import simd
-from tsnewidget.engine.compiling import subroutine
-from tsnewidget.engine.descent.potential import Vector
-from tsnewidget.engine.simd import LANES, formula
-from tsnewidget.engine.steering import Motion
+from tsnewidget.engine.forces.kernel import Vector
+from tsnewidget.engine.jit import simd
+from tsnewidget.engine.jit.compiling import subroutine
+from tsnewidget.engine.jit.simd import LANES, formula
+from tsnewidget.engine.schedule import Motion
 
 
 class Layout(NamedTuple):

@@ -10,9 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine.compiling import kernel
-from tsnewidget.engine.descent.attraction import attract
-from tsnewidget.engine.descent.board import (
+from tsnewidget.engine.affinities.packing import Edges
+from tsnewidget.engine.forces.attraction import attract
+from tsnewidget.engine.forces.exact import repel_exactly
+from tsnewidget.engine.forces.layout import Field, Layout, move
+from tsnewidget.engine.forces.tree import Tree, build, leaf_spread, refit_branches, refit_leaves
+from tsnewidget.engine.forces.walk import Opening, Walk, repel
+from tsnewidget.engine.jit.atomics import (
     DONE,
     HALT,
     STEPS,
@@ -24,12 +28,8 @@ from tsnewidget.engine.descent.board import (
     increment,
     peek,
 )
-from tsnewidget.engine.descent.edges import Edges
-from tsnewidget.engine.descent.exact import repel_exactly
-from tsnewidget.engine.descent.layout import Field, Layout, move
-from tsnewidget.engine.descent.tree import Tree, build, leaf_spread, refit_branches, refit_leaves
-from tsnewidget.engine.descent.walk import Opening, Walk, repel
-from tsnewidget.engine.steering import Motion
+from tsnewidget.engine.jit.compiling import kernel
+from tsnewidget.engine.schedule import Motion
 
 # The tree is sorted afresh once its leaves have spread by this factor, and now and then for stragglers.
 _LOOSENESS, _SORT_EVERY = 1.15, 16

@@ -4,7 +4,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 
-from tsnewidget.engine.simd.values import LANES, Value, builder
+from tsnewidget.engine.jit.simd.values import LANES, Value, builder
 
 
 def reciprocal(lanes: Value) -> Value:

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from tsnewidget.engine import simd
-from tsnewidget.engine.compiling import subroutine
-from tsnewidget.engine.descent.edges import Edges
-from tsnewidget.engine.descent.layout import Layout, gather, position, row_width, zeros_like
-from tsnewidget.engine.descent.potential import Vector, add_pull
-from tsnewidget.engine.simd import LANES, formula
+from tsnewidget.engine.affinities.packing import Edges
+from tsnewidget.engine.forces.kernel import Vector, add_pull
+from tsnewidget.engine.forces.layout import Layout, gather, position, row_width, zeros_like
+from tsnewidget.engine.jit import simd
+from tsnewidget.engine.jit.compiling import subroutine
+from tsnewidget.engine.jit.simd import LANES, formula
 
 #: Words. The scattered reads of the table leave the processor no time to see the stream coming.
 _READ_AHEAD = 512

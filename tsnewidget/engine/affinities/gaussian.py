@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse
 
-from tsnewidget.engine import simd
-from tsnewidget.engine.compiling import kernel, subroutine
-from tsnewidget.engine.simd import LANES, formula
+from tsnewidget.engine.jit import simd
+from tsnewidget.engine.jit.compiling import kernel, subroutine
+from tsnewidget.engine.jit.simd import LANES, formula
 from tsnewidget.engine.threads import Progress, Threads, silent
 
 ENTROPY_TOLERANCE = 2e-5

@@ -7,8 +7,8 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
-from tsnewidget.engine.simd import INT32, INT64, Value, formula
-from tsnewidget.engine.simd.values import builder
+from tsnewidget.engine.jit.simd import INT32, INT64, Value, formula
+from tsnewidget.engine.jit.simd.values import builder
 
 # Each has a cache line to itself.
 TICKETS, DONE, STEPS, HALT = 0, 16, 32, 48

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tsnewidget.engine.affinities import neighbor_count
+from tsnewidget.engine.affinities.gaussian import neighbor_count
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.initialization import starting_layout
 from tsnewidget.engine.neighbors import Neighbors, NeighborSearch
@@ -17,7 +17,7 @@ _DEPENDS_ON = ("n_components", "neighbors", "pca_components", "init", "random_st
 _SPECTRAL_PERPLEXITY = 30
 
 
-class Groundwork:
+class Cache:
     def __init__(self, data: Data, parameters: Parameters) -> None:
         self.data = data  # replaced by its reduction, if one is asked for, when the search is made
         self._parameters = parameters

@@ -5,8 +5,8 @@ from typing import Any
 
 from llvmlite import ir
 
-from tsnewidget.engine.simd.formula import formula
-from tsnewidget.engine.simd.values import (
+from tsnewidget.engine.jit.simd.formula import formula
+from tsnewidget.engine.jit.simd.values import (
     BOOL,
     FLOAT,
     INT32,

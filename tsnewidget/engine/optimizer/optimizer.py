@@ -9,13 +9,13 @@ import numpy as np
 import scipy.sparse
 
 from tsnewidget.engine import accuracy
-from tsnewidget.engine.affinities import Affinities, calibrate, joint, row_blocks, row_buffer
-from tsnewidget.engine.descent.divergence import stretch
-from tsnewidget.engine.descent.edges import NO_EDGES, faint_share, pack_edges
-from tsnewidget.engine.descent.layout import Layout, field_at, new_layout, rows
-from tsnewidget.engine.descent.stepper import Stepper
-from tsnewidget.engine.groundwork import Groundwork
-from tsnewidget.engine.steering import Settings
+from tsnewidget.engine.affinities.gaussian import Affinities, calibrate, joint, row_blocks, row_buffer
+from tsnewidget.engine.affinities.packing import NO_EDGES, faint_share, pack_edges
+from tsnewidget.engine.cache import Cache
+from tsnewidget.engine.forces.layout import Layout, field_at, new_layout, rows
+from tsnewidget.engine.optimizer.divergence import stretch
+from tsnewidget.engine.optimizer.workspace import Workspace
+from tsnewidget.engine.schedule import Settings
 from tsnewidget.engine.threads import Progress, Threads
 
 # How much makes one call of a few hundredths of a second.
@@ -25,28 +25,26 @@ _FINE_THETA = 0.3
 _SMALLEST_REACH = 1e-5
 
 
-class Descent:
+class Optimizer:
     affinities: Affinities
 
-    def __init__(
-        self, groundwork: Groundwork, threads: Threads, settings: Settings, progress: Progress
-    ) -> None:
-        self._groundwork, self._threads = groundwork, threads
+    def __init__(self, cache: Cache, threads: Threads, settings: Settings, progress: Progress) -> None:
+        self._cache, self._threads = cache, threads
         #: The point in each place, and the place of each point.
-        self.order = groundwork.neighbors(settings.perplexity, progress).order
+        self.order = cache.neighbors(settings.perplexity, progress).order
         self.place = np.argsort(self.order)
-        self._layout = new_layout(groundwork.start(progress)[self.order])
-        self._stepper = Stepper(self._layout, threads)
+        self._layout = new_layout(cache.start(progress)[self.order])
+        self._workspace = Workspace(self._layout, threads)
         self._sample = accuracy.sample_points(self._layout.n)
         self._perplexity = self._share = math.nan
         self._latest: Settings | None = None
         progress("compiling", 0.0)
-        self._stepper.take(settings, n_steps=0)
+        self._workspace.take(settings, n_steps=0)
 
     def weigh(self, perplexity: float, progress: Progress) -> None:
         """Bring the neighbours and their affinities up to date."""
         if perplexity != self._perplexity:
-            _, indices, distances = self._groundwork.neighbors(perplexity, progress)
+            _, indices, distances = self._cache.neighbors(perplexity, progress)
             progress("affinities", 0.0)
             self.affinities = calibrate(indices, distances, perplexity, self._threads, progress)
             self._sample_joint: scipy.sparse.coo_array | None = None
@@ -56,9 +54,9 @@ class Descent:
         """Bring the edges up to date: all of P but its faintest `share`."""
         if share != self._share:
             self._share = math.nan
-            self._stepper.set_edges(NO_EDGES)  # to free the old before making the new
+            self._workspace.set_edges(NO_EDGES)  # to free the old before making the new
             edges, self._entropy = pack_edges(self.affinities, share, self._threads, progress)
-            self._stepper.set_edges(edges)
+            self._workspace.set_edges(edges)
             self._share = share
 
     def positions(self) -> np.ndarray:
@@ -72,13 +70,13 @@ class Descent:
             settings.method == "exact"
         )
         steps = min(steps, math.ceil(1 / calls))
-        done = self._stepper.take(settings, iteration, steps)
+        done = self._workspace.take(settings, iteration, steps)
         self._latest = settings if done == steps else None  # a dropped step leaves forces half made
         return done
 
     def interrupt(self) -> None:
         """From any thread: end `advance` early, if need be by dropping the step under way."""
-        self._stepper.interrupt()
+        self._workspace.interrupt()
 
     def tidy(self) -> None:
         """Keep the map within what float32 resolves: centred, and not shrunk to nothing by exaggeration.
@@ -98,7 +96,7 @@ class Descent:
         if math.isnan(self._share):  # the entropy comes with the edges
             self.pack(faint_share(settings), progress)
         fine = settings if settings.method == "exact" else settings._replace(method="dual_tree")
-        survey = Stepper(self._layout, self._threads)
+        survey = Workspace(self._layout, self._threads)
         survey.take(fine._replace(theta=_FINE_THETA, expansion_order=3))
         sums = self._threads.map(
             lambda block: self._stretch(self._layout, range(*block)), row_blocks(self.affinities)
@@ -112,7 +110,7 @@ class Descent:
         return (
             self._entropy
             + self._stretch(self._before(), sample) / len(sample)
-            + math.log(self._stepper.normaliser)
+            + math.log(self._workspace.normaliser)
         )
 
     def gradient_error(self) -> accuracy.GradientError | None:
@@ -122,12 +120,12 @@ class Descent:
         if self._sample_joint is None:
             self._sample_joint = joint(self.affinities, sample)
         attraction = accuracy.exact_attraction(self._sample_joint, sample, rows(before, before.positions))
-        survey = Stepper(before, self._threads, sample)
+        survey = Workspace(before, self._threads, sample)
         survey.take(self._latest._replace(method="exact"))
         return accuracy.compare_gradients(
             followed=rows(before, before.gradient)[sample],
-            potential=field_at(self._stepper.field, sample)[:, 0],
-            normaliser=self._stepper.normaliser,
+            potential=field_at(self._workspace.field, sample)[:, 0],
+            normaliser=self._workspace.normaliser,
             attraction=self._latest.motion.exaggeration * attraction,
             exact_field=field_at(survey.field, np.arange(len(sample))),
         )

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
-from tsnewidget.engine.simd import formula
+from tsnewidget.engine.jit.simd import formula
 
 Vector = tuple[Any, ...]
 ORDER = 3

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from tsnewidget.engine import simd
-from tsnewidget.engine.affinities import Affinities, load_gaps, probabilities
-from tsnewidget.engine.compiling import kernel
-from tsnewidget.engine.descent.layout import Layout, gather, position
-from tsnewidget.engine.descent.potential import difference, dot
-from tsnewidget.engine.simd import LANES, formula
+from tsnewidget.engine.affinities.gaussian import Affinities, load_gaps, probabilities
+from tsnewidget.engine.forces.kernel import difference, dot
+from tsnewidget.engine.forces.layout import Layout, gather, position
+from tsnewidget.engine.jit import simd
+from tsnewidget.engine.jit.compiling import kernel
+from tsnewidget.engine.jit.simd import LANES, formula
 
 
 @formula

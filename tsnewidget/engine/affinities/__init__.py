@@ -1,0 +1,1 @@
+"""P: how strongly the points are tied to each other in the data."""

@@ -1,1 +1,0 @@
-"""Gradient descent: attraction along edges, repulsion through a tree, and the update."""

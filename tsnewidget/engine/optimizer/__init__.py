@@ -1,0 +1,1 @@
+"""The iterations: one kernel that sums the forces and takes the step."""
