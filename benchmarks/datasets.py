@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from texts import embedded_glosses
 
 CACHE = Path(__file__).parent / ".cache"
 Dataset = tuple[np.ndarray, np.ndarray | None]
@@ -82,6 +83,7 @@ KINDS: dict[str, Callable[[Path | None, int], Dataset]] = {
     "mnist": _mnist,
     "pixels": _pixels,
     "embeddings": _embeddings,
+    "glosses": embedded_glosses,
     "noise": _noise,
     "outliers": _outliers,
     "duplicates": _duplicates,
