@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import spearmanr
 from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
-from tsnewidget.engine.quality import Judge
+from tsnewidget.engine.quality import Scorer
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import silent
 from tsnewidget.inputs import read
@@ -18,11 +18,11 @@ from tsnewidget.parameters import Parameters
 SCIPY_NAMES = {"manhattan": "cityblock"}
 
 
-def judge_of(X, **keywords):
+def scorer_of(X, **keywords):
     parameters = Parameters(**keywords)
     run = Run(read(X, parameters).data, parameters)
     neighbors = run.cache.neighbors(run.perplexity, silent)
-    return Judge(run.cache.data, neighbors)
+    return Scorer(run.cache.data, neighbors)
 
 
 def rows_and_layout(count, width=6, axes=2):
@@ -42,9 +42,9 @@ def test_both_scores_follow_the_metric(metric, is_sparse):
     X, layout = rows_and_layout(200)
     if is_sparse:
         X = np.hstack([X, sparse.random_array((200, 3000), density=0.003, rng=0).toarray() / 4])
-    judge = judge_of(sparse.csr_array(X) if is_sparse else X, metric=metric)
-    assert sparse.issparse(judge._data.points) == is_sparse
-    quality, expected = judge(layout), kept(X, layout, metric)
+    scorer = scorer_of(sparse.csr_array(X) if is_sparse else X, metric=metric)
+    assert sparse.issparse(scorer._data.points) == is_sparse
+    quality, expected = scorer(layout), kept(X, layout, metric)
     assert_allclose(quality.kept_by_row, expected, atol=1e-6)
     assert quality.neighbors_kept == pytest.approx(expected.mean())
     correlation = spearmanr(pdist(X, SCIPY_NAMES.get(metric, metric)), pdist(layout)).statistic
@@ -54,16 +54,16 @@ def test_both_scores_follow_the_metric(metric, is_sparse):
 @pytest.mark.parametrize("axes", [1, 3])
 def test_given_distances_score_as_their_rows_do(axes):
     X, layout = rows_and_layout(200, axes=axes)
-    quality = judge_of(squareform(pdist(X)), metric="precomputed")(layout)
+    quality = scorer_of(squareform(pdist(X)), metric="precomputed")(layout)
     assert_allclose(quality.kept_by_row, kept(X, layout), atol=1e-6)
     assert quality.global_structure == pytest.approx(spearmanr(pdist(X), pdist(layout)).statistic, abs=1e-5)
 
 
-def test_a_graph_is_judged_by_its_shortest_paths_and_its_islands_are_furthest():
+def test_a_graph_is_scorerd_by_its_shortest_paths_and_its_islands_are_furthest():
     X, _ = rows_and_layout(200)
     X[150:, 0] += 50
     layout = X[:, :2].astype(np.float32)
-    quality = judge_of(kneighbors_graph(X, 30, mode="distance"), metric="precomputed")(layout)
+    quality = scorer_of(kneighbors_graph(X, 30, mode="distance"), metric="precomputed")(layout)
     paths = shortest_path(kneighbors_graph(X, 10, mode="distance"), directed=False)[np.triu_indices(200, 1)]
     assert np.isinf(paths).any()
     assert_allclose(quality.kept_by_row, kept(X, layout), atol=1e-6)
@@ -72,7 +72,7 @@ def test_a_graph_is_judged_by_its_shortest_paths_and_its_islands_are_furthest():
 
 def test_a_sample_of_pairs_stands_for_all():
     X, layout = rows_and_layout(1500)
-    quality = judge_of(X)(layout)
+    quality = scorer_of(X)(layout)
     assert quality.global_structure == pytest.approx(spearmanr(pdist(X), pdist(layout)).statistic, abs=0.01)
     assert quality.neighbors_kept == pytest.approx(kept(X, layout).mean(), abs=1e-3)
 
@@ -80,18 +80,18 @@ def test_a_sample_of_pairs_stands_for_all():
 def test_copies_of_a_row_are_no_neighbours_and_share_its_score():
     X, layout = rows_and_layout(100)
     rows = np.r_[np.zeros(50, int), np.arange(100)]
-    assert_allclose(judge_of(X[rows])(layout[rows]).kept_by_row, kept(X, layout)[rows], atol=1e-6)
+    assert_allclose(scorer_of(X[rows])(layout[rows]).kept_by_row, kept(X, layout)[rows], atol=1e-6)
 
 
 def test_few_rows_have_fewer_neighbours_to_keep():
     X, layout = rows_and_layout(9)
-    quality = judge_of(X)(layout)
+    quality = scorer_of(X)(layout)
     assert quality.k == 4
     assert_array_equal(quality.kept_by_row, kept(X, layout, k=4))
 
 
 def test_a_collapsed_map_keeps_only_what_chance_does():
     X, layout = rows_and_layout(200)
-    quality = judge_of(X)(0 * layout)
+    quality = scorer_of(X)(0 * layout)
     assert quality.neighbors_kept < 0.1
     assert np.isnan(quality.global_structure)

@@ -33,7 +33,7 @@ class Quality:
     kept_by_row: np.ndarray = dataclasses.field(repr=False)
 
 
-class Judge:
+class Scorer:
     """Scores any number of maps of one data set. It never touches a run, so it may work on any thread."""
 
     def __init__(self, data: Data, neighbors: Neighbors, progress: Progress = silent) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from tsnewidget.engine.quality import Judge, Quality
+from tsnewidget.engine.quality import Quality, Scorer
 from tsnewidget.engine.threads import Progress, silent
 from tsnewidget.inputs import Column
 from tsnewidget.widget.attributes import Shared
@@ -29,7 +29,7 @@ class Judging(Coloring):
     def _set_up(self) -> None:
         super()._set_up()
         self._judging = threading.Lock()
-        self._judge: Judge | None = None
+        self._judge: Scorer | None = None
         self._verdict: tuple[int, Quality] | None = None
         self._scores = None
 
@@ -46,7 +46,7 @@ class Judging(Coloring):
                 return verdict[1]
             if judge is None:
                 neighbors = cache.neighbors(perplexity, progress)
-                judge = Judge(cache.data, neighbors, progress)
+                judge = Scorer(cache.data, neighbors, progress)
             quality = judge(snapshot.layout, progress)
             if worker is self._worker:  # or other data has taken its place meanwhile
                 self._judge, self._verdict = judge, (snapshot.serial, quality)

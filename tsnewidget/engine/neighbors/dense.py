@@ -2,27 +2,27 @@
 
 import numpy as np
 
-from tsnewidget.engine.neighbors.approximate import LISTED_CELLS, calibrated
+from tsnewidget.engine.neighbors.approximate import NEARBY_LISTS, calibrated
 from tsnewidget.engine.neighbors.brute import BruteForce, in_stretches
-from tsnewidget.engine.neighbors.cells import Cells, divide
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
 from tsnewidget.engine.neighbors.groups import Space
-from tsnewidget.engine.neighbors.rounding import Remeasured, blurred, with_spares
-from tsnewidget.engine.neighbors.vp_tree import Tree, TreeSearch, grow
+from tsnewidget.engine.neighbors.inverted_lists import InvertedLists, partition
+from tsnewidget.engine.neighbors.quantization import Reranked, unresolved, with_spares
+from tsnewidget.engine.neighbors.vp_tree import Tree, TreeSearch, build_tree
 from tsnewidget.engine.threads import Threads
 
 
 class DenseIndex:
-    """A tree or cells. Either gives the points an `order` that keeps neighbours together."""
+    """A tree or lists. Either gives the points an `order` that keeps neighbours together."""
 
     def __init__(self, space: Space, method: str, threads: Threads, report: Report) -> None:
         self._space, self._method = space, method
-        self._parts: Tree | Cells
+        self._parts: Tree | InvertedLists
         if method == "vp_tree":
-            self._parts = grow(space, threads, report)
+            self._parts = build_tree(space, threads, report)
         else:
-            listed = LISTED_CELLS if method == "approximate" else 2
-            self._parts = divide(space, threads, report, listed)
+            listed = NEARBY_LISTS if method == "approximate" else 2
+            self._parts = partition(space, threads, report, listed)
         self.order = self._parts.order
 
     def finder(self, k: int, threads: Threads, report: Report) -> Finder:
@@ -50,8 +50,8 @@ class DenseIndex:
         if not space.scale:
             return find(self.finder(k, threads, portion(report, 0, 0.1)), order, portion(report, 0.1, 1))
         picker = self._finder(space, k, threads, portion(report, 0, 0.1))
-        indices, distances = find(Remeasured(picker, space.points, k), order, portion(report, 0.1, 0.98))
-        again = blurred(space, distances)
+        indices, distances = find(Reranked(picker, space.points, k), order, portion(report, 0.1, 0.98))
+        again = unresolved(space, distances)
         if again.any():
             del picker  # its copy of the points
             finder = self.finder(k, threads, portion(report, 0.98, 0.99))

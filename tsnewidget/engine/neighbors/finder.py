@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from tsnewidget.engine.neighbors.shortlist import distances_of, numbers_of
+from tsnewidget.engine.neighbors.top_k import distances_of, numbers_of
 from tsnewidget.engine.threads import Threads
 
 #: Hears the fraction done of one step of a search.
@@ -30,7 +30,7 @@ class Finder(Protocol):
     batch: int
 
     def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
-        """(rows, k) keys in order. Row i is the point `own[i]`, which it leaves out, or a `STRANGER`."""
+        """(rows, k) keys in order. Row i is the point `own[i]`, which it leaves out, or a `NEW_ROW`."""
 
 
 def find_all(

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.engine.neighbors.cells import divide
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
 from tsnewidget.engine.neighbors.groups import Space
+from tsnewidget.engine.neighbors.inverted_lists import partition
 from tsnewidget.engine.threads import Threads
 
 _NEAREST = 12  # fewer than any tier, so that every tier gives the same order
@@ -27,7 +27,7 @@ def search_and_order(
 
 
 def _order(indices: np.ndarray, threads: Threads, report: Report) -> np.ndarray:
-    """Average random coordinates over near neighbours until those have similar ones, then order by cells."""
+    """Average random coordinates over near neighbours until those have similar ones, then order by lists."""
     near = indices[:, :_NEAREST]
     shares, starts = (
         np.full(near.size, 1 / near.shape[1], np.float32),
@@ -38,4 +38,4 @@ def _order(indices: np.ndarray, threads: Threads, report: Report) -> np.ndarray:
     for step in range(_ROUNDS):
         report(0.5 * step / _ROUNDS)
         coordinates = mean @ coordinates
-    return divide(Space(coordinates, "euclidean"), threads, portion(report, 0.5, 1)).order
+    return partition(Space(coordinates, "euclidean"), threads, portion(report, 0.5, 1)).order

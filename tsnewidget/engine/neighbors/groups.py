@@ -18,7 +18,7 @@ class Space(NamedTuple):
 
     points: np.ndarray
     metric: str
-    #: If not 0, coordinates are multiplied by this and rounded to 16-bit integers, as `rounding` explains.
+    #: If not 0, coordinates are multiplied by this and rounded to 16-bit integers: see `quantization`.
     scale: float = 0.0
 
 

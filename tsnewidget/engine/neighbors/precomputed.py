@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.engine.neighbors.shortlist import NOBODY, pack
+from tsnewidget.engine.neighbors.top_k import EMPTY, pack
 
 
 class Precomputed:
@@ -29,7 +29,7 @@ class Precomputed:
             raise ValueError(
                 f"Each row of the graph needs {self.k} distances, but one has only {lengths.min()}."
             )
-        keys = np.full((len(lengths), lengths.max()), NOBODY)
+        keys = np.full((len(lengths), lengths.max()), EMPTY)
         keys[np.arange(lengths.max()) < lengths[:, None]] = pack(np.abs(graph.data), graph.indices)
         return keys
 
@@ -37,5 +37,5 @@ class Precomputed:
 def _entries(matrix: np.ndarray, own: np.ndarray) -> np.ndarray:
     keys = pack(np.abs(matrix), np.arange(matrix.shape[1]))  # −0 would sort before 0
     members = np.flatnonzero(own >= 0)
-    keys[members, own[members]] = NOBODY
+    keys[members, own[members]] = EMPTY
     return keys

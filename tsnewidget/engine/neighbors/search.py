@@ -11,9 +11,9 @@ from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, portion
 from tsnewidget.engine.neighbors.graph_order import search_and_order
 from tsnewidget.engine.neighbors.groups import Space
 from tsnewidget.engine.neighbors.precomputed import Precomputed
-from tsnewidget.engine.neighbors.rounding import is_large, rounded
-from tsnewidget.engine.neighbors.shortlist import strangers
+from tsnewidget.engine.neighbors.quantization import is_large, rounded
 from tsnewidget.engine.neighbors.sparse_rows import SparseSearch
+from tsnewidget.engine.neighbors.top_k import new_rows
 from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.parameters import Parameters
 
@@ -88,7 +88,7 @@ class NeighborSearch:
         if finder is None or finder.k != k:
             finder = self._query_finder = self._finder(k, threads, progress)
         count, report = points.shape[0], portion(report, _PREPARED, 1)
-        indices, distances = find_all(finder, points, np.arange(count), strangers(count), threads, report)
+        indices, distances = find_all(finder, points, np.arange(count), new_rows(count), threads, report)
         return indices, self._squared(distances)
 
     def _search(self, k: int, progress: Progress) -> Neighbors:

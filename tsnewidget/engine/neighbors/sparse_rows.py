@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.jit.compiling import kernel, subroutine
-from tsnewidget.engine.neighbors.shortlist import OFFER, Shortlists, close, empty_shortlists, offer, ranked
+from tsnewidget.engine.neighbors.top_k import OFFER, TopK, close, empty_top_k, offer, ranked
 
 # A difference of float64 sums that is below this share of them has lost some of float32's digits.
 _CANCELLED = 1e-7
@@ -56,7 +56,7 @@ class SparseSearch:
         return Rows(Lines.of(matrix), norms, shifts)
 
     def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
-        shortlists, count = empty_shortlists(own, self.k), len(self._numbers)
+        top_k, count = empty_top_k(own, self.k), len(self._numbers)
         scratch = np.zeros(count), np.zeros(count + OFFER, np.float32)
         _scan(
             self._rows(rows),
@@ -64,10 +64,10 @@ class SparseSearch:
             self._columns,
             self._manhattan,
             self._numbers,
-            shortlists,
+            top_k,
             *scratch,
         )
-        return ranked(shortlists)
+        return ranked(top_k)
 
 
 @subroutine
@@ -95,7 +95,7 @@ def _scan(
     columns: Lines,
     manhattan: bool,
     numbers: Any,
-    shortlists: Shortlists,
+    top_k: TopK,
     shared: Any,
     distances: Any,
 ) -> None:
@@ -123,5 +123,5 @@ def _scan(
                 distances[point] = max(distance - (shift - points.shifts[point]) ** 2, 0.0)
                 doubtful -= 1
             point += 1
-        offer(shortlists, row, distances, 0, numbers, 0, len(shared))
-    close(shortlists)
+        offer(top_k, row, distances, 0, numbers, 0, len(shared))
+    close(top_k)

@@ -23,14 +23,14 @@ from tsnewidget.engine.jit.simd import (
     where,
 )
 from tsnewidget.engine.jit.simd.values import INT32
+from tsnewidget.engine.neighbors.distances import term, tile_space, visit
 from tsnewidget.engine.neighbors.finder import Report, portion
 from tsnewidget.engine.neighbors.groups import BLOCK, Groups, Space, even_sizes, lay_out
-from tsnewidget.engine.neighbors.measuring import term, tile_space, visit
-from tsnewidget.engine.neighbors.shortlist import (
-    Shortlists,
+from tsnewidget.engine.neighbors.top_k import (
+    TopK,
     close,
     distances_of,
-    empty_shortlists,
+    empty_top_k,
     numbers_of,
     pack,
     ranked,
@@ -48,7 +48,7 @@ class Tree(NamedTuple):
     order: Any  # (points,) leaf after leaf
 
 
-def grow(space: Space, threads: Threads, report: Report) -> Tree:
+def build_tree(space: Space, threads: Threads, report: Report) -> Tree:
     """Build the tree a level at a time."""
     count, features = space.points.shape
     depth = ((count - 1) // _LEAF).bit_length()
@@ -112,14 +112,12 @@ class TreeSearch:
 
     def find(self, rows: np.ndarray, own: np.ndarray) -> np.ndarray:
         padded = np.arange(len(rows) + -len(rows) % LANES).clip(max=len(rows) - 1)
-        queries, shortlists = rows[padded], empty_shortlists(own[padded], self.k, eager=True)
+        queries, top_k = rows[padded], empty_top_k(own[padded], self.k, eager=True)
         packets = queries.reshape(-1, LANES, rows.shape[1]).swapaxes(1, 2).copy()
         height = len(self._tree.shells).bit_length()
         stack = _Stack(np.empty(height, np.int64), np.empty((height, LANES), np.float32))
-        _walk(
-            self._tree, self._leaves, queries, packets, shortlists, stack, np.empty(LANES, int), tile_space()
-        )
-        return ranked(shortlists)[: len(rows)]
+        _walk(self._tree, self._leaves, queries, packets, top_k, stack, np.empty(LANES, int), tile_space())
+        return ranked(top_k)[: len(rows)]
 
 
 @formula
@@ -162,7 +160,7 @@ def _walk(
     leaves: Groups,
     queries: Any,
     packets: Any,
-    shortlists: Shortlists,
+    top_k: TopK,
     stack: _Stack,
     visits: Any,
     tile: Any,
@@ -174,7 +172,7 @@ def _walk(
         top = 0
         while top >= 0:
             node = stack.nodes[top]
-            needed = _in_reach(stack, top, shortlists.limits, packet * LANES, leaves.manhattan)
+            needed = _in_reach(stack, top, top_k.limits, packet * LANES, leaves.manhattan)
             if not needed or tree.shells[node, 0] < 0:
                 top -= 1
             elif node < first_leaf:
@@ -189,6 +187,6 @@ def _walk(
                     visits[count] = (node - first_leaf) << 32 | (packet * LANES + lowest_bit(needed))
                     needed &= needed - 1
                     count += 1
-                visit(queries, leaves, visits[:count], shortlists, tile, False)
+                visit(queries, leaves, visits[:count], top_k, tile, False)
                 top -= 1
-    close(shortlists)
+    close(top_k)

@@ -14,7 +14,7 @@ from tsnewidget.engine.jit.simd import LANES, Memory, Value, formula, minimum, s
 from tsnewidget.engine.jit.simd.operations import paired_squares
 from tsnewidget.engine.jit.simd.values import FLOAT
 from tsnewidget.engine.neighbors.groups import BLOCK, Groups, aligned, encoded
-from tsnewidget.engine.neighbors.shortlist import Shortlists, close, empty_shortlists, offer, ranked
+from tsnewidget.engine.neighbors.top_k import TopK, close, empty_top_k, offer, ranked
 
 #: Points measured before their distances are offered.
 STRETCH = 8 * BLOCK
@@ -25,9 +25,9 @@ _ROW = 0x7FFFFFFF
 
 def visit_all(rows: np.ndarray, own: np.ndarray, groups: Groups, visits: np.ndarray, k: int) -> np.ndarray:
     """The keys of each row's `k` nearest among the groups that it visits."""
-    shortlists = empty_shortlists(own, k)
-    visit(encoded(rows, groups.scale), groups, visits, shortlists, tile_space(), True)
-    return ranked(shortlists)
+    top_k = empty_top_k(own, k)
+    visit(encoded(rows, groups.scale), groups, visits, top_k, tile_space(), True)
+    return ranked(top_k)
 
 
 def tile_space() -> np.ndarray:
@@ -73,14 +73,14 @@ def _add_word(
 def _store(sums: tuple[Value, ...], tile: Memory, column: Value) -> None:
     for i, lanes in enumerate(sums):
         row, lane = divmod(i * LANES, BLOCK)
-        tile[column + row * STRETCH + lane] = lanes.view(FLOAT)  # shortlists compare only bits
+        tile[column + row * STRETCH + lane] = lanes.view(FLOAT)  # top-k buffers compare only bits
 
 
 @kernel
-def visit(queries: Any, groups: Groups, visits: Any, shortlists: Shortlists, tile: Any, last: bool) -> None:
+def visit(queries: Any, groups: Groups, visits: Any, top_k: TopK, tile: Any, last: bool) -> None:
     """For each of `visits`, `group << 32 | row`, offer that group's points to that row of `queries`.
 
-    Consecutive visits to one group share its loads. After the `last` visits the shortlists are closed.
+    Consecutive visits to one group share its loads. After the `last` visits the buffers are closed.
     """
     start = 0
     while start < len(visits):
@@ -96,7 +96,7 @@ def visit(queries: Any, groups: Groups, visits: Any, shortlists: Shortlists, til
                     sums = _add_word(sums, queries, rows, groups, (first + column) // BLOCK, word)
                 _store(sums, tile, column)
             for i in range(end - start):
-                offer(shortlists, visits[start + i] & _ROW, tile, i * STRETCH, groups.numbers, first, size)
+                offer(top_k, visits[start + i] & _ROW, tile, i * STRETCH, groups.numbers, first, size)
         start = end
     if last:
-        close(shortlists)
+        close(top_k)

@@ -10,7 +10,7 @@ from tsnewidget.engine.jit.simd import LANES, Memory, Value, formula, lane_numbe
 from tsnewidget.engine.neighbors.brute import BruteForce, in_stretches
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, portion
 from tsnewidget.engine.neighbors.groups import Space
-from tsnewidget.engine.neighbors.shortlist import key_of
+from tsnewidget.engine.neighbors.top_k import key_of
 from tsnewidget.engine.threads import Threads
 
 # Within this radius, differences fit 16 bits and squared distances 31.
@@ -42,10 +42,10 @@ def rounded(space: Space, k: int, threads: Threads, report: Report) -> Space:
     sample = np.arange(_SAMPLE, dtype=np.int32)
     _, distances = find_all(finder, few.points, sample, sample, threads, portion(report, 0.5, 1))
     scaled = space._replace(scale=_RADIUS / radius)
-    return scaled if blurred(scaled, distances).mean() <= 0.01 else space
+    return scaled if unresolved(scaled, distances).mean() <= 0.01 else space
 
 
-def blurred(space: Space, distances: np.ndarray) -> np.ndarray:
+def unresolved(space: Space, distances: np.ndarray) -> np.ndarray:
     """Which rows have all their neighbours, at these squared distances, too near for rounding to rank."""
     return distances[:, -1] < (_STEPS / space.scale) ** 2 * space.points.shape[1]
 
@@ -55,7 +55,7 @@ def with_spares(space: Space, k: int) -> int:
     return min(k + k // 8, len(space.points) - 1) if space.scale else k
 
 
-class Remeasured:
+class Reranked:
     """The `k` truly nearest of the candidates that a search of rounded points picks."""
 
     def __init__(self, picker: Finder, points: np.ndarray, k: int) -> None:
@@ -64,7 +64,7 @@ class Remeasured:
 
     def find(self, rows: np.ndarray, own: np.ndarray) -> np.ndarray:
         keys = self._picker.find(rows, own).copy()
-        _remeasure(rows, self._points, keys)
+        _rerank(rows, self._points, keys)
         keys.sort(axis=1)
         return keys[:, : self.k]
 
@@ -100,7 +100,7 @@ def _store(keys: Memory, row: Value, places: Any, numbers: Any, sums: Any) -> No
 
 
 @kernel
-def _remeasure(rows: Any, points: Any, keys: Any) -> None:
+def _rerank(rows: Any, points: Any, keys: Any) -> None:
     """Put the true squared distance into each of `keys` (rows, candidates). Needs 16 features or more."""
     features = rows.shape[1]
     for row in range(len(keys)):

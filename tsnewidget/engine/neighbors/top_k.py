@@ -16,47 +16,47 @@ from tsnewidget.engine.jit.simd.values import INT32, INT64
 #: Candidates are tested this many at a time, so an array of them must be readable up to a multiple of it.
 OFFER = 64
 #: The key of no candidate. It sorts last.
-NOBODY = np.iinfo(np.int64).max
+EMPTY = np.iinfo(np.int64).max
 #: The point number of a row that is not one of the points.
-STRANGER = -1
+NEW_ROW = -1
 
 _INFINITY = 0x7F800000
 
 
-class Shortlists(NamedTuple):
-    keys: Any  # (rows, capacity), in no order
+class TopK(NamedTuple):
+    keys: Any  # (rows, a little over capacity), in no order
     counts: Any  # (rows,) keys in use
     limits: Any  # (rows,) bits of a distance beyond which no candidate can be among the k nearest
     own: Any  # (rows,) each row's own point number, which it never lists
     k: int
     kept: int  # trimming leaves between k and this many: stopping near k is far cheaper than reaching it
-    crowded: int  # a list that grows beyond this is trimmed
+    capacity: int  # a buffer that grows beyond this is trimmed
 
 
-def empty_shortlists(own: np.ndarray, k: int, eager: bool = False) -> Shortlists:
-    """`eager` lists are trimmed often, for a search that prunes by their limits."""
+def empty_top_k(own: np.ndarray, k: int, eager: bool = False) -> TopK:
+    """`eager` buffers are trimmed often, for a search that prunes by their limits."""
     kept = k + max(k // 3, 2)
-    crowded = kept if eager else 2 * kept
-    return Shortlists(
-        keys=np.empty((len(own), crowded + OFFER + LANES), np.int64),
+    capacity = kept if eager else 2 * kept
+    return TopK(
+        keys=np.empty((len(own), capacity + OFFER + LANES), np.int64),
         counts=np.zeros(len(own), np.int32),
         limits=np.full(len(own), _INFINITY, np.int32),
         own=own,
         k=k,
         kept=kept,
-        crowded=crowded,
+        capacity=capacity,
     )
 
 
-def strangers(count: int) -> np.ndarray:
-    return np.full(count, STRANGER, np.int32)
+def new_rows(count: int) -> np.ndarray:
+    return np.full(count, NEW_ROW, np.int32)
 
 
-def ranked(shortlists: Shortlists) -> np.ndarray:
+def ranked(top_k: TopK) -> np.ndarray:
     """The k smallest keys of each row, in order, once `close` has seen the row."""
-    keys = shortlists.keys[:, : shortlists.kept]
+    keys = top_k.keys[:, : top_k.kept]
     keys.sort(axis=1)
-    return keys[:, : shortlists.k]
+    return keys[:, : top_k.k]
 
 
 def pack(distances: np.ndarray, numbers: np.ndarray) -> np.ndarray:
@@ -92,19 +92,19 @@ def _count_up_to(keys: Memory, row: Value, start: Value, pivot: Value) -> Value:
 
 @formula
 def _blank(keys: Memory, row: Value, start: Value) -> None:
-    keys[row, start] = splat_wide(Value(INT64(NOBODY)))
+    keys[row, start] = splat_wide(Value(INT64(EMPTY)))
 
 
 @subroutine
-def trim(shortlists: Shortlists, row: int) -> None:
+def trim(top_k: TopK, row: int) -> None:
     """Lower a row's limit to a key that has between `k` and `kept` keys up to it, and drop the others.
 
     This is quickselect, except that it counts the keys below each pivot and moves them only once.
     """
-    keys, count = shortlists.keys, shortlists.counts[row]
+    keys, count = top_k.keys, top_k.counts[row]
     _blank(keys, row, count)
-    too_low, too_high, pivot, place, below = -1, NOBODY, 0, 0, 0
-    while not shortlists.k <= below <= shortlists.kept:
+    too_low, too_high, pivot, place, below = -1, EMPTY, 0, 0, 0
+    while not top_k.k <= below <= top_k.kept:
         # A prime stride reaches every key, in an order that sorted input cannot exploit.
         place += 2_147_483_647
         pivot = keys[row, np.uint64(place) % np.uint64(count)]
@@ -112,7 +112,7 @@ def trim(shortlists: Shortlists, row: int) -> None:
             below = 0
             for start in range(0, count, LANES):
                 below += _count_up_to(keys, row, start, pivot)
-            if below < shortlists.k:
+            if below < top_k.k:
                 too_low = pivot
             else:
                 too_high = pivot
@@ -121,38 +121,36 @@ def trim(shortlists: Shortlists, row: int) -> None:
         key = keys[row, place]
         keys[row, np.uint64(filled)] = key
         filled += key <= pivot
-    shortlists.counts[row] = filled
-    shortlists.limits[row] = pivot >> 32
+    top_k.counts[row] = filled
+    top_k.limits[row] = pivot >> 32
 
 
 @subroutine
-def offer(
-    shortlists: Shortlists, row: int, distances: Any, start: int, numbers: Any, first: int, size: int
-) -> None:
+def offer(top_k: TopK, row: int, distances: Any, start: int, numbers: Any, first: int, size: int) -> None:
     """Offer a row the `size` points `numbers[first:]`, whose distances are `distances[start:]`."""
-    own = shortlists.own[row]
+    own = top_k.own[row]
     for offset in range(0, size, OFFER):
-        mask = _within(distances, start + offset, shortlists.limits[row])
+        mask = _within(distances, start + offset, top_k.limits[row])
         if size - offset < OFFER:
             mask &= (1 << (size - offset)) - 1
         if mask:
-            count = np.int64(shortlists.counts[row])
+            count = np.int64(top_k.counts[row])
             while mask:
                 place = offset + lowest_bit(mask)
                 mask &= mask - 1
                 number = numbers[np.uint64(first + place)]
-                shortlists.keys[row, np.uint64(count)] = key_of(distances[np.uint64(start + place)], number)
+                top_k.keys[row, np.uint64(count)] = key_of(distances[np.uint64(start + place)], number)
                 count += number != own
-            shortlists.counts[row] = count
-            if count > shortlists.crowded:
-                trim(shortlists, row)
+            top_k.counts[row] = count
+            if count > top_k.capacity:
+                trim(top_k, row)
 
 
 @subroutine
-def close(shortlists: Shortlists) -> None:
+def close(top_k: TopK) -> None:
     """Leave each row's nearest in its first `kept` places, for `ranked`."""
-    for row in range(len(shortlists.counts)):
-        if shortlists.counts[row] > shortlists.kept:
-            trim(shortlists, row)
-        for start in range(shortlists.counts[row], shortlists.kept, LANES):
-            _blank(shortlists.keys, row, start)
+    for row in range(len(top_k.counts)):
+        if top_k.counts[row] > top_k.kept:
+            trim(top_k, row)
+        for start in range(top_k.counts[row], top_k.kept, LANES):
+            _blank(top_k.keys, row, start)
