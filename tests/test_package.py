@@ -10,6 +10,8 @@ from pathlib import Path
 from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 
+from tsnewidget import __version__
+
 ROOT = Path(__file__).parents[1]
 FIT = """
 import hashlib, numpy, tsnewidget
@@ -31,8 +33,8 @@ def test_a_wheel_built_from_the_sdist_is_whole_and_works_where_nothing_is_writab
     scripts = {
         f"tsnewidget/widget/{path.relative_to(ROOT).as_posix()}" for path in (ROOT / "js").rglob("*.*")
     }
-    assert modules | scripts <= set(wheel.namelist())
-    assert any(name.endswith("licenses/LICENSE") for name in wheel.namelist())
+    assert modules | scripts | {"tsnewidget/py.typed"} <= set(wheel.namelist())
+    assert f"tsnewidget-{__version__}.dist-info/licenses/LICENSE" in wheel.namelist()
 
     installed = tmp_path / "installed"
     wheel.extractall(installed)

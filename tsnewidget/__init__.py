@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from tsnewidget.estimator import TSNE
     from tsnewidget.widget import TSNEWidget, compare, load_ipython_extension
 
+__version__ = "0.2.0"
 __all__ = ["TSNE", "TSNEWidget", "compare", "load_ipython_extension"]
 
 
@@ -18,4 +19,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

@@ -14,11 +14,13 @@ from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads
 from tsnewidget.inputs import read
 from tsnewidget.inputs.arrays import is_dask
-from tsnewidget.parameters import PAPER, Parameters, refuse_unknown
+from tsnewidget.parameters import PAPER, Parameters, passes_keywords_on, takes_parameters
 from tsnewidget.placer import Placer
 from tsnewidget.progress_bar import ProgressBar
+from tsnewidget.suggestions import refuse_unknown
 
 
+@takes_parameters
 @dataclasses.dataclass(kw_only=True, eq=False, repr=False)
 class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """t-SNE without a widget. It takes the same parameters as `TSNEWidget`, and gives the same map.
@@ -70,8 +72,15 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         with ProgressBar(bool(self.verbose) and not is_dask(X)) as bar:
             return self._placer(X, Threads(self.n_jobs), bar.stage)
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The keywords that make this estimator, and with `deep` those of estimators among them."""
+        # scikit-learn sees only the keywords that a subclass names, so a clone would lose the others.
+        inherited = dataclasses.fields(self) if passes_keywords_on(type(self)) else ()
+        return {field.name: getattr(self, field.name) for field in inherited} | super().get_params(deep)
+
     def set_params(self, **parameters: Any) -> Self:
-        refuse_unknown(parameters, self._get_param_names())
+        """Change keywords for the next `fit`."""
+        refuse_unknown([name.partition("__")[0] for name in parameters], self.get_params(deep=False))
         return super().set_params(**parameters)
 
     def __sklearn_tags__(self) -> Tags:

@@ -1,34 +1,22 @@
-"""The parameters of a run, declared once for the estimator and the widget."""
+"""The parameters of a run, declared once for the estimator, the widget and its controls."""
 
 import dataclasses
-import difflib
+import inspect
 import math
-from collections.abc import Callable, Iterable, Mapping
-from numbers import Real
-from typing import Any, Self
+import textwrap
+from collections.abc import Callable, Mapping
+from typing import Any, Self, TypeVar
 
 import numpy as np
+
+from tsnewidget.rules import Choice, Custom, Number, Rule
+from tsnewidget.suggestions import refuse_unknown
 
 Schedule = dict[int, dict[str, Any]]
 
 MAX_COMPONENTS = 50
 MAX_TREE_COMPONENTS = 3
-
-#: What may change during a run, from a control, from Python or through ``schedule``.
-LIVE = (
-    "perplexity",
-    "theta",
-    "early_exaggeration",
-    "early_exaggeration_iter",
-    "exaggeration",
-    "max_iter",
-    "learning_rate",
-    "method",
-    "expansion_order",
-    "early_momentum",
-    "momentum",
-    "max_step",
-)
+_MAX_ITER = 1_000_000_000
 
 #: The settings of van der Maaten (2014).
 PAPER: dict[str, Any] = {
@@ -48,123 +36,23 @@ PAPER: dict[str, Any] = {
     "max_iter": 1000,
 }
 
-# What other t-SNE programs call our parameters.
-_ELSEWHERE = {
-    "angle": "theta",
-    "n_iter": "max_iter",
-    "iterations": "max_iter",
-    "initialization": "init",
-    "negative_gradient_method": "method",
-    "initial_momentum": "early_momentum",
-    "final_momentum": "momentum",
-    "late_exaggeration": "exaggeration",
-    "max_step_norm": "max_step",
-    "seed": "random_state",
-}
+
+@dataclasses.dataclass(frozen=True)
+class Declaration:
+    default: Any
+    rule: Rule
+    help: str
+    #: Whether it may change during a run: from a control, from Python or through `schedule`.
+    live: bool
 
 
-@dataclasses.dataclass(kw_only=True, eq=False, repr=False)
-class Parameters:
-    """What a map depends on besides the data; docs/parameters.md gives the meaning of each."""
-
-    n_components: int = 2
-    perplexity: float | str = "auto"
-    theta: float = 0.5
-    early_exaggeration: float = 12
-    early_exaggeration_iter: int = 250
-    exaggeration: float = 1
-    max_iter: int = 1000
-    learning_rate: float | str = "auto"
-    method: str = "auto"
-    expansion_order: int = 3
-    early_momentum: float = 0.8
-    momentum: float = 0.8
-    max_step: float = 5
-    neighbors: str = "auto"
-    metric: str = "euclidean"
-    features: Any = None
-    standardize: bool = False
-    pca_components: int | None = None
-    init: Any = "pca"
-    schedule: Schedule | None = None
-    random_state: Any = 0
-    n_jobs: int | None = -1
-    device: str = "cpu"
-
-    def __new__(cls, *_: Any, **keywords: Any) -> Self:
-        refuse_unknown(keywords, [field.name for field in dataclasses.fields(cls)])
-        return super().__new__(cls)
-
-    def checked(self, **changes: Any) -> "Parameters":
-        """A copy with `changes` made and every value in range and in plain form; it shares no state."""
-        refuse_unknown(changes, NAMES)
-        given = {name: getattr(self, name) for name in NAMES} | changes
-        parameters = Parameters(**{name: _RULES[name](name, value) for name, value in given.items()})
-        for entry in [{}, *(parameters.schedule or {}).values()]:
-            _check_method(entry.get("method", parameters.method), parameters.n_components)
-        return parameters
-
-
-NAMES = tuple(field.name for field in dataclasses.fields(Parameters))
-
-
-def refuse_unknown(given: Iterable[str], known: Iterable[str]) -> None:
-    """Raise a TypeError that names the nearest real keyword, if one of `given` is not `known`."""
-    known = list(known)
-    for name in given:
-        if name not in known:
-            nearest = _ELSEWHERE.get(name) or difflib.get_close_matches(str(name), known, 1, 0)[0]
-            raise TypeError(f"There is no parameter {name!r}. Did you mean {nearest!r}?")
-
-
-def checked_changes(changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Changes to a run under way, in plain form."""
-    refuse_unknown(changes, NAMES)
-    for name in changes:
-        if name not in LIVE:
-            raise ValueError(f"{name} cannot change during a run. These can: {', '.join(LIVE)}.")
-    return {name: _RULES[name](name, value) for name, value in changes.items()}
-
-
-def _check_method(method: str, n_components: int) -> None:
-    if n_components > MAX_TREE_COMPONENTS and method != "exact":
-        raise ValueError(
-            f"n_components={n_components} is out of range for method={method!r}: "
-            "a tree works in 1, 2 or 3 dimensions. Use one of those, or method='exact'."
-        )
-
-
-Rule = Callable[[str, Any], Any]
-
-
-def _number(low: float, high: float, *, whole: bool = False, also: tuple[Any, ...] = ()) -> Rule:
-    span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:,.10g}"
-    valid = " or ".join([f"a {'whole ' * whole}number {span}", *map(repr, also)])
-
-    def rule(name: str, value: Any) -> Any:
-        if isinstance(value, str | None) and value in also:
-            return value
-        if isinstance(value, Real) and not isinstance(value, bool):
-            number = float(value)
-            if low <= number <= high and (number.is_integer() or not whole):
-                return int(number) if whole else number
-        raise ValueError(f"{name}={value!r} is out of range: it must be {valid}.")
-
-    return rule
-
-
-def _choice(*choices: Any) -> Rule:
-    def rule(name: str, value: Any) -> Any:
-        if np.isscalar(value) and value in choices:
-            return choices[choices.index(value)]
-        raise ValueError(f"{name}={value!r} is not valid: it must be one of {', '.join(map(repr, choices))}.")
-
-    return rule
+def _declare(default: Any, rule: Rule, help: str, *, live: bool = False) -> Any:
+    return dataclasses.field(default=default, metadata={Declaration: Declaration(default, rule, help, live)})
 
 
 def _init(name: str, value: Any) -> Any:
     if value is None or np.isscalar(value):
-        return _choice("pca", "random")(name, value)
+        return Choice(("pca", "random"))(name, value)
     try:
         return np.array(value, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -176,7 +64,7 @@ def _schedule(name: str, value: Any) -> Schedule | None:
         return None
     if not isinstance(value, Mapping) or not all(isinstance(entry, Mapping) for entry in value.values()):
         raise ValueError(f"{name} must map iterations to changes, such as {{400: {{'perplexity': 50}}}}.")
-    iteration = _number(0, _MAX_ITER, whole=True)
+    iteration = Number(0, _MAX_ITER, whole=True)
     entries = {iteration("A schedule's iteration", at): checked_changes(entry) for at, entry in value.items()}
     return dict(sorted(entries.items()))
 
@@ -185,44 +73,219 @@ def _seed(name: str, value: Any) -> int:
     # Anything but a number is drawn from once, so that the run can be restarted and replayed.
     if value is None or isinstance(value, np.random.RandomState | np.random.Generator):
         return int.from_bytes((value or np.random.default_rng()).bytes(4))
-    return _number(0, 2**32 - 1, whole=True, also=(None,))(name, value)
+    return Number(0, 2**32 - 1, whole=True, also=(None,))(name, value)
 
 
 def _jobs(name: str, value: Any) -> int | None:
     if value == 0:
         raise ValueError("n_jobs=0 leaves no thread to work. Use a positive number, or -1 for every core.")
-    return _number(-1024, 1024, whole=True, also=(None,))(name, value)
+    return Number(-1024, 1024, whole=True, also=(None,))(name, value)
 
 
 def _device(name: str, value: Any) -> str:
-    if _choice("cpu", "cuda")(name, value) == "cuda":
+    if Choice(("cpu", "cuda"))(name, value) == "cuda":
         raise ValueError("device='cuda' is not available: this version has no GPU path. Leave it out.")
     return "cpu"
 
 
-_MAX_ITER = 1_000_000_000
-_RULES: dict[str, Rule] = {
-    "n_components": _number(1, MAX_COMPONENTS, whole=True),
-    "perplexity": _number(1, math.inf, also=("auto",)),
-    "theta": _number(0, 1),
-    "early_exaggeration": _number(0.1, 1000),
-    "early_exaggeration_iter": _number(0, _MAX_ITER, whole=True),
-    "exaggeration": _number(0.1, 1000),
-    "max_iter": _number(1, _MAX_ITER, whole=True),
-    "learning_rate": _number(0.001, 1e9, also=("auto",)),
-    "method": _choice("auto", "dual_tree", "barnes_hut", "exact"),
-    "expansion_order": _choice(0, 3),
-    "early_momentum": _number(0, 0.99),
-    "momentum": _number(0, 0.99),
-    "max_step": _number(0.001, math.inf),
-    "neighbors": _choice("auto", "vp_tree", "brute", "approximate"),
-    "metric": _choice("euclidean", "cosine", "correlation", "manhattan", "precomputed"),
-    "features": lambda _, value: value,  # only the input can tell whether these exist
-    "standardize": _choice(False, True),
-    "pca_components": _number(1, math.inf, whole=True, also=(None,)),
-    "init": _init,
-    "schedule": _schedule,
-    "random_state": _seed,
-    "n_jobs": _jobs,
-    "device": _device,
+@dataclasses.dataclass(kw_only=True, eq=False, repr=False)
+class Parameters:
+    """What a map depends on besides the data."""
+
+    n_components: int = _declare(
+        2,
+        Number(1, MAX_COMPONENTS, whole=True),
+        "The map's dimensions. More than 3 need method='exact'.",
+    )
+    perplexity: float | str = _declare(
+        "auto",
+        Number(1, also=("auto",)),
+        "About how many neighbours each point keeps close.",
+        live=True,
+    )
+    theta: float = _declare(
+        0.5,
+        Number(0, 1),
+        "Accuracy against speed: 0 gives exact forces, and more is faster and rougher.",
+        live=True,
+    )
+    early_exaggeration: float = _declare(
+        12,
+        Number(0.1, 1000),
+        "Multiplies the attraction in the early phase, in which clusters form.",
+        live=True,
+    )
+    early_exaggeration_iter: int = _declare(
+        250,
+        Number(0, _MAX_ITER, whole=True),
+        "The length of the early phase.",
+        live=True,
+    )
+    exaggeration: float = _declare(
+        1,
+        Number(0.1, 1000),
+        "Multiplies the attraction after the early phase: more gives tighter clusters.",
+        live=True,
+    )
+    max_iter: int = _declare(
+        1000,
+        Number(1, _MAX_ITER, whole=True),
+        "All iterations, the early phase included. There is no early stopping.",
+        live=True,
+    )
+    learning_rate: float | str = _declare(
+        "auto",
+        Number(0.001, 1e9, also=("auto",)),
+        "The step size. 'auto' follows the number of points and the exaggeration.",
+        live=True,
+    )
+    method: str = _declare(
+        "auto",
+        Choice(("auto", "dual_tree", "barnes_hut", "exact")),
+        "How the repulsion between all pairs of points is summed.",
+        live=True,
+    )
+    expansion_order: int = _declare(
+        3,
+        Choice((0, 3)),
+        "What stands for the points of a far cell: 0 is their centre of mass, and 3 a third-order series.",
+        live=True,
+    )
+    early_momentum: float = _declare(
+        0.8,
+        Number(0, 0.99),
+        "The share of each step that carries over to the next, in the early phase.",
+        live=True,
+    )
+    momentum: float = _declare(
+        0.8,
+        Number(0, 0.99),
+        "The share of each step that carries over to the next, after the early phase.",
+        live=True,
+    )
+    max_step: float = _declare(
+        5,
+        Number(0.001),
+        "The most that a coordinate moves in one iteration.",
+        live=True,
+    )
+    neighbors: str = _declare(
+        "auto",
+        Choice(("auto", "vp_tree", "brute", "approximate")),
+        "How neighbours are found. 'vp_tree' and 'brute' are exact.",
+    )
+    metric: str = _declare(
+        "euclidean",
+        Choice(("euclidean", "cosine", "correlation", "manhattan", "precomputed")),
+        "The distance between two rows. With 'precomputed', X holds the distances.",
+    )
+    features: Any = _declare(
+        None,
+        Custom("names, or None", lambda _, value: value),  # only the input can tell whether they exist
+        "Which columns of a frame, or which obsm key (or 'X') of an AnnData, are mapped.",
+    )
+    standardize: bool = _declare(
+        False,
+        Choice((False, True)),
+        "Give each feature unit variance first.",
+    )
+    pca_components: int | None = _declare(
+        None,
+        Number(1, whole=True, also=(None,)),
+        "Reduce to this many principal components first. By default the data is used as given.",
+    )
+    init: Any = _declare(
+        "pca",
+        Custom("'pca', 'random' or an array", _init),
+        "The starting layout. An array has one row for each of X, and is never written to.",
+    )
+    schedule: Schedule | None = _declare(
+        None,
+        Custom("a dict, or None", _schedule),
+        "Changes of live parameters by iteration, such as {400: {'perplexity': 50}}.",
+    )
+    random_state: Any = _declare(
+        0,
+        Custom("a whole number, a NumPy generator or None", _seed),
+        "Seeds init='random', and the slight jitter of the other starts.",
+    )
+    n_jobs: int | None = _declare(
+        -1,
+        Custom("a whole number other than 0, or None", _jobs),
+        "Threads: -1 is every core that this process may use, -2 all but one, and None is 1.",
+    )
+    device: str = _declare(
+        "cpu",
+        Custom("'cpu'", _device),
+        "Where the work is done. There is no GPU path yet.",
+    )
+
+    def __new__(cls, *_: Any, **keywords: Any) -> Self:
+        # A subclass may have keywords of its own, or take any and pass them on.
+        if keywords and not passes_keywords_on(cls):
+            refuse_unknown(keywords, list(inspect.signature(cls.__init__).parameters)[1:])
+        return super().__new__(cls)
+
+    def checked(self, **changes: Any) -> "Parameters":
+        """A copy with `changes` made and every value in range and in plain form; it shares no state."""
+        refuse_unknown(changes, NAMES)
+        parameters = Parameters(**_plain({name: getattr(self, name) for name in NAMES} | changes))
+        for entry in [{}, *(parameters.schedule or {}).values()]:
+            _check_method(entry.get("method", parameters.method), parameters.n_components)
+        return parameters
+
+
+DECLARATIONS: dict[str, Declaration] = {
+    field.name: field.metadata[Declaration] for field in dataclasses.fields(Parameters)
 }
+NAMES = tuple(DECLARATIONS)
+LIVE = tuple(name for name, declared in DECLARATIONS.items() if declared.live)
+
+
+def passes_keywords_on(kind: type[Parameters]) -> bool:
+    """Whether its `__init__` ends in `**keywords`."""
+    return inspect.getfullargspec(kind.__init__).varkw is not None
+
+
+def checked_changes(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Changes to a run under way, in plain form."""
+    refuse_unknown(changes, NAMES)
+    for name in changes:
+        if name not in LIVE:
+            raise ValueError(f"{name} cannot change during a run. These can: {', '.join(LIVE)}.")
+    return _plain(changes)
+
+
+def _plain(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: DECLARATIONS[name].rule(name, value) for name, value in values.items()}
+
+
+def _check_method(method: str, n_components: int) -> None:
+    if n_components > MAX_TREE_COMPONENTS and method != "exact":
+        raise ValueError(
+            f"n_components={n_components} is out of range for method={method!r}: "
+            "a tree works in 1, 2 or 3 dimensions. Use one of those, or method='exact'."
+        )
+
+
+Target = TypeVar("Target", bound=Callable[..., Any])
+
+
+def takes_parameters(target: Target) -> Target:
+    """Decorates a class or a function, so that `help`, `?` and Tab know the parameters of a run.
+
+    They take the place of `**keywords` in its signature, and their help is added to its docstring.
+    """
+    function: Any = vars(target)["__init__"] if isinstance(target, type) else target
+    signature = inspect.signature(function)
+    keywords = {name: own for name, own in signature.parameters.items() if own.kind != own.VAR_KEYWORD}
+    lines = [inspect.cleandoc(target.__doc__ or ""), "", "Parameters", "----------"]
+    for name, declared in DECLARATIONS.items():
+        keyword = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=declared.default)
+        keywords.setdefault(name, keyword)
+        lines.append(f"{name} : {declared.rule.valid}, default={declared.default!r}")
+        help = declared.help + " It can change during a run." * declared.live
+        lines.append(textwrap.indent(textwrap.fill(help, 84, break_on_hyphens=False), "    "))
+    function.__signature__ = signature.replace(parameters=list(keywords.values()))
+    target.__doc__ = "\n".join(lines)
+    return target

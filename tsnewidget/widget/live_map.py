@@ -10,7 +10,8 @@ import traitlets
 
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Input, read
-from tsnewidget.parameters import NAMES, PAPER, Parameters, refuse_unknown
+from tsnewidget.parameters import NAMES, PAPER, Parameters
+from tsnewidget.suggestions import refuse_unknown
 from tsnewidget.widget import assets
 from tsnewidget.widget.attributes import Announcer, ParameterAttributes, Shared, at_least, cannot_change
 from tsnewidget.widget.broadcast import Broadcast

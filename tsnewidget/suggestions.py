@@ -1,0 +1,79 @@
+"""The answer to a keyword that does not exist: ours for another library's, or the one that was mistyped."""
+
+import difflib
+from collections.abc import Iterable
+
+# Our names, each with what scikit-learn, openTSNE, FIt-SNE, Rtsne, scanpy, UMAP or a plotting library has.
+_COUNTERPARTS = {
+    "n_components": "dims map_dims no_dims n_dims",
+    "theta": "angle",
+    "early_exaggeration": "early_exag_coeff exaggeration_factor",
+    "early_exaggeration_iter": "stop_early_exag_iter stop_lying_iter mom_switch_iter n_iter_early_exag",
+    "exaggeration": "late_exaggeration late_exag_coeff",
+    "max_iter": "n_iter iterations n_epochs num_iters",
+    "learning_rate": "eta lr",
+    "method": "negative_gradient_method nbody_algo",
+    "early_momentum": "initial_momentum",
+    "momentum": "final_momentum",
+    "max_step": "max_step_norm",
+    "neighbors": "knn_algo",
+    "metric": "distance",
+    "features": "use_rep columns",
+    "standardize": "scale pca_scale",
+    "pca_components": "n_pcs initial_dims pca",
+    "init": "initialization init_pos y_init",
+    "schedule": "start_late_exag_iter",
+    "random_state": "seed rand_seed random_seed",
+    "n_jobs": "nthreads num_threads n_threads",
+    "color": "hue c y label labels target classes colour colors color_by",
+    "hover": "hover_name hover_data hover_text hovertext text tooltip tooltips",
+}
+# Why there is no counterpart, or what does the job.
+_REASONS = {
+    "There is no early stopping: a run takes max_iter iterations.": "min_grad_norm n_iter_without_progress",
+    "Set perplexity: three times as many neighbours are searched.": "n_neighbors k sigma",
+    "A map has one perplexity; `compare` shows several side by side.": "perplexity_list perplexities",
+    "Set exaggeration: more gives tighter clusters.": "min_dist spread repulsion_strength",
+    "The kernel is always Student's t with one degree of freedom.": "dof df",
+    "The gradient is not clipped; max_step limits the step.": "max_grad_norm",
+    "Compute the distances yourself, and pass them with metric='precomputed'.": (
+        "metric_params metric_kwds square_distances precomputed_knn is_distance"
+    ),
+    "The neighbour search tunes itself; `neighbors` chooses its kind.": "n_trees search_k knn_kwargs",
+    "The repulsion is summed by a tree, whose accuracy is theta.": (
+        "n_interpolation_points min_num_intervals ints_in_interval nterms intervals_per_integer "
+        "negative_sample_rate"
+    ),
+    "To act during a run, use `schedule`, or observe a TSNEWidget.": "callbacks callbacks_every_iters",
+    "Only TSNE has it: a TSNEWidget always shows its progress.": "verbose",
+    "Colours follow from the values of TSNEWidget's `color`.": (
+        "cmap palette colormap color_map color_key color_continuous_scale color_discrete_map"
+    ),
+    "The size and opacity of the points follow from their number.": "s size point_size alpha opacity",
+}
+_OURS = {theirs: ours for ours, names in _COUNTERPARTS.items() for theirs in names.split()}
+_WHY_NOT = {theirs: reason for reason, names in _REASONS.items() for theirs in names.split()}
+_OF_THE_WIDGET = ("color", "hover", "images")
+#: difflib's ratio from which a name counts as a misspelling: one slip in five letters passes.
+_CLOSE = 0.75
+
+
+def refuse_unknown(given: Iterable[str], known: Iterable[str]) -> None:
+    """Raise a TypeError with advice, if one of `given` is not `known`."""
+    known = list(known)
+    for name in given:
+        if name not in known:
+            raise TypeError(f"There is no parameter {name!r}. {_advice(str(name).lower(), known)}")
+
+
+def _advice(name: str, known: list[str]) -> str:
+    ours = _OURS.get(name, name)
+    if ours in known:
+        return f"Did you mean {ours!r}?"
+    if ours in _OF_THE_WIDGET:
+        return f"To draw the map, call TSNEWidget(X, {ours}=...)."
+    if name in _WHY_NOT:
+        return _WHY_NOT[name]
+    if close := difflib.get_close_matches(name, known, 1, _CLOSE):
+        return f"Did you mean {close[0]!r}?"
+    return f"There are {', '.join(known)}."
