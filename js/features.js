@@ -10,8 +10,8 @@ import { navigation } from "./features/navigation.js";
 import { notices } from "./features/notices.js";
 import { playback } from "./features/playback.js";
 import { rotation } from "./features/rotation.js";
+import { staticPreview } from "./features/static-preview.js";
 import { steering } from "./features/steering.js";
-import { still } from "./features/still.js";
 import { timeline } from "./features/timeline.js";
 import { viewSwitch } from "./features/view-switch.js";
 import { share } from "./share/share.js";
@@ -40,7 +40,7 @@ export const FEATURES = [
   timeline,
   quality,
   share,
-  still,
+  staticPreview,
   addedPoints,
   overlay,
   playground,

@@ -2,7 +2,7 @@
 
 import { comparison } from "./compare/comparison.js";
 import { App } from "./core/app.js";
-import { mountEditions } from "./core/editions.js";
+import { mountDataVersions } from "./core/data-version.js";
 import { loadBokeh } from "./core/plot.js";
 import { Store } from "./core/store.js";
 import { FEATURES } from "./features.js";
@@ -32,8 +32,8 @@ export async function openPage(page) {
   const { el, bokeh, content } = await readPage(page);
   if (!content.panes) return mount(el, { model: modelOf(content), bokeh });
   const store = new Store(modelOf(content.comparison), NEVER);
-  for (const [at, cell] of comparison(el, store, NEVER).entries()) {
-    mount(cell.el, { model: modelOf({ ...content.common, ...content.panes[at] }), bokeh }).then(cell.join);
+  for (const [at, slot] of comparison(el, store, NEVER).entries()) {
+    mount(slot.el, { model: modelOf({ ...content.common, ...content.panes[at] }), bokeh }).then(slot.join);
   }
 }
 
@@ -55,10 +55,10 @@ export default {
     const panes = model.get("_panes");
     const models = panes ? await Promise.all(panes.map((pane) => host.getModel(pane))) : [model];
     const live = await hasKernel(model);
-    const cells = panes ? comparison(el, new Store(model, signal), signal) : [{ el, join: undefined }];
+    const slots = panes ? comparison(el, new Store(model, signal), signal) : [{ el, join: undefined }];
     // Not awaited: the host attaches `el` only once this returns, and Bokeh needs its size.
-    for (const [at, { el, join }] of cells.entries()) {
-      mountEditions(el, models[at], signal, (model, signal) =>
+    for (const [at, { el, join }] of slots.entries()) {
+      mountDataVersions(el, models[at], signal, (model, signal) =>
         mount(el, { model: live ? model : { get: model.get }, bokeh, signal, host }).then(join),
       );
     }

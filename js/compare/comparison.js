@@ -2,7 +2,7 @@
 
 import { onAbort } from "../core/store.js";
 import { PAUSE, PLAY, RESTART } from "../features/playback.js";
-import { hiding } from "../features/still.js";
+import { hiding } from "../features/static-preview.js";
 import { element, formatted, icon, iconButton } from "../ui/dom.js";
 import { keepKeys } from "../ui/keys.js";
 import { isScored, keepScored, scoreFields } from "./scores.js";
@@ -41,8 +41,8 @@ export function comparison(el, store, signal) {
   const buttons = element("div", { class: "tsne-bar" }, play, restart);
   const shared = element("div");
   const badges = titles.map(() => element("span", { class: "tsne-rank", title: RULE }));
-  const cells = titles.map((title) => element("div", { role: "group", "aria-label": title }));
-  const grid = element("div", { class: "tsne-grid", "data-maps": titles.length }, ...cells);
+  const slots = titles.map((title) => element("div", { role: "group", "aria-label": title }));
+  const grid = element("div", { class: "tsne-grid", "data-maps": titles.length }, ...slots);
   const header = element("div", { class: "tsne-header" }, shared, buttons);
   const root = element("div", { class: "tsne tsne-comparison" }, header, grid);
   const footer = element("div", { class: "tsne-footer" });
@@ -101,5 +101,5 @@ export function comparison(el, store, signal) {
     return app;
   }
 
-  return cells.map((cell, at) => ({ el: cell, join: (app) => join(app, at) }));
+  return slots.map((slot, at) => ({ el: slot, join: (app) => join(app, at) }));
 }

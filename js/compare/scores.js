@@ -1,6 +1,6 @@
 /** How true the map is to the data: two scores, which Python works out while someone looks at them. */
 
-import { inTurn, pause } from "../core/turns.js";
+import { coalesce, pause } from "../core/coalesce.js";
 import { element, textButton } from "../ui/dom.js";
 
 /** @typedef {import("../core/app.js").App} App */
@@ -38,7 +38,7 @@ export function isScored(app) {
  * @param {() => boolean} isWanted
  */
 export function keepScored(app, isWanted) {
-  const refresh = inTurn(app, async () => {
+  const refresh = coalesce(app, async () => {
     if (!app.live || !isWanted() || isScored(app) || app.get("state").status === "preparing") return;
     const began = performance.now();
     await app.request("score");

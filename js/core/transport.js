@@ -1,8 +1,8 @@
 /** Messages to and from the kernel: requests with replies, settings, and the stream of states and frames. */
 
+import { pause } from "./coalesce.js";
 import { pack, unpack } from "./packets.js";
 import { listen, onAbort } from "./store.js";
-import { pause } from "./turns.js";
 
 /** Settings are sent at most this often (ms), however fast a slider moves. */
 const GATHER = 40;

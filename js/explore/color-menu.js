@@ -1,7 +1,7 @@
 /** The menu of what to colour by. Python does the filtering, so 20,000 genes never have to be sent. */
 
+import { coalesce } from "../core/coalesce.js";
 import { titleOf } from "../core/colors.js";
-import { inTurn } from "../core/turns.js";
 import { element, formatted, textButton } from "../ui/dom.js";
 
 /** @param {import("../core/app.js").App} app */
@@ -10,9 +10,7 @@ export function colorMenu(app) {
   /** @type {(string | null)[]} */
   let names = [];
   let active = 0;
-  /** @type {Promise<unknown>} */
-  let asking = Promise.resolve();
-  const refresh = inTurn(app, fill);
+  const refresh = coalesce(app, fill);
 
   const list = element("div", { id, role: "listbox", "aria-label": "Columns", tabindex: -1 });
   const more = element("div", { class: "tsne-soft" });
@@ -24,11 +22,11 @@ export function colorMenu(app) {
     "aria-controls": id,
     "aria-expanded": "true",
     spellcheck: "false",
-    oninput: ask,
+    oninput: refresh,
     onkeydown(event) {
       const step = { ArrowDown: 1, ArrowUp: -1 }[/** @type {string} */ (event.key)];
       if (step) activate((active + step + names.length) % names.length);
-      else if (event.key === "Enter") asking.then(() => names.length && choose(names[active]));
+      else if (event.key === "Enter") refresh.idle().then(() => names.length && choose(names[active]));
       else if (event.key === "Escape") button.focus();
       else return;
       event.preventDefault();
@@ -56,11 +54,7 @@ export function colorMenu(app) {
     if (!opened) return;
     field.value = "";
     field.focus({ preventScroll: true });
-    ask();
-  }
-
-  function ask() {
-    asking = refresh();
+    refresh();
   }
 
   async function fill() {

@@ -1,9 +1,9 @@
 /** Inspecting and selecting: the parts, in the order in which they draw and take their places. */
 
 import { classNames } from "./class-names.js";
+import { featureChoice } from "./feature-choice.js";
 import { lasso } from "./lasso.js";
 import { marks } from "./marks.js";
-import { measuring } from "./measuring.js";
 import { pinCard } from "./pin-card.js";
 import { pointing } from "./pointing.js";
 import { search } from "./search.js";
@@ -23,7 +23,7 @@ const PARTS = [
   search,
   selectionCard,
   submap,
-  measuring,
+  featureChoice,
 ];
 
 /** @param {import("../core/app.js").App} app */

@@ -1,10 +1,10 @@
 /** The pinned row in full, and its nearest neighbours in the data. */
 
-import { inTurn } from "../core/turns.js";
+import { coalesce } from "../core/coalesce.js";
 import { element } from "../ui/dom.js";
 import { card, part } from "./cards.js";
-import { described, describedInFull } from "./cells.js";
-import { picture, portrait, rowList, rowName } from "./portrait.js";
+import { described, describedInFull } from "./column-values.js";
+import { picture, rowCard, rowList, rowName } from "./row-card.js";
 
 /** @param {import("../core/app.js").App} app */
 export function pinCard(app) {
@@ -17,11 +17,11 @@ export function pinCard(app) {
     box.hidden = row === null;
     if (row === null) return;
     title.textContent = rowName(app, row);
-    own.replaceChildren(...picture(app, row), portrait(described(app, row)));
+    own.replaceChildren(...picture(app, row), rowCard(described(app, row)));
     if (app.live) complete();
   }
 
-  const complete = inTurn(app, async () => {
+  const complete = coalesce(app, async () => {
     const row = app.get("pinned");
     if (row === null) return;
     const [[columns], features] = await Promise.all([
@@ -29,7 +29,7 @@ export function pinCard(app) {
       app.request("features_of", { row }),
     ]);
     if (row !== app.get("pinned")) return;
-    own.replaceChildren(...picture(app, row), portrait([...new Map([...columns, ...features])]));
+    own.replaceChildren(...picture(app, row), rowCard([...new Map([...columns, ...features])]));
   });
 
   function list() {

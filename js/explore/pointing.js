@@ -1,6 +1,6 @@
 /** Choosing the hovered and the pinned point. `pointed` is the row under this view's own pointer. */
 
-import { inTurn } from "../core/turns.js";
+import { coalesce } from "../core/coalesce.js";
 import { pick, pickPicture } from "./picking.js";
 
 /** @param {import("../core/app.js").App} app */
@@ -36,7 +36,7 @@ export function pointing(app) {
     app.set("pinned", pick(painter.scene, width / 2, height / 2, Infinity));
   });
 
-  const findNeighbors = inTurn(app, async () => {
+  const findNeighbors = coalesce(app, async () => {
     const row = app.get("pinned");
     const rows = row === null ? null : await app.request("nearest", { row });
     if (row === app.get("pinned")) store.put("pinned_neighbors", rows);

@@ -1,10 +1,10 @@
 /** Finding rows by their text: the others are dimmed, and the first few are listed. */
 
-import { inTurn } from "../core/turns.js";
+import { coalesce } from "../core/coalesce.js";
 import { element, formatted, iconButton, textButton } from "../ui/dom.js";
 import { card } from "./cards.js";
-import { matching } from "./cells.js";
-import { rowList } from "./portrait.js";
+import { matching } from "./column-values.js";
+import { rowList } from "./row-card.js";
 import { combine, countOf, firstRows } from "./selection.js";
 
 const LENS = "M7 2.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 0 0 0-9M10.3 10.3l3.2 3.2";
@@ -28,7 +28,7 @@ export function search(app) {
     spellcheck: "false",
     oninput: () => store.put("sought", field.value),
     onkeydown: (event) => {
-      if (event.key === "Enter") searching.then(() => take(event));
+      if (event.key === "Enter") find.idle().then(() => take(event));
       if (event.key !== "Escape") return;
       close();
       button.focus();
@@ -60,17 +60,16 @@ export function search(app) {
   }
   app.watch("coloring", list);
 
-  const find = inTurn(app, async () => {
+  const find = coalesce(app, async () => {
     const sought = app.get("sought");
     const mask = sought?.trim() && (await matching(app, sought.trim()));
     if (mask && sought === app.get("sought")) show(mask);
   });
-  let searching = find();
   app.watch("sought", (sought) => {
     field.hidden = sought === null;
     field.value = sought ?? "";
     button.setAttribute("aria-pressed", String(!field.hidden));
-    if (sought?.trim()) searching = find();
+    if (sought?.trim()) find();
     else show(null);
   });
   store.put("sought", null);

@@ -1,9 +1,9 @@
 /** The selection's size, what sets it apart from the rest, and the button that embeds it alone. */
 
-import { inTurn } from "../core/turns.js";
+import { coalesce } from "../core/coalesce.js";
 import { element, formatted, textButton } from "../ui/dom.js";
 import { card, part } from "./cards.js";
-import { rowList } from "./portrait.js";
+import { rowList } from "./row-card.js";
 import { countOf, firstRows, select } from "./selection.js";
 
 /** @typedef {import("../core/app.js").App} App */
@@ -23,7 +23,7 @@ export function selectionCard(app) {
   const [rows, apart] = [element("div", { class: "tsne-part" }), element("div", { class: "tsne-apart" })];
   body.append(apart, rows);
 
-  const contrast = inTurn(app, async () => {
+  const contrast = coalesce(app, async () => {
     const mask = app.get("selection_mask");
     const found = mask && (await app.request("contrast"));
     if (!mask || mask !== app.get("selection_mask")) return;

@@ -1,10 +1,10 @@
 /** What the point under the pointer is. */
 
-import { inTurn } from "../core/turns.js";
+import { coalesce } from "../core/coalesce.js";
 import { element } from "../ui/dom.js";
-import { described, describedInFull, needsKernel } from "./cells.js";
+import { described, describedInFull, needsKernel } from "./column-values.js";
 import { spotOf } from "./picking.js";
-import { picture, portrait, rowName } from "./portrait.js";
+import { picture, rowCard, rowName } from "./row-card.js";
 
 const GAP = 14;
 const MOST_CHARACTERS = 320;
@@ -13,10 +13,10 @@ const MOST_CHARACTERS = 320;
 export function tooltip(app) {
   const box = app.stage.appendChild(element("div", { class: "tsne-tooltip", role: "tooltip", hidden: true }));
 
-  /** @param {number} row @param {import("./cells.js").Description} description */
+  /** @param {number} row @param {import("./column-values.js").Description} description */
   function show(row, description) {
     const heading = element("div", { class: "tsne-soft" }, rowName(app, row));
-    box.replaceChildren(...picture(app, row), heading, portrait(description, MOST_CHARACTERS));
+    box.replaceChildren(...picture(app, row), heading, rowCard(description, MOST_CHARACTERS));
     box.dataset.row = String(row);
     const { scene, overlay } = app.painter;
     if (!scene) return;
@@ -28,7 +28,7 @@ export function tooltip(app) {
     box.style.top = beside(overlay.offsetTop + y, box.offsetHeight, app.stage.clientHeight);
   }
 
-  const complete = inTurn(app, async () => {
+  const complete = coalesce(app, async () => {
     const row = app.get("pointed");
     if (row === null) return;
     const [description] = await describedInFull(app, [row]);

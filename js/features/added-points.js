@@ -1,7 +1,7 @@
 /** The rows of `add_points`, as diamonds above any view. */
 
 import { element, formatted, icon } from "../ui/dom.js";
-import { drawable, drawn } from "../views/easel.js";
+import { drawable, drawn } from "../views/offscreen-canvas.js";
 
 /**
  * @typedef {import("../core/painter.js").Scene} Scene

@@ -1,6 +1,6 @@
 /** Replay: scrub through the frames that Python has kept, with the parameter changes marked. */
 
-import { inTurn, pause } from "../core/turns.js";
+import { coalesce, pause } from "../core/coalesce.js";
 import { element, formatted, icon, iconButton, textButton } from "../ui/dom.js";
 import { PLAY } from "./playback.js";
 
@@ -15,13 +15,13 @@ const REFRESH = 200;
 /** @param {import("../core/app.js").App} app */
 export function timeline(app) {
   if (!app.live) return;
-  let reel = { reel: -1, iterations: /** @type {number[]} */ ([]), megabytes: 0, changes: [] };
+  let history = { reel: -1, iterations: /** @type {number[]} */ ([]), megabytes: 0, changes: [] };
   /** The iteration asked for; null is the present. @type {number | null} */
   let wanted = null;
   let replays = 0;
-  const [list, fetchWanted] = [inTurn(app, listKept), inTurn(app, holdWanted)];
+  const [list, fetchWanted] = [coalesce(app, listKept), coalesce(app, holdWanted)];
   const now = () => app.get("frame")?.iteration ?? 0;
-  const past = () => reel.iterations.filter((iteration) => iteration < now());
+  const past = () => history.iterations.filter((iteration) => iteration < now());
 
   const range = element("input", {
     type: "range",
@@ -50,11 +50,11 @@ export function timeline(app) {
 
   async function listKept() {
     if (strip.hidden) return;
-    const old = reel;
-    reel = await app.request("timeline");
-    if (reel.reel !== old.reel) scrub(Infinity); // a restart
-    if (JSON.stringify(reel.changes) !== JSON.stringify(old.changes)) {
-      marks.replaceChildren(...reel.changes.map(mark));
+    const old = history;
+    history = await app.request("timeline");
+    if (history.reel !== old.reel) scrub(Infinity); // a restart
+    if (JSON.stringify(history.changes) !== JSON.stringify(old.changes)) {
+      marks.replaceChildren(...history.changes.map(mark));
     }
     show();
     await pause(REFRESH);
@@ -136,7 +136,7 @@ export function timeline(app) {
     back.disabled = wanted === null;
     play.disabled = range.disabled = !past().length;
     place.textContent = `Iteration ${formatted(held?.iteration ?? now())}${held ? "" : ", now"}`;
-    const [used, budget] = [formatted(reel.megabytes, 2), formatted(app.get("replay_megabytes"))];
-    memory.textContent = `${reel.iterations.length} frames in ${used} of ${budget} MB`;
+    const [used, budget] = [formatted(history.megabytes, 2), formatted(app.get("replay_megabytes"))];
+    memory.textContent = `${history.iterations.length} frames in ${used} of ${budget} MB`;
   }
 }

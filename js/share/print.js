@@ -20,11 +20,11 @@ export async function printed(app) {
   const ratio = (DPI * INCHES) / Math.max(width, height);
 
   // A second figure, out of sight, since a running map repaints the first.
-  const easel = element("div");
+  const offscreen = element("div");
   const size = { width: `${width}px`, height: `${height}px` };
-  Object.assign(easel.style, { position: "absolute", top: 0, visibility: "hidden", ...size });
-  app.stage.append(easel);
-  const plot = await Plot.embed(await app.get("bokeh"), app.get("figure"), easel, () => {});
+  Object.assign(offscreen.style, { position: "absolute", top: 0, visibility: "hidden", ...size });
+  app.stage.append(offscreen);
+  const plot = await Plot.embed(await app.get("bokeh"), app.get("figure"), offscreen, () => {});
   try {
     const scene = { ...painter.scene, ratio };
     const view = painter.views.get(app.get("view"));
@@ -59,7 +59,7 @@ export async function printed(app) {
     return await png(sheet.canvas, DPI);
   } finally {
     plot.remove();
-    easel.remove();
+    offscreen.remove();
     painter.redraw();
   }
 }

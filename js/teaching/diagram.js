@@ -24,7 +24,7 @@ export class Diagram {
 
   /**
    * @param {import("./pen.js").Pen} pen
-   * @param {import("./inquiry.js").Explanation} found
+   * @param {import("./explanation-request.js").Explanation} found
    * @param {(row: number) => Spot} spotOf
    * @param {boolean} rays whether to draw a line for each push; in a close-up they would hide the pulls
    */
@@ -126,7 +126,7 @@ export class Diagram {
     }
   }
 
-  /** @param {import("./inquiry.js").Boxes} boxes @returns {Box[]} */
+  /** @param {import("./explanation-request.js").Boxes} boxes @returns {Box[]} */
   #boxes({ outermost, centre, mass }) {
     return Array.from(mass, (count, cell) => {
       const sides = Array.from(outermost.subarray(4 * cell, 4 * cell + 4), this.#spotOf);

@@ -5,7 +5,7 @@ import { element, formatted, percent, svg, textButton } from "../ui/dom.js";
 
 /**
  * @typedef {import("../core/app.js").App} App
- * @typedef {import("./inquiry.js").Explanation} Explanation
+ * @typedef {import("./explanation-request.js").Explanation} Explanation
  */
 
 /** More bars than this would be thinner than a pixel. */

@@ -6,7 +6,7 @@ import { disc, each, line } from "./pen.js";
 
 /**
  * @typedef {import("../core/painter.js").Scene} Scene
- * @typedef {import("./inquiry.js").Explanation} Explanation
+ * @typedef {import("./explanation-request.js").Explanation} Explanation
  * @typedef {import("./pen.js").Spot} Spot
  */
 

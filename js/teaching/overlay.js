@@ -3,7 +3,7 @@
 import { spotOf } from "../explore/picking.js";
 import { element, iconButton } from "../ui/dom.js";
 import { Diagram } from "./diagram.js";
-import { inquiry } from "./inquiry.js";
+import { explanationRequest } from "./explanation-request.js";
 import { key, PARTS } from "./key.js";
 import { Loupe } from "./loupe.js";
 import { Pen } from "./pen.js";
@@ -14,7 +14,7 @@ const QUADTREE = "M2.5 2.5h11v11h-11zM8 2.5v11M2.5 8h11M5.25 8v5.5M2.5 10.75H8";
 export function overlay(app) {
   if (app.get("about").components !== 2 || !(app.live || app.get("saved_explanation"))) return;
   const { painter } = app;
-  inquiry(app);
+  explanationRequest(app);
 
   const button = iconButton("How it works", QUADTREE, () =>
     app.set("explain", app.get("explain").length ? [] : Object.keys(PARTS)),
@@ -48,7 +48,7 @@ export function overlay(app) {
 /**
  * @param {Pen} pen
  * @param {import("../core/painter.js").Scene} scene
- * @param {import("./inquiry.js").Explanation} found
+ * @param {import("./explanation-request.js").Explanation} found
  * @param {string[]} parts
  * @param {Loupe} loupe
  */

@@ -5,7 +5,7 @@ import { taken } from "../core/tiling.js";
 import { colorBar } from "../features/legend.js";
 import { element, formatted } from "../ui/dom.js";
 import { menu, roundStops, slider } from "../ui/fields.js";
-import { drawn } from "./easel.js";
+import { drawn } from "./offscreen-canvas.js";
 import { parzen, REACH } from "./parzen.js";
 import { backdrop, highest, ramp, shade, tint } from "./shading.js";
 

@@ -1,13 +1,13 @@
 /** The map drawn with the rows' own pictures: as many as fit without overlap, over faint dots for the rest. */
 
+import { coalesce } from "../core/coalesce.js";
 import { css, isDimmed, packed } from "../core/colors.js";
-import { inTurn } from "../core/turns.js";
 import { slider } from "../ui/fields.js";
-import { Album } from "./album.js";
-import { drawable, drawn } from "./easel.js";
+import { drawable, drawn } from "./offscreen-canvas.js";
 import { Raster } from "./raster.js";
 import { dotsFor } from "./scatter.js";
 import { spaced } from "./spacing.js";
+import { ThumbnailCache } from "./thumbnail-cache.js";
 
 /** @typedef {import("../core/painter.js").Scene} Scene */
 
@@ -19,15 +19,15 @@ const PER_SHEET = 256;
 /** @param {import("../core/app.js").App} app */
 export function images(app) {
   if (!app.get("pictures")) return;
-  const album = new Album(app, app.get("pictures"));
-  app.store.put("album", album);
+  const thumbnails = new ThumbnailCache(app, app.get("pictures"));
+  app.store.put("thumbnails", thumbnails);
   const raster = new Raster();
   /** The rows that the last paint had places for, but no pictures. @type {number[]} */
   let missing = [];
-  const fetchMissing = inTurn(app, async () => {
+  const fetchMissing = coalesce(app, async () => {
     const rows = missing;
-    await album.fetch(rows);
-    if (rows.some((row) => album.held[row])) app.painter.redraw();
+    await thumbnails.fetch(rows);
+    if (rows.some((row) => thumbnails.held[row])) app.painter.redraw();
   });
 
   app.painter.views.set("images", {
@@ -41,20 +41,24 @@ export function images(app) {
       }),
     ],
     paint(scene) {
-      const zoom = app.get("image_size") / Math.max(album.width, album.height);
-      const [width, height, gap] = [zoom * album.width, zoom * album.height, album.ink ? 0 : GAP];
+      const zoom = app.get("image_size") / Math.max(thumbnails.width, thumbnails.height);
+      const [width, height, gap] = [
+        zoom * thumbnails.width,
+        zoom * thumbnails.height,
+        thumbnails.ink ? 0 : GAP,
+      ];
       const before = app.get("pictured")?.rows ?? [];
-      const placed = spaced(scene, width + gap, height + gap, claims(scene, album, before, app.live));
-      missing = placed.filter((row) => !album.held[row]);
+      const placed = spaced(scene, width + gap, height + gap, claims(scene, thumbnails, before, app.live));
+      missing = placed.filter((row) => !thumbnails.held[row]);
       if (missing.length) fetchMissing();
-      const pictured = { rows: placed.filter((row) => album.held[row]), width, height };
+      const pictured = { rows: placed.filter((row) => thumbnails.held[row]), width, height };
       app.store.put("pictured", pictured);
       const dots = dotsFor(scene);
       const faint = drawable(raster.paint(scene, { ...dots, radius: Math.min(1.5, dots.radius) }));
       return drawn(scene, (context) => {
         context.globalAlpha = dots.count > 20 * placed.length ? 0.12 : 0.2;
         context.drawImage(faint, 0, 0, scene.camera.width, scene.camera.height);
-        drawPictures(context, scene, album, pictured, Boolean(app.get("coloring")));
+        drawPictures(context, scene, thumbnails, pictured, Boolean(app.get("coloring")));
       });
     },
   });
@@ -70,7 +74,7 @@ export function images(app) {
  * Pictures on show keep their places, so that the view does not flicker, and those at hand come before those
  * that would have to be fetched. Dimmed rows only fill what room is left.
  * @param {Scene} scene
- * @param {Album} album
+ * @param {ThumbnailCache} thumbnails
  * @param {number[]} before
  * @param {boolean} canFetch
  */
@@ -86,39 +90,45 @@ function claims({ colors }, { held }, before, canFetch) {
 /**
  * @param {OffscreenCanvasRenderingContext2D} context
  * @param {Scene} scene
- * @param {Album} album
+ * @param {ThumbnailCache} thumbnails
  * @param {{rows: number[], width: number, height: number}} pictured
  * @param {boolean} colored
  */
-function drawPictures(context, { points, colors, camera, dark }, album, { rows, width, height }, colored) {
+function drawPictures(
+  context,
+  { points, colors, camera, dark },
+  thumbnails,
+  { rows, width, height },
+  colored,
+) {
   const plain = packed(dark ? "#eeeeee" : "#1a1a1a");
   const tint = (/** @type {number} */ row) => (colored ? colors[row] : plain);
   /** @type {OffscreenCanvas | undefined} */
   let sheet;
   for (const [at, row] of rows.entries()) {
-    if (!sheet || at % PER_SHEET === 0) sheet = sheetOf(album, rows.slice(at, at + PER_SHEET), tint);
+    if (!sheet || at % PER_SHEET === 0) sheet = sheetOf(thumbnails, rows.slice(at, at + PER_SHEET), tint);
     const [x, y] = camera.toScreen(points.x[row], points.y[row]);
     const [left, top, dimmed] = [x - width / 2, y - height / 2, isDimmed(colors[row])];
     context.globalAlpha = dimmed ? 0.25 : 1 - 0.6 * (1 - (points.depth?.[row] ?? 1));
-    if (colored && !album.ink) {
+    if (colored && !thumbnails.ink) {
       context.fillStyle = css(colors[row]);
       context.fillRect(left - 1.5, top - 1.5, width + 3, height + 3);
     }
-    const down = (at % PER_SHEET) * album.height;
-    context.drawImage(sheet, 0, down, album.width, album.height, left, top, width, height);
+    const down = (at % PER_SHEET) * thumbnails.height;
+    context.drawImage(sheet, 0, down, thumbnails.width, thumbnails.height, left, top, width, height);
   }
 }
 
 /**
  * Pictures one below another.
- * @param {Album} album
+ * @param {ThumbnailCache} thumbnails
  * @param {number[]} rows
  * @param {(row: number) => number} tint
  */
-function sheetOf(album, rows, tint) {
-  const sheet = new ImageData(album.width, album.height * rows.length);
+function sheetOf(thumbnails, rows, tint) {
+  const sheet = new ImageData(thumbnails.width, thumbnails.height * rows.length);
   for (const [at, row] of rows.entries()) {
-    const { data } = /** @type {ImageData} */ (album.image(row, tint(row)));
+    const { data } = /** @type {ImageData} */ (thumbnails.image(row, tint(row)));
     sheet.data.set(data, at * data.length);
   }
   return drawable(sheet);

@@ -1,7 +1,7 @@
 /** From a grid of densities to pixels. */
 
 import { mixed, packed } from "../core/colors.js";
-import { drawable } from "./easel.js";
+import { drawable } from "./offscreen-canvas.js";
 
 /**
  * @typedef {import("./parzen.js").Grid} Grid

@@ -150,7 +150,7 @@ def test_pictures_beyond_the_stock_are_fetched_in_a_live_3d_run(notebook):
     view.js("{ app.painter.camera.zoom(5); app.painter.redraw() }")
     view.until("app.get('pictured').rows.some(row => !app.get('pictures').rows.includes(row))")
     row = np.setdiff1d(pictured(view), stock)[0]
-    assert view.js(f"[...app.get('album').image({row}).data.slice(0, 3)]") == notebook.value(
+    assert view.js(f"[...app.get('thumbnails').image({row}).data.slice(0, 3)]") == notebook.value(
         f"images[{row}, 0, 0]"
     )
 

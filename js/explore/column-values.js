@@ -4,7 +4,7 @@ import { maskOf } from "./selection.js";
 
 /** @typedef {import("../core/app.js").App} App */
 /**
- * @typedef {object} Cells one column, as `cells` in widget/coloring.py makes it
+ * @typedef {object} ColumnValues one column, as `cells` in widget/coloring.py makes it
  * @property {string} name
  * @property {Float64Array} [numbers] by row
  * @property {string[]} [labels]
@@ -61,10 +61,10 @@ export function needsKernel(app) {
 /**
  * The hover columns, and the one that gives the colours.
  * @param {App} app
- * @returns {Cells[]}
+ * @returns {ColumnValues[]}
  */
 function carried(app) {
-  /** @type {Cells[]} */
+  /** @type {ColumnValues[]} */
   const columns = app.get("cells").columns;
   const coloring = app.get("coloring");
   if (!coloring || columns.some(({ name }) => name === coloring.name)) return columns;
@@ -72,7 +72,7 @@ function carried(app) {
 }
 
 /**
- * @param {Cells} column
+ * @param {ColumnValues} column
  * @param {number} row
  */
 function textOf({ numbers, labels = [], codes = [] }, row) {

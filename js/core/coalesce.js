@@ -5,9 +5,10 @@
  * read what is wanted when it starts. A failure shows under the map, and later runs go on.
  * @param {import("./app.js").App} app
  * @param {() => Promise<unknown>} work
- * @returns {() => Promise<unknown>} settles when the run that serves this call has ended
+ * @returns {(() => Promise<unknown>) & {idle: () => Promise<unknown>}} a call settles when the run that serves it
+ * has ended, and `idle` when all runs asked for so far have
  */
-export function inTurn(app, work) {
+export function coalesce(app, work) {
   /** @type {Promise<unknown>} */
   let last = Promise.resolve();
   let isQueued = false;
@@ -15,11 +16,12 @@ export function inTurn(app, work) {
     isQueued = false;
     return work();
   };
-  return () => {
+  const run = () => {
     if (!isQueued) last = last.then(start).catch((error) => app.store.put("refusal", error.message));
     isQueued = true;
     return last;
   };
+  return Object.assign(run, { idle: () => last });
 }
 
 /** @param {number} milliseconds */

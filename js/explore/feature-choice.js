@@ -4,7 +4,7 @@ import { notice } from "../features/notices.js";
 import { element, textButton } from "../ui/dom.js";
 
 /** @param {import("../core/app.js").App} app */
-export function measuring(app) {
+export function featureChoice(app) {
   const { dominant, standardized, representations, chosen } = app.get("measured");
   const note = app.notices.querySelector(".tsne-note");
   /** The view is mounted anew, unless Python refuses. @param {object} changes */

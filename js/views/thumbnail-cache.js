@@ -1,6 +1,6 @@
 /** The rows' pictures: a stock that came with the widget, and others fetched when they are wanted. */
 
-import { inTurn } from "../core/turns.js";
+import { coalesce } from "../core/coalesce.js";
 
 /**
  * @typedef {object} Pictures as widget/pictures.py sends them
@@ -14,7 +14,7 @@ import { inTurn } from "../core/turns.js";
 
 const MOST_FETCHED_BYTES = 64 << 20;
 
-export class Album {
+export class ThumbnailCache {
   /** By row: 1 where the picture is at hand. */
   held;
   /** @type {Map<number, Uint8Array>} */
@@ -24,7 +24,7 @@ export class Album {
   /** @type {Set<number>} */
   #wanted = new Set();
   #app;
-  #fetchInTurn;
+  #fetchCoalesced;
 
   /**
    * @param {import("../core/app.js").App} app
@@ -32,7 +32,7 @@ export class Album {
    */
   constructor(app, stock) {
     this.#app = app;
-    this.#fetchInTurn = inTurn(app, () => this.#fetchWanted());
+    this.#fetchCoalesced = coalesce(app, () => this.#fetchWanted());
     this.width = stock.width;
     this.height = stock.height;
     this.ink = stock.ink;
@@ -45,7 +45,7 @@ export class Album {
   async fetch(wanted) {
     if (!this.#app.live) return;
     for (const row of wanted) this.#wanted.add(row);
-    await this.#fetchInTurn();
+    await this.#fetchCoalesced();
   }
 
   async #fetchWanted() {

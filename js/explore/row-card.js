@@ -1,10 +1,10 @@
 /** One row as elements: in full for the tooltip and the pin, and as a line in a list. */
 
 import { element } from "../ui/dom.js";
-import { described, describedInFull } from "./cells.js";
+import { described, describedInFull } from "./column-values.js";
 
 /** @typedef {import("../core/app.js").App} App */
-/** @typedef {import("./cells.js").Description} Description */
+/** @typedef {import("./column-values.js").Description} Description */
 
 /** A text longer than this gets a paragraph rather than a cell of the table. */
 const LONG = 32;
@@ -31,8 +31,8 @@ function numberInX(app, row) {
  * @param {Description} description
  * @param {number} most characters of each text
  */
-export function portrait(description, most = Infinity) {
-  const list = element("dl", { class: "tsne-portrait" });
+export function rowCard(description, most = Infinity) {
+  const list = element("dl", { class: "tsne-row-card" });
   for (const [name, whole] of description) {
     if (!whole) continue;
     const text = whole.length > most ? `${whole.slice(0, most)}…` : whole;
@@ -52,17 +52,17 @@ export function portrait(description, most = Infinity) {
  * @returns {HTMLCanvasElement[]}
  */
 export function picture(app, row) {
-  const album = app.get("album");
-  if (!album) return [];
+  const thumbnails = app.get("thumbnails");
+  if (!thumbnails) return [];
   const canvas = element("canvas", { class: "tsne-picture", width: 1, height: 1, "aria-hidden": "true" });
   const draw = () => {
-    const image = album.image(row);
+    const image = thumbnails.image(row);
     if (!image) return false;
     Object.assign(canvas, { width: image.width, height: image.height });
     canvas.getContext("2d")?.putImageData(image, 0, 0);
     return true;
   };
-  if (!draw()) album.fetch([row]).then(draw);
+  if (!draw()) thumbnails.fetch([row]).then(draw);
   return [canvas];
 }
 

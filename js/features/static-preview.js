@@ -8,6 +8,6 @@ export function hiding(name) {
 }
 
 /** @param {import("../core/app.js").App} app */
-export function still(app) {
+export function staticPreview(app) {
   if (app.get("still_name")) app.root.append(hiding(app.get("still_name")));
 }

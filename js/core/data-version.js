@@ -10,24 +10,24 @@ import { listen } from "./store.js";
 const CONTROLS = "button, input, select, summary, [tabindex]";
 
 /**
- * Mount each edition of the model in turn. The old one stays in sight until the new one is drawn.
+ * Mount a view for each version of the data. The old one stays in sight until the new one is drawn.
  * @param {HTMLElement} el where they are mounted
  * @param {Model} model
  * @param {AbortSignal} signal
  * @param {(model: Model, signal: AbortSignal) => Promise<App>} mount
  */
-export function mountEditions(el, model, signal, mount) {
-  el.classList.add("tsne-editions");
-  /** @type {{edition: number, ending: AbortController, app?: App}[]} */
+export function mountDataVersions(el, model, signal, mount) {
+  el.classList.add("tsne-data-versions");
+  /** @type {{version: number, ending: AbortController, app?: App}[]} */
   const mounted = [];
 
   async function follow() {
-    const edition = model.get("_edition");
-    if (edition < 0 || edition === mounted.at(-1)?.edition) return;
+    const version = model.get("_edition");
+    if (version < 0 || version === mounted.at(-1)?.version) return;
     /** @type {(typeof mounted)[number]} */
-    const entry = { edition, ending: new AbortController() };
+    const entry = { version, ending: new AbortController() };
     mounted.push(entry);
-    const app = await mount(during(edition, model), AbortSignal.any([signal, entry.ending.signal]));
+    const app = await mount(during(version, model), AbortSignal.any([signal, entry.ending.signal]));
     entry.app = app;
     const takeOver = () => {
       const older = mounted.splice(0, mounted.indexOf(entry));
@@ -44,19 +44,19 @@ export function mountEditions(el, model, signal, mount) {
 }
 
 /**
- * The model as one edition sees it: silent once that is over.
- * @param {number} edition
+ * The model as the view of one version sees it: silent once that is over.
+ * @param {number} version
  * @param {Model} model
  * @returns {Model}
  */
-function during(edition, model) {
+function during(version, model) {
   const guarded = new Map();
   return {
     get: (name) => model.get(name),
     send: (...message) => model.send?.(...message),
     on(event, listener) {
       guarded.set(listener, (/** @type {any[]} */ ...details) => {
-        if (model.get("_edition") === edition) listener(...details);
+        if (model.get("_edition") === version) listener(...details);
       });
       model.on?.(event, guarded.get(listener));
     },

@@ -1,6 +1,6 @@
 /** Keeps "explanation" in the store up to date with the run, the chosen point and the parameters. */
 
-import { inTurn } from "../core/turns.js";
+import { coalesce } from "../core/coalesce.js";
 
 /**
  * @typedef {object} Boxes cells of the tree
@@ -34,7 +34,7 @@ const GLANCE = 100;
 const SHARE_OF_TIME = 0.08;
 
 /** @param {import("../core/app.js").App} app */
-export function inquiry(app) {
+export function explanationRequest(app) {
   const { store } = app;
   store.put("explanation", null);
   app.watch("saved_explanation", (saved) => {
@@ -43,7 +43,7 @@ export function inquiry(app) {
   if (!app.live) return;
 
   let [asked, due, timer] = ["", 0, 0];
-  const ask = inTurn(app, async () => {
+  const ask = coalesce(app, async () => {
     const [state, last] = [app.get("state"), app.get("explanation")];
     if (!app.get("explain").length || !state || state.stage || state.error) return;
     const row = app.get("pinned") ?? last?.row ?? null;
