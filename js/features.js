@@ -1,10 +1,10 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
-import { quality } from "./compare/scores.js";
+import { quality } from "./compare/quality.js";
 import { explore } from "./explore/explore.js";
-import { accuracy } from "./features/accuracy.js";
 import { addedPoints } from "./features/added-points.js";
 import { curve } from "./features/curve.js";
+import { errorMonitor } from "./features/error-monitor.js";
 import { legend } from "./features/legend.js";
 import { navigation } from "./features/navigation.js";
 import { notices } from "./features/notices.js";
@@ -14,8 +14,8 @@ import { staticPreview } from "./features/static-preview.js";
 import { steering } from "./features/steering.js";
 import { timeline } from "./features/timeline.js";
 import { viewSwitch } from "./features/view-switch.js";
-import { share } from "./share/share.js";
-import { overlay } from "./teaching/overlay.js";
+import { sharing } from "./share/sharing.js";
+import { explanation } from "./teaching/explanation.js";
 import { playground } from "./teaching/playground.js";
 import { density } from "./views/density.js";
 import { images } from "./views/images.js";
@@ -39,10 +39,10 @@ export const FEATURES = [
   rotation,
   timeline,
   quality,
-  share,
+  sharing,
   staticPreview,
   addedPoints,
-  overlay,
+  explanation,
   playground,
-  accuracy,
+  errorMonitor,
 ];

@@ -5,7 +5,7 @@ import { PAUSE, PLAY, RESTART } from "../features/playback.js";
 import { hiding } from "../features/static-preview.js";
 import { element, formatted, icon, iconButton } from "../ui/dom.js";
 import { keepKeys } from "../ui/keys.js";
-import { isScored, keepScored, scoreFields } from "./scores.js";
+import { isScored, keepScored, scoreFields } from "./quality.js";
 
 /** @typedef {import("../core/app.js").App} App */
 

@@ -2,24 +2,24 @@
 
 import { classNames } from "./class-names.js";
 import { featureChoice } from "./feature-choice.js";
+import { hover } from "./hover.js";
 import { lasso } from "./lasso.js";
 import { marks } from "./marks.js";
-import { pinCard } from "./pin-card.js";
+import { pin } from "./pin.js";
 import { pointing } from "./pointing.js";
 import { search } from "./search.js";
 import { selection } from "./selection.js";
 import { selectionCard } from "./selection-card.js";
 import { submap } from "./submap.js";
-import { tooltip } from "./tooltip.js";
 
 const PARTS = [
   selection,
   lasso,
   pointing,
   marks,
-  tooltip,
+  hover,
   classNames,
-  pinCard,
+  pin,
   search,
   selectionCard,
   submap,

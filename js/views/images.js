@@ -7,7 +7,7 @@ import { drawable, drawn } from "./offscreen-canvas.js";
 import { Raster } from "./raster.js";
 import { dotsFor } from "./scatter.js";
 import { spaced } from "./spacing.js";
-import { ThumbnailCache } from "./thumbnail-cache.js";
+import { ThumbnailCache } from "./thumbnails.js";
 
 /** @typedef {import("../core/painter.js").Scene} Scene */
 

@@ -6,7 +6,7 @@ import { printed } from "./print.js";
 const SHARE = "M8 10V2.5M5.2 5.2L8 2.4l2.8 2.8M3 9v4.5h10V9";
 
 /** @param {import("../core/app.js").App} app */
-export function share(app) {
+export function sharing(app) {
   const status = element("span", { role: "status" });
   const source = element("textarea", {
     "aria-label": "Python code",

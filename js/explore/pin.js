@@ -7,7 +7,7 @@ import { described, describedInFull } from "./column-values.js";
 import { picture, rowCard, rowList, rowName } from "./row-card.js";
 
 /** @param {import("../core/app.js").App} app */
-export function pinCard(app) {
+export function pin(app) {
   const { box, title, body } = card(app, "Pinned point", "Unpin", () => app.set("pinned", null));
   const [own, nearest] = [element("div", { class: "tsne-part" }), element("div", { class: "tsne-part" })];
   body.append(own, nearest);

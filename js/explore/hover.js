@@ -10,7 +10,7 @@ const GAP = 14;
 const MOST_CHARACTERS = 320;
 
 /** @param {import("../core/app.js").App} app */
-export function tooltip(app) {
+export function hover(app) {
   const box = app.stage.appendChild(element("div", { class: "tsne-tooltip", role: "tooltip", hidden: true }));
 
   /** @param {number} row @param {import("./column-values.js").Description} description */
