@@ -19,9 +19,9 @@ from yardstick import score
 
 from tsnewidget import TSNE
 from tsnewidget.engine.forces.layout import field_at, new_layout
+from tsnewidget.engine.forces.repulsion import METHODS
 from tsnewidget.engine.optimizer.workspace import Workspace
 from tsnewidget.engine.run import Run
-from tsnewidget.engine.schedule import Motion, Settings
 from tsnewidget.engine.threads import Threads
 from tsnewidget.inputs import read
 from tsnewidget.parameters import PAPER, Parameters
@@ -119,8 +119,7 @@ def repulsion_table(embedding: np.ndarray) -> str:
     n, sample = len(embedding), np.arange(0, len(embedding), 37)
 
     def ours(theta: float, method: str, expansion_order: int) -> np.ndarray:
-        survey = Workspace(new_layout(embedding), Threads(1))
-        survey.take(Settings(30.0, method, theta, expansion_order, Motion(1.0, 0.0, 0.0, 1.0)))
+        survey = Workspace(new_layout(embedding), Threads(1)).measure(METHODS[method](theta, expansion_order))
         return 2 * field_at(survey.field, sample)[:, 1:] / survey.normaliser
 
     def scikit_learn(theta: float) -> np.ndarray:

@@ -50,8 +50,8 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
                 warnings.warn(given.table.guess, stacklevel=2)
             del given  # a frame's gathered matrix need not last through the run
             while not run.finished:
-                run.advance(run.parameters.max_iter, bar.stage)
-                bar.iterations(run.iteration, run.parameters.max_iter)
+                run.advance(run.values["max_iter"], bar.stage)
+                bar.iterations(run.iteration, run.values["max_iter"])
             gradient_error, divergence = run.gradient_error(), run.divergence(bar.stage)
         self.embedding_, self._placer = run.layout(), Placer(reader, Placement(run))
         self.kl_divergence_, self.gradient_error_ = divergence, gradient_error

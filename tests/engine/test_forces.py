@@ -12,13 +12,14 @@ from scipy.stats import entropy
 from sklearn.datasets import load_digits
 
 from tsnewidget.engine.affinities.gaussian import calibrate, conditional
-from tsnewidget.engine.affinities.packing import pack_edges
+from tsnewidget.engine.affinities.packing import pack_edges, rows_of_p
+from tsnewidget.engine.affinities.symmetrize import GaussianAffinities
 from tsnewidget.engine.threads import Threads, silent
 
 DIGITS = load_digits().data + np.random.default_rng(0).normal(0, 0.01, (1797, 64))  # no ties in distance
 
 
-def dense_p(X, perplexity):
+def dense_conditional(X, perplexity):
     squared = cdist(X, X, "sqeuclidean")
     P = np.zeros_like(squared)
     for i, row in enumerate(squared):
@@ -28,6 +29,11 @@ def dense_p(X, perplexity):
             brentq(lambda b, gaps=gaps: entropy(np.exp(-np.exp(b) * gaps)) - np.log(perplexity), -30, 30)
         )
         P[i, nearest] = np.exp(-beta * gaps) / np.exp(-beta * gaps).sum()
+    return P
+
+
+def dense_p(X, perplexity):
+    P = dense_conditional(X, perplexity)
     return (P + P.T) / (2 * len(X))
 
 
@@ -133,6 +139,7 @@ def test_awkward_maps_get_the_right_forces(digits_p, kind, method):
         "outliers": Y * np.where(np.arange(1797) % 20, 0.2, 300)[:, None],
         "nested": Y * 0.99 ** np.arange(1797)[:, None],
     }[kind]
+    Y = run_of(DIGITS, init=Y).layout().astype(float)  # with its coincident points parted
     followed, _ = followed_gradient(DIGITS, Y, method=method, theta=0.1)
     assert relative_error(followed, sum(forces(digits_p, Y))) < 0.01
 
@@ -181,7 +188,7 @@ def test_an_explanation_counts_every_point_once(half_formed, digits_p, method):
         assert found.summarised.mass.sum() + len(found.near) in (1796, 1797)  # a summary may hold the point
         assert (len(found.near) < 900) == (method != "exact")
         assert np.all((found.path.lower <= half_formed[row]) & (half_formed[row] <= found.path.upper))
-        assert relative_error(-4 * found.attraction, attraction[row]) < 1e-3
+        np.testing.assert_allclose(-4 * found.attraction, attraction[row], atol=1e-3 * attraction.std())
         assert relative_error(-4 * found.repulsion, repulsion[row]) < 0.05
 
 
@@ -194,13 +201,47 @@ def test_packed_edges_are_the_symmetric_p_in_any_number_of_bands(n_threads):
     half = sparse.csr_array(
         (conditional(affinities, np.arange(n)).ravel(), indices.ravel(), np.arange(n + 1) * k)
     )
-    edges, _ = pack_edges(affinities, 0, Threads(n_threads), silent)
-
-    rows = np.repeat(np.arange(n), np.diff(edges.span).ravel())
-    words, chunks = (
-        edges.words[np.concatenate([np.arange(*span) for span in edges.span])],
-        rows // edges.chunk_size,
+    edges, _, _ = pack_edges(
+        GaussianAffinities(affinities, np.ones(n, np.float32)), Threads(n_threads), silent
     )
-    partners = edges.partners[edges.partner_start[chunks] + (words & edges.place_mask[chunks])]
-    packed = sparse.coo_array((words * edges.unit[rows], (edges.point[rows], partners)), (n, n))
-    assert abs(packed - (half + half.T) / (2 * n)).max() < 1e-4 / n
+    assert abs(rows_of_p(edges, np.arange(n)) - (half + half.T) / (2 * n)).max() < 1e-4 / n
+
+
+@pytest.mark.parametrize("method", ["dual_tree", "barnes_hut", "exact"])
+@pytest.mark.parametrize(("n_components", "deviation"), [(2, 1e3), (2, 2e5), (3, 2e5)])
+def test_a_wide_map_has_the_right_divergence_and_forces(digits_p, method, n_components, deviation):
+    Y = np.random.default_rng(0).normal(0, deviation, (1797, n_components)).astype(np.float32).astype(float)
+    run = run_of(DIGITS, init=Y, n_components=n_components, method=method, early_exaggeration_iter=0)
+    assert run.divergence() == pytest.approx(kl(digits_p, Y), rel=1e-3)
+    assert run.gradient_error().of_forces < 0.02
+    repulsion = forces(digits_p, Y)[1]
+    for row in (0, 900):
+        assert relative_error(-4 * run.explain(row).repulsion, repulsion[row]) < 0.1
+
+
+@pytest.mark.parametrize("method", ["dual_tree", "barnes_hut", "exact"])
+def test_identical_rows_weigh_as_many(method):
+    rng = np.random.default_rng(3)
+    X, Y, m = (
+        DIGITS[:700],
+        rng.normal(0, 10, (700, 2)),
+        np.where(np.arange(700) % 9, 1, rng.integers(2, 60, 700)),
+    )
+    drawn = np.minimum(m * dense_conditional(X, 30), m[:, None])
+    P, W = (drawn + drawn.T) / (2 * drawn.sum()), similarities(Y)
+    Q = np.outer(m, m) * W / (m @ W @ m)
+    gradient = ((P - Q) * W).sum(1)[:, None] * Y - ((P - Q) * W) @ Y
+    rows = np.r_[np.arange(700), np.repeat(np.arange(700), m - 1)]
+    followed, _ = followed_gradient(X[rows], Y[rows], method=method, theta=0.2)
+    per_row = 4 * gradient / m[:, None] * drawn.sum() / 700  # the step size follows the edges' total
+    assert relative_error(followed[:700], per_row) < 0.005
+    run = run_of(X[rows], init=Y[rows], method=method)
+    assert run.divergence() == pytest.approx(entropy(P.ravel(), Q.ravel()), rel=1e-3)
+
+
+def test_the_error_of_a_paused_map_follows_theta():
+    run, errors = advanced(run_of(DIGITS), 300), []
+    for theta in (0.9, 0.5, 0.2):
+        run.change(theta=theta)
+        errors.append(run.gradient_error().of_forces)
+    assert errors[0] > 2 * errors[1] > 4 * errors[2]

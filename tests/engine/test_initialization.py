@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from runs import advanced, run_of
 from scipy import sparse
 from scipy.spatial.distance import cdist
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, make_blobs
 from sklearn.decomposition import PCA
+from sklearn.manifold import trustworthiness
 
 from tsnewidget.engine.pca import leading_eigenvectors
 from tsnewidget.engine.run import Run
@@ -70,3 +72,16 @@ def test_lanczos_finds_orthonormal_eigenvectors_at_any_rank(rank):
     found = leading_eigenvectors(matrix.__matmul__, 200, 3, spare=2, steps=6)
     np.testing.assert_allclose(found.T @ found, np.eye(3), atol=1e-9)
     np.testing.assert_allclose(np.abs(np.diag(found.T @ basis[:, :3])), 1, atol=1e-6)
+
+
+@pytest.mark.parametrize("scale", [1e-4, 1, 100, 1e5])
+def test_classes_that_start_on_one_spot_unfold(scale):
+    X, labels = make_blobs(900, 10, centers=3, center_box=(-50, 50), random_state=0)
+    Y = advanced(run_of(X, init=scale * np.array([[0, 0], [1, 0], [0, 1]])[labels])).layout()
+    assert len(np.unique(Y, axis=0)) == len(X)
+    assert trustworthiness(X, Y) > trustworthiness(X, advanced(run_of(X)).layout()) - 0.01
+
+
+def test_a_start_on_a_line_is_lifted_off_it():
+    Y = start(DIGITS, init=np.outer(np.arange(1797), [1, 1]))
+    assert np.ptp(Y[:, 0] - Y[:, 1]) > 1

@@ -116,26 +116,40 @@ def test_live_changes_equal_a_schedule_and_replay(plain):
     np.testing.assert_array_equal(advanced(Run(run.data, run.replay())).layout(), steered)
 
 
-@pytest.mark.parametrize("change", [{"theta": 0.2}, {"exaggeration": 4}])
-def test_a_change_is_stepped_with_before_the_edges_follow_it(change):
+@pytest.mark.parametrize("change", [{"theta": 0.2}, {"exaggeration": 4}, {"method": "barnes_hut"}])
+def test_only_a_new_perplexity_needs_new_edges(change):
     run, stages = advanced(new_run(), 270), []
     run.change(**change)
-    run.divergence(), run.explain(5), run.prepare(lambda stage, _: stages.append(stage))
-    assert (run.advance(10, lambda stage, _: stages.append(stage)), stages) == (1, [])
-    assert not np.array_equal(run.layout(), advanced(new_run(), 271).layout())
-    run.advance(1, lambda stage, _: stages.append(stage))
-    assert set(stages) == {"affinities"}
-    np.testing.assert_array_equal(advanced(run).layout(), map_of(schedule={270: change}))
+    assert (run.advance(10, lambda stage, _: stages.append(stage)), stages) == (10, [])
+
+
+@pytest.mark.parametrize("at", [0, 37, 270, 320])
+def test_a_state_put_back_goes_on_to_the_same_bits(at):
+    run = advanced(new_run(schedule={280: {"theta": 0.7}}), at)
+    run.change(perplexity=40)
+    state, paused = run.state(), run.layout()
+    finished = advanced(run).layout()
+    resumed = Run.from_state(new_run().data, Run.from_state(run.data, state).state())
+    np.testing.assert_array_equal(resumed.layout(), paused)
+    np.testing.assert_array_equal(advanced(resumed).layout(), finished)
+    assert (resumed.changes, resumed.replay().schedule) == (run.changes, run.replay().schedule)
+
+
+def test_extra_iterations_count_from_the_last_change():
+    run = advanced(new_run())
+    for at, perplexity in [(320, 31), (400, 35), (500, 40)]:
+        advanced(run, at).change(perplexity=perplexity)
+    assert advanced(run).iteration == 750
 
 
 def test_a_finished_map_carries_on_and_a_restart_takes_that_back():
     run = advanced(new_run())
     run.change(perplexity=45)
-    assert (run.parameters.max_iter, run.finished, run.steered) == (570, False, True)
+    assert (run.values["max_iter"], run.finished, run.steered) == (570, False, True)
     carried_on = advanced(run).layout()
     np.testing.assert_array_equal(advanced(Run(run.data, run.replay())).layout(), carried_on)
     run.restart()
-    assert (run.iteration, run.parameters.max_iter, run.steered) == (0, 320, False)
+    assert (run.iteration, run.values["max_iter"], run.steered) == (0, 320, False)
     np.testing.assert_array_equal(advanced(run).layout(), map_of(perplexity=45))
 
 
@@ -144,7 +158,7 @@ def test_a_change_that_changes_nothing_adds_nothing():
     run.change(perplexity=30, theta=0.5, early_exaggeration=4)
     assert run.finished
     run.change(early_exaggeration_iter=400)
-    assert run.parameters.max_iter == 650
+    assert run.values["max_iter"] == 650
 
 
 def test_a_dropped_step_leaves_the_map_that_replay_gives(monkeypatch):

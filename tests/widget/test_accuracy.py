@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tsnewidget import TSNE
-from tsnewidget.engine.accuracy import GradientError
+from tsnewidget.engine.optimizer.accuracy import GradientError
 from tsnewidget.engine.schedule import Settings
 from tsnewidget.widget import accuracy
 

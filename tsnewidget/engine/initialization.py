@@ -8,6 +8,7 @@ from scipy import sparse
 
 from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import Data
+from tsnewidget.engine.identical import distinct_rows
 from tsnewidget.engine.pca import leading_eigenvectors
 from tsnewidget.engine.threads import Threads, serial_blas
 from tsnewidget.parameters import Parameters
@@ -15,6 +16,7 @@ from tsnewidget.parameters import Parameters
 _SPREAD = 1e-4
 _RANDOM_SPREAD = 1e-2  # the papers' N(0, 1e-4 I)
 _JITTER = 1e-3  # of the spread
+_RESOLVED, _FLAT = 1e-4, 1e-6
 _SAMPLE = 4096
 _GRAPH_DEGREE = 15
 _MAX_INIT = 1e6
@@ -58,10 +60,19 @@ def check_init(parameters: Parameters, n_rows: int) -> None:
 
 
 def _unstuck(layout: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """A given layout as it is, but for jitter on an axis without any extent."""
-    flat = np.ptp(layout, axis=0) == 0
-    layout[:, flat] = noise[:, flat] * np.float32(_SPREAD * _JITTER)
-    return np.ascontiguousarray(layout)
+    """A given layout as it is, but for jitter where forces alone would never part its points.
+
+    That is, on points that share a spot, and on all if the layout is flat, as a line in a plane is.
+    """
+    layout = np.ascontiguousarray(layout) + np.float32(0)  # −0 is at 0 too
+    _, spot = distinct_rows(layout, Threads(1))
+    centred = layout - layout.mean(axis=0, dtype=np.float64)
+    spreads = np.sqrt(np.linalg.eigvalsh(np.einsum("ij,ik", centred, centred) / len(layout)).clip(0))
+    # Enough for float32 to resolve, wherever the points lie.
+    jitter = max(_JITTER * (spreads[-1] or _SPREAD), _RESOLVED * float(abs(layout).max()))
+    is_stuck = (np.bincount(spot)[spot] > 1) | (spreads[0] <= _FLAT * spreads[-1])
+    layout[is_stuck] += noise[is_stuck] * np.float32(jitter)
+    return layout
 
 
 def _principal_coordinates(points: Any, dimensions: int, threads: Threads) -> np.ndarray:

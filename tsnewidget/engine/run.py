@@ -1,14 +1,15 @@
 """One resumable t-SNE run, which the estimator, the widget and `schedule` all drive."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from tsnewidget.engine.accuracy import GradientError
-from tsnewidget.engine.affinities.gaussian import conditional
-from tsnewidget.engine.affinities.packing import faint_share
+from tsnewidget.engine.affinities.gaussian import Gaussians, calibrate, conditional
+from tsnewidget.engine.affinities.symmetrize import GaussianAffinities
 from tsnewidget.engine.cache import Cache
 from tsnewidget.engine.data import Data
+from tsnewidget.engine.neighbors.finder import places_in
+from tsnewidget.engine.optimizer.accuracy import GradientError
 from tsnewidget.engine.optimizer.explanation import Explanation, explain
 from tsnewidget.engine.optimizer.optimizer import Optimizer
 from tsnewidget.engine.schedule import Scheduler, Settings
@@ -30,7 +31,26 @@ class Run:
         self.cache = Cache(data, self.requested)
         self.threads = Threads(self.requested.n_jobs)
         self._optimizer: Optimizer | None = None
-        self._latest: Settings | None = None  # of the latest step
+        self._restored: dict[str, np.ndarray] | None = None  # the state that the optimiser will start from
+        self._tied_at: float | None = None  # the perplexity of the optimiser's edges
+        self._stepped_at: float | None = None  # and that of the latest step
+        self._gaussians: Gaussians
+
+    def state(self) -> dict[str, Any]:
+        """All that the rest of the run depends on besides the data, as plain values and arrays of its own."""
+        return {
+            "scheduler": self._scheduler.state(),
+            "optimizer": self._optimizer.state() if self._optimizer else self._restored,
+            "stepped_at": self._stepped_at,
+        }
+
+    @classmethod
+    def from_state(cls, data: Data, state: dict[str, Any]) -> Self:
+        """A run that goes on to the same bits as the one whose `state()` this is."""
+        run = cls(data, Parameters(**state["scheduler"]["first"]))
+        run._scheduler.restore(state["scheduler"])
+        run._restored, run._stepped_at = state["optimizer"], state["stepped_at"]
+        return run
 
     def sibling(self, parameters: Parameters) -> "Run":
         """Another run on the same data, which shares the neighbour search and the start where it can."""
@@ -94,7 +114,7 @@ class Run:
 
     def restart(self) -> None:
         self._scheduler.restart()
-        self._optimizer = self._latest = None
+        self._optimizer = self._restored = self._stepped_at = None
 
     def replay(self) -> Parameters:
         """The parameters of a fresh run that ends on the present map."""
@@ -109,19 +129,21 @@ class Run:
 
     def prepare(self, progress: Progress = silent) -> None:
         """Do whatever must come before the next step, and take none."""
-        self._weighed(progress).pack(self._edge_share(), progress)
+        self._tied(progress)
 
     def advance(self, steps: int, progress: Progress = silent) -> int:
         """Take at most `steps` iterations, as many as fit in a moment, and return their number."""
         if self.finished:
             return 0
-        optimizer, settings, share = self._weighed(progress), self.settings, self._edge_share()
-        optimizer.pack(share, progress)
-        steps = min(steps, self._scheduler.steps_to_next_change(), _TIDY_EVERY - self.iteration % _TIDY_EVERY)
-        if done := optimizer.advance(
-            settings, self.iteration, steps if share == faint_share(settings) else 1
-        ):
-            self._latest = settings
+        optimizer, settings = self._tied(progress), self.settings
+        steps = min(
+            steps,
+            optimizer.steps_in_a_moment(settings.repulsion),
+            self._scheduler.steps_to_next_change(),
+            _TIDY_EVERY - self.iteration % _TIDY_EVERY,
+        )
+        if done := optimizer.advance(settings.repulsion, self._scheduler.motions(steps), self.iteration):
+            self._stepped_at = settings.perplexity
             self._scheduler.count_steps(done)
             if self.iteration % _TIDY_EVERY == 0:
                 optimizer.tidy()
@@ -132,58 +154,69 @@ class Run:
         if optimizer := self._optimizer:
             optimizer.interrupt()
 
-    def _weighed(self, progress: Progress, settings: Settings | None = None) -> Optimizer:
-        """The optimizer, with the affinities for these settings or the present ones."""
+    def _tied(self, progress: Progress, perplexity: float | None = None) -> Optimizer:
+        """The optimiser, with the edges of this perplexity or the present one."""
         if self._optimizer is None:
-            self.start(progress)
-            self._optimizer = Optimizer(self.cache, self.threads, self.settings, progress)
-        self._optimizer.weigh((settings or self.settings).perplexity, progress)
+            self._optimizer, self._restored, self._tied_at = self._new_optimizer(progress), None, None
+        perplexity = perplexity or self.perplexity
+        if perplexity != self._tied_at:
+            self._tied_at = None
+            _, indices, distances = self.cache.neighbors(perplexity, progress)
+            progress("affinities", 0.0)
+            self._gaussians = calibrate(indices, distances, perplexity, self.threads, progress)
+            mass = self._optimizer.layout.mass[: len(indices)]
+            self._optimizer.tie(GaussianAffinities(self._gaussians, mass), progress)
+            self._tied_at = perplexity
         return self._optimizer
 
-    def _edge_share(self) -> float:
-        """What the next step leaves out of P.
-
-        Packing the edges anew takes as long as dozens of steps. It waits for one, so that a new θ or
-        exaggeration is seen at once.
-        """
-        now, before = self.settings, self._latest or self.settings
-        can_wait = (before.perplexity, before.method) == (now.perplexity, now.method)
-        return faint_share(before if can_wait else now)
+    def _new_optimizer(self, progress: Progress) -> Optimizer:
+        self.start(progress)
+        order = self.cache.neighbors(self.perplexity, progress).order
+        optimizer = Optimizer(self.cache.start(progress), self.cache.data.counts, order, self.threads)
+        if self._restored:
+            optimizer.restore(self._restored)
+        progress("compiling", 0.0)
+        optimizer.compile(self.settings.repulsion)
+        return optimizer
 
     # Reading
 
     def positions(self) -> np.ndarray:
         """The map of the distinct points."""
+        if self._restored:
+            return self._restored["positions"][places_in(self._restored["order"])]
         return self._optimizer.positions() if self._optimizer else self.cache.start(silent).copy()
 
     def layout(self) -> np.ndarray:
         """The map, one position for each row."""
+        self.cache.search(silent)  # which reduces the data, if that is still to do
         positions, data = self.positions(), self.cache.data
         return positions if data.n_points == data.n_rows else positions.take(data.point_of_row, axis=0)
 
     def divergence(self, progress: Progress = silent) -> float:
-        """KL(P‖Q) of the present map, for the whole, unexaggerated P that its latest step used."""
-        settings = self._latest or self.settings
-        return self._weighed(progress, settings).divergence(settings, progress)
+        """KL(P‖Q) of the present map, for the unexaggerated P that its latest step used."""
+        return self._tied(progress, self._stepped_at).divergence(self.settings.repulsion)
 
     def estimate_divergence(self) -> float | None:
         """A cheap KL from the latest step's sums and a sample of rows; None if there is no such step."""
-        return self._optimizer.estimate_divergence() if self._optimizer else None
+        return self._optimizer.estimate_divergence() if self._optimizer and self._tied_at else None
 
     def gradient_error(self) -> GradientError | None:
-        """The error of the latest step's gradient; None if there is no such step."""
-        return self._optimizer.gradient_error() if self._optimizer else None
+        """The error of the gradient under the present θ and method; None until there are edges."""
+        if not (self._optimizer and self._tied_at):
+            return None
+        return self._optimizer.gradient_error(self.settings.repulsion, self.settings.motion.exaggeration)
 
     def neighbors_of(self, row: int, progress: Progress = silent) -> tuple[np.ndarray, np.ndarray]:
         """The nearest rows in the data (of copies, the first), nearest first, and their p(j|row)."""
-        optimizer, data = self._weighed(progress), self.cache.data
-        affinities, place = optimizer.affinities, optimizer.place[data.point_of_row[row]]
-        points = optimizer.order[affinities.indices[place, : affinities.k]]
-        return data.row_of_point[points], conditional(affinities, place)
+        optimizer, data, gaussians = self._tied(progress), self.cache.data, self._gaussians
+        place = optimizer.place[data.point_of_row[row]]
+        points = optimizer.order[gaussians.indices[place, : gaussians.k]]
+        return data.row_of_point[points], conditional(gaussians, place)
 
     def explain(self, row: int, progress: Progress = silent) -> Explanation:
         """How the force on one row is summed under the present settings."""
-        optimizer, data = self._weighed(progress), self.cache.data
-        positions, place = self.positions()[optimizer.order], int(optimizer.place[data.point_of_row[row]])
-        found = explain(positions, optimizer.affinities, place, self.settings, self.threads)
+        optimizer, data = self._tied(progress), self.cache.data
+        place = int(optimizer.place[data.point_of_row[row]])
+        found = explain(optimizer.layout, optimizer.edges, place, self.settings, self.threads)
         return found.renumbered(data.row_of_point[optimizer.order])

@@ -1,30 +1,24 @@
 """Which parameter values hold at each iteration: the caller's, their schedule, and live changes."""
 
+import copy
 import dataclasses
 from typing import Any, NamedTuple
 
 from tsnewidget.engine.affinities.gaussian import neighbor_count
 from tsnewidget.engine.data import Data
+from tsnewidget.engine.forces.repulsion import METHODS, Repulsion
 from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.neighbors import tier
+from tsnewidget.engine.optimizer.step import Motion
 from tsnewidget.parameters import LIVE, Parameters, Schedule, checked_changes
 
 #: Iterations added so that a change to a finished map can take effect.
-ENCORE = 250
+EXTRA_ITERATIONS = 250
 #: Up to here, summing every pair beats the tree.
 EXACT_UP_TO = 600
 #: Past here one exact iteration takes seconds.
 MAX_EXACT_POINTS = 200_000
 _PAIRS_PER_SECOND = 1e10
-
-
-class Motion(NamedTuple):
-    """The optimiser's settings for one iteration."""
-
-    exaggeration: float
-    learning_rate: float  # multiplies the gradient without its factor 4
-    momentum: float
-    max_step: float
 
 
 class Settings(NamedTuple):
@@ -35,6 +29,14 @@ class Settings(NamedTuple):
     theta: float  # 0 if the method is exact
     expansion_order: int
     motion: Motion
+
+    @property
+    def repulsion(self) -> Repulsion:
+        return METHODS[self.method](self.theta, self.expansion_order)
+
+
+def _live_values(parameters: Parameters) -> dict[str, Any]:
+    return {name: getattr(parameters, name) for name in LIVE}
 
 
 class Scheduler:
@@ -52,15 +54,39 @@ class Scheduler:
     def restart(self) -> None:
         self._first = self.parameters = self.requested
         self.changes: Schedule = {}
+        self._extended_to = 0  # how far changes have pushed the end of the run
         self._arrive(0)
+
+    def state(self) -> dict[str, Any]:
+        return copy.deepcopy(
+            {
+                "first": vars(self._first),
+                "requested": _live_values(self.requested),
+                "in_force": _live_values(self.parameters),
+                "changes": sorted(self.changes.items()),
+                "iteration": self.iteration,
+                "extended_to": self._extended_to,
+            }
+        )
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Take back the `state()` of a scheduler that had the same first parameters."""
+        self.requested = self._first.checked(**state["requested"])
+        self.parameters = self._first.checked(**state["in_force"])
+        self.changes = {at: dict(entry) for at, entry in state["changes"]}
+        self.iteration, self._extended_to = state["iteration"], state["extended_to"]
+
+    @property
+    def max_iter(self) -> int:
+        return max(self.parameters.max_iter, self._extended_to)
 
     @property
     def finished(self) -> bool:
-        return self.iteration >= self.parameters.max_iter
+        return self.iteration >= self.max_iter
 
     def steps_to_next_change(self) -> int:
         stops = [
-            self.parameters.max_iter,
+            self.max_iter,
             self.parameters.early_exaggeration_iter,
             *(self._first.schedule or {}),
         ]
@@ -88,24 +114,26 @@ class Scheduler:
     def change(self, changes: dict[str, Any]) -> None:
         changes = self.check(changes)
         self.requested = dataclasses.replace(self.requested, **changes)
-        in_force = vars(self.parameters) | {"perplexity": self._perplexity(self.parameters)}
+        in_force = self.values()
         news = {
             name: value
             for name, value in changes.items()
-            if value not in (in_force[name], getattr(self.parameters, name))
+            if value != in_force[name] and (value != getattr(self.parameters, name) or name == "max_iter")
         }
         if not news:
             return
         early_until = news.get("early_exaggeration_iter", self.parameters.early_exaggeration_iter)
         takes_effect = self.iteration < early_until or not all(name.startswith("early_") for name in news)
-        if self.finished and takes_effect:
-            news.setdefault("max_iter", max(self.iteration, news.get("early_exaggeration_iter", 0)) + ENCORE)
+        if "max_iter" in news:
+            self._extended_to = 0
+        elif takes_effect and (self.finished or self._extended_to):
+            self._extended_to = max(self.iteration, early_until) + EXTRA_ITERATIONS
         self.parameters = dataclasses.replace(self.parameters, **news)
         self.changes[self.iteration] = self.changes.get(self.iteration, {}) | news
 
     def replay(self) -> Parameters:
         """The parameters of a fresh run that ends on the present map; before any step, on the last."""
-        end = self.iteration or self.parameters.max_iter
+        end = self.iteration or self.max_iter
         planned, schedule = self._first.schedule or {}, {}
         for at in sorted({*planned, *self.changes}):
             entry = planned.get(at, {}) | self.changes.get(at, {})
@@ -116,7 +144,11 @@ class Scheduler:
 
     def values(self) -> dict[str, Any]:
         now = self.parameters
-        return {name: getattr(now, name) for name in LIVE} | {"perplexity": self._perplexity(now)}
+        return _live_values(now) | {"perplexity": self._perplexity(now), "max_iter": self.max_iter}
+
+    def motions(self, steps: int) -> list[Motion]:
+        """Those of the next steps, which lie before the next change."""
+        return [self.settings().motion] * steps
 
     def settings(self) -> Settings:
         now = self.parameters

@@ -3,7 +3,7 @@
 import time
 from typing import Any, NamedTuple
 
-from tsnewidget.engine.accuracy import GradientError
+from tsnewidget.engine.optimizer.accuracy import GradientError
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.schedule import Settings
 from tsnewidget.widget.live_map import LiveMap

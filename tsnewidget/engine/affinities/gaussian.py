@@ -1,14 +1,13 @@
 """How strongly each point is tied to its neighbours.
 
-p(j|i) = exp(−βᵢ · (d²ᵢⱼ − d²ᵢ₀)) / Zᵢ over the k nearest neighbours of i, of which 0 is the nearest, and
-pᵢⱼ = (p(j|i) + p(i|j)) / 2n. Only β and Z are stored: the rest is cheaper to recompute than to keep.
+p(j|i) = exp(−βᵢ · (d²ᵢⱼ − d²ᵢ₀)) / Zᵢ over the k nearest neighbours of i, of which 0 is the nearest.
+Only β and Z are stored: the rest is cheaper to recompute than to keep.
 """
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse
 
 from tsnewidget.engine.jit import simd
 from tsnewidget.engine.jit.compiling import kernel, subroutine
@@ -21,7 +20,7 @@ _MAX_PRECISION = 1e32
 _BLOCK_EDGES = 400_000
 
 
-class Affinities(NamedTuple):
+class Gaussians(NamedTuple):
     indices: np.ndarray  # (n, ≥ k) neighbours, nearest first
     distances: np.ndarray  # (n, ≥ k) squared
     k: int
@@ -39,70 +38,49 @@ def calibrate(
     perplexity: float,
     threads: Threads,
     progress: Progress = silent,
-) -> Affinities:
+) -> Gaussians:
     """Solve for the β that gives each row of `distances` the perplexity asked for."""
     n, width = distances.shape
     k = neighbor_count(perplexity, width)
-    affinities = Affinities(indices, distances, k, np.empty(n, np.float32), np.empty(n, np.float32))
+    gaussians = Gaussians(indices, distances, k, np.empty(n, np.float32), np.empty(n, np.float32))
     threads.map(
-        lambda rows: _solve(affinities, *rows, float(perplexity), row_buffer(affinities)),
-        row_blocks(affinities),
+        lambda rows: _solve(gaussians, *rows, float(perplexity), row_buffer(gaussians)),
+        row_blocks(gaussians),
         lambda fraction: progress("affinities", fraction / 4),
     )
-    return affinities
+    return gaussians
 
 
-def row_blocks(affinities: Affinities) -> list[tuple[int, int]]:
+def row_blocks(gaussians: Gaussians) -> list[tuple[int, int]]:
     """Ranges of rows that each make one short task."""
-    n, size = len(affinities.indices), max(1, _BLOCK_EDGES // affinities.k)
+    n, size = len(gaussians.indices), max(1, _BLOCK_EDGES // gaussians.k)
     return [(start, min(n, start + size)) for start in range(0, n, size)]
 
 
-def row_buffer(affinities: Affinities) -> np.ndarray:
+def row_buffer(gaussians: Gaussians) -> np.ndarray:
     """Room for one number per neighbour, in whole vectors."""
-    return np.zeros(affinities.k + LANES, np.float32)
+    return np.zeros(gaussians.k + LANES, np.float32)
 
 
-def conditional(affinities: Affinities, rows: Any, slots: Any = None) -> np.ndarray:
-    """p(j|i) for all k neighbours of each of `rows`, or for one slot of each."""
-    if slots is None:
-        rows, slots = np.asarray(rows)[..., None], np.arange(affinities.k)
-    gaps = affinities.distances[rows, slots] - affinities.distances[rows, 0]
-    return affinities.peak[rows] * np.exp(-affinities.precision[rows].astype(float) * gaps)
-
-
-def joint(affinities: Affinities, points: np.ndarray) -> scipy.sparse.coo_array:
-    """The rows of P that belong to `points`, which are sorted. A mutual pair has two entries."""
-    n, k = len(affinities.indices), affinities.k
-    wanted = np.zeros(n, bool)
-    wanted[points] = True
-    found = [
-        start * k + np.flatnonzero(wanted.take(affinities.indices[start:stop, :k]))
-        for start, stop in row_blocks(affinities)
-    ]
-    sources, slots = np.divmod(np.concatenate(found), k)
-    rows = np.concatenate([np.repeat(points, k), affinities.indices[sources, slots]])
-    columns = np.concatenate([affinities.indices[points, :k].ravel(), sources])
-    weights = np.concatenate(
-        [conditional(affinities, points).ravel(), conditional(affinities, sources, slots)]
-    )
-    return scipy.sparse.coo_array(
-        (weights / (2 * n), (np.searchsorted(points, rows), columns)), (len(points), n)
-    )
+def conditional(gaussians: Gaussians, rows: Any) -> np.ndarray:
+    """p(j|i) for all k neighbours of each of `rows`."""
+    rows = np.asarray(rows)[..., None]
+    gaps = gaussians.distances[rows, np.arange(gaussians.k)] - gaussians.distances[rows, 0]
+    return gaussians.peak[rows] * np.exp(-gaussians.precision[rows].astype(float) * gaps)
 
 
 @subroutine
-def load_gaps(affinities: Affinities, row: int, gaps: np.ndarray) -> None:
-    distances = affinities.distances[row]
-    for slot in range(affinities.k):
+def load_gaps(gaussians: Gaussians, row: int, gaps: np.ndarray) -> None:
+    distances = gaussians.distances[row]
+    for slot in range(gaussians.k):
         gaps[slot] = distances[slot] - distances[0]
 
 
 @formula
-def probabilities(affinities: Any, row: Any, gaps: Any, at: Any) -> Any:
+def probabilities(gaussians: Any, row: Any, gaps: Any, at: Any) -> Any:
     """p(j|row) for 16 neighbours from slot `at` on; 0 past the k-th."""
-    weights = affinities.peak[row] * simd.exp(-affinities.precision[row] * gaps.lanes(at))
-    return simd.where(simd.lane_numbers() + at < affinities.k, weights, 0.0)
+    weights = gaussians.peak[row] * simd.exp(-gaussians.precision[row] * gaps.lanes(at))
+    return simd.where(simd.lane_numbers() + at < gaussians.k, weights, 0.0)
 
 
 @formula
@@ -143,10 +121,10 @@ def _add_moments_at(sums: Any, precision: Any, gaps: Any, at: Any, k: Any) -> An
 
 
 @kernel
-def _solve(affinities: Affinities, start: int, stop: int, perplexity: float, gaps: np.ndarray) -> None:
-    k = affinities.k
+def _solve(gaussians: Gaussians, start: int, stop: int, perplexity: float, gaps: np.ndarray) -> None:
+    k = gaussians.k
     for row in range(start, stop):
-        load_gaps(affinities, row, gaps)
+        load_gaps(gaussians, row, gaps)
         precision, low, high = first_guess(gaps[min(k - 1, int(perplexity))])
         # Where more neighbours tie for nearest than the perplexity, β grows until they share everything.
         for _ in range(MAX_NEWTON_STEPS):
@@ -154,7 +132,7 @@ def _solve(affinities: Affinities, start: int, stop: int, perplexity: float, gap
             for at in range(0, k, LANES):
                 lanes = _add_moments_at(lanes, precision, gaps, at, k)
             sums = simd.total(lanes[0]), simd.total(lanes[1]), simd.total(lanes[2])
-            affinities.precision[row], affinities.peak[row] = precision, 1 / sums[0]
+            gaussians.precision[row], gaussians.peak[row] = precision, 1 / sums[0]
             error, precision, low, high = newton_step(sums, perplexity, precision, low, high)
             if error < ENTROPY_TOLERANCE:
                 break

@@ -1,17 +1,26 @@
-"""From p(j|i) to the symmetric P, a band of rows at a time, so that its lists are never all held at once."""
+"""From p(j|i) to the symmetric P, a band of rows at a time, so that its lists are never all held at once.
 
+A point of mass m stands for m identical rows. Each of them draws on a neighbour as one row would, but no
+point gives more than its own mass along one edge:
+
+    pᵢⱼ ∝ min(mⱼ · p(j|i), mᵢ) + min(mᵢ · p(i|j), mⱼ)
+
+So a heap among other points is held there, one that is nobody's neighbour is all but free, and the
+other points keep their own neighbours either way. With equal masses this is p(j|i) + p(i|j).
+"""
+
+import dataclasses
+import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine.affinities.gaussian import Affinities, load_gaps, probabilities, row_blocks, row_buffer
-from tsnewidget.engine.jit import simd
+from tsnewidget.engine.affinities.gaussian import Gaussians, load_gaps, probabilities, row_blocks, row_buffer
+from tsnewidget.engine.affinities.interface import Band
 from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.jit.simd import LANES, formula
 from tsnewidget.engine.threads import Progress
-
-#: One bit of a word for each.
-MAX_BANDS = 64
 
 
 class Census(NamedTuple):
@@ -20,106 +29,103 @@ class Census(NamedTuple):
     reached: np.ndarray  # (n,) a bit for each band that holds the point or one of its neighbours
 
 
-class Lists(NamedTuple):
-    """For each point of a band, the others that it is tied to, with p(j|i) + p(i|j)."""
+@dataclasses.dataclass(frozen=True)
+class GaussianAffinities:
+    gaussians: Gaussians
+    mass: np.ndarray  # (n,)
 
-    start: np.ndarray
-    stop: np.ndarray
-    partner: np.ndarray
-    weight: np.ndarray
+    @property
+    def n_points(self) -> int:
+        return len(self.mass)
+
+    @property
+    def max_entries(self) -> int:
+        return 2 * self.n_points * self.gaussians.k
+
+    def bands(self, size: int, progress: Progress) -> Callable[[int], Band]:
+        n, gaussians = self.n_points, self.gaussians
+        census = Census(size.bit_length() - 1, np.full(n, gaussians.k, np.int32), np.empty(n, np.int64))
+        for start, stop in row_blocks(gaussians):
+            progress("affinities", (1 + start / n / 2) / 4)
+            _count(gaussians, census, start, stop)
+        return functools.partial(_band, gaussians, self.mass if np.ptp(self.mass) else self.mass[:0], census)
 
 
-def take_census(affinities: Affinities, band_size: int, progress: Progress) -> Census:
-    """`band_size` is a power of two."""
-    n = len(affinities.indices)
-    census = Census(band_size.bit_length() - 1, np.full(n, affinities.k, np.int32), np.empty(n, np.int64))
-    for start, stop in row_blocks(affinities):
-        progress("affinities", (1 + start / n / 2) / 4)
-        _count(affinities, census, start, stop)
-    return census
-
-
-def band_lists(affinities: Affinities, census: Census, band: int, limit: float) -> tuple[Lists, np.ndarray]:
-    """A band's edges above `limit`, and for each row Σ w log w over all its edges and Σ w over those kept."""
-    degree = census.degree[band << census.band_bits : band + 1 << census.band_bits]
+def _band(gaussians: Gaussians, mass: np.ndarray, census: Census, number: int) -> Band:
+    degree = census.degree[number << census.band_bits : number + 1 << census.band_bits]
     stop = np.cumsum(degree, dtype=np.int64)
     room = stop[-1] + LANES
-    lists = Lists(stop - degree, stop - degree, np.empty(room, np.int32), np.zeros(room, np.float32))
-    _collect(affinities, census, band, lists, row_buffer(affinities), np.empty(affinities.k, np.int32))
-    sums = np.empty((2, len(degree)), np.float32)
-    _merge(lists, limit, sums, np.zeros(len(census.degree), np.float32))
-    return lists, sums
+    band = Band(stop - degree, stop - degree, np.empty(room, np.int32), np.zeros(room, np.float32))
+    _collect(gaussians, mass, census, number, band, row_buffer(gaussians), np.empty(gaussians.k, np.int32))
+    _merge(band, np.zeros(len(census.degree), np.float32))
+    return band
 
 
 @kernel
-def _count(affinities: Affinities, census: Census, start: int, stop: int) -> None:
+def _count(gaussians: Gaussians, census: Census, start: int, stop: int) -> None:
     for row in range(start, stop):
         reached = 1 << (row >> census.band_bits)
-        for slot in range(affinities.k):
-            neighbor = affinities.indices[row, slot]
+        for slot in range(gaussians.k):
+            neighbor = gaussians.indices[row, slot]
             census.degree[np.uint32(neighbor)] += 1
             reached |= 1 << (neighbor >> census.band_bits)
         census.reached[row] = reached
 
 
 @formula
-def _gaps_to_probabilities(affinities: Any, row: Any, buffer: Any, at: Any) -> None:
-    buffer[at] = probabilities(affinities, row, buffer, at)
+def _gaps_to_probabilities(gaussians: Any, row: Any, buffer: Any, at: Any) -> None:
+    buffer[at] = probabilities(gaussians, row, buffer, at)
 
 
 @formula
-def _append(lists: Any, row: Any, partner: Any, weight: Any) -> None:
-    end = lists.stop[row]
-    lists.partner[end], lists.weight[end], lists.stop[row] = partner, weight, end + 1
+def _append(band: Any, row: Any, partner: Any, weight: Any) -> None:
+    end = band.stop[row]
+    band.partner[end], band.weight[end], band.stop[row] = partner, weight, end + 1
 
 
 @kernel
 def _collect(
-    affinities: Affinities, census: Census, band: int, lists: Lists, weights: np.ndarray, hits: np.ndarray
+    gaussians: Gaussians,
+    mass: np.ndarray,
+    census: Census,
+    number: int,
+    band: Band,
+    weights: np.ndarray,
+    hits: np.ndarray,
 ) -> None:
-    """List every edge that leaves or enters the band."""
-    k, first, rows = affinities.k, band << census.band_bits, np.uint32(len(lists.stop))
-    for source in range(len(affinities.indices)):
-        if not census.reached[source] >> band & 1:
+    """List every edge that leaves or enters the band. `mass` is empty if all are equal."""
+    k, first, rows = gaussians.k, number << census.band_bits, np.uint32(len(band.stop))
+    for source in range(len(gaussians.indices)):
+        if not census.reached[source] >> number & 1:
             continue
-        neighbors, leaves = affinities.indices[source], np.uint32(source - first) < rows
-        load_gaps(affinities, source, weights)
+        neighbors, leaves = gaussians.indices[source], np.uint32(source - first) < rows
+        load_gaps(gaussians, source, weights)
         for at in range(0, k, LANES):
-            _gaps_to_probabilities(affinities, source, weights, at)
+            _gaps_to_probabilities(gaussians, source, weights, at)
+        for slot in range(k if len(mass) else 0):
+            weights[slot] = min(mass[neighbors[slot]] * weights[slot], mass[source])
         n_hits = 0
         for slot in range(k):
             hits[np.uint32(n_hits)] = slot
             n_hits += bool(np.uint32(neighbors[slot] - first) < rows)
         for hit in range(n_hits):
             entering = np.uint32(hits[hit])
-            _append(lists, neighbors[entering] - first, source, weights[entering])
+            _append(band, neighbors[entering] - first, source, weights[entering])
         for slot in range(k if leaves else 0):
-            _append(lists, source - first, neighbors[slot], weights[slot])
-
-
-@formula
-def _add_weights(sums: Any, weights: Any, at: Any, stop: Any, limit: Any) -> Any:
-    weight = simd.where(simd.lane_numbers() < stop - at, weights.lanes(at), 0.0)
-    entropy = weight * simd.log(simd.maximum(weight, 1e-30))
-    return sums[0] + entropy, sums[1] + simd.where(weight > limit, weight, 0.0)
+            _append(band, source - first, neighbors[slot], weights[slot])
 
 
 @kernel
-def _merge(lists: Lists, limit: float, sums: np.ndarray, weight_of: np.ndarray) -> None:
-    """Make one entry of each mutual pair, then drop the faint ones. `weight_of` is all zeros."""
-    for row in range(len(lists.stop)):
-        start, stop = np.uint64(lists.start[row]), np.uint64(lists.stop[row])
+def _merge(band: Band, weight_of: np.ndarray) -> None:
+    """Make one entry of each mutual pair. `weight_of` is all zeros."""
+    for row in range(len(band.stop)):
+        start, stop = np.uint64(band.start[row]), np.uint64(band.stop[row])
         for edge in range(start, stop):
-            weight_of[np.uint32(lists.partner[edge])] += lists.weight[edge]
-        for edge in range(start, stop):
-            partner = np.uint32(lists.partner[edge])
-            lists.weight[edge], weight_of[partner] = weight_of[partner], 0
-        lanes = simd.splat(0.0), simd.splat(0.0)
-        for at in range(lists.start[row], lists.stop[row], LANES):
-            lanes = _add_weights(lanes, lists.weight, at, stop, limit)
-        sums[0, row], sums[1, row] = simd.total(lanes[0]), simd.total(lanes[1])
+            weight_of[np.uint32(band.partner[edge])] += band.weight[edge]
         end = start
         for edge in range(start, stop):
-            lists.partner[end], lists.weight[end] = lists.partner[edge], lists.weight[edge]
-            end += np.uint64(lists.weight[edge] > limit)
-        lists.stop[row] = end
+            partner = np.uint32(band.partner[edge])
+            weight, weight_of[partner] = weight_of[partner], 0
+            band.partner[end], band.weight[end] = partner, weight
+            end += np.uint64(weight > 0)
+        band.stop[row] = end

@@ -1,12 +1,13 @@
-"""The pull along the edges of P: Σⱼ pᵢⱼ φ(yᵢ − yⱼ) (yᵢ − yⱼ)."""
+"""The pull along the edges of P: Σⱼ pᵢⱼ φ(yᵢ − yⱼ) (yᵢ − yⱼ) / mᵢ."""
 
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
-from tsnewidget.engine.affinities.packing import Edges
+from tsnewidget.engine.affinities.packing import Edges, places
 from tsnewidget.engine.forces.kernel import Vector, add_pull
-from tsnewidget.engine.forces.layout import Layout, gather, position, row_width, zeros_like
+from tsnewidget.engine.forces.layout import Layout, gather, position, row_width, rows, zeros_like
 from tsnewidget.engine.jit import simd
 from tsnewidget.engine.jit.compiling import subroutine
 from tsnewidget.engine.jit.simd import LANES, formula
@@ -20,6 +21,14 @@ def partner_table(layout: Layout, edges: Edges) -> np.ndarray:
     return np.zeros(np.diff(edges.partner_start).max(initial=1) * row_width(layout.axes), np.float32)
 
 
+def exact_attraction(p: scipy.sparse.coo_array, points: np.ndarray, layout: Layout) -> np.ndarray:
+    """(points, axes) in float64, given those points' rows of P."""
+    positions = rows(layout, layout.positions)
+    targets, sources = (tuple(positions[ends].T.astype(float)) for ends in (points[p.row], p.col))
+    pulls = add_pull((0,) * len(targets), targets, sources, p.data / layout.mass[points[p.row]])
+    return np.column_stack([np.bincount(p.row, pull, len(points)) for pull in pulls])
+
+
 @formula
 def _fetch(layout: Any, point: Any, table: Any, place: Any) -> None:
     width = row_width(layout.axes)
@@ -29,14 +38,15 @@ def _fetch(layout: Any, point: Any, table: Any, place: Any) -> None:
 @formula
 def _add_edges(pull: Vector, here: Vector, table: Any, words: Any, at: Any, mask: Any) -> Vector:
     words.prefetch(at + _READ_AHEAD)
-    places = [words[at + lane].to(simd.INT64) & mask for lane in range(LANES)]
-    return add_pull(pull, here, gather(table, here, places), words.lanes(at), simd.reciprocal)
+    return add_pull(
+        pull, here, gather(table, here, places(words, at, mask)), words.lanes(at), simd.reciprocal
+    )
 
 
 @formula
 def _store(layout: Any, point: Any, pull: Vector, unit: Any) -> None:
     for axis, lanes in enumerate(pull):
-        layout.gradient[point * row_width(pull) + axis] = unit * simd.total(lanes)
+        layout.gradient[point * row_width(pull) + axis] = unit / layout.mass[point] * simd.total(lanes)
 
 
 @subroutine

@@ -1,9 +1,9 @@
-"""The mathematics of one potential, φ(u) = 1 / (1 + |u|²), in any number of dimensions.
+"""The kernel of the map, φ(u) = 1 / (1 + |u|²), in any number of dimensions.
 
-Summed over all points it gives the normaliser, Z = Σφ, and the repulsion, −½∇φ. A vector is a tuple with
-one item per axis. An *expansion* is a tuple of the derivatives of Σφ at one place, in the order of
-`derivatives`; a *field* is the start of one: the value and the gradient. Nothing here knows whether its
-numbers are vectors, scalars or NumPy arrays.
+Summed over all others, by their masses, it gives the normaliser Z and the repulsion, −½∇Σφ.
+A vector is a tuple with one item per axis. An *expansion* is a tuple of the derivatives of Σφ at one place,
+in the order of `derivatives`; a *field* is the start of one: the value and the gradient. The arithmetic
+serves vectors, scalars and NumPy arrays alike.
 """
 
 import math
@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
+from tsnewidget.engine.jit import simd
 from tsnewidget.engine.jit.simd import formula
 
 Vector = tuple[Any, ...]
@@ -54,24 +55,34 @@ def _invert(number: Any) -> Any:
     return 1 / number
 
 
+def phi(offset: Vector, invert: Any = _invert) -> Any:
+    return invert(dot(offset, offset, 1))
+
+
+def stretch(offset: Vector) -> Any:
+    """−log φ, which is what an edge costs."""
+    return simd.log(phi(offset, invert=lambda inverse: inverse))
+
+
 @formula
 def no_points(target: Vector) -> Vector:
     """The sums that `add_point` starts from."""
     return (0 * target[0],) * (1 + len(target))
 
 
-@formula
-def add_point(sums: Vector, target: Vector, source: Vector, invert: Any = _invert) -> Vector:
-    """Add one point's share to (Σφ, Σφ²u), which `as_field` turns into a field."""
+def add_point(sums: Vector, target: Vector, source: Vector, mass: Any, invert: Any = _invert) -> Vector:
+    """Add one point's share to (Σ m φ, Σ m φ² u), which `as_field` turns into a field."""
     offset = difference(target, source)
-    q = invert(dot(offset, offset, 1))
-    return added(sums, (q, *(q * q * u for u in offset)))
+    q = phi(offset, invert)
+    value = mass * q
+    push = value * q
+    return added(sums, (value, *(push * u for u in offset)))
 
 
 def add_pull(pull: Vector, target: Vector, source: Vector, weight: Any, invert: Any = _invert) -> Vector:
     """Add one edge's share to Σ p φ u."""
     offset = difference(target, source)
-    strength = weight * invert(dot(offset, offset, 1))
+    strength = weight * phi(offset, invert)
     return added(pull, (strength * u for u in offset))
 
 
@@ -80,9 +91,9 @@ def as_field(sums: Vector) -> Vector:
     return sums[0], *(-2 * push for push in sums[1:])
 
 
-def is_far(reach: Any, squared: Any, limit: Any, softening: Any) -> Any:
-    """Whether cells whose radii add up to `reach` are well separated at a `squared` distance."""
-    return reach * reach <= limit * squared + limit * softening
+def is_far(reach: Any, offset: Vector, limit: Any, softening: Any) -> Any:
+    """Whether cells whose radii add up to `reach`, with centres `offset` apart, are well separated."""
+    return reach * reach <= limit * dot(offset, offset, softening)
 
 
 def centre_of_mass_field(offset: Vector, q: Any, source: Cell) -> Vector:

@@ -1,4 +1,4 @@
-"""The map as the kernels hold it, and the step that moves it."""
+"""The map, and the field at its points, as the kernels hold them."""
 
 from typing import Any, NamedTuple
 
@@ -6,9 +6,7 @@ import numpy as np
 
 from tsnewidget.engine.forces.kernel import Vector
 from tsnewidget.engine.jit import simd
-from tsnewidget.engine.jit.compiling import subroutine
 from tsnewidget.engine.jit.simd import LANES, formula
-from tsnewidget.engine.schedule import Motion
 
 
 class Layout(NamedTuple):
@@ -16,15 +14,13 @@ class Layout(NamedTuple):
 
     axes: tuple[int, ...]  # 0, 1, …: a tuple's length is known to the compiler
     n: int
+    mass: np.ndarray  # one number for each point, in proportion to the rows that it stands for
     positions: np.ndarray
-    previous: np.ndarray  # where the latest forces were measured
-    velocity: np.ndarray
-    gains: np.ndarray
-    gradient: np.ndarray  # without its factor 4; holds the attraction until the repulsion is known
+    gradient: np.ndarray  # per mass and without its factor 4; the attraction until the repulsion is known
 
 
 class Field(NamedTuple):
-    """Σφ and its gradient at each point, itself included, in blocks of up to 16 points."""
+    """Σ m φ over the other points, and its gradient, at each point, in blocks of up to 16 points."""
 
     members: np.ndarray  # (blocks, 16), padded by repeating a member
     slot: np.ndarray  # (n,) 16 · block + lane
@@ -37,12 +33,13 @@ def row_width(axes: tuple[Any, ...]) -> int:
     return 1 << (len(axes) - 1).bit_length()
 
 
-def new_layout(start: np.ndarray) -> Layout:
-    n, axes = len(start), tuple(range(start.shape[1]))
-    size = -(-n // LANES) * LANES * row_width(axes)
-    layout = Layout(axes, n, *np.zeros((5, size), np.float32))
-    rows(layout, layout.positions)[:] = start
-    layout.gains[:] = 1
+def new_layout(positions: np.ndarray, mass: np.ndarray | float = 1) -> Layout:
+    n, axes = len(positions), tuple(range(positions.shape[1]))
+    padded = -(-n // LANES) * LANES
+    layout = Layout(
+        axes, n, np.zeros(padded, np.float32), *np.zeros((2, padded * row_width(axes)), np.float32)
+    )
+    layout.mass[:n], rows(layout, layout.positions)[:] = mass, positions
     return layout
 
 
@@ -83,51 +80,19 @@ def block_positions(layout: Any, field: Any, block: Any) -> Vector:
 
 
 @formula
+def block_masses(layout: Any, field: Any, block: Any, size: Any) -> Any:
+    """Those of a block's `size` members, and 0 in the other lanes."""
+    (masses,) = layout.mass.gather([field.members[block, lane] for lane in range(LANES)], 1)
+    return simd.where(simd.lane_numbers() < size, masses, 0.0)
+
+
+@formula
 def zeros_like(vector: Vector) -> Vector:
     return tuple(simd.splat(0.0) for _ in vector)
 
 
 @formula
-def store_field(field: Any, block: Any, size: Any, values: Vector) -> None:
+def store_field(field: Any, block: Any, masses: Any, values: Vector) -> None:
     for row, value in enumerate(values):
         field.values[block, row, 0] = value
-    field.totals[block] = simd.total(simd.where(simd.lane_numbers() < size, values[0] - 1, 0.0))
-
-
-def descend(gradient: Any, velocity: Any, gain: Any, motion: Any) -> tuple[Any, Any]:
-    """A coordinate's next (velocity, gain). Jacobs' gain grows while the descent keeps its direction."""
-    gain = simd.where(gradient * velocity < 0, gain + 0.2, simd.maximum(gain * 0.8, 0.01))
-    velocity = motion.momentum * velocity - motion.learning_rate * gain * gradient
-    return simd.minimum(simd.maximum(velocity, -motion.max_step), motion.max_step), gain
-
-
-@formula
-def _combine_forces(layout: Any, field: Any, point: Any, exaggeration: Any, repulsion_scale: Any) -> None:
-    slot = field.slot[point]
-    for axis in range(len(layout.axes)):
-        at = point * row_width(layout.axes) + axis
-        slope = field.values[slot >> 4, 1 + axis, slot & 15]
-        layout.gradient[at] = exaggeration * layout.gradient[at] + repulsion_scale * slope
-
-
-@formula
-def _move_block(layout: Any, first_point: Any, motion: Any) -> None:
-    for vector in range(row_width(layout.axes)):
-        at = first_point * row_width(layout.axes) + vector * LANES
-        velocity, gain = descend(
-            layout.gradient.lanes(at), layout.velocity.lanes(at), layout.gains.lanes(at), motion
-        )
-        here = layout.positions.lanes(at)
-        layout.velocity[at], layout.gains[at] = velocity, gain
-        layout.previous[at], layout.positions[at] = here, here + velocity
-
-
-@subroutine
-def move(layout: Layout, field: Field, normaliser: float, motion: Motion, part: int, parts: int) -> None:
-    """Take the step for one part of the points: the gradient is α Σ pᵢⱼ φ (yᵢ − yⱼ) + ∇Σφ / 2Z."""
-    n_blocks = (layout.n + LANES - 1) // LANES
-    start, stop = n_blocks * part // parts * LANES, n_blocks * (part + 1) // parts * LANES
-    for point in range(start, min(stop, layout.n)):
-        _combine_forces(layout, field, point, motion.exaggeration, 0.5 / normaliser)
-    for point in range(start, stop, LANES):
-        _move_block(layout, point, motion)
+    field.totals[block] = simd.total(masses * values[0])

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsnewidget.engine.forces.kernel import Cell, Vector, axis_pairs, difference, dot
-from tsnewidget.engine.forces.layout import Field, Layout, block_positions, gather, new_field
+from tsnewidget.engine.forces.layout import Field, Layout, block_masses, block_positions, gather, new_field
 from tsnewidget.engine.jit import simd
 from tsnewidget.engine.jit.compiling import subroutine
 from tsnewidget.engine.jit.simd import LANES, formula
@@ -36,7 +36,7 @@ class Tree(NamedTuple):
     sorted_spread: np.ndarray  # (1,) `leaf_spread` just after the latest sort
     links: np.ndarray  # (nodes, 4) START and STOP in Morton order, FIRST_CHILD and number of CHILDREN
     cells: np.ndarray  # flat: the numbers of each node's Cell, `_cell_width` apart
-    points: np.ndarray  # (nodes, axes, 16) the positions of a leaf's members
+    points: np.ndarray  # (nodes, axes + 1, 16) the positions of a leaf's members, and their masses or 0
     field: Field  # one block per node
     keys: np.ndarray  # (2, n) Morton key · 2³² + point
     counts: np.ndarray  # for the sort
@@ -51,11 +51,32 @@ def new_tree(layout: Layout, capacity: int) -> Tree:
         sorted_spread=np.zeros(1),
         links=np.zeros((capacity, 4), np.int32),
         cells=np.zeros((capacity + LANES) * _cell_width(layout.axes), np.float32),
-        points=np.zeros((capacity, n_axes, LANES), np.float32),
+        points=np.zeros((capacity, n_axes + 1, LANES), np.float32),
         field=new_field(capacity, n_points, n_axes),
         keys=np.zeros((2, n_points + LANES), np.int64),
         counts=np.zeros(1 << _DIGIT_BITS, np.int64),
     )
+
+
+def sorting_of(tree: Tree) -> dict[str, np.ndarray]:
+    """Copies of what the latest sort left, from which all else is refitted."""
+    return {name: part[: tree.size[0]].copy() for name, part in _by_node(tree).items()} | {
+        "slots": tree.field.slot.copy(),
+        "sorted_spread": tree.sorted_spread.copy(),
+    }
+
+
+def restored_tree(layout: Layout, sorting: dict[str, np.ndarray]) -> Tree:
+    size = len(sorting["links"])
+    tree = new_tree(layout, size + LANES)
+    tree.size[0], tree.sorted_spread[:], tree.field.slot[:] = size, sorting["sorted_spread"], sorting["slots"]
+    for name, part in _by_node(tree).items():
+        part[:size] = sorting[name]
+    return tree
+
+
+def _by_node(tree: Tree) -> dict[str, np.ndarray]:
+    return {"links": tree.links, "members": tree.field.members, "masses": tree.points[:, -1]}
 
 
 def members(tree: Tree, node: int) -> np.ndarray:
@@ -87,8 +108,20 @@ def child_cells(tree: Any, node: Any) -> Cell:
 
 
 @formula
+def child_spans(tree: Any, node: Any) -> tuple[Any, Any]:
+    """Where the children of `node` start and stop on the curve, one in each lane."""
+    first, last = tree.links[node, FIRST_CHILD], tree.links[node, CHILDREN] - 1
+    return tree.links.gather([(first + simd.minimum(lane, last), START) for lane in range(LANES)], 2)
+
+
+@formula
 def leaf_points(tree: Any, leaf: Any) -> Vector:
     return tuple(tree.points.lanes(leaf, axis, 0) for axis in range(len(tree.axes)))
+
+
+@formula
+def leaf_masses(tree: Any, leaf: Any) -> Any:
+    return tree.points.lanes(leaf, len(tree.axes), 0)
 
 
 @formula
@@ -156,11 +189,12 @@ def _start_node(tree: Any, node: Any, start: Any, stop: Any, limit: Any) -> None
 
 
 @formula
-def _fill_leaf(tree: Any, leaf: Any) -> None:
+def _fill_leaf(layout: Any, tree: Any, leaf: Any) -> None:
     start, last = tree.links[leaf, START], tree.links[leaf, STOP] - 1
     for lane in reversed(range(LANES)):
         point = tree.keys[0, simd.minimum(start + lane, last)] & _POINT_MASK
         tree.field.members[leaf, lane], tree.field.slot[point] = point, leaf * LANES + lane
+    tree.points[leaf, len(tree.axes), 0] = block_masses(layout, tree.field, leaf, population(tree, leaf))
 
 
 @subroutine
@@ -189,7 +223,7 @@ def build(layout: Layout, tree: Tree) -> bool:
     node, size = 0, 1
     while node < size:
         if node and population(tree, node) <= LANES:
-            _fill_leaf(tree, node)
+            _fill_leaf(layout, tree, node)
         elif size + LANES > len(links):
             return False
         else:
@@ -221,7 +255,8 @@ def build(layout: Layout, tree: Tree) -> bool:
 def _store_union(tree: Any, node: Any, parts: Cell, count: Any) -> None:
     """Make `node` the cell of the parts in the first `count` lanes."""
     present = simd.lane_numbers() < count
-    weight, mass = simd.where(present, parts.mass, 0.0), population(tree, node).to(simd.FLOAT)
+    weight = simd.where(present, parts.mass, 0.0)
+    mass = simd.total(weight)
     centre = tuple(simd.total(weight * x) / mass for x in parts.centre)
     u = difference(parts.centre, centre)
     radius = simd.largest(simd.where(present, simd.sqrt(dot(u, u)) + parts.radius, 0.0))
@@ -238,9 +273,8 @@ def _refit_leaf(layout: Any, tree: Any, leaf: Any) -> None:
     points = block_positions(layout, tree.field, leaf)
     for axis, lanes in enumerate(points):
         tree.points[leaf, axis, 0] = lanes
-    _store_union(
-        tree, leaf, Cell(points, 0.0, 1.0, (0.0,) * len(axis_pairs(len(points)))), population(tree, leaf)
-    )
+    no_moments = (0.0,) * len(axis_pairs(len(points)))
+    _store_union(tree, leaf, Cell(points, 0.0, leaf_masses(tree, leaf), no_moments), population(tree, leaf))
 
 
 @formula

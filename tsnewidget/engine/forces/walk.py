@@ -8,6 +8,9 @@ Barnes-Hut: the points of a leaf sit in the lanes and meet the sources deferred 
 from all of them is summarised, and a near leaf is summed point by point. Plain Barnes-Hut is this second
 half alone, with the root deferred all the way down.
 
+No cell is summarised for a target that shares a point with it. So a point never meets itself, and Z is
+right in a map of any extent.
+
 Only targets are written to, each in a fixed order, so threads need no locks and cannot change a bit.
 """
 
@@ -24,9 +27,9 @@ from tsnewidget.engine.forces.kernel import (
     centre_of_mass_field,
     derivatives,
     difference,
-    dot,
     is_far,
     no_points,
+    phi,
     shifted,
 )
 from tsnewidget.engine.forces.layout import store_field
@@ -39,6 +42,8 @@ from tsnewidget.engine.forces.tree import (
     Tree,
     cell,
     child_cells,
+    child_spans,
+    leaf_masses,
     leaf_points,
     population,
 )
@@ -48,9 +53,6 @@ from tsnewidget.engine.jit.compiling import subroutine
 from tsnewidget.engine.jit.simd import LANES, formula
 
 _NEAR_ROOM = 1040
-_SOFTENING = 0.5
-#: The errors of cell pairs cancel better in more dimensions. These make one θ mean about one accuracy.
-_CALIBRATION = {1: 0.7, 2: 1.15, 3: 1.35}
 _ALL_LANES = (1 << LANES) - 1
 
 
@@ -63,18 +65,6 @@ class Opening(NamedTuple):
     expand: bool  # False keeps the centre of mass alone
 
 
-def opening_for(method: str, theta: float, expansion_order: int, n_axes: int) -> Opening:
-    dual, expand = method == "dual_tree", expansion_order > 0
-    # For a point this is width / d < θ, where a square of radius r is √2 r wide.
-    # φ is smooth on a scale of 1, so an expansion is good for a small cell at any distance.
-    return Opening(
-        min(1.0, _CALIBRATION.get(n_axes, 1) * theta) ** 2 * dual,
-        theta**2 / 2,
-        _SOFTENING * (dual and expand),
-        expand,
-    )
-
-
 class Walk(NamedTuple):
     """One thread's working memory. A source comes with the lanes, as bits, that have yet to meet it."""
 
@@ -83,7 +73,9 @@ class Walk(NamedTuple):
     queue_lanes: np.ndarray
     deferred: np.ndarray  # source · 2¹⁶ + lanes, for each branch on the path from the root
     expansions: np.ndarray  # (depth, derivative, lane) for the children of those branches
-    near: np.ndarray  # flat (axes, _NEAR_ROOM): points waiting to be summed one by one
+    near: (
+        np.ndarray
+    )  # flat (axes + 1, _NEAR_ROOM): points, with their masses, waiting to be summed one by one
     trace: np.ndarray  # if it has rows: a count, then (target, source, lanes that summarised it)
 
 
@@ -94,7 +86,7 @@ def new_walk(n_axes: int, room: int) -> Walk:
         queue_lanes=np.zeros(room + LANES, np.int32),
         deferred=np.zeros(room, np.int64),
         expansions=np.zeros((MAX_DEPTH + 1, len(derivatives(n_axes)), LANES), np.float32),
-        near=np.zeros(n_axes * _NEAR_ROOM, np.float32),
+        near=np.zeros((n_axes + 1) * _NEAR_ROOM, np.float32),
         trace=np.zeros((0, 3), np.int64),
     )
 
@@ -138,15 +130,18 @@ def _bequeath(walk: Any, depth: Any, expansion: Vector) -> None:
 
 
 @formula
-def _separation(places: Vector, source: Any) -> tuple[Vector, Any]:
-    """u and |u|²."""
-    offset = difference(places, source.centre)
-    return offset, dot(offset, offset)
+def _offset(places: Vector, source: Any) -> Vector:
+    return difference(places, source.centre)
 
 
 @formula
-def _far_lanes(radii: Any, source: Any, squared: Any, limit: Any, softening: Any) -> Any:
-    return simd.bits(is_far(radii + source.radius, squared, limit, softening))
+def _far_lanes(radii: Any, source: Any, offset: Vector, limit: Any, softening: Any) -> Any:
+    return simd.bits(is_far(radii + source.radius, offset, limit, softening))
+
+
+@formula
+def _disjoint_lanes(tree: Any, spans: Any, source: Any) -> Any:
+    return simd.bits((spans[1] <= tree.links[source, START]) | (spans[0] >= tree.links[source, STOP]))
 
 
 @formula
@@ -155,18 +150,18 @@ def _opening_lanes(radii: Any, source: Any) -> Any:
     return simd.bits(radii < 2 * source.radius)
 
 
-@formula
-def _add_expansion(sums: Vector, offset: Vector, squared: Any, source: Any, lanes: Any) -> Vector:
-    return added(
-        sums,
-        cell_expansion(offset, simd.where(simd.lanes_of(lanes), simd.reciprocal(1 + squared), 0.0), source),
-    )
+def _phi_in(lanes: Any, offset: Vector) -> Any:
+    return simd.where(simd.lanes_of(lanes), phi(offset, simd.reciprocal), 0.0)
 
 
 @formula
-def _add_centre_of_mass(sums: Vector, offset: Vector, squared: Any, source: Any, lanes: Any) -> Vector:
-    q = simd.where(simd.lanes_of(lanes), simd.reciprocal(1 + squared), 0.0)
-    return added(sums, centre_of_mass_field(offset, q, source))
+def _add_expansion(sums: Vector, offset: Vector, source: Any, lanes: Any) -> Vector:
+    return added(sums, cell_expansion(offset, _phi_in(lanes, offset), source))
+
+
+@formula
+def _add_centre_of_mass(sums: Vector, offset: Vector, source: Any, lanes: Any) -> Vector:
+    return added(sums, centre_of_mass_field(offset, _phi_in(lanes, offset), source))
 
 
 @formula
@@ -176,24 +171,28 @@ def _field_of(expansion: Vector, axes: Vector) -> Vector:
 
 @formula
 def _queue_points(tree: Any, walk: Any, leaf: Any, n_near: Any) -> Any:
-    for axis, lanes in enumerate(leaf_points(tree, leaf)):
-        walk.near[axis * _NEAR_ROOM + n_near] = lanes
+    for row, lanes in enumerate([*leaf_points(tree, leaf), leaf_masses(tree, leaf)]):
+        walk.near[row * _NEAR_ROOM + n_near] = lanes
     return n_near + population(tree, leaf)
 
 
 @formula
 def _add_near(sums: Vector, points: Vector, walk: Any, index: Any) -> Vector:
-    return add_point(
-        sums,
-        points,
-        tuple(walk.near[axis * _NEAR_ROOM + index] for axis in range(len(points))),
-        simd.reciprocal,
-    )
+    *source, mass = (walk.near[row * _NEAR_ROOM + index] for row in range(len(points) + 1))
+    return add_point(sums, points, tuple(source), mass, simd.reciprocal)
+
+
+@formula
+def _add_sibling(sums: Vector, points: Vector, tree: Any, leaf: Any, lane: Any) -> Vector:
+    """One of a leaf's own points, as it acts on the others."""
+    *source, mass = (tree.points[leaf, row, lane] for row in range(len(points) + 1))
+    mass = simd.where(simd.lane_numbers().equals(lane), 0.0, mass)
+    return add_point(sums, points, tuple(source), mass, simd.reciprocal)
 
 
 @formula
 def _finish_leaf(tree: Any, leaf: Any, field: Vector, near_sums: Vector) -> None:
-    store_field(tree.field, leaf, population(tree, leaf), added(field, as_field(near_sums)))
+    store_field(tree.field, leaf, leaf_masses(tree, leaf), added(field, as_field(near_sums)))
 
 
 @subroutine
@@ -204,19 +203,20 @@ def _meet_cells(tree: Tree, opening: Opening, walk: Walk, target: np.ndarray) ->
     for entry in range(target[3], end):
         walk.queue_lanes[np.uint64(tail)] = (1 << tree.links[node, CHILDREN]) - 1
         tail = _queue_if_deferred(walk, tail, entry, lane)
-    children = child_cells(tree, node)
+    children, spans = child_cells(tree, node), child_spans(tree, node)
     expansion = _inherit(tree, walk, node, depth, lane, children.centre)
     last = len(walk.deferred) - end - LANES  # each source met is deferred at most once
     while head < tail < last:
         source, lanes = np.uint64(walk.queue[np.uint64(head)]), np.int64(walk.queue_lanes[np.uint64(head)])
         head += 1
         summary = cell(tree, source)
-        offset, squared = _separation(children.centre, summary)
-        far = lanes & _far_lanes(children.radius, summary, squared, opening.cells, opening.softening)
+        offset = _offset(children.centre, summary)
+        far = lanes & _far_lanes(children.radius, summary, offset, opening.cells, opening.softening)
+        far &= _disjoint_lanes(tree, spans, source)
         if opening.expand:
-            expansion = _add_expansion(expansion, offset, squared, summary, far)
+            expansion = _add_expansion(expansion, offset, summary, far)
         else:
-            expansion = _add_centre_of_mass(expansion, offset, squared, summary, far)
+            expansion = _add_centre_of_mass(expansion, offset, summary, far)
         if len(walk.trace):
             _record(walk, node, source, far)
         lanes ^= far
@@ -243,21 +243,26 @@ def _meet_points(tree: Tree, opening: Opening, walk: Walk, target: np.ndarray, e
             tail = _queue_if_deferred(walk, tail, entry, lane)
         points = leaf_points(tree, leaf)
         field = _field_of(_inherit(tree, walk, leaf, target[2] + 1, lane, points), points)
-        near_sums = no_points(points)
+        near_sums, start = no_points(points), tree.links[leaf, START]
+        for index in range(population(tree, leaf)):
+            near_sums = _add_sibling(near_sums, points, tree, leaf, index)
         while head < tail:
             n_near = 0
             while head < tail and n_near <= _NEAR_ROOM - LANES:
                 source = np.uint64(walk.queue[np.uint64(head)])
                 head += 1
                 summary = cell(tree, source)
-                offset, squared = _separation(points, summary)
-                far = _far_lanes(0.0, summary, squared, opening.points, opening.softening) == _ALL_LANES
+                offset = _offset(points, summary)
+                far = _far_lanes(0.0, summary, offset, opening.points, opening.softening) == _ALL_LANES
+                apart = (start < tree.links[source, START]) | (start >= tree.links[source, STOP])
+                far &= apart
                 if far and opening.expand:
-                    field = _add_expansion(field, offset, squared, summary, _ALL_LANES)
+                    field = _add_expansion(field, offset, summary, _ALL_LANES)
                 elif far:
-                    field = _add_centre_of_mass(field, offset, squared, summary, _ALL_LANES)
+                    field = _add_centre_of_mass(field, offset, summary, _ALL_LANES)
                 elif tree.links[source, CHILDREN] == 0:
-                    n_near = _queue_points(tree, walk, source, n_near)
+                    if apart:
+                        n_near = _queue_points(tree, walk, source, n_near)
                 elif tail < len(walk.deferred):
                     tail = _queue_children(tree, walk, tail, source, _ALL_LANES)
                     continue

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine.accuracy import exact_attraction
-from tsnewidget.engine.affinities.gaussian import Affinities, joint
-from tsnewidget.engine.forces.layout import field_at, new_layout
+from tsnewidget.engine.affinities.packing import Edges, rows_of_p
+from tsnewidget.engine.forces.attraction import exact_attraction
+from tsnewidget.engine.forces.layout import Layout, field_at, rows
 from tsnewidget.engine.forces.tree import CHILDREN, FIRST_CHILD, START, STOP, Tree, members
 from tsnewidget.engine.jit.simd import LANES
 from tsnewidget.engine.optimizer.workspace import Workspace
@@ -35,19 +35,14 @@ class Explanation(NamedTuple):
         return self._replace(path=path, summarised=summarised, near=numbers[self.near])
 
 
-def explain(
-    positions: np.ndarray, affinities: Affinities, point: int, settings: Settings, threads: Threads
-) -> Explanation:
-    layout, chosen = new_layout(positions), np.array([point])
-    survey = Workspace(layout, threads)
-    survey.take(settings)
+def explain(layout: Layout, edges: Edges, point: int, settings: Settings, threads: Threads) -> Explanation:
+    chosen = np.array([point])
+    survey = Workspace(layout, threads).measure(settings.repulsion)
     repulsion = field_at(survey.field, chosen)[0, 1:] / (-2 * survey.normaliser)
-    attraction = (
-        -settings.motion.exaggeration * exact_attraction(joint(affinities, chosen), chosen, positions)[0]
-    )
+    attraction = -settings.motion.exaggeration * exact_attraction(rows_of_p(edges, chosen), chosen, layout)[0]
 
-    if survey.tree is None or settings.method == "exact":
-        nothing = _cells([], positions)
+    if survey.tree is None or survey.field is not survey.tree.field:
+        nothing = _cells([], layout)
         return Explanation(
             nothing, nothing, np.zeros(0, int), np.delete(np.arange(layout.n), point), attraction, repulsion
         )
@@ -57,7 +52,7 @@ def explain(
     path = _path_to(tree, leaf)
     start = int(tree.links[leaf, START])
     far, targets, near = [], [], [chosen[:0]]
-    for node, source, lanes in survey.trace(settings, range(start, start + 1)):
+    for node, source, lanes in survey.trace(settings.repulsion, range(start, start + 1)):
         if node == leaf and not lanes:
             near.append(members(tree, source))
         elif node == leaf or (
@@ -66,8 +61,8 @@ def explain(
             far.append(members(tree, source))
             targets.append(-1 if node == leaf else path.index(node))
     return Explanation(
-        _cells([members(tree, node) for node in path[1:]], positions),
-        _cells(far, positions),
+        _cells([members(tree, node) for node in path[1:]], layout),
+        _cells(far, layout),
         np.array(targets, int),
         np.setdiff1d(np.concatenate(near), chosen),
         attraction,
@@ -85,11 +80,13 @@ def _path_to(tree: Tree, leaf: int) -> list[int]:
     return path
 
 
-def _cells(groups: list[np.ndarray], positions: np.ndarray) -> Cells:
+def _cells(groups: list[np.ndarray], layout: Layout) -> Cells:
+    positions = np.ascontiguousarray(rows(layout, layout.positions))
     axes = np.arange(positions.shape[1])
     centre, outermost = np.empty((len(groups), len(axes))), np.empty((len(groups), 2, len(axes)), int)
     for cell, group in enumerate(groups):
         along = np.ascontiguousarray(positions.take(group, axis=0).T)  # NumPy is far quicker along rows
-        centre[cell], outermost[cell] = along.mean(1), (group[along.argmin(1)], group[along.argmax(1)])
+        centre[cell] = np.average(along, axis=1, weights=layout.mass[group])
+        outermost[cell] = group[along.argmin(1)], group[along.argmax(1)]
     lower, upper = positions[outermost, axes].transpose(1, 0, 2)
     return Cells(centre, lower, upper, np.array([len(group) for group in groups], int), outermost)

@@ -13,7 +13,7 @@ import numpy as np
 from tsnewidget.engine.affinities.packing import Edges
 from tsnewidget.engine.forces.attraction import attract
 from tsnewidget.engine.forces.exact import repel_exactly
-from tsnewidget.engine.forces.layout import Field, Layout, move
+from tsnewidget.engine.forces.layout import Field, Layout
 from tsnewidget.engine.forces.tree import Tree, build, leaf_spread, refit_branches, refit_leaves
 from tsnewidget.engine.forces.walk import Opening, Walk, repel
 from tsnewidget.engine.jit.atomics import (
@@ -29,7 +29,7 @@ from tsnewidget.engine.jit.atomics import (
     peek,
 )
 from tsnewidget.engine.jit.compiling import kernel
-from tsnewidget.engine.schedule import Motion
+from tsnewidget.engine.optimizer.step import Memory, motion_at, move
 
 # The tree is sorted afresh once its leaves have spread by this factor, and now and then for stragglers.
 _LOOSENESS, _SORT_EVERY = 1.15, 16
@@ -53,8 +53,7 @@ class Plan(NamedTuple):
     parts: np.ndarray  # how many each stage has
     n_walks: int
     first_iteration: int
-    n_steps: int
-    motion: Motion
+    motions: np.ndarray  # a Motion for each step
     opening: Opening
     targets: tuple[int, int]  # the stretch of the Morton curve to walk for
     normaliser: np.ndarray  # (1,) receives Z
@@ -72,10 +71,11 @@ def iterate(
     board: np.ndarray,
     plan: Plan,
     layout: Layout,
+    memory: Memory,
     edges: Edges,
-    table: np.ndarray,
     field: Field,
     tree: Tree | None,
+    table: np.ndarray,
     walk: Walk,
 ) -> None:
     """Take the plan's steps, counted on the board. A halt drops a step that has not begun to move."""
@@ -85,7 +85,7 @@ def iterate(
     while True:
         ticket = increment(board, TICKETS)
         step, part, stage = ticket // per_step, ticket % per_step, 0
-        if step >= plan.n_steps:
+        if step >= len(plan.motions):
             return
         while part >= plan.parts[stage]:
             part -= plan.parts[stage]
@@ -106,7 +106,7 @@ def iterate(
 
         if stage == Stage.MOVE:
             if board[STEPS] > step:
-                move(layout, field, plan.normaliser[0], plan.motion, part, parts)
+                move(layout, memory, field, plan.normaliser[0], motion_at(plan.motions, step), part, parts)
         elif peek(board, HALT):
             pass
         elif chunk >= 0:

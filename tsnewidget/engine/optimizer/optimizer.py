@@ -1,77 +1,75 @@
-"""The layout, its velocity and gains, and the forces that move them.
+"""The layout, the memory of its steps, and the edges that pull on it.
 
 Inside, points are renumbered so that neighbours lie together in memory.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
-import scipy.sparse
 
-from tsnewidget.engine import accuracy
-from tsnewidget.engine.affinities.gaussian import Affinities, calibrate, joint, row_blocks, row_buffer
-from tsnewidget.engine.affinities.packing import NO_EDGES, faint_share, pack_edges
-from tsnewidget.engine.cache import Cache
-from tsnewidget.engine.forces.layout import Layout, field_at, new_layout, rows
-from tsnewidget.engine.optimizer.divergence import stretch
+from tsnewidget.engine.affinities.interface import Affinities
+from tsnewidget.engine.affinities.packing import NO_EDGES, Edges, pack_edges
+from tsnewidget.engine.forces.divergence import edge_cost
+from tsnewidget.engine.forces.layout import Layout, new_layout, rows
+from tsnewidget.engine.forces.repulsion import Repulsion
+from tsnewidget.engine.forces.tree import restored_tree, sorting_of
+from tsnewidget.engine.neighbors.finder import places_in
+from tsnewidget.engine.optimizer.accuracy import ErrorSample, GradientError
+from tsnewidget.engine.optimizer.step import Motion, new_memory
 from tsnewidget.engine.optimizer.workspace import Workspace
-from tsnewidget.engine.schedule import Settings
 from tsnewidget.engine.threads import Progress, Threads
 
 # How much makes one call of a few hundredths of a second.
-_EDGES_PER_CALL, _PAIRS_PER_CALL = 1e8, 2e8
+_EDGES_PER_CALL, _PAIRS_PER_CALL = 1.5e8, 2e8
 _ESTIMATE_ROWS = 4096
-_FINE_THETA = 0.3
 _SMALLEST_REACH = 1e-5
 
 
 class Optimizer:
-    affinities: Affinities
+    def __init__(self, start: np.ndarray, counts: np.ndarray, order: np.ndarray, threads: Threads) -> None:
+        """`start` and `counts` are in the data's numbering, and `order` gives the point in each place."""
+        self.order, self.place, self._threads = order, places_in(order), threads
+        # A heap clears an area in proportion to its mass. Past the others' number it would crowd them out.
+        self.layout = new_layout(start[order], np.minimum(counts[order] / counts.min(), len(order)))
+        self._memory = new_memory(len(self.layout.positions))
+        self._workspace = Workspace(self.layout, threads, self._memory)
+        self._latest: Repulsion | None = None  # by which the workspace's field was summed
 
-    def __init__(self, cache: Cache, threads: Threads, settings: Settings, progress: Progress) -> None:
-        self._cache, self._threads = cache, threads
-        #: The point in each place, and the place of each point.
-        self.order = cache.neighbors(settings.perplexity, progress).order
-        self.place = np.argsort(self.order)
-        self._layout = new_layout(cache.start(progress)[self.order])
-        self._workspace = Workspace(self._layout, threads)
-        self._sample = accuracy.sample_points(self._layout.n)
-        self._perplexity = self._share = math.nan
-        self._latest: Settings | None = None
-        progress("compiling", 0.0)
-        self._workspace.take(settings, n_steps=0)
+    def compile(self, repulsion: Repulsion) -> None:
+        self._workspace.take(repulsion, np.zeros((0, len(Motion._fields)), np.float32))
 
-    def weigh(self, perplexity: float, progress: Progress) -> None:
-        """Bring the neighbours and their affinities up to date."""
-        if perplexity != self._perplexity:
-            _, indices, distances = self._cache.neighbors(perplexity, progress)
-            progress("affinities", 0.0)
-            self.affinities = calibrate(indices, distances, perplexity, self._threads, progress)
-            self._sample_joint: scipy.sparse.coo_array | None = None
-            self._perplexity, self._share, self._latest = perplexity, math.nan, None
+    def tie(self, affinities: Affinities, progress: Progress) -> None:
+        """Pull along these edges from now on."""
+        self._workspace.set_edges(NO_EDGES)  # to free the old before making the new
+        self._error_sample: ErrorSample | None = None
+        self._latest = None
+        edges, total, entropy = pack_edges(affinities, self._threads, progress)
+        self._workspace.set_edges(edges)
+        # Step sizes are given for edges that total 2 for each point, as they do if no row is repeated.
+        self._step_scale = total / (2 * self.layout.n)
+        # Q is in proportion to the two masses of a pair.
+        self._entropy = entropy - 2 * float(edges.total @ np.log(self.layout.mass[edges.point], dtype=float))
 
-    def pack(self, share: float, progress: Progress) -> None:
-        """Bring the edges up to date: all of P but its faintest `share`."""
-        if share != self._share:
-            self._share = math.nan
-            self._workspace.set_edges(NO_EDGES)  # to free the old before making the new
-            edges, self._entropy = pack_edges(self.affinities, share, self._threads, progress)
-            self._workspace.set_edges(edges)
-            self._share = share
+    @property
+    def edges(self) -> Edges:
+        return self._workspace.edges
 
     def positions(self) -> np.ndarray:
         """A copy, in the data's numbering."""
-        return np.ascontiguousarray(rows(self._layout, self._layout.positions)).take(self.place, axis=0)
+        return np.ascontiguousarray(rows(self.layout, self.layout.positions)).take(self.place, axis=0)
 
-    def advance(self, settings: Settings, iteration: int, steps: int) -> int:
-        """Take as many of `steps` as fit in some hundredths of a second, at least one, and count them."""
-        n = self._layout.n
-        calls = n * self.affinities.k / _EDGES_PER_CALL + n * n / _PAIRS_PER_CALL * (
-            settings.method == "exact"
-        )
-        steps = min(steps, math.ceil(1 / calls))
-        done = self._workspace.take(settings, iteration, steps)
-        self._latest = settings if done == steps else None  # a dropped step leaves forces half made
+    def steps_in_a_moment(self, repulsion: Repulsion) -> int:
+        """As many as take some hundredths of a second, and at least one."""
+        pairs = self.layout.n**2 * (repulsion.opening(len(self.layout.axes)) is None)
+        return math.ceil(1 / (len(self.edges.words) / _EDGES_PER_CALL + pairs / _PAIRS_PER_CALL))
+
+    def advance(self, repulsion: Repulsion, motions: Sequence[Motion], iteration: int) -> int:
+        """Take a step for each motion, unless interrupted, and count them."""
+        table = np.array(motions, np.float32)
+        table[:, Motion._fields.index("learning_rate")] *= self._step_scale
+        done = self._workspace.take(repulsion, table, iteration)
+        self._latest = repulsion if done == len(motions) else None  # a dropped step leaves forces half made
         return done
 
     def interrupt(self) -> None:
@@ -83,8 +81,8 @@ class Optimizer:
 
         Forces are linear in so small a map, so enlarging it leaves its shape and its course as they are.
         """
-        layout = self._layout
-        positions, velocity = rows(layout, layout.positions), rows(layout, layout.velocity)
+        layout = self.layout
+        positions, velocity = rows(layout, layout.positions), rows(layout, self._memory.velocity)
         for axis in positions.T:
             axis -= axis.mean()
         reach = float(abs(positions).max())
@@ -92,47 +90,58 @@ class Optimizer:
             positions *= _SMALLEST_REACH / reach
             velocity *= _SMALLEST_REACH / reach
 
-    def divergence(self, settings: Settings, progress: Progress) -> float:
-        if math.isnan(self._share):  # the entropy comes with the edges
-            self.pack(faint_share(settings), progress)
-        fine = settings if settings.method == "exact" else settings._replace(method="dual_tree")
-        survey = Workspace(self._layout, self._threads)
-        survey.take(fine._replace(theta=_FINE_THETA, expansion_order=3))
+    # The state
+
+    def state(self) -> dict[str, np.ndarray]:
+        """Copies of all that the next steps depend on, in the optimiser's own numbering."""
+        state = {name: rows(self.layout, flat).copy() for name, flat in self._per_point().items()}
+        tree = self._workspace.tree
+        return state | {"order": self.order} | (sorting_of(tree) if tree and tree.size[0] else {})
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        """Take back a `state()`. If the points were numbered otherwise then, only the bits will differ."""
+        then = places_in(state["order"])[self.order]
+        for name, flat in self._per_point().items():
+            rows(self.layout, flat)[:] = state[name][then]
+        if "links" in state and np.array_equal(state["order"], self.order):
+            self._workspace.tree = restored_tree(self.layout, state)
+
+    def _per_point(self) -> dict[str, np.ndarray]:
+        state = {"positions": self.layout.positions, **self._memory._asdict()}
+        del state["previous"]
+        return state
+
+    # Measuring
+
+    def divergence(self, repulsion: Repulsion) -> float:
+        n, size = self.layout.n, 4 * self.edges.chunk_size
+        survey = Workspace(self.layout, self._threads).measure(repulsion.finer())
         sums = self._threads.map(
-            lambda block: self._stretch(self._layout, range(*block)), row_blocks(self.affinities)
+            lambda start: edge_cost(self.edges, self.layout, start, min(n, start + size), 1),
+            range(0, n, size),
         )
-        return self._entropy + sum(sums) / self._layout.n + math.log(survey.normaliser)
+        return self._divergence(np.sum(sums, axis=0), survey.normaliser)
 
     def estimate_divergence(self) -> float | None:
         if self._latest is None:
             return None
-        sample = range(0, self._layout.n, math.ceil(self._layout.n / _ESTIMATE_ROWS))
-        return (
-            self._entropy
-            + self._stretch(self._before(), sample) / len(sample)
-            + math.log(self._workspace.normaliser)
-        )
+        n = self.layout.n
+        sums = edge_cost(self.edges, self._before(), 0, n, math.ceil(n / _ESTIMATE_ROWS))
+        return self._divergence(sums, self._workspace.normaliser)
 
-    def gradient_error(self) -> accuracy.GradientError | None:
-        if self._latest is None:
-            return None
-        before, sample = self._before(), self._sample
-        if self._sample_joint is None:
-            self._sample_joint = joint(self.affinities, sample)
-        attraction = accuracy.exact_attraction(self._sample_joint, sample, rows(before, before.positions))
-        survey = Workspace(before, self._threads, sample)
-        survey.take(self._latest._replace(method="exact"))
-        return accuracy.compare_gradients(
-            followed=rows(before, before.gradient)[sample],
-            potential=field_at(self._workspace.field, sample)[:, 0],
-            normaliser=self._workspace.normaliser,
-            attraction=self._latest.motion.exaggeration * attraction,
-            exact_field=field_at(survey.field, np.arange(len(sample))),
+    def _divergence(self, sums: Sequence[float], normaliser: float) -> float:
+        cost, weight = sums
+        return float(self._entropy + cost / weight + math.log(normaliser))
+
+    def gradient_error(self, repulsion: Repulsion, exaggeration: float) -> GradientError:
+        """That of the latest step if it used this repulsion, which costs little; or else of the next."""
+        self._error_sample = sample = self._error_sample or ErrorSample(self.edges, self._threads)
+        if repulsion == self._latest:
+            return sample.error(self._before(), self._workspace, exaggeration)
+        return sample.error(
+            self.layout, Workspace(self.layout, self._threads).measure(repulsion), exaggeration
         )
 
     def _before(self) -> Layout:
         """The layout at which the latest forces were measured."""
-        return self._layout._replace(positions=self._layout.previous)
-
-    def _stretch(self, layout: Layout, over: range) -> float:
-        return stretch(self.affinities, layout, over.start, over.stop, over.step, row_buffer(self.affinities))
+        return self.layout._replace(positions=self._memory.previous)

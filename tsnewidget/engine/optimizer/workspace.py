@@ -6,24 +6,29 @@ from tsnewidget.engine.affinities.packing import NO_EDGES, Edges
 from tsnewidget.engine.forces.attraction import partner_table
 from tsnewidget.engine.forces.exact import exact_field
 from tsnewidget.engine.forces.layout import Layout
+from tsnewidget.engine.forces.repulsion import Repulsion
 from tsnewidget.engine.forces.tree import MAX_DEPTH, new_tree
-from tsnewidget.engine.forces.walk import Walk, new_walk, opening_for
+from tsnewidget.engine.forces.walk import Opening, Walk, new_walk
 from tsnewidget.engine.jit.atomics import HALT, INTERRUPTED, STEPS, TREE_FULL, WALK_FULL, new_board
 from tsnewidget.engine.optimizer.iteration import Plan, iterate, stage_parts
-from tsnewidget.engine.schedule import Settings
+from tsnewidget.engine.optimizer.step import Memory, Motion, new_memory
 from tsnewidget.engine.threads import Threads
 from tsnewidget.parameters import MAX_TREE_COMPONENTS
 
 _POINTS_PER_THREAD, _POINTS_PER_WALK = 400, 50_000
 _POINTS_PER_NODE, _FIRST_WALK_ROOM = 6, 1 << 14
+_STILL = np.zeros((1, len(Motion._fields)), np.float32)
+_NO_TREE = Opening(0.0, 0.0, 0.0, False)
 
 
 class Workspace:
     """Steps a layout along its edges or, without edges, only measures its field."""
 
-    def __init__(self, layout: Layout, threads: Threads, sample: np.ndarray | None = None) -> None:
+    def __init__(
+        self, layout: Layout, threads: Threads, memory: Memory | None = None, sample: np.ndarray | None = None
+    ) -> None:
         """Exact sums are taken for the `sample` alone, if there is one."""
-        self.layout, self._threads = layout, threads
+        self.layout, self._threads, self._memory = layout, threads, memory or new_memory(0)
         self._n_threads = min(threads.count, 1 + layout.n // _POINTS_PER_THREAD)
         self._board = new_board()
         self._normaliser = np.ones(1)
@@ -41,17 +46,22 @@ class Workspace:
         return float(self._normaliser[0])
 
     def set_edges(self, edges: Edges) -> None:
-        self._edges = edges
+        self.edges = edges
         self._tables = [partner_table(self.layout, edges) for _ in range(self._n_threads)]
 
     def interrupt(self) -> None:
         self._board[HALT] = INTERRUPTED
 
-    def take(self, settings: Settings, iteration: int = 0, n_steps: int = 1) -> int:
-        """Take `n_steps`, or fewer if interrupted, and return how many."""
+    def measure(self, repulsion: Repulsion) -> "Workspace":
+        """Fill `field` and `normaliser`. There must be no edges."""
+        self.take(repulsion, _STILL)
+        return self
+
+    def take(self, repulsion: Repulsion, motions: np.ndarray, iteration: int = 0) -> int:
+        """Take a step for each row of `motions`, or fewer if interrupted, and return how many."""
         done = 0
         while True:
-            done += self._attempt(settings, iteration + done, n_steps - done, range(self.layout.n))
+            done += self._attempt(repulsion, motions[done:], iteration + done, range(self.layout.n))
             if self._board[HALT] == TREE_FULL and self.tree:
                 self.tree = new_tree(
                     self.layout, 2 * len(self.tree.links) or self.layout.n // _POINTS_PER_NODE + 64
@@ -61,43 +71,41 @@ class Workspace:
             else:
                 return done
 
-    def trace(self, settings: Settings, targets: range) -> np.ndarray:
+    def trace(self, repulsion: Repulsion, targets: range) -> np.ndarray:
         """Repeat the latest walk for the leaf that starts in `targets`, and return its `Walk.trace`."""
         assert self.tree is not None
         trace = np.zeros((MAX_DEPTH * int(self.tree.size[0]) + 1, 3), np.int64)
         self._walks, self._n_threads = [self._walks[0]._replace(trace=trace)], 1
-        self._attempt(settings, 0, 1, targets)
+        self._attempt(repulsion, _STILL, 0, targets)
         return trace[1 : 1 + trace[0, 0]]
 
     def _make_walks(self, room: int) -> None:
         n_axes = min(len(self.layout.axes), MAX_TREE_COMPONENTS)
         self._walks = [new_walk(n_axes, room) for _ in range(self._n_threads)]
 
-    def _attempt(self, settings: Settings, iteration: int, n_steps: int, targets: range) -> int:
-        exact = settings.method == "exact"
+    def _attempt(self, repulsion: Repulsion, motions: np.ndarray, iteration: int, targets: range) -> int:
+        opening = repulsion.opening(len(self.layout.axes))
+        exact = opening is None
         self.field = self.tree.field if self.tree and not exact else self._exact_field
         # Each walk repeats the top of the tree, so only a large map is cut finer than one walk a thread.
         n_walks = 0 if exact else self._n_threads * min(4, 1 + self.layout.n // _POINTS_PER_WALK)
-        n_chunks, exact_blocks = len(self._edges.place_mask), len(self.field.members) * exact
+        n_chunks, exact_blocks = len(self.edges.place_mask), len(self.field.members) * exact
         plan = Plan(
             parts=stage_parts(n_chunks, self._n_threads, n_walks, exact_blocks),
             n_walks=n_walks,
             first_iteration=iteration,
-            n_steps=n_steps,
-            motion=settings.motion,
-            opening=opening_for(
-                settings.method, settings.theta, settings.expansion_order, len(self.layout.axes)
-            ),
+            motions=motions,
+            opening=opening or _NO_TREE,
             targets=(targets.start, targets.stop),
             normaliser=self._normaliser,
         )
         self._board[:] = 0
 
         def work(thread: int) -> None:
-            table, walk = self._tables[thread], self._walks[thread]
-            iterate(self._board, plan, self.layout, self._edges, table, self.field, self.tree, walk)
+            own = self._tables[thread], self._walks[thread]
+            iterate(self._board, plan, self.layout, self._memory, self.edges, self.field, self.tree, *own)
 
-        self._threads.map(work, range(self._n_threads if n_steps else 1))
+        self._threads.map(work, range(self._n_threads if len(motions) else 1))
         steps = int(self._board[STEPS])
         if steps and exact and self.tree:
             self.tree.size[0] = 0

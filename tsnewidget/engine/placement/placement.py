@@ -10,8 +10,8 @@ from scipy import sparse
 from tsnewidget.engine.affinities.gaussian import calibrate, conditional, neighbor_count
 from tsnewidget.engine.blocks import Blocks
 from tsnewidget.engine.forces.layout import Layout, new_layout
+from tsnewidget.engine.forces.repulsion import BarnesHut, DualTree
 from tsnewidget.engine.forces.tree import MAX_DEPTH, Tree
-from tsnewidget.engine.forces.walk import opening_for
 from tsnewidget.engine.identical import are_equal, fingerprints
 from tsnewidget.engine.jit.simd import LANES
 from tsnewidget.engine.optimizer.workspace import Workspace
@@ -63,17 +63,17 @@ class Placement:
         perplexity = min(PERPLEXITY, self._settings.perplexity)
         k = neighbor_count(perplexity, self._data.max_neighbors + (not _is_graph(self._data)))
         indices, distances = self._search.query(points, k, progress, threads)
-        affinities = calibrate(indices, distances, min(perplexity, max(1, k - 1)), threads, progress)
+        gaussians = calibrate(indices, distances, min(perplexity, max(1, k - 1)), threads, progress)
         placed = np.empty((len(indices), self.n_components), np.float32)
         layout, tree = self._map
-        opening = opening_for("dual_tree", self._settings.theta, 3, self._positions.shape[1]).points
+        opening = BarnesHut(self._settings.theta).opening(self.n_components).points
         exaggeration = float(self._settings.motion.exaggeration)
         size = _ROWS_PER_TASK if tree else max(1, _PAIRS_PER_TASK // layout.n)
 
         def work(start: int) -> None:
             rows = np.arange(start, min(len(placed), start + size))
             weights = np.zeros((len(rows), LANES), np.float32)
-            weights[:, : affinities.k] = conditional(affinities, rows)
+            weights[:, : gaussians.k] = conditional(gaussians, rows)
             neighbors = np.ascontiguousarray(indices[rows][:, np.minimum(np.arange(LANES), k - 1)])
             stack = np.empty(MAX_DEPTH * LANES, np.int64)
             settle(
@@ -96,11 +96,9 @@ class Placement:
     @functools.cached_property
     def _map(self) -> tuple[Layout, Tree | None]:
         layout = new_layout(self._positions)
-        if self._settings.method == "exact":
+        if not self._settings.theta:
             return layout, None
-        survey = Workspace(layout, Threads(1))
-        survey.take(self._settings._replace(method="dual_tree", theta=1.0))
-        return layout, survey.tree
+        return layout, Workspace(layout, Threads(1)).measure(DualTree(1.0)).tree
 
     @functools.cached_property
     def _fingerprints(self) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from tsnewidget.engine.forces.kernel import Vector, added, cell_expansion, difference, dot
+from tsnewidget.engine.forces.kernel import (
+    Vector,
+    add_point,
+    added,
+    as_field,
+    cell_expansion,
+    difference,
+    dot,
+    is_far,
+    phi,
+    stretch,
+)
 from tsnewidget.engine.forces.layout import Layout, gather, zeros_like
 from tsnewidget.engine.forces.tree import CHILDREN, FIRST_CHILD, Tree, child_cells, leaf_points, population
 from tsnewidget.engine.jit import simd
@@ -32,9 +43,9 @@ def _lane(vector: Vector, lane: Any) -> Vector:
 
 
 @formula
-def _stretch(place: Vector, anchors: Vector, weights: Any, row: Any) -> Any:
+def _cost(place: Vector, anchors: Vector, weights: Any, row: Any) -> Any:
     offset = difference(place, anchors)
-    return simd.total(weights.lanes(row, 0) * simd.log(dot(offset, offset, 1)))
+    return simd.total(weights.lanes(row, 0) * stretch(offset))
 
 
 @formula
@@ -43,9 +54,8 @@ def _no_field(place: Vector) -> Vector:
 
 
 def _add_points(field: Vector, place: Vector, points: Vector, count: Any) -> Vector:
-    offset = difference(place, points)
-    q = simd.where(simd.lane_numbers() < count, 1 / dot(offset, offset, 1), 0.0)
-    return added(field, (q, *(-2 * q * q * u for u in offset)))
+    present = simd.where(simd.lane_numbers() < count, 1.0, 0.0)
+    return added(field, as_field(add_point(_no_field(place), place, points, present)))
 
 
 @formula
@@ -64,9 +74,8 @@ def _add_far_children(field: Vector, place: Vector, tree: Any, node: Any, openin
     """The field with the children that are far enough summarised, and a mask of the others."""
     children, present = child_cells(tree, node), simd.lane_numbers() < tree.links[node, CHILDREN]
     offset = difference(place, children.centre)
-    softened = dot(offset, offset, 1)
-    far = present & (children.radius * children.radius <= opening * softened)
-    expansion = cell_expansion(offset, simd.where(far, 1 / softened, 0.0), children)
+    far = present & is_far(children.radius, offset, opening, softening=1)
+    expansion = cell_expansion(offset, simd.where(far, phi(offset), 0.0), children)
     return added(field, expansion[: len(field)]), simd.bits(present & ~far)
 
 
@@ -101,7 +110,7 @@ def _step(place: Vector, anchors: Vector, weights: Any, row: Any, field: Vector,
     The point stays within the box of its neighbours: in a map that has not unfolded, nothing else holds it.
     """
     offset = difference(place, anchors)
-    strength = exaggeration * weights.lanes(row, 0) / dot(offset, offset, 1)
+    strength = exaggeration * weights.lanes(row, 0) * phi(offset)
     curvature, potential = simd.total(strength), simd.total(field[0])
     moved = []
     for here, lanes, u, slope in zip(place, anchors, offset, field[1:], strict=True):
@@ -136,9 +145,9 @@ def settle(
         # Start on the best neighbour: a mean of neighbours from two clusters would lie in the void between.
         best, least = 0, np.float32(3e38)
         for lane in range(LANES):
-            stretch = _stretch(_lane(anchors, lane), anchors, weights, row)
-            if stretch < least:
-                best, least = lane, stretch
+            cost = _cost(_lane(anchors, lane), anchors, weights, row)
+            if cost < least:
+                best, least = lane, cost
         place = _lane(anchors, best)
         for _ in range(MAX_STEPS):
             field = _field(place, layout, tree, opening, stack)
