@@ -127,7 +127,7 @@ class Scheduler:
         if "max_iter" in news:
             self._extended_to = 0
         elif takes_effect and (self.finished or self._extended_to):
-            self._extended_to = max(self.iteration, early_until) + EXTRA_ITERATIONS
+            self._extended_to = max(self.iteration, news.get("early_exaggeration_iter", 0)) + EXTRA_ITERATIONS
         self.parameters = dataclasses.replace(self.parameters, **news)
         self.changes[self.iteration] = self.changes.get(self.iteration, {}) | news
 

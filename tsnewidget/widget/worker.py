@@ -11,7 +11,7 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from tsnewidget.engine.run import Run
-from tsnewidget.parameters import LIVE, checked_changes
+from tsnewidget.parameters import checked_changes
 from tsnewidget.widget.audience import Audience
 from tsnewidget.widget.frames import Snapshot
 from tsnewidget.widget.history import Curve, Rate
@@ -172,7 +172,7 @@ class Worker:
     def parameters(self) -> dict[str, Any]:
         """The live parameters as last asked for, with the perplexity as a number."""
         with self._lock:
-            values = {name: getattr(self.run.parameters, name) for name in LIVE}
+            values = self.run.values
             for changes in self._unapplied:
                 values |= changes
         return values | {"perplexity": self.run.perplexity} if values["perplexity"] == "auto" else values
