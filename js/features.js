@@ -9,6 +9,7 @@ import { legend } from "./features/legend.js";
 import { navigation } from "./features/navigation.js";
 import { notices } from "./features/notices.js";
 import { playback } from "./features/playback.js";
+import { refusal } from "./features/refusal.js";
 import { rotation } from "./features/rotation.js";
 import { staticPreview } from "./features/static-preview.js";
 import { steering } from "./features/steering.js";
@@ -35,6 +36,7 @@ export const FEATURES = [
   steering,
   curve,
   notices,
+  refusal,
   explore,
   rotation,
   timeline,

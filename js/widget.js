@@ -3,6 +3,7 @@
 import { comparison } from "./compare/comparison.js";
 import { App } from "./core/app.js";
 import { mountDataVersions } from "./core/data-version.js";
+import { hasKernel, kernelEnding } from "./core/kernel.js";
 import { loadBokeh } from "./core/plot.js";
 import { Store } from "./core/store.js";
 import { FEATURES } from "./features.js";
@@ -17,12 +18,14 @@ const NEVER = new AbortController().signal;
  * @param {import("./core/store.js").Model} options.model the shared traits; without `send`, there is no kernel
  * @param {ArrayBufferView<ArrayBuffer>} options.bokeh BokehJS, gzipped
  * @param {AbortSignal} [options.signal] takes the widget down
+ * @param {AbortSignal} [options.kernel] aborts when the kernel goes
  * @param {any} [options.host] anywidget's, through which other widgets are reached
  */
-export async function mount(el, { model, bokeh, signal = NEVER, host }) {
+export async function mount(el, { model, bokeh, signal = NEVER, kernel = NEVER, host }) {
   const app = Object.assign(new App(el, model, signal), { host });
   app.store.put("bokeh", loadBokeh(bokeh));
   for (const feature of FEATURES) feature(app);
+  kernel.addEventListener("abort", () => app.store.put("kernel_gone", true), { signal });
   await app.open(await app.get("bokeh"));
   return app;
 }
@@ -37,15 +40,6 @@ export async function openPage(page) {
   }
 }
 
-/**
- * False for a widget restored from a saved notebook, whose controls would wait for ever. Only Jupyter tells.
- * @param {any} model
- */
-async function hasKernel(model) {
-  const library = await model.widget_manager?.get_model(model.get("_library").replace("anywidget:", ""));
-  return library?.comm_live !== false;
-}
-
 export default {
   /** @param {{el: HTMLElement, model: any, host: any, signal: AbortSignal}} view */
   async render({ el, model, host, signal }) {
@@ -54,12 +48,12 @@ export default {
     /** @type {string[] | undefined} */
     const panes = model.get("_panes");
     const models = panes ? await Promise.all(panes.map((pane) => host.getModel(pane))) : [model];
-    const live = await hasKernel(model);
+    const [live, kernel] = [await hasKernel(model), kernelEnding(model, signal)];
     const slots = panes ? comparison(el, new Store(model, signal), signal) : [{ el, join: undefined }];
     // Not awaited: the host attaches `el` only once this returns, and Bokeh needs its size.
     for (const [at, { el, join }] of slots.entries()) {
       mountDataVersions(el, models[at], signal, (model, signal) =>
-        mount(el, { model: live ? model : { get: model.get }, bokeh, signal, host }).then(join),
+        mount(el, { model: live ? model : { get: model.get }, bokeh, signal, kernel, host }).then(join),
       );
     }
   },

@@ -1,6 +1,7 @@
 /** Several maps side by side under one bar, with their scores and ranks, and with hover and selection linked. */
 
 import { onAbort } from "../core/store.js";
+import { kernelGone } from "../features/notices.js";
 import { PAUSE, PLAY, RESTART } from "../features/playback.js";
 import { hiding } from "../features/static-preview.js";
 import { element, formatted, icon, iconButton } from "../ui/dom.js";
@@ -15,11 +16,13 @@ const LINKS = {
   pinned: "pinned",
   selection_mask: "selection_mask",
   isolated: "isolated",
+  dimming: "dimming",
+  kernel_gone: "kernel_gone",
   view: "view",
   class_names: "class_names",
 };
 /** Those of them that Python never hears of. */
-const OWN_VALUES = ["pointed", "isolated"];
+const OWN_VALUES = ["pointed", "isolated", "dimming", "kernel_gone"];
 const RULE =
   "Ranked by neighbours kept and global structure together. KL plays no part: it cannot be compared across perplexities.";
 
@@ -41,13 +44,17 @@ export function comparison(el, store, signal) {
   const buttons = element("div", { class: "tsne-bar" }, play, restart);
   const shared = element("div");
   const badges = titles.map(() => element("span", { class: "tsne-rank", title: RULE }));
-  const slots = titles.map((title) => element("div", { role: "group", "aria-label": title }));
+  const headings = titles.map(() => element("b"));
+  const slots = titles.map(() => element("div", { role: "group" }));
   const grid = element("div", { class: "tsne-grid", "data-maps": titles.length }, ...slots);
   const header = element("div", { class: "tsne-header" }, shared, buttons);
   const root = element("div", { class: "tsne tsne-comparison" }, header, grid);
   const footer = element("div", { class: "tsne-footer" });
   const notes = [...store.get("remarks"), RULE].map((text) => element("div", {}, text));
-  root.append(footer, element("div", { class: "tsne-note" }, ...notes));
+  const [cards, gone] = [element("div"), kernelGone()];
+  /** The map last used, whose cards serve them all. */
+  let used = 0;
+  root.append(footer, cards, element("div", { class: "tsne-note" }, ...notes));
   if (store.get("still_name")) root.append(hiding(store.get("still_name")));
   el.append(root);
   keepKeys(root, signal);
@@ -71,28 +78,46 @@ export function comparison(el, store, signal) {
     });
   }
   store.watch("ranks", show);
+  store.watch("titles", (/** @type {string[]} */ texts) => {
+    for (const [at, text] of texts.entries()) {
+      slots[at].ariaLabel = text;
+      // A line for each parameter, so that the maps of a row start level.
+      headings[at].textContent = text.replace(/, (?=\w+ = )/g, "\n");
+    }
+  });
+
+  function showCards() {
+    if (apps[used] && cards.firstChild !== apps[used].cards) cards.replaceChildren(apps[used].cards);
+    apps.forEach((app, at) => void app.store.put("cards_shown", at === used));
+  }
 
   /** @param {App} app @param {number} at */
   function join(app, at) {
     apps[at] = app;
-    app.store.put("shared_footer", footer);
+    app.cards.remove();
+    showCards();
+    for (const type of ["pointerdown", "focusin"]) {
+      app.root.addEventListener(type, () => {
+        used = at;
+        showCards();
+      });
+    }
     app.root
       .querySelector(".tsne-main")
-      ?.prepend(
-        element("div", { class: "tsne-title" }, element("b", { title: titles[at] }, titles[at]), badges[at]),
-        scoreFields(app),
-      );
+      ?.prepend(element("div", { class: "tsne-title" }, headings[at], badges[at]), scoreFields(app));
     keepScored(app, () => app.get("state").iteration > 0);
     for (const name of ["state", "scores", "frame"]) app.watch(name, show);
     for (const [own, theirs] of Object.entries(LINKS)) {
       app.watch(own, (value) => {
         // Only from where the user is: elsewhere a change is Python's echo, which may be out of date.
-        const isUsed = OWN_VALUES.includes(own) || !app.live || app.root.matches(":hover, :focus-within");
+        const hasUser = [app.root, app.cards].some((part) => part.matches(":hover, :focus-within"));
+        const isUsed = OWN_VALUES.includes(own) || !app.live || hasUser;
         for (const other of isUsed ? apps : []) if (other && other !== app) other.store.put(theirs, value);
       });
     }
     if (at === 0) {
-      buttons.hidden = !app.live;
+      app.liveOnly(buttons).hidden = !app.live;
+      app.watch("kernel_gone", () => header.before(gone));
       // The first map's view switch and legend serve them all.
       shared.replaceChildren(app.viewbar);
       footer.replaceChildren(...app.footer.querySelectorAll(".tsne-legend-row"));

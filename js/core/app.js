@@ -18,6 +18,8 @@ export class App {
   controls = element("div", { class: "tsne-controls" });
   /** Beside the map, each folded away. */
   panels = element("div", { class: "tsne-panels" });
+  /** Under the map and its controls: the pin, the selection and the search results. */
+  cards = element("div", { class: "tsne-cards" });
   /** Across the bottom: errors, offers and remarks. */
   notices = element("div", { class: "tsne-notices" });
 
@@ -30,8 +32,6 @@ export class App {
    */
   constructor(parent, model, signal) {
     this.signal = signal;
-    /** False in an exported page, where nothing can be asked of Python. */
-    this.live = Boolean(model.send);
     this.store = new Store(model, signal);
     this.#transport = new Transport(model, this.store, signal);
     this.painter = new Painter(this.store);
@@ -41,10 +41,12 @@ export class App {
     const header = element("div", { class: "tsne-header" }, this.viewbar, this.toolbar);
     const main = element("div", { class: "tsne-main" }, header, this.stage, this.footer);
     const side = element("div", { class: "tsne-side" }, this.controls, this.panels);
+    this.liveOnly(side);
     this.root = element(
       "div",
       { class: "tsne", role: "group", "aria-label": "t-SNE" },
       element("div", { class: "tsne-body" }, main, side),
+      this.cards,
       this.notices,
     );
     keepKeys(this.root, signal);
@@ -52,6 +54,25 @@ export class App {
     Object.assign(this.root, { app: this });
     parent.append(this.root);
     onAbort(signal, () => this.root.remove());
+  }
+
+  /** Whether anything can be asked of Python: not in an exported page, nor once the kernel has gone. */
+  get live() {
+    return this.#transport.live;
+  }
+
+  /**
+   * Have a control, or all those in an element, go out of use with the kernel.
+   * @template {HTMLElement} E
+   * @param {E} node
+   */
+  liveOnly(node) {
+    this.watch("kernel_gone", () => {
+      for (const each of [node, ...node.querySelectorAll("*")]) {
+        if (each.matches("button, input, select")) each.toggleAttribute("inert", true);
+      }
+    });
+    return node;
   }
 
   /** @param {any} bokeh */
@@ -89,14 +110,14 @@ export class App {
   }
 
   /**
-   * A request made for its effect. If it fails, the reason shows under the map.
+   * A request made for its effect. If it fails, the reason shows at the control last used.
    * @param {string} name
    * @param {Record<string, any>} [details]
    */
   order(name, details) {
     return this.request(name, details).then(
-      () => this.store.put("refusal", ""),
-      (error) => this.store.put("refusal", error.message),
+      () => this.store.put("refusal", null),
+      (error) => this.store.put("refusal", { message: error.message }),
     );
   }
 

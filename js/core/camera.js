@@ -1,6 +1,10 @@
 /** Which part of the plane is shown. One scale serves both axes. */
 
+/** @typedef {import("./frames.js").Bounds} Bounds */
+
 const MARGIN = 0.05;
+/** A map smaller than this (px) is as good as out of sight. */
+const SPECK = 8;
 
 export class Camera {
   /** The point of the map at the middle of the picture. */
@@ -15,6 +19,8 @@ export class Camera {
   /** The scale at which the whole map is in sight. */
   wholeScale = 1;
   #wholeCentre = [0, 0];
+  /** @type {Bounds | undefined} */
+  #bounds;
 
   get left() {
     return this.x - this.width / 2 / this.scale;
@@ -25,14 +31,18 @@ export class Camera {
   }
 
   /**
-   * @param {import("./frames.js").Bounds} bounds
+   * @param {Bounds} bounds
    * @param {boolean} gently whether to smooth over the small jumps that a restless outlier makes
    */
-  follow({ left, right, bottom, top }, gently) {
+  follow(bounds, gently) {
+    const { left, right, bottom, top } = bounds;
     const room = 1 - 2 * MARGIN;
     const fitting = room * Math.min(this.width / (right - left), this.height / (top - bottom));
     this.wholeScale = Number.isFinite(fitting) ? fitting : 1;
     this.#wholeCentre = [(left + right) / 2, (bottom + top) / 2];
+    // The user may leave the map, but the map must not leave the user with a blank picture.
+    if (!this.following && this.#bounds && this.#sees(this.#bounds) && !this.#sees(bounds)) this.showWhole();
+    this.#bounds = bounds;
     if (!this.following) return;
     const [dx, dy] = [this.#wholeCentre[0] - this.x, this.#wholeCentre[1] - this.y];
     const zoom = this.wholeScale / this.scale;
@@ -42,6 +52,12 @@ export class Camera {
     this.x += share * dx;
     this.y += share * dy;
     this.scale *= zoom ** share;
+  }
+
+  /** @param {Bounds} bounds */
+  #sees({ left, right, bottom, top }) {
+    const [[x0, y0], [x1, y1]] = [this.toScreen(left, top), this.toScreen(right, bottom)];
+    return x1 > 0 && y1 > 0 && x0 < this.width && y0 < this.height && Math.max(x1 - x0, y1 - y0) > SPECK;
   }
 
   /** Follow again. It moves now, not at the next paint, which a quick pan could come before. */

@@ -2,7 +2,7 @@
 
 /**
  * Returns what runs `work`. Calls made while it is under way become one more run after it, so `work` should
- * read what is wanted when it starts. A failure shows under the map, and later runs go on.
+ * read what is wanted when it starts. A failure shows as a refusal, and later runs go on.
  * @param {import("./app.js").App} app
  * @param {() => Promise<unknown>} work
  * @returns {(() => Promise<unknown>) & {idle: () => Promise<unknown>}} a call settles when the run that serves it
@@ -16,8 +16,9 @@ export function coalesce(app, work) {
     isQueued = false;
     return work();
   };
+  const tell = (/** @type {Error} */ { message }) => app.live && app.store.put("refusal", { message });
   const run = () => {
-    if (!isQueued) last = last.then(start).catch((error) => app.store.put("refusal", error.message));
+    if (!isQueued) last = last.then(start).catch(tell);
     isQueued = true;
     return last;
   };

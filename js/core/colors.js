@@ -9,6 +9,7 @@
  * @property {string[]} [labels] for labels: those of the palette
  * @property {Uint32Array} [counts]
  * @property {[number, number]} [range] for numbers: those at the ends of the palette
+ * @property {boolean[]} [beyond] whether each end also stands for values past it
  */
 
 export const PLAIN = "#2b7bba";

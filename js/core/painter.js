@@ -27,7 +27,13 @@ const [MANY, STILL] = [200_000, 600];
  * @property {string} [caption] stands in the map's corner
  * @property {boolean} [colored] whether it shows the points' colours, and so needs the legend
  * @property {Node[]} [options] its controls and its key, under the map
+ * @property {() => Key} [key] what its last picture needs in a key, beyond the colouring
  * @property {() => boolean} [offered] whether the colouring allows it
+ *
+ * @typedef {object} Key
+ * @property {Uint32Array} [rows] those that the picture is of, if not all that are undimmed
+ * @property {import("../features/legend.js").Scale} [scale]
+ * @property {string} words
  *
  * @typedef {(context: CanvasRenderingContext2D, scene: Scene) => void} Layer draws in CSS pixels
  */

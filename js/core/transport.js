@@ -10,6 +10,7 @@ const GATHER = 40;
 const PATIENCE = 700;
 /** After this long (ms) with no news of a run that is not at rest, the view asks for some. */
 const SILENCE = 1000;
+const NO_KERNEL = "This needs the kernel, which is not running.";
 
 export class Transport {
   #model;
@@ -39,6 +40,11 @@ export class Transport {
     listen(model, "msg:custom", (_, [packet]) => this.#receive(unpack(packet)), signal);
     store.watch("saved_state", (state) => this.#take({ state }));
     store.watch("saved_frame", (frame) => this.#take({ frame }));
+    store.watch("kernel_gone", () => this.#giveUp());
+  }
+
+  get live() {
+    return Boolean(this.#model.send) && !this.#store.get("kernel_gone");
   }
 
   /**
@@ -51,7 +57,7 @@ export class Transport {
     const timer = setInterval(() => this.#open.size && this.ping(), SILENCE / 2);
     onAbort(this.#signal, () => clearInterval(timer));
     let moved = await this.#greet();
-    while (!this.#signal.aborted) {
+    while (!this.#signal.aborted && this.live) {
       await pause(moved ? GATHER : SILENCE / 2);
       const overdue = !this.#store.get("state").at_rest && performance.now() - this.#updated > SILENCE;
       moved = overdue && !document.hidden && (await this.#greet());
@@ -76,7 +82,7 @@ export class Transport {
     this.#flush();
     const id = `${this.#name}-${this.#count++}`;
     return new Promise((resolve, reject) => {
-      if (!this.#model.send) throw new Error("This needs a running notebook.");
+      if (!this.live) throw new Error(NO_KERNEL);
       this.#open.set(id, { resolve, reject });
       this.#send({ request: name, id, details });
       setTimeout(() => this.#open.has(id) && this.ping(), PATIENCE / 4);
@@ -89,7 +95,7 @@ export class Transport {
    * @param {any} value
    */
   set(name, value) {
-    if (this.#model.send) {
+    if (this.live) {
       // Even a timer of no length would wait for the page to be drawn.
       const early = this.#flushed + GATHER - performance.now();
       const flush = () => this.#flush();
@@ -103,11 +109,11 @@ export class Transport {
   ping() {
     // One ping a second at most, and ever fewer into silence, where they would only pile up.
     const now = performance.now();
-    if (!this.#model.send || now - this.#pinged < 1000 * 2 ** this.#unanswered) return;
+    if (!this.live || now - this.#pinged < 1000 * 2 ** this.#unanswered) return;
     this.#pinged = now;
     this.#unanswered++;
     this.#send({ request: "ping", id: "ping", details: { awaited: [...this.#open.keys()] } });
-    setTimeout(() => this.#store.put("waiting", this.#unanswered > 0), PATIENCE);
+    setTimeout(() => this.#store.put("waiting", this.live && this.#unanswered > 0), PATIENCE);
   }
 
   #flush() {
@@ -115,19 +121,48 @@ export class Transport {
     this.#unsent.clear();
     if (unsent.length) this.#flushed = performance.now();
     for (const [name, { value, release }] of unsent) {
-      this.request("assign", { name, value })
-        .then((state) => this.#take({ state }))
-        .then(
-          () => this.#store.put("refusal", ""),
-          (error) => this.#store.put("refusal", error.message),
-        )
-        .finally(release);
+      this.request("assign", { name, value }).then(
+        (state) => {
+          this.#take({ state });
+          release();
+          this.#store.put("refusal", null);
+        },
+        ({ message }) => {
+          // With no kernel a view keeps its own settings, but shows no parameter that the run never had.
+          if (this.live || name in this.#store.get("state").parameters) release();
+          if (this.live) this.#store.put("refusal", { name, message });
+        },
+      );
     }
   }
 
   /** @param {any} message */
   #send(message) {
-    if (!this.#signal.aborted) this.#model.send?.({}, undefined, [pack(message)]);
+    if (this.#signal.aborted || !this.live) return;
+    const packet = pack(message);
+    try {
+      this.#model.send?.({}, undefined, [packet]);
+    } catch {
+      this.#store.put("kernel_gone", true); // it went before this view could see it go
+    }
+  }
+
+  /** Nothing more will come: end all waiting, and leave the run at the last map that was sent. */
+  #giveUp() {
+    const store = this.#store;
+    for (const id of [...this.#open.keys()]) this.#settle({ id, error: NO_KERNEL });
+    store.put("waiting", false);
+    const state = store.get("state");
+    if (state.at_rest) return;
+    const iteration = store.get("frame")?.iteration ?? 0;
+    store.put("state", {
+      ...state,
+      serial: Infinity,
+      status: "stopped",
+      at_rest: true,
+      stage: null,
+      iteration,
+    });
   }
 
   /** @param {any} message */

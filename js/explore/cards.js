@@ -13,10 +13,6 @@ const CROSS = "M4 4l8 8M12 4l-8 8";
  * @param {...Node} actions
  */
 export function card(app, label, closing, close, ...actions) {
-  const { notices } = app;
-  if (!notices.previousElementSibling?.matches(".tsne-cards")) {
-    notices.before(element("div", { class: "tsne-cards" }));
-  }
   const title = element("b", { role: "status" });
   const body = element("div", { class: "tsne-card-body" });
   const cross = iconButton(closing, CROSS, () => {
@@ -25,7 +21,7 @@ export function card(app, label, closing, close, ...actions) {
   });
   const head = element("div", { class: "tsne-card-head" }, title, ...actions, cross);
   const box = element("section", { class: "tsne-card", "aria-label": label, hidden: true }, head, body);
-  notices.previousElementSibling?.append(box);
+  app.cards.append(box);
   return { box, title, body };
 }
 

@@ -25,17 +25,17 @@ export function featureChoice(app) {
       menu.value = chosen ?? "";
     };
     reset();
-    note?.append(menu);
+    note?.append(app.liveOnly(menu));
   }
 
   if (standardized) {
     note?.append(element("span", {}, "· Standardised"));
-    if (app.live) note?.append(textButton("Undo", () => measure({ standardize: false })));
+    if (app.live) note?.append(app.liveOnly(textButton("Undo", () => measure({ standardize: false }))));
   }
 
   if (dominant !== null) {
     const actions = [
-      textButton("Standardise", () => measure({ standardize: true })),
+      app.liveOnly(textButton("Standardise", () => measure({ standardize: true }))),
       textButton("Keep", () => say("")),
     ];
     const say = notice(app, "hint", ...(app.live ? actions : []));

@@ -7,7 +7,8 @@ import { spotOf } from "./picking.js";
 import { picture, rowCard, rowName } from "./row-card.js";
 
 const GAP = 14;
-const MOST_CHARACTERS = 320;
+/** Of each text: more than any map has room for, and the least that is worth showing. */
+const [MOST_CHARACTERS, LEAST_CHARACTERS] = [4000, 40];
 
 /** @param {import("../core/app.js").App} app */
 export function hover(app) {
@@ -15,8 +16,7 @@ export function hover(app) {
 
   /** @param {number} row @param {import("./column-values.js").Description} description */
   function show(row, description) {
-    const heading = element("div", { class: "tsne-soft" }, rowName(app, row));
-    box.replaceChildren(...picture(app, row), heading, rowCard(description, MOST_CHARACTERS));
+    fill(row, description);
     box.dataset.row = String(row);
     const { scene, overlay } = app.painter;
     if (!scene) return;
@@ -26,6 +26,25 @@ export function hover(app) {
       `${at + GAP + size <= room ? at + GAP : Math.max(0, at - GAP - size)}px`;
     box.style.left = beside(overlay.offsetLeft + x, box.offsetWidth, app.stage.clientWidth);
     box.style.top = beside(overlay.offsetTop + y, box.offsetHeight, app.stage.clientHeight);
+  }
+
+  /**
+   * All of it, if it fits over the map. Otherwise the longest texts give way, and then the last columns.
+   * @param {number} row
+   * @param {import("./column-values.js").Description} description
+   */
+  function fill(row, description) {
+    const head = [...picture(app, row), element("div", { class: "tsne-soft" }, rowName(app, row))];
+    const longest = Math.max(0, ...description.map(([, text]) => text.length));
+    let [most, count] = [Math.min(longest, MOST_CHARACTERS), description.length];
+    box.classList.toggle("tsne-prose", longest > 200);
+    do {
+      const isCut = most < longest || count < description.length;
+      const hint = isCut ? element("div", { class: "tsne-soft" }, "Click the point to read it all") : "";
+      box.replaceChildren(...head, rowCard(description.slice(0, count), most), hint);
+      if (most > LEAST_CHARACTERS) most = Math.floor(0.8 * most);
+      else count = Math.floor(0.8 * count);
+    } while (count && box.offsetHeight > app.stage.clientHeight);
   }
 
   const complete = coalesce(app, async () => {

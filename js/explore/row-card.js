@@ -39,7 +39,7 @@ export function rowCard(description, most = Infinity) {
     // A bare array is known only by its keyword.
     const isNamed = !/^(color|hover( \d+)?)$/.test(name);
     const isCell = isNamed && text.length <= LONG;
-    const term = element("dt", { hidden: !isCell }, name);
+    const term = element("dt", { hidden: !isNamed }, name);
     list.append(element("div", { class: !isCell && "tsne-wide" }, term, element("dd", {}, text)));
   }
   return list;

@@ -14,7 +14,7 @@ const LISTED = 50;
 
 /** @param {App} app */
 export function selectionCard(app) {
-  const embed = textButton("Embed the selection", () => app.order("enter_submap"));
+  const embed = app.liveOnly(textButton("Embed the selection", () => app.order("enter_submap")));
   embed.hidden = !app.live;
   const dim = textButton("Dim the rest", () => app.store.put("dimming", !app.get("dimming")));
   app.watch("dimming", (dimming) => dim.setAttribute("aria-pressed", String(dimming)));
@@ -25,8 +25,9 @@ export function selectionCard(app) {
 
   const contrast = coalesce(app, async () => {
     const mask = app.get("selection_mask");
-    const found = mask && (await app.request("contrast"));
-    if (!mask || mask !== app.get("selection_mask")) return;
+    if (!mask || app.get("cards_shown") === false) return;
+    const found = await app.request("contrast");
+    if (mask !== app.get("selection_mask")) return;
     const kinds = Object.entries(HEADINGS).filter(([kind]) => found[kind].length);
     apart.replaceChildren(...kinds.map(([kind, heading]) => table(app, kind, heading, found[kind])));
     if (!kinds.length) apart.append(part("Nothing sets it apart from the rest."));
@@ -38,10 +39,12 @@ export function selectionCard(app) {
     const [count, all] = [countOf(mask), app.get("about").rows];
     title.textContent = `${formatted(count)} of ${formatted(all)} selected`;
     list();
-    if (!app.live) return;
+    if (!app.live) return apart.replaceChildren();
     apart.ariaBusy = "true";
     contrast();
   });
+
+  app.watch("cards_shown", () => apart.ariaBusy && contrast());
 
   function list() {
     const mask = app.get("selection_mask");

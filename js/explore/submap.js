@@ -23,7 +23,7 @@ export function submap(app) {
       words += ` They are too few for perplexity ${details.perplexity}, so it is automatic.`;
     const back = textButton("← Back", () => {
       shown.abort(); // at once, even if the kernel is busy or gone
-      app.order("leave_submap");
+      if (app.live) app.order("leave_submap");
     });
     const el = element("div");
     const banner = element("div", { class: "tsne-notice tsne-hint" }, back, element("span", {}, words));

@@ -15,8 +15,8 @@ export function addedPoints(app) {
   const key = app.stage.appendChild(element("div", { class: "tsne-added" }));
   /** Layers are redrawn at every hover, so the marks are kept. @type {{scene: Scene, marks: OffscreenCanvas} | undefined} */
   let kept;
-  app.watch("added", (/** @type {Batch[]} */ batches) => {
-    const count = batches.reduce((sum, batch) => sum + batch.anchors.length, 0);
+  app.watch("added", () => {
+    const count = addedCount(app);
     key.replaceChildren(...(count ? [icon(DIAMOND), `${formatted(count)} added`] : []));
     kept = undefined;
     app.painter.redrawLayers();
@@ -29,6 +29,11 @@ export function addedPoints(app) {
     }
     context.drawImage(kept.marks, 0, 0, scene.camera.width, scene.camera.height);
   });
+}
+
+/** @param {import("../core/app.js").App} app */
+export function addedCount(app) {
+  return /** @type {Batch[]} */ (app.get("added")).reduce((sum, batch) => sum + batch.anchors.length, 0);
 }
 
 /**

@@ -6,6 +6,7 @@ import { select } from "../explore/selection.js";
 import { element, formatted, textButton } from "../ui/dom.js";
 
 /** @typedef {import("../core/colors.js").Coloring} Coloring */
+/** @typedef {{colors: string[], ends: string[]}} Scale a colour bar, and the texts at its ends */
 
 /** Past this a list is slow to build. The filter reaches the rest. */
 const MOST_LABELS = 1000;
@@ -30,7 +31,8 @@ export function legend(app) {
     store.put("isolated", new Set());
   });
   take.title = "Select the isolated classes";
-  const title = app.live ? colorMenu(app) : element("b", { class: "tsne-legend-name" });
+  const name = element("b", { class: "tsne-legend-name" });
+  const title = app.live ? app.liveOnly(colorMenu(app)) : name;
   const row = app.footer.appendChild(
     element("div", { class: "tsne-legend-row" }, title, list, filter, take, names),
   );
@@ -77,13 +79,13 @@ export function legend(app) {
   });
   app.watch("coloring", (coloring) => {
     store.put("isolated", new Set());
-    if (!app.live) title.textContent = titleOf(coloring);
+    name.textContent = titleOf(coloring);
     filter.value = "";
     filter.hidden = !(coloring?.labels?.length > FILTER_ABOVE);
     names.hidden = !coloring?.labels;
     fill();
   });
-  app.watch("view", (name) => row.classList.toggle("tsne-unused", !app.painter.views.get(name)?.colored));
+  app.watch("view", (view) => row.classList.toggle("tsne-unused", !app.painter.views.get(view)?.colored));
 }
 
 /**
@@ -98,10 +100,11 @@ function rowsOf({ codes, palette }, classes) {
 }
 
 /**
- * @param {Coloring & {beyond?: boolean[]}} coloring
+ * @param {Coloring} coloring
  * @param {string} typed only labels that contain it
  */
-function entries({ palette, labels = [], counts = new Uint32Array(), range, beyond, missing }, typed) {
+function entries(coloring, typed) {
+  const { palette, labels = [], counts = new Uint32Array(), missing } = coloring;
   /** @param {string} label @param {number} code @param {number} count */
   const entry = (label, code, count) => {
     const swatch = element("i");
@@ -115,7 +118,8 @@ function entries({ palette, labels = [], counts = new Uint32Array(), range, beyo
   );
   /** @type {HTMLElement[]} */
   const parts = codes.slice(0, MOST_LABELS).map((code) => entry(labels[code], code, counts[code]));
-  if (range) parts.push(colorBar(palette.slice(0, -1), range, beyond));
+  const scale = scaleOf(coloring);
+  if (scale) parts.push(colorBar(scale));
   if (missing && "missing".includes(typed)) parts.push(entry("missing", palette.length - 1, missing));
   if (codes.length > MOST_LABELS) {
     parts.push(element("span", {}, `and ${formatted(codes.length - MOST_LABELS)} more`));
@@ -123,19 +127,28 @@ function entries({ palette, labels = [], counts = new Uint32Array(), range, beyo
   return parts;
 }
 
-/**
- * @param {string[]} colors
- * @param {[number, number]} range the values at its ends
- * @param {boolean[]} [beyond] whether each end also stands for values past it
- */
-export function colorBar(colors, [low, high], [below, above] = []) {
+/** @param {Scale} scale */
+export function colorBar({ colors, ends: [from, to] }) {
   const bar = element("i");
   bar.style.background = `linear-gradient(to right, ${colors.join()})`;
+  return element("span", { class: "tsne-color-bar" }, from, bar, to);
+}
+
+/**
+ * That of a colouring by numbers; labels have none.
+ * @param {Coloring} coloring
+ * @returns {Scale | undefined}
+ */
+export function scaleOf({ palette, range, beyond }) {
+  return range && { colors: palette.slice(0, -1), ends: scaleEnds(range, beyond) };
+}
+
+/**
+ * @param {[number, number]} range
+ * @param {boolean[]} [beyond] whether each end also stands for values past it
+ */
+export function scaleEnds([low, high], [below, above] = []) {
   // Enough digits to tell the ends apart.
   const digits = 3 + Math.min(12, Math.max(0, Math.floor(Math.log10(Math.abs(high) / (high - low))) || 0));
-  const [from, to] = [
-    `${below ? "≤ " : ""}${formatted(low, digits)}`,
-    `${above ? "≥ " : ""}${formatted(high, digits)}`,
-  ];
-  return element("span", { class: "tsne-color-bar" }, from, bar, to);
+  return [`${below ? "≤ " : ""}${formatted(low, digits)}`, `${above ? "≥ " : ""}${formatted(high, digits)}`];
 }

@@ -25,6 +25,13 @@ export function navigation(app) {
     painter.redraw();
   };
 
+  // A restart makes another map, in which the place zoomed to means nothing.
+  let reached = 0;
+  app.watch("frame", ({ iteration }) => {
+    if (iteration < reached) follow();
+    reached = iteration;
+  });
+
   // Any other tool is asked first.
   app.pointer.tools.unshift(() => ({ move: (to, from) => pan(to.x - from.x, to.y - from.y) }));
   overlay.addEventListener("dblclick", follow);

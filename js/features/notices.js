@@ -1,4 +1,4 @@
-/** Words under the widget: failures, refusals, a busy kernel, the offer of a restart, and what was mapped. */
+/** Words under the widget: failures, a kernel that is busy or gone, the offer of a restart, and what was mapped. */
 
 import { element, textButton } from "../ui/dom.js";
 
@@ -22,6 +22,12 @@ export function notice(app, kind, ...actions) {
   };
 }
 
+/** It goes above the map, where it cannot be missed. */
+export function kernelGone() {
+  const text = "The kernel is gone. You can still explore what it last sent; run the cell again to go on.";
+  return element("div", { class: "tsne-notice tsne-hint tsne-gone", role: "status" }, text);
+}
+
 /** @param {App} app */
 export function notices(app) {
   app.notices.append(element("div", { class: "tsne-note" }, app.get("about").note));
@@ -29,7 +35,6 @@ export function notices(app) {
   const showFailure = notice(app, "error");
   app.watch("state", ({ error }) => showFailure(error ?? ""));
   if (!app.live) return;
-  app.watch("refusal", notice(app, "error"));
 
   const offerRestart = notice(
     app,
@@ -47,6 +52,10 @@ export function notices(app) {
     "Controls are waiting for the kernel",
   );
   app.stage.append(waiting);
+  app.watch("kernel_gone", () => {
+    offerRestart("");
+    app.root.querySelector(".tsne-body")?.before(kernelGone());
+  });
   app.watch("waiting", (isWaiting) => {
     waiting.hidden = !isWaiting;
   });

@@ -26,7 +26,7 @@ export function playback(app) {
   const step = iconButton("Step", STEP, () => command("step"));
   const restart = iconButton("Restart", RESTART, () => command("restart"));
   app.painter.overlay.addEventListener("keydown", (event) => {
-    if (event.key !== " ") return;
+    if (event.key !== " " || !app.live) return;
     event.preventDefault();
     toggle();
   });
@@ -50,7 +50,7 @@ export function playback(app) {
   );
 
   app.watch("state", (state) => {
-    const ended = ["finished", "failed"].includes(state.status);
+    const ended = ["finished", "failed", "stopped"].includes(state.status);
     const label = playing() ? "Pause" : "Play";
     if (play.title !== label) {
       play.title = play.ariaLabel = label;

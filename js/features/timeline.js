@@ -36,17 +36,21 @@ export function timeline(app) {
   const memory = element("small");
   const track = element("div", { class: "tsne-field" }, marks, range);
   const strip = element("div", { class: "tsne-timeline", hidden: true }, play, track, back, place, memory);
-  const toggle = iconButton("Replay", CLOCK, () => {
-    strip.hidden = !strip.hidden;
-    toggle.ariaPressed = String(!strip.hidden);
-    scrub(Infinity);
-    list();
-  });
+  const toggle = iconButton("Replay", CLOCK, () => setOpen(Boolean(strip.hidden)));
   toggle.ariaPressed = "false";
-  app.toolbar.append(toggle);
+  app.toolbar.append(app.liveOnly(toggle));
   app.stage.after(strip);
   for (const name of ["state", "replay_megabytes"]) app.watch(name, list);
+  app.watch("kernel_gone", () => setOpen(false));
   for (const name of ["frame", "held_frame"]) app.watch(name, show);
+
+  /** @param {boolean} isOpen */
+  function setOpen(isOpen) {
+    strip.hidden = !isOpen;
+    toggle.ariaPressed = String(isOpen);
+    scrub(Infinity);
+    list();
+  }
 
   async function listKept() {
     if (strip.hidden) return;

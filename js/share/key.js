@@ -1,30 +1,31 @@
-/** The legend, the colour bars and the caption that are in sight, set out for a canvas. */
+/** The key of a printed map: the classes that it shows, its colour bars and its caption, set out for a canvas. */
 
-import { titleOf } from "../core/colors.js";
+import { isDimmed, titleOf } from "../core/colors.js";
+import { addedCount } from "../features/added-points.js";
+import { scaleOf } from "../features/legend.js";
+import { formatted } from "../ui/dom.js";
 
 /** @typedef {{width: number, draw: (context: CanvasRenderingContext2D) => void}} Item draws at the origin */
 
 const [LINE, GAP, MARGIN, BAR] = [18, 14, 12, 160];
 const MOST_LABELS = 100;
+const [DISC, DIAMOND] = ["M0 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0", "M0 0l4.5-4.5L9 0L4.5 4.5z"];
+/** As dimmed points look where a few overlap. */
+const FAINT = "#90909059";
 
 /**
  * @param {import("../core/app.js").App} app
+ * @param {import("../core/painter.js").Scene} scene
  * @param {number} width
  */
-export function printKey(app, width) {
+export function printKey(app, { colors }, width) {
   const { color: ink, fontFamily } = getComputedStyle(app.root);
   const font = `11px ${fontFamily}`;
   const ruler = Object.assign(document.createElement("canvas").getContext("2d") ?? {}, { font });
-  /** @type {Element[]} */
-  const footers = [app.get("shared_footer"), app.footer].filter(Boolean);
-  const inSight = (/** @type {string} */ selector) =>
-    footers
-      .flatMap((footer) => [...footer.querySelectorAll(selector)])
-      .filter((node) => node.getClientRects().length && getComputedStyle(node).visibility === "visible");
 
-  /** @param {string | null | undefined} text @returns {Item} */
+  /** @param {string} text @returns {Item} */
   function words(text) {
-    const shown = (text ?? "").replace(/^(.{70}).{2,}$/su, "$1…");
+    const shown = text.replace(/^(.{70}).{2,}$/su, "$1…");
     return {
       width: /** @type {CanvasRenderingContext2D} */ (ruler).measureText(shown).width,
       draw: (context) =>
@@ -32,20 +33,38 @@ export function printKey(app, width) {
     };
   }
 
-  const [labels, coloring] = [inSight(".tsne-entry"), app.get("coloring")];
-  const items = [
-    ...labels
-      .slice(0, MOST_LABELS)
-      .map((entry) => joined([dot(colorsOf(entry)[0]), words(entry.textContent)], 5)),
-    ...(labels.length > MOST_LABELS ? [words("and more")] : []),
-    ...inSight(".tsne-color-bar").map((scale) => {
-      const [low, high] = [scale.firstChild, scale.lastChild].map((end) => words(end?.textContent));
-      return joined([low, bar(colorsOf(scale)), high], 5);
-    }),
-    ...inSight(".tsne-color-bar + span:not(.tsne-entry)").map((unit) => words(unit.textContent)),
-  ];
-  const view = app.painter.views.get(app.get("view"));
-  if (view?.colored && titleOf(coloring)) items.unshift(words(`${titleOf(coloring)}:`));
+  /** @param {import("../features/legend.js").Scale} scale */
+  const colorBar = ({ colors, ends: [low, high] }) => joined([words(low), bar(colors), words(high)], 5);
+  /** @param {string} shape @param {string} color @param {string} label */
+  const entry = (shape, color, label) => joined([mark(shape, color), words(label)], 5);
+
+  const [view, coloring] = [app.painter.views.get(app.get("view")), app.get("coloring")];
+  const own = view?.key?.();
+  const rows = own?.rows ?? Uint32Array.from(colors.keys()).filter((row) => !isDimmed(colors[row]));
+  const items = [];
+  // A view without colours names its classes only where they are not all.
+  if (coloring && (view?.colored || app.get("isolated").size)) {
+    const { palette, labels = [], codes } = coloring;
+    const shown = new Set(rows.map((row) => codes[row]));
+    const hasMissing = shown.delete(palette.length - 1);
+    const scale = shown.size && view?.colored && scaleOf(coloring);
+    const classes = [...labels.keys()].filter((code) => shown.has(code));
+    /** @param {number} code */
+    const named = (code) => {
+      const label = labels[code] ?? "missing";
+      return view?.colored ? entry(DISC, palette[code], label) : words(label);
+    };
+    if (titleOf(coloring)) items.push(words(`${titleOf(coloring)}:`));
+    if (scale) items.push(colorBar(scale));
+    items.push(...classes.slice(0, MOST_LABELS).map(named));
+    if (classes.length > MOST_LABELS)
+      items.push(words(`and ${formatted(classes.length - MOST_LABELS)} more`));
+    if (hasMissing) items.push(named(palette.length - 1));
+  }
+  if (rows.length < colors.length) items.push(entry(DISC, FAINT, "the rest"));
+  if (addedCount(app)) items.push(entry(DIAMOND, ink, `${formatted(addedCount(app))} added`));
+  if (own?.scale) items.push(colorBar(own.scale));
+  if (own) items.push(words(own.words));
 
   const lines = [...wrapped(items, width - 2 * MARGIN), ...(view?.caption ? [words(view.caption)] : [])];
   return {
@@ -58,15 +77,12 @@ export function printKey(app, width) {
   };
 }
 
-/** Those of an entry's swatch or a scale's bar. @param {Element} holder @returns {string[]} */
-function colorsOf(holder) {
-  return holder.querySelector("i")?.style.background.match(/rgba?\([^)]*\)/g) ?? [];
-}
-
-/** @param {string} color @returns {Item} */
-function dot(color) {
-  const disc = new Path2D("M0 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0");
-  return { width: 9, draw: (context) => Object.assign(context, { fillStyle: color }).fill(disc) };
+/** @param {string} shape @param {string} color @returns {Item} */
+function mark(shape, color) {
+  return {
+    width: 9,
+    draw: (context) => Object.assign(context, { fillStyle: color }).fill(new Path2D(shape)),
+  };
 }
 
 /** @param {string[]} colors @returns {Item} */

@@ -36,7 +36,7 @@ export async function printed(app) {
       above.restore();
     }
     const keyScale = Math.max(1, width / KEY_WIDTH);
-    const key = printKey(app, width / keyScale);
+    const key = printKey(app, scene, width / keyScale);
     const fullHeight = height + keyScale * key.height;
     await new Promise((taken) => setTimeout(taken)); // Bokeh takes in new data asynchronously
 

@@ -44,7 +44,7 @@ export function sharing(app) {
     );
   });
 
-  const actions = app.live ? [picture, page, code] : [picture];
+  const actions = app.live ? [picture, app.liveOnly(page), app.liveOnly(code)] : [picture];
   const card = element("div", { class: "tsne-share", role: "group", "aria-label": "Ways to share" });
   card.append(...actions, source, status);
   const toggle = iconButton("Share", SHARE, () => setOpen(Boolean(card.hidden)));

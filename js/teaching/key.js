@@ -28,7 +28,7 @@ export function key(app) {
     const box = element("input", { type: "checkbox", onchange: toggle });
     const body = element("div", { class: "tsne-key-body" });
     const section = element("section", { "data-part": name }, element("label", {}, box, title), body);
-    if (name === "tree" && app.live) section.append(methods(app));
+    if (name === "tree" && app.live) section.append(app.liveOnly(methods(app)));
     if (name === "forces" && app.live) section.append(words("Click any point to explain it."));
     app.watch("explain", (parts) => {
       box.checked = parts.includes(name);

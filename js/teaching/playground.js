@@ -28,7 +28,9 @@ export function playground(app) {
     departed ||= steered;
     reset.classList.toggle("tsne-offered", departed && app.live);
   });
-  app.root.prepend(element("div", { class: "tsne-playground" }, element("div", {}, ...fields), lesson));
+  app.root.prepend(
+    app.liveOnly(element("div", { class: "tsne-playground" }, element("div", {}, ...fields), lesson)),
+  );
 
   const shown = offer.original.low.length;
   const all = offer.choice.n_dimensions;

@@ -1,6 +1,7 @@
 /** Controls that show and set one Python attribute each. */
 
 import { element, formatted } from "./dom.js";
+import { parseValue } from "./parse.js";
 
 /** @typedef {import("../core/app.js").App} App */
 
@@ -16,9 +17,11 @@ import { element, formatted } from "./dom.js";
  * @param {boolean} [options.onRelease] assign only when the slider is let go
  */
 export function slider(app, name, { label, help, stops, words = {}, onRelease = false }) {
+  const also = stops.filter((stop) => typeof stop === "string");
+  const declaration = { help, valid: "a positive number", low: 0, high: Infinity, whole: false, also };
   const textOf = (/** @type {number | string} */ value) =>
     Object.keys(words).find((word) => words[word] === value) ??
-    (typeof value === "string" ? value : formatted(value));
+    (typeof value === "string" ? value : formatted(value, 6));
   const assign = (/** @type {number | string} */ value) => app.set(name, value);
   const range = element("input", {
     type: "range",
@@ -28,22 +31,35 @@ export function slider(app, name, { label, help, stops, words = {}, onRelease = 
     oninput: () => (onRelease ? show : assign)(stops[range.valueAsNumber]),
     onchange: () => onRelease && assign(stops[range.valueAsNumber]),
   });
+  /** What is typed counts even if it reads as what was shown, which may have been rounded or automatic. */
+  let isEdited = false;
   const box = element("input", {
     class: "tsne-value",
     "aria-label": `${label}, value`,
     spellcheck: "false",
-    onchange: commit,
-    // JupyterLab swallows the change that Enter would bring.
-    onkeydown: (event) => event.key === "Enter" && commit(),
+    oninput() {
+      isEdited = true;
+    },
+    onblur: commit,
+    onkeydown({ key }) {
+      if (key === "Enter") commit();
+      if (key === "Escape") cancel();
+    },
   });
 
   function commit() {
-    const text = box.value.trim();
-    const number = Number(text.replace(/,(?=\d{3}\b)/g, ""));
-    // Python is the one judge of what is valid, and says why when it refuses.
-    if (text && text !== textOf(app.get(name))) {
-      assign(words[text] ?? (Number.isNaN(number) ? text : number));
+    const typed = isEdited && box.value.trim();
+    cancel();
+    if (!typed) return;
+    try {
+      assign(parseValue(typed, declaration, words));
+    } catch (error) {
+      app.store.put("refusal", { name, message: /** @type {Error} */ (error).message });
     }
+  }
+
+  function cancel() {
+    isEdited = false;
     show(app.get(name));
   }
 
@@ -51,14 +67,14 @@ export function slider(app, name, { label, help, stops, words = {}, onRelease = 
   function show(value) {
     const distances = stops.map((stop) => (stop === value ? -1 : Math.abs(Number(stop) - Number(value))));
     const nearest = distances.indexOf(Math.min(...distances.filter((distance) => !Number.isNaN(distance))));
-    range.valueAsNumber = Math.max(0, nearest);
+    if (nearest >= 0) range.valueAsNumber = nearest;
     range.style.setProperty("--filled", `${(100 * range.valueAsNumber) / (stops.length - 1 || 1)}%`);
-    box.value = textOf(value);
-    range.setAttribute("aria-valuetext", box.value);
+    range.setAttribute("aria-valuetext", textOf(value));
+    if (!isEdited) box.value = textOf(value);
   }
 
   app.watch(name, show);
-  return field(name, label, help, box, range);
+  return field(app, name, label, help, box, range);
 }
 
 /**
@@ -76,16 +92,19 @@ export function menu(app, name, { label, help, choices }) {
   app.watch(name, (value) => {
     select.selectedIndex = choices.findIndex(([choice]) => choice === value);
   });
-  return field(name, label, help, select);
+  return field(app, name, label, help, select);
 }
 
 /**
+ * @param {App} app
  * @param {string} name
  * @param {string} label
  * @param {string} help
  * @param {...Node} controls
  */
-function field(name, label, help, ...controls) {
+function field(app, name, label, help, ...controls) {
+  // Whatever was refused was refused under other values.
+  app.watch(name, () => app.store.put("refusal", null));
   const attributes = { class: "tsne-field", title: help, "data-name": name };
   return element("div", attributes, element("span", {}, label), ...controls);
 }

@@ -2,7 +2,7 @@
 
 import { css, isDimmed, packed } from "../core/colors.js";
 import { taken } from "../core/tiling.js";
-import { colorBar } from "../features/legend.js";
+import { colorBar, scaleEnds } from "../features/legend.js";
 import { element, formatted } from "../ui/dom.js";
 import { menu, roundStops, slider } from "../ui/fields.js";
 import { drawn } from "./offscreen-canvas.js";
@@ -37,12 +37,14 @@ export function density(app) {
     const violin = scene.frame.low.length === 1 ? scene.points.bounds.top : undefined;
     /** A violin's outline shows the density already, so it takes the middle tones. @type {typeof fullTone} */
     const tone = violin ? (level, own) => fullTone(0.2 + 0.55 * level, own) : fullTone;
-    app.store.put("density", { grid, sigma });
-
     const shades = Array.from({ length: 17 }, (_, step) => css(tone(step / 16, color)));
     const unit = `points per unit${violin ? "" : "²"}${chosen ? ` (of ${formatted(chosen.length)})` : ""}`;
-    const words = element("span", {}, `${unit}, σ = ${formatted(sigma, 2)}`);
-    key.replaceChildren(colorBar(shades, [0, highest(grid)]), words);
+    const most = highest(grid);
+    const none = chosen?.length === 0 ? "No point of this class is highlighted" : "No points in sight";
+    const words = most ? `${unit}, σ = ${formatted(sigma, 2)}` : none;
+    const scale = most ? { colors: shades, ends: scaleEnds([0, most]) } : undefined;
+    key.replaceChildren(scale ? colorBar(scale) : "", element("span", {}, words));
+    app.store.put("density", { grid, sigma, rows: chosen, scale, words });
 
     return drawn(scene, (context) => {
       if (chosen) shade(context, scene.camera, gridOf(scene, sigma), { tone: backdrop, violin });
@@ -54,6 +56,7 @@ export function density(app) {
     label: "Density",
     caption: "Density of the map, which is not that of the data",
     options: [bandwidth, key],
+    key: () => app.get("density"),
     paint: (scene) => paint(scene, { tone: ramp(scene.dark) }),
   });
   app.painter.views.set("class_density", {
@@ -62,12 +65,27 @@ export function density(app) {
     colored: true,
     offered: () => Boolean(app.get("coloring")?.labels),
     options: [classes, bandwidth, key],
+    key: () => app.get("density"),
     paint(scene) {
-      const code = app.get("coloring")?.labels?.indexOf(app.get("density_class")) ?? -1;
+      const isolated = app.get("isolated");
+      const code = isolated.size === 1 ? [...isolated][0] : chosenClass(app);
       return paint(scene, { tone: tint(scene.dark), ...(code < 0 ? { blended: true } : { code }) });
     },
   });
   for (const name of ["bandwidth", "density_class"]) app.watch(name, () => app.painter.redraw());
+
+  // The menu and the legend both choose classes. Where they share none, the later choice stands.
+  const disagree = () => {
+    const [code, isolated] = [chosenClass(app), app.get("isolated")];
+    return code >= 0 && isolated?.size > 0 && !isolated.has(code);
+  };
+  app.watch("isolated", () => disagree() && app.set("density_class", null));
+  app.watch("density_class", () => disagree() && app.store.put("isolated", new Set()));
+}
+
+/** Its place among the labels, or −1 for all classes. @param {import("../core/app.js").App} app */
+function chosenClass(app) {
+  return app.get("coloring")?.labels?.indexOf(app.get("density_class")) ?? -1;
 }
 
 /** @param {import("../core/app.js").App} app */

@@ -87,6 +87,9 @@ def linked(scope):
     second.drag((left, top), (right, top), (right, bottom), (left, bottom))
     for view in maps:
         assert view.until("app.get('selection_mask')").js(SELECTED) == list(range(100, 200))
+    expect(scope.get_by_role("region", name="Selection")).to_have_count(1)
+    scope.get_by_role("button", name="Dim the rest").click()
+    third.until("!app.get('dimming')")
 
     scope.get_by_role("group", name="Legend").get_by_role("button", name="c").click()
     third.until("app.get('isolated_mask')?.indexOf(1) == 200")
@@ -111,6 +114,7 @@ def test_maps_run_side_by_side_ranked_and_linked_also_in_their_page(notebook, ne
     for scope in (cell, page):
         for perplexity, rank, kept in standings:
             pane = scope.get_by_role("group", name=f"perplexity = {perplexity}")
+            assert pane.locator(".tsne-title b").evaluate("title => title.scrollWidth <= title.clientWidth")
             expect(pane).to_contain_text(f"Rank {rank}")
             expect(pane).to_contain_text(f"{100 * kept:.1f} %")
         linked(scope)

@@ -6,7 +6,7 @@ import re
 
 import nbformat
 import numpy as np
-from driver import PANEL, Map, Notebook
+from driver import PANEL, PRELUDE, Map, Notebook
 from nbconvert import HTMLExporter
 from numpy.testing import assert_allclose
 from PIL import Image
@@ -156,9 +156,29 @@ def test_a_run_outlives_its_tab_and_ends_with_its_kernel(server, new_page, map_i
 
     process = second.value("os.getpid()")
     second.execute("w.max_iter = 10**9")
+    view = map_in(second.page).until("app.get('state').status == 'running'")
     second.page.evaluate(f"{PANEL}.sessionContext.restartKernel()")
     second.execute(f"import psutil\nassert not psutil.pid_exists({process})")
+
+    expect(view.root.get_by_text("The kernel is gone")).to_be_visible()
+    expect(view.root.locator(".tsne-status")).to_contain_text("Stopped")
+    expect(view.root.locator('[aria-label="Perplexity"]')).to_have_attribute("inert", "")
+    view.surface.hover(position=dict(zip("xy", view.spots()[150], strict=True)))
+    expect(view.root.get_by_role("tooltip")).to_contain_text("b")
+    points = view.pixels()
+    view.click("Zoom in")
+    assert (view.pixels() != points).any()
+    view.click("Density")
+    expect(view.root.locator(".tsne-density-key")).to_contain_text("points per unit")
+    expect(view.root.get_by_role("alert")).to_have_count(0)
+
+    second.execute(PRELUDE)
+    cell = second.run("from tsnewidget import compare\ncompare(X, perplexity=[5, 9], max_iter=10**9)")
+    panes = [Map(cell.locator(".tsne-grid .tsne").nth(index)).drawn() for index in range(2)]
     second.page.evaluate(f"{PANEL}.sessionContext.shutdown()")
+    expect(cell.get_by_text("The kernel is gone").locator("visible=true")).to_have_count(1)
+    cell.get_by_role("button", name="Density").click()
+    panes[1].until("app.get('view') == 'density' && app.get('state').status == 'stopped'")
 
 
 def test_a_saved_notebook_shows_its_last_maps_wherever_it_is_opened(notebook, server, new_page):

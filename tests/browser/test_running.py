@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.testing import assert_allclose
+from playwright.sync_api import expect
 
 from tsnewidget.parameters import LIVE
 
@@ -38,8 +39,19 @@ def test_step_play_pause_and_restart(notebook):
     notebook.execute("w.wait()")
     shows_the_embedding(view.rests("paused"), notebook)
     notebook.execute("w.max_iter = 20")
+    view.click("Zoom in")
     view.click("Restart")
     view.until("app.painter.scene.frame.iteration == 20")
+    assert view.js("app.painter.camera.following")
+
+    # Nor does the map shrink out of a zoomed picture on the way back to its start.
+    notebook.execute("w.max_iter = 400")
+    view.until("app.painter.scene.frame.iteration == 400").click("Zoom in")
+    view.click("Replay")
+    view.control("Timeline").fill("380")
+    assert not view.until("app.painter.scene.frame.iteration == 380").js("app.painter.camera.following")
+    view.control("Timeline").press("Home")
+    assert np.ptp(view.until("app.painter.scene.frame.iteration == 0").spots(), axis=0).max() > 300
 
 
 def test_every_control_reaches_the_run_and_follows_python(notebook):
@@ -78,11 +90,36 @@ def test_every_control_reaches_the_run_and_follows_python(notebook):
     assert view.control("Longest step, value").input_value() == "any"
 
 
-def test_a_refused_value_is_explained_and_taken_back(notebook):
-    view = notebook.show(PAUSED)
-    view.enter("Perplexity", 5000)
-    view.root.get_by_text("Use 298 or less").wait_for()
-    assert view.control("Perplexity, value").input_value() == "30"
+def test_a_value_box_reads_what_is_typed_and_says_at_the_box_why_not(notebook):
+    view = notebook.show(PAUSED.replace("False", "False, perplexity=100.6000001, learning_rate=50"))
+    reason, perplexity = view.root.get_by_role("alert"), view.control("Perplexity, value")
+    view.unfold("Optimiser")
+    for label, typed, name, value in [
+        ("Perplexity", "100.6", "perplexity", 100.6),  # as it was shown
+        ("Approximation θ", "0,250", "theta", 0.25),
+        ("Late exaggeration", "2,5", "exaggeration", 2.5),
+        ("Iterations", "1,500", "max_iter", 1500),
+        ("Learning rate", " Auto", "learning_rate", "auto"),
+        ("Longest step", "ANY", "max_step", "inf"),
+    ]:
+        view.enter(label, typed)
+        notebook.until(f"str(w.{name}) == '{value}'")
+
+    perplexity.fill("7")
+    perplexity.press("Escape")
+    perplexity.blur()
+    expect(perplexity).to_have_value("100.6")
+
+    # The second is for Python to refuse, as only it knows the data.
+    for typed, why in [("constructor", "“constructor” cannot be used"), (5000, "Use 298 or less")]:
+        view.enter("Perplexity", typed)
+        expect(reason).to_contain_text(why)
+        expect(reason).to_be_in_viewport(ratio=1)
+        assert 0 < reason.bounding_box()["y"] - perplexity.bounding_box()["y"] < 60
+        expect(perplexity).to_have_value("100.6")
+    assert notebook.value("w.perplexity") == 100.6
+    notebook.execute("w.perplexity = 20")
+    expect(reason).to_be_hidden()
 
 
 def test_a_failure_shows_as_text(notebook):

@@ -81,6 +81,51 @@ def test_the_png_is_the_styled_map_at_print_resolution(exported, blobs, view_nam
         assert abs(np.diff(pixels[top + 5 : bottom - 5, 5:-5, 0])).max() > 190
 
 
+def test_with_no_kernel_the_key_is_the_maps_and_hover_and_boxes_hold(exported, blobs):
+    story = "word " * 120 + "end"
+    frame = pd.DataFrame(blobs[0]).assign(
+        kind=[f"k{row % 30}" for row in range(300)],
+        story=[story * (1 + 20 * (row > 0)) for row in range(300)],
+    )
+    view = exported(TSNEWidget(frame, color="kind", hover="story", max_iter=400))
+    view.js("""{
+        const { prototype } = CanvasRenderingContext2D, { fillText } = prototype;
+        prototype.fillText = function (...all) { written.push(all[0]); fillText.apply(this, all); };
+    }""")
+
+    def key():
+        view.js("window.written = []")
+        download(view, "Save as PNG")
+        return view.js("written")
+
+    view.control("Find a class").fill("k2")
+    assert sorted(key()) == sorted(["kind:", *set(frame.kind)])
+    view.click("k25")
+    assert key() == ["kind:", "k25", "the rest"]
+
+    # The later of the Classes menu and the legend stands.
+    view.click("Classes")
+    view.control("Class").select_option("k3")
+    view.until("app.get('density')?.rows?.[0] == 3")
+    assert key()[:4] == ["kind:", "k3", "the rest", "0"]
+    view.click("k25")
+    view.until("app.get('density').rows[0] == 25 && app.get('density_class') === null")
+
+    for typed in ("abc", "-1"):
+        view.enter("Bandwidth ×", typed)
+        expect(view.root.get_by_role("alert")).to_contain_text(f"“{typed}” cannot be used")
+        assert view.js("app.get('bandwidth')") == 1
+    view.enter("Bandwidth ×", 2)
+    expect(view.root.get_by_role("alert")).to_be_hidden()
+
+    tooltip, stage = view.root.get_by_role("tooltip"), view.surface.bounding_box()
+    for row, ending in [(0, "end"), (1, "Click the point to read it all")]:
+        view.js(f"app.store.put('pointed', {row})")
+        expect(tooltip.get_by_text("story", exact=True)).to_be_visible()
+        expect(tooltip).to_contain_text(ending)
+        assert tooltip.bounding_box()["height"] <= stage["height"] + 1
+
+
 def test_the_buttons_give_the_page_and_the_code_of_a_steered_map(notebook, new_page, map_in, tmp_path):
     view = notebook.show("w = TSNEWidget(X, color=labels, max_iter=100, speed=np.inf)\nw").rests()
     view.enter("Perplexity", 9)
