@@ -46,8 +46,8 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         with ProgressBar(bool(self.verbose)) as bar:
             given = read(X, self, shown=False, progress=lambda _, done: bar.stage("reading", done))
             run, reader = Run(given.data, self), given.reader
-            if given.table.guess:
-                warnings.warn(given.table.guess, stacklevel=2)
+            for caution in given.table.cautions:
+                warnings.warn(caution, stacklevel=2)
             del given  # a frame's gathered matrix need not last through the run
             while not run.finished:
                 run.advance(run.values["max_iter"], bar.stage)

@@ -1,8 +1,13 @@
+import tracemalloc
+
 import anndata
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.neighbors import kneighbors_graph
+
+from tsnewidget import TSNE
 
 
 @pytest.fixture
@@ -80,3 +85,96 @@ def test_later_changes_do_not_reach_what_is_mapped(reading, points, adata, featu
     assert np.array_equal(points(table.take(rows), features=features), expected)
     assert np.array_equal(points(table.source, features="X_scvi"), other)
     assert reading(table.source, features=features).table.representations == ("X", "X_pca", "X_scvi")
+
+
+def test_a_graph_is_read_only_as_distances(embed, points, adata):
+    graph = kneighbors_graph(adata.obsm["X_pca"], 15, mode="distance")
+    adata.obsp["distances"], adata.obsp["connectivities"] = graph, graph.sign()
+    for metric in ("precomputed", "euclidean"):
+        with pytest.raises(ValueError, match=r"similarities.*features='distances' with metric='precomputed'"):
+            embed(adata, features="connectivities", metric=metric)
+    with pytest.raises(ValueError, match="pass metric='precomputed'"):
+        embed(adata, features="distances")
+    given = points(adata, features="distances", metric="precomputed")
+    assert np.array_equal(given, points(graph, metric="precomputed"))
+
+
+def _with_pca(adata):
+    centred = adata.X.toarray() - adata.X.mean(axis=0).A
+    adata.varm["PCs"] = np.linalg.svd(centred)[2][:5].T
+    adata.obsm["X_pca"] = centred @ adata.varm["PCs"]
+    return adata
+
+
+def test_transform_refuses_another_pca(adata):
+    model = TSNE(max_iter=5).fit(_with_pca(adata)[:60])
+    expected = model.transform(adata.obsm["X_pca"][60:])
+    for same in (adata[60:], adata[60:, ::-1], adata[60:, :10]):
+        assert np.array_equal(model.transform(same), expected)
+    with pytest.raises(ValueError, match=r"PCA of its own.*ingest"):
+        model.transform(_with_pca(adata[60:].copy()))
+
+
+@pytest.mark.parametrize("features", ["X", "log", ["G7", "G2"]])
+def test_transform_matches_genes_by_name(adata, features):
+    counts = adata.copy()
+    counts.layers["log"] = counts.X
+    adata.X = adata.layers["log"] = adata.X.log1p()
+    model = TSNE(max_iter=5, features=features).fit(adata[:60, :20])
+    expected = model.transform(adata[60:, :20])
+    for same in (adata[60:, ::-1], adata[60:, ::-1].to_df()):
+        assert np.array_equal(model.transform(same), expected)
+    with pytest.raises(ValueError, match="'G2'"):
+        model.transform(adata[60:, 3:])
+    with pytest.raises(ValueError, match="raw counts"):
+        model.transform(counts)
+
+
+def test_genes_are_shown_from_raw(reading, adata):
+    levels, adata.raw = adata.X.toarray(), adata
+    scaled = adata[:, :10].copy()
+    scaled.X = levels[:, :10] - 1
+    table, rows = reading(scaled).table, np.arange(0, 80, 3)
+    for gene in (3, 25):
+        assert np.array_equal(table.column(f"G{gene}").numbers, levels[:, gene])
+        assert np.array_equal(
+            reading(table.take(rows), color=f"G{gene}").table.color.numbers, levels[rows, gene]
+        )
+    assert (table.feature_names, table.values().shape) == (list(adata.var_names), (80, 30))
+    with pytest.raises(ValueError, match=r"'G25' is only in adata\.raw"):
+        reading(scaled, features=["G3", "G25"])
+
+
+@pytest.mark.filterwarnings("ignore:Variable names are not unique")
+def test_genes_that_share_a_name_are_told_apart(reading, points, adata):
+    adata.var_names = ["G0", "type", "G0", *adata.var_names[3:]]
+    table = reading(adata).table
+    for place, name in enumerate(table.feature_names[:3]):
+        assert np.array_equal(table.column(name).numbers, adata.X[:, place].toarray().ravel())
+    with pytest.raises(ValueError, match=r"2 genes named 'G0'.*'G0 #2'.*var_names_make_unique"):
+        reading(adata, color="G0")
+    assert np.array_equal(points(adata, features=np.arange(30) > 1), points(adata.X[:, 2:]))
+
+
+def test_the_cells_in_another_order_are_refused(reading, adata):
+    with pytest.raises(ValueError, match="another order"):
+        reading(adata, color=adata.obs["type"].sort_values())
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_matrix, sparse.csc_matrix])
+def test_a_backed_file_is_not_loaded(reading, tmp_path, monkeypatch, form):
+    monkeypatch.setattr("tsnewidget.inputs.genes._ROWS_AT_ONCE", 50)
+    X = np.random.default_rng(0).random((1000, 2000))
+    adata = anndata.AnnData(form(X), obsm={"X_pca": X[:, :3]})
+    adata.raw = adata
+    adata.write_h5ad(tmp_path / "cells.h5ad")
+    backed, rows = anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r"), np.arange(0, 1000, 7)
+    tracemalloc.start()
+    table = reading(backed, color="7").table
+    part = reading(table.take(rows), color="9").table
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 2
+    assert np.array_equal(table.color.numbers, X[:, 7])
+    assert np.array_equal(part.color.numbers, X[rows, 9])
+    assert np.array_equal(reading(backed[rows], color="9").table.color.numbers, X[rows, 9])

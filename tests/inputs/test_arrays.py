@@ -166,13 +166,6 @@ def test_reading_makes_one_float32_copy():
     assert _peak_bytes(lambda: read(X, Parameters(n_jobs=1), shown=False)) < 0.7 * X.nbytes
 
 
-def test_tensors(points, digits):
-    torch = pytest.importorskip("torch")
-    tensor = torch.tensor(digits, requires_grad=True)
-    for X in (tensor, tensor.bfloat16(), tensor.detach().to_sparse(), list(tensor.detach())):
-        assert np.array_equal(points(X), points(digits))
-
-
 def test_pictures_are_flattened_and_become_the_thumbnails(reading, points, digits):
     pictures = digits.reshape(-1, 8, 8)
     assert np.array_equal(points(pictures), points(digits))

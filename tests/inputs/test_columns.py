@@ -1,4 +1,5 @@
 import datetime
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ SIZES = ["small", "large", None, "small"]
         (SIZES, ["large", "small"], [1, 0, -1, 1]),
         (pd.Series(SIZES, dtype="string"), ["large", "small"], [1, 0, -1, 1]),
         (pl.Series(SIZES, dtype=pl.Categorical), ["large", "small"], [1, 0, -1, 1]),
+        (pa.array(SIZES, pa.string_view()), ["large", "small"], [1, 0, -1, 1]),
         (pa.array(SIZES), ["large", "small"], [1, 0, -1, 1]),
         (pd.Categorical(SIZES, ["small", "medium", "large"]), ["small", "large"], [0, 1, -1, 0]),
         (pd.Series(pd.Categorical(SIZES, ["small", "large"])), ["small", "large"], [0, 1, -1, 0]),
@@ -46,6 +48,69 @@ def test_more_than_fifty_integers_and_all_floats_are_numbers():
     assert Column.of(range(51), "name").numbers.tolist() == list(range(51))
     assert Column.of([0.0, 1.0], "name").numbers.tolist() == [0, 1]
     assert len(Column.of([f"class {i}" for i in range(500)], "name").categories) == 500
+
+
+def test_cluster_numbers_are_labels_and_minus_one_is_noise():
+    clusters = np.random.default_rng(0).integers(-1, 100, 2000)
+    for given in (clusters, clusters.astype(str), pd.Categorical(clusters), [None, *clusters]):
+        column = Column.of(given, "color")
+        assert (column.categories, column.noise) == ([str(number) for number in range(-1, 100)], 0)
+    assert Column.of(clusters + 1, "age").categories is None
+    assert Column.of(clusters * 7, "price").categories is None
+    assert len(Column.of(clusters * 7, "leiden").categories) == 101
+    assert Column.of([-1, 1], "color").noise is Column.of([-2, -1, 0], "color").noise is None
+
+
+IDS = [None, 0, *range(1450000000000608605, 1450000000000608705)]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        list,
+        pl.Series,
+        pa.array,
+        lambda ids: pd.Series(ids, dtype="Int64"),
+        lambda ids: pd.Index(ids, dtype="UInt64"),
+        lambda ids: pd.array(ids, "int64[pyarrow]"),
+        lambda ids: [np.nan if id is None else Decimal(id) for id in ids],
+    ],
+)
+@pytest.mark.parametrize("count", [5, 102])
+def test_long_integers_with_gaps_keep_every_digit(reading, make, count):
+    table = reading(np.eye(count), hover={"id": make(IDS[:count])}).table
+    assert [table.hover[0].text(row) for row in range(count)] == ["", *map(str, IDS[1:count])]
+    assert table.frame({})["id"].equals(pd.Series(IDS[:count], dtype="Int64"))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_typed_number_is_shown_as_typed(dtype):
+    typed = ["84116.02", "40.7", "-0.00001", "1.5e-9", "2500000", "1e+30", "0", "Infinity"]
+    column = Column.of(np.array(typed, dtype), "x")
+    assert [column.text(row) for row in range(len(typed))] == typed
+
+
+def test_computed_numbers_get_the_digits_that_tell_them_apart():
+    random = np.random.default_rng(0)
+    values = np.r_[
+        1 / 3, 1e9 + random.random(500) * 1e3, random.normal(size=500) * 1e-40, 9 + random.random(500)
+    ]
+    column = Column.of(values, "x")
+    texts = [column.text(row) for row in range(len(values))]
+    assert texts[0] == "0.333333"
+    assert len(set(texts)) == len(values)
+    np.testing.assert_allclose(np.array(texts, float), values, rtol=5e-6)
+
+
+def test_means_are_written_on_the_columns_own_scale():
+    numbers = Column.of([0.5], "x")
+    assert numbers.format([40.7012, 40.7301]) == ["40.7", "40.73"]
+    assert numbers.format([1.23456, 2021.4]) == ["1.23", "2021"]
+    dates = Column.of(pd.date_range("2021-01-01", "2021-12-31"), "day")
+    assert dates.format([dates.numbers[0], dates.numbers.mean()]) == ["2021-01-01", "2021-07-02"]
+    assert dates.format([dates.numbers[0], dates.numbers[:2].mean()]) == ["2021-01-01", "2021-01-01 12:00"]
+    durations = Column.of(pd.to_timedelta(range(121), "min"), "wait")
+    assert durations.format([durations.numbers.mean()]) == ["1:00:00"]
 
 
 def test_text_shows_the_value_truly():

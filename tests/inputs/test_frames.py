@@ -1,4 +1,7 @@
+import base64
 import io
+import json
+import re
 import warnings
 from decimal import Decimal
 
@@ -9,6 +12,7 @@ import pyarrow as pa
 import pytest
 
 from tsnewidget import TSNE
+from tsnewidget.inputs.labels import selected_rows
 
 MEASURES = ["sepal_length", "sepal_width", "petal_length", "petal_width"]
 LIBRARIES = {
@@ -16,6 +20,8 @@ LIBRARIES = {
     "pandas, nullable": lambda frame: frame.convert_dtypes(),
     "pandas on Arrow": lambda frame: pa.Table.from_pandas(frame).to_pandas(types_mapper=pd.ArrowDtype),
     "polars": pl.from_pandas,
+    "arrow with views": lambda frame: pa.table(pl.from_pandas(frame)),
+    "pandas on views": lambda frame: pa.table(pl.from_pandas(frame)).to_pandas(types_mapper=pd.ArrowDtype),
     "arrow": lambda frame: pa.Table.from_pandas(frame, preserve_index=False),
 }
 
@@ -64,8 +70,9 @@ def test_a_column_that_is_shown_is_no_feature(reading, iris, convert):
     [
         ("n", np.arange(150)),
         ("n", np.arange(1.0, 151)),
-        ("n", np.random.default_rng(0).permutation(150) + 5000),
-        ("n", np.delete(np.arange(200), np.s_[::4])),
+        ("plant_id", np.arange(150) // 3),
+        ("user ID", np.arange(150.0) * 7),
+        ("sample_index", np.arange(150) * 3 + 40),
         ("Unnamed: 0", np.tile(np.arange(50), 3)),
         ("id", np.r_[0, np.arange(149)]),
         ("id", np.arange(150) * 10),
@@ -79,37 +86,42 @@ def test_a_column_that_numbers_the_rows_is_no_feature(reading, points, iris, cle
     assert reading(X, features=[name, "petal_width"]).table.shape == (150, 2)
 
 
-RANKS = {name: np.random.default_rng(seed).permutation(150) + 1 for seed, name in enumerate("abc")}
-
-
 @pytest.mark.parametrize(
-    ("columns", "used", "guess"),
+    ("name", "values"),
     [
-        (RANKS, ["a", "b", "c"], "may be row numbers: 'a', 'b', 'c'"),
-        (RANKS | {"id": np.arange(150)}, ["a", "b", "c"], "Left out as row numbers: 'id'. Used.*'a'"),
-        ({"n": np.arange(150), "m": np.arange(1, 151)}, [], "Left out as row numbers: 'n', 'm'"),
-        ({"id": list(map(Decimal, range(150)))}, [], "Left out as row numbers: 'id'"),
-        ({"n": np.arange(150) * 10}, ["n"], "may be row numbers: 'n'"),
-        ({"n": RANKS["a"] * 10}, ["n"], "may be row numbers: 'n'"),
-        ({"n": np.r_[0, np.arange(149)]}, ["n"], "may be row numbers: 'n'"),
-        ({"n": np.tile(np.arange(50), 3)}, ["n"], "may be row numbers: 'n'"),
-        ({"plant_id": np.arange(150) // 3}, ["plant_id"], "may be row numbers: 'plant_id'"),
+        ("year", np.arange(1980, 2130)),
+        ("rank", np.random.default_rng(0).permutation(150) + 1),
+        ("seconds", np.arange(150) * 10),
+        ("uv_index", np.arange(150) % 11),
+        ("ID", np.linspace(0.5, 9, 150)),
     ],
 )
-def test_a_guess_about_row_numbers_is_told(reading, iris, columns, used, guess):
-    X = iris.assign(**columns)
-    with pytest.warns(UserWarning, match=f"{guess}.*features=") as caught:
-        fitted = TSNE(max_iter=1).fit(X)
-    assert list(fitted.feature_names_in_) == MEASURES + used
+def test_a_measurement_is_never_taken_for_row_numbers(reading, iris, convert, name, values):
+    table = reading(convert(iris.assign(**{name: values}))).table
+    assert (table.features, table.guess) == ([*MEASURES, name], "")
+
+
+def test_a_counter_is_known_after_shuffling_and_filtering(reading, iris):
+    X = iris.assign(n=range(1, 151), id=list(map(Decimal, range(150)))).sample(100, random_state=0)
+    with pytest.warns(UserWarning, match="Left out as row numbers: 'n', 'id'.*features=") as caught:
+        assert list(TSNE(max_iter=1).fit(X).feature_names_in_) == MEASURES
     assert str(caught[0].message) in reading(X).table.note
+
+
+def test_the_estimator_names_a_feature_that_decides_all_distances(iris):
+    X = iris.assign(income=np.random.default_rng(0).normal(5e4, 1e4, 150))
+    for given, name in [(X, "income"), (X.drop(columns="species").to_numpy(), "column 4")]:
+        with pytest.warns(UserWarning, match=f"'{name}'.* 90%.*standardize=True"):
+            TSNE(max_iter=1).fit(given)
 
 
 def test_without_a_guess_there_is_no_warning(iris):
     measured = np.random.default_rng(0).integers(0, [[80], [10**6]], (2, 150))
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
-        TSNE(max_iter=1).fit(iris.assign(age=measured[0], income=measured[1]))
-        TSNE(max_iter=1, features=[*MEASURES, "id"]).fit(iris.assign(id=np.arange(150)))
+        TSNE(max_iter=1).fit(iris)
+        TSNE(max_iter=1, standardize=True).fit(iris.assign(age=measured[0], income=measured[1]))
+        TSNE(max_iter=1, features=[*MEASURES, "id"], standardize=True).fit(iris.assign(id=np.arange(150)))
 
 
 def test_one_text_for_each_row_is_not_a_list_of_names(reading, iris):
@@ -157,6 +169,85 @@ def test_a_column_of_vectors_alone_is_the_features(reading, points, iris, clean,
     assert np.array_equal(points(convert(X), features="vector"), clean)
 
 
+@pytest.mark.parametrize(("width", "count"), [(2, 20), (2, 2), (300, 20)])
+def test_vectors_beside_a_set_of_numeric_columns_need_a_choice(embed, reading, convert, width, count):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(30, count))).add_prefix("m")
+    X["place"] = list(random.normal(size=(30, width)))
+    with pytest.raises(ValueError, match=f"{count} numeric columns.*features='place'"):
+        embed(convert(X))
+    assert "Left out beside 'place': 'm0'" in reading(convert(X[["m0", "place"]])).table.note
+
+
+def _joined(separator, form="{}"):
+    return lambda row: form.format(separator.join(map(str, row.tolist())))
+
+
+PRINTED = {
+    "json": lambda row: json.dumps(row.tolist()),
+    "numpy's scalars": lambda row: str(list(row)),
+    "numpy's str": str,
+    "numpy's repr": lambda row: repr(row.astype(np.float32)),
+    "nested": lambda row: str([row.tolist()]),
+    "tensor": _joined(", ", "tensor([{}], device='cuda:0', grad_fn=<AddBackward0>)"),
+    "tensorflow": _joined(" ", "tf.Tensor([{}], shape=(4,), dtype=float32)"),
+    "commas": _joined(","),
+    "spaces": _joined(" "),
+    "semicolons": _joined(";"),
+    "bars": _joined("|"),
+    "postgres": _joined(",", "{{{}}}"),
+    "r": _joined(", ", "c({})"),
+    "quoted": lambda row: str([str(value) for value in row]),
+    "in an object": lambda row: json.dumps({"embedding": row.tolist()}),
+}
+
+
+@pytest.mark.parametrize("form", PRINTED)
+@pytest.mark.parametrize("scale", [1e-7, 10])
+def test_vectors_saved_as_text_are_refused_with_a_remedy_that_works(reading, iris, form, scale):
+    vectors = (iris[MEASURES].to_numpy() - 3) * scale
+    vectors = vectors.round().astype(int) if scale > 1 else vectors
+    X = pd.DataFrame({"score": iris.petal_width, "v": [PRINTED[form](row) for row in vectors]})
+    for convert in LIBRARIES.values():
+        with pytest.raises(ValueError, match=r"'v' is text.*vector that was saved as text") as refusal:
+            reading(convert(X))
+    remedy = re.search(r"list\(map.*text\)\)\)", str(refusal.value))[0]
+    X["parsed"] = [eval(remedy, {"re": re, "text": text}) for text in X.v]
+    np.testing.assert_allclose(reading(X).table.matrix, vectors, rtol=1e-5, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("write", "advice"),
+    [
+        (lambda row: str(np.tile(row, 400)), "middle was left out"),
+        (lambda row: str(row[:2].tolist()), "Parse"),
+        (lambda row: [str(value) for value in row], "list of floats"),
+        (lambda row: base64.b64encode(np.tile(row, 20).tobytes()).decode(), "Decode"),
+        (lambda row: np.tile(row, 20).tobytes(), "Decode"),
+    ],
+)
+def test_other_ways_of_saving_vectors(embed, iris, write, advice):
+    X = pd.DataFrame({"score": iris.petal_width, "v": list(map(write, iris[MEASURES].to_numpy()))})
+    with pytest.raises(ValueError, match=f"'v' is text.*{advice}"):
+        embed(X)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "Jan {0}, 2020".format,
+        "2020-01-{0:02} 10:30:00".format,
+        "10.0.{0}.1".format,
+        "+44 20 7946 {0:04}".format,
+        "As shown in [1, 2, {0}], it holds.".format,
+        "(48.{0}, 2.35)".format,
+        lambda row: str(list(range(row % 7))),
+    ],
+)
+def test_other_text_with_numbers_stays_a_label(reading, iris, write):
+    assert reading(iris.assign(text=list(map(write, range(150))))).table.features == MEASURES
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"), [(None, "missing value in place of row 70"), ([1.0, 2.0], r"ragged.*row 70 \(2,\)")]
 )
@@ -180,7 +271,6 @@ def test_a_bad_vector_is_named(reading, iris, convert, spoil, message):
         (lambda X: pd.concat([X, X], axis=1), {}, "different names"),
         (lambda X: X.set_axis([1, "1", *"abc"], axis=1), {}, "columns 1 and '1' have the same name"),
         (lambda X: X[["species"]].assign(id=range(150)), {}, r"only 'id' \(row numbers\); 'species'"),
-        (lambda X: X.assign(v="[0.25, 1.5, -3e-05]"), {}, "'v' is text.*vector that was saved as text"),
     ],
 )
 def test_bad_frames(reading, iris, change, keywords, message):
@@ -196,6 +286,63 @@ def test_rows_match_by_position_and_the_index_is_kept(reading, iris):
     assert list(frame.columns) == ["x", "species", "species_input", "rank"]
     assert frame.species_input.tolist() == X.species.tolist()
     assert frame["rank"].tolist() == frame.x.tolist() == list(range(150))
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        lambda other: {"color": other.species},
+        lambda other: {"hover": other[["species"]]},
+        lambda other: {"hover": {"kind": other.species}},
+        lambda other: {"hover": [other.species.to_numpy(), other.petal_width]},
+        lambda other: {"images": other.petal_width.map(lambda width: np.full((5, 5), width))},
+        lambda other: {"init": other[MEASURES[:2]]},
+    ],
+)
+def test_the_index_in_another_order_is_refused(reading, iris, keywords):
+    shuffled = iris.sample(frac=1, random_state=0)
+    for X, other in [(iris, shuffled), (shuffled, iris)]:
+        with pytest.raises(ValueError, match=r"another order.*\.loc\[X.index\].*\.to_numpy\(\)"):
+            reading(X, **keywords(other))
+        reading(X, **keywords(other.loc[X.index]))
+
+
+def test_a_selection_is_a_mask_with_gaps_or_row_numbers(reading, iris):
+    table, years = reading(iris).table, [2019, None, 2021] * 50
+    nullable = pd.Series(years, dtype="Int64") > 2020
+    for mask in [
+        nullable,
+        nullable.array,
+        nullable.astype(object),
+        nullable.astype("bool[pyarrow]"),
+        pl.Series(years) > 2020,
+        pa.array([False, None, True] * 50),
+        [False, None, True] * 50,
+        np.ma.masked_invalid(np.array(years, float)) > 2020,
+        pd.Series(range(149, 0, -3)),
+    ]:
+        assert selected_rows(table, mask).tolist() == list(range(2, 150, 3))
+    with pytest.raises(ValueError, match="selection has the index of X in another order"):
+        selected_rows(table, nullable[::-1])
+
+
+def test_two_level_names(reading, points, iris):
+    names = [("FSC", ""), ("PE", "CD4"), ("PE", "CD8"), ("APC", "CD3"), ("kind", "")]
+    X = iris.set_axis(pd.MultiIndex.from_tuples(names), axis=1)
+    for color, place in [("FSC", 0), (("PE", "CD4"), 1), ("CD8", 2), ("APC", 3)]:
+        table = reading(X, color=color).table
+        assert np.array_equal(table.color.numbers, X.iloc[:, place])
+        assert table.features == names[:place] + names[place + 1 : 4]
+    table = reading(X, hover=[("PE", "CD8"), "kind"]).table
+    assert [(column.name, column.text(0)) for column in table.hover] == [
+        ("PE / CD8", "1.4"),
+        ("kind", "setosa"),
+    ]
+    assert list(table.frame({"x": np.arange(150)})) == ["x", "PE / CD8", "kind"]
+    for features, places in [("PE", [1, 2]), (("PE", "CD4"), [1]), (["FSC", ("APC", "CD3")], [0, 3])]:
+        assert np.array_equal(points(X, features=features), points(iris.iloc[:, places]))
+    with pytest.raises(ValueError, match="2 columns: 'PE / CD4', 'PE / CD8'"):
+        reading(X, color="PE")
 
 
 def test_the_result_is_the_callers_kind_of_frame(reading, iris, convert):

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, squareform
 from sklearn.metrics import pairwise_distances
+from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.neighbors import KNeighborsTransformer, kneighbors_graph
 
 from tsnewidget import TSNE
@@ -21,6 +22,57 @@ FORMS = {
 def test_distances_give_the_quality_of_the_data(embed, digits, recall, form):
     given, raw = embed(FORMS[form](digits), metric="precomputed"), embed(digits)
     assert recall(digits, given) > recall(digits, raw) - 0.015
+
+
+def _half(D, fill, keeps=np.tril, diagonal=0):
+    return np.where(keeps(np.ones(D.shape), diagonal), D, fill)
+
+
+HALVES = {
+    "tril": np.tril,
+    "triu": np.triu,
+    "NaN above": lambda D: _half(D, np.nan),
+    "NaN below and on the diagonal": lambda D: _half(D, np.nan, np.triu, 1),
+    "NaN on the diagonal": lambda D: D + np.diag(np.full(len(D), np.nan)),
+    "infinity above": lambda D: _half(D, np.inf),
+    "masked": lambda D: np.ma.masked_invalid(_half(D, np.nan)),
+    "frame": lambda D: pd.DataFrame(_half(D, np.nan)),
+    "ragged": lambda D: [row[: place + 1] for place, row in enumerate(D.tolist())],
+    "condensed": squareform,
+    "condensed list": lambda D: squareform(D).tolist(),
+    "condensed series": lambda D: pd.Series(squareform(D)),
+    "names that repeat": lambda D: pd.DataFrame(D, *[np.arange(len(D)) % 3] * 2),
+}
+
+
+@pytest.mark.parametrize("form", HALVES)
+def test_half_of_the_distances_give_the_same_map(embed, digits, form):
+    X = digits[np.arange(60) % 57]
+    D, keywords = cdist(X, X), {"metric": "precomputed", "max_iter": 5}
+    assert np.array_equal(embed(HALVES[form](D), **keywords), TSNE(**keywords).fit_transform(D))
+
+
+@pytest.mark.parametrize("half", [sparse.tril, sparse.triu])
+def test_half_of_a_graph_is_mirrored(points, digits, half):
+    graph = kneighbors_graph(digits, 15, mode="distance")
+    for whole in (graph.maximum(graph.T), sparse.csr_array(cdist(digits[:50], digits[:50]))):
+        assert np.array_equal(points(half(whole), metric="precomputed"), points(whole, metric="precomputed"))
+
+
+@pytest.mark.parametrize("form", ["tril", "names that repeat"])
+def test_transform_reads_distances_as_fit_does(digits, form):
+    D = cdist(digits[:60], digits[:60])
+    model = TSNE(metric="precomputed", max_iter=5).fit(HALVES[form](D))
+    assert np.array_equal(model.transform(HALVES[form](D)), model.transform(D))
+
+
+@pytest.mark.parametrize("offset", [0, 30])
+def test_rounding_of_either_sign_is_taken(points, iris, offset):
+    X = iris.iloc[:, :4].to_numpy() + offset
+    D = 1 - cosine_similarity(X.astype(np.float32))
+    assert D.diagonal().min() < 0 < D.diagonal().max()
+    read = points(D, metric="precomputed")
+    assert np.corrcoef(read[0, :100], cdist(X[:1], X[:100], "cosine")[0])[0, 1] > 0.999
 
 
 def test_a_graph_sets_the_automatic_perplexity(digits):
@@ -42,6 +94,14 @@ def test_a_stored_zero_is_a_neighbour(reading):
     assert reading(graph, metric="precomputed").data.max_neighbors == 6
 
 
+def _connectivities(D):
+    """As UMAP makes them."""
+    graph = kneighbors_graph(D, 10, mode="distance", metric="precomputed")
+    distances = graph.data.reshape(-1, 10)
+    graph.data = np.exp((distances.min(axis=1, keepdims=True) - distances) / 5).ravel()
+    return graph + graph.T - graph.multiply(graph.T)
+
+
 def _with(matrix, place, value):
     matrix[place] = value
     return matrix
@@ -55,6 +115,12 @@ def _with(matrix, place, value):
         (lambda D: sparse.csr_array(_with(D, (4, 9), -2)), {}, "-2 in column 9, row 4"),
         (lambda D: _with(D, (4, 9), np.inf), {}, "column 9, first in row 4"),
         (lambda D: np.exp(-D / 50), {}, "similarities"),
+        (lambda D: np.tril(np.exp(-D / 50)), {}, "similarities"),
+        (lambda D: squareform(D)[1:], {}, "pdist.*39 rows have 741, and 40 have 780"),
+        (lambda D: _with(_half(D, np.nan), (9, 4), np.nan), {}, "missing value"),
+        (lambda D: kneighbors_graph(D, 15, mode="distance").toarray(), {}, "csr_array"),
+        (lambda D: pd.DataFrame(D).iloc[:, ::-1], {}, r"another order.*X\[X.index\]"),
+        (_connectivities, {}, "connectivities.*similarities"),
         (lambda D: 0 * D, {}, "no variation"),
         (lambda D: sparse.csr_array(_with(D, np.s_[7, 2:], 0)), {}, "too few neighbours: row 7 has 2"),
         (

@@ -1,5 +1,6 @@
 """AnnData: distances from one representation, colours and hover from the genes and `obs`."""
 
+import dataclasses
 import functools
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -8,28 +9,76 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.blocks import strided_rows
-from tsnewidget.inputs.arrays import as_array, as_dense, is_out_of_core
+from tsnewidget.inputs.arrays import as_dense, is_out_of_core
 from tsnewidget.inputs.column import Column
-from tsnewidget.inputs.table import Table, counted, unknown_name
+from tsnewidget.inputs.genes import Genes, gene_names, loaded
+from tsnewidget.inputs.native import index_of
+from tsnewidget.inputs.refusals import check_order
+from tsnewidget.inputs.table import Table, counted, for_pandas, listed, unknown_name
+
+_ROW_NAMES = "obs_names"
 
 
 def is_anndata(X: Any) -> bool:
     return hasattr(X, "obsm") and hasattr(X, "var_names")
 
 
+@dataclasses.dataclass(frozen=True, eq=False)
+class Cells:
+    """The parts of an AnnData that are used. Its rows can be picked without reading their genes."""
+
+    obs: Any
+    var_names: Any
+    X: Genes | None
+    raw: Genes | None
+    obsm: Mapping[str, Any]
+    layers: Mapping[str, Any]
+    obsp: Mapping[str, Any]
+    varm: Mapping[str, Any]
+    #: A copy of the genes that `features=` lists.
+    picked: Genes | None = None
+
+    @classmethod
+    def of(cls, adata: Any) -> "Cells":
+        is_backed = adata.isbacked
+        X = Genes.of(adata, is_backed) if ("X" in adata.file if is_backed else adata.X is not None) else None
+        raw = Genes.of(adata.raw, is_backed) if getattr(adata, "raw", None) is not None else None
+        return cls(adata.obs, adata.var_names, X, raw, adata.obsm, adata.layers or {}, adata.obsp, adata.varm)
+
+    def __getitem__(self, rows: np.ndarray) -> "Cells":
+        genes = {
+            slot: getattr(self, slot) and getattr(self, slot).take(rows) for slot in ("X", "raw", "picked")
+        }
+        return dataclasses.replace(
+            self,
+            obs=self.obs.iloc[rows],
+            obsm={key: getattr(matrix, "iloc", matrix)[rows] for key, matrix in self.obsm.items()},
+            layers={key: matrix[rows] for key, matrix in self.layers.items()},
+            obsp={key: matrix[rows][:, rows] for key, matrix in self.obsp.items()},
+            **genes,
+        )
+
+
 class AnnDataTable(Table):
-    def __init__(self, X: Any, features: Any, shown: Collection[str] = ()) -> None:
-        self.source, self._obs = X, X.obs
-        self.representations = (*["X"] * (X.X is not None), *(key for key in X.obsm if _GENES not in key))
+    source: Cells
+
+    def __init__(self, X: Any, features: Any, shown: Collection[Any] = ()) -> None:
+        self.source = cells = X if isinstance(X, Cells) else Cells.of(X)
+        self.index = cells.obs.index
+        self.representations = (*["X"] * (cells.X is not None), *cells.obsm)
         self.features = features
         if features is None:
-            self.features = "X_pca" if "X_pca" in X.obsm else "X"
-        self._matrix, place, self._genes = self._find(self.features)
+            self.features = "X_pca" if "X_pca" in cells.obsm else "X"
+        elif not isinstance(features, str):
+            self.features = self._listed_genes(features)
+        self.slot, self._matrix, self._genes = self._find(self.features)
+        place = "X" if self.slot == "X" else f"{self.slot}[{self.features!r}]"
         if self._matrix.ndim != 2:
             raise ValueError(f"{place} has shape {self._matrix.shape}, but must have rows and columns.")
         self.shape = self._matrix.shape
         self.note = f"{place}: {counted(self.shape[1], 'feature')}"
-        if features is None and self.features == "X" and _are_counts(self._matrix):
+        self.scales_matter = self._genes is not None  # a representation's scales are meant
+        if features is None and self.has_counts:
             raise ValueError(
                 "adata.X holds raw counts, in which sequencing depth and a few genes decide the distances, "
                 "and there is no obsm['X_pca']. Run scanpy's pp.normalize_total, pp.log1p and pp.pca first, "
@@ -40,22 +89,76 @@ class AnnDataTable(Table):
     def whole(cls, X: Any) -> "AnnDataTable":
         return cls(X, "X")
 
-    def _find(self, features: Any) -> tuple[Any, str, list[str] | None]:
-        """The matrix, what to call it, and the genes that are its columns, if they are."""
-        adata = self.source
-        genes: list[str] | None
+    def _listed_genes(self, features: Any) -> list[str]:
+        """From names, numbers, a mask or a slice."""
+        if not isinstance(features, slice) and np.asarray(features).dtype.kind not in "biu":
+            return [str(gene) for gene in features]
+        check_order("features", index_of(features), self.source.var_names, "X.var_names")
+        places = features if isinstance(features, slice) else np.asarray(features)
+        return np.atleast_1d(np.array(gene_names(self.source.var_names), object)[places]).tolist()
+
+    def _find(self, features: Any) -> tuple[str, Any, list[str] | None]:
+        """The AnnData's slot, the matrix, and the genes that are its columns, if they are."""
+        cells = self.source
         if not isinstance(features, str):
-            genes = list(adata.var_names[features] if np.asarray(features).dtype.kind in "biu" else features)
-            if (kept := f"{_GENES}{genes}") in adata.obsm:
-                return _loaded(adata.obsm[kept]), "X", genes
-            return self.values()[:, [self._gene_number(gene) for gene in genes]], "X", genes
-        if features == "X" and "X" in self.representations:
-            return self.values(), "X", self.feature_names
+            if cells.picked and cells.picked.names == features:
+                return "X", cells.picked.matrix, features
+            if cells.X:
+                return "X", cells.X.columns([self._place_in_x(cells.X, gene) for gene in features]), features
+        elif features == "X" and cells.X:
+            return "X", cells.X.matrix, cells.X.names
         for slot in ("obsm", "layers", "obsp"):
-            if features in getattr(adata, slot):
-                genes = self.feature_names if slot == "layers" else None
-                return _loaded(getattr(adata, slot)[features]), f"{slot}[{features!r}]", genes
-        raise unknown_name(features, [*self.representations, *adata.layers, *adata.obsp], "representation")
+            if isinstance(features, str) and features in getattr(cells, slot):
+                genes = gene_names(cells.var_names) if slot == "layers" else None
+                return slot, loaded(getattr(cells, slot)[features]), genes
+        raise unknown_name(features, [*self.representations, *cells.layers, *cells.obsp], "representation")
+
+    def _place_in_x(self, X: Genes, gene: str) -> int:
+        if gene in X.place_of:
+            return X.place_of[gene]
+        if self.source.raw and gene in self.source.raw.place_of:
+            raise ValueError(
+                f"The gene {gene!r} is only in adata.raw, but features= picks from adata.X. "
+                "Pass adata.raw.to_adata() to map such genes."
+            )
+        raise _unknown_gene(gene, X.names, "gene")
+
+    def check_metric(self, is_precomputed: bool) -> None:
+        """Refuse a graph that would be taken for something that it is not."""
+        if self.slot != "obsp":
+            return
+        if "connectivities" in self.features.lower():
+            key = self.features.replace("connectivities", "distances")
+            raise ValueError(
+                f"obsp[{self.features!r}] holds similarities, which are neither distances nor features. "
+                f"Pass features={key!r} with metric='precomputed', or leave both out to map obsm['X_pca']."
+            )
+        if not is_precomputed:
+            raise ValueError(
+                f"obsp[{self.features!r}] relates cells to cells, and holds no features. "
+                "If these are distances, pass metric='precomputed' too."
+            )
+
+    @property
+    def has_counts(self) -> bool:
+        """Whether raw counts are mapped."""
+        if self._genes is None:
+            return False
+        sample = self._matrix[strided_rows(self.n_rows, 100)]
+        values = sample.data if sparse.issparse(sample) else as_dense(sample)
+        return bool(values.size and values.min() >= 0 and values.max() > 1 and (values % 1 == 0).all())
+
+    @property
+    def loadings(self) -> tuple[list[str], np.ndarray] | None:
+        """If principal components are mapped and `varm` has their axes: the genes used, and their rows."""
+        if self.slot != "obsm":
+            return None
+        key = "PCs" if self.features.startswith("X_pca") and self.features not in self.source.varm else None
+        if (axes := self.source.varm.get(key or self.features)) is None:
+            return None
+        axes = np.nan_to_num(as_dense(axes)[:, : self.shape[1]].astype(np.float32))
+        used, names = np.flatnonzero(axes.any(axis=1)), gene_names(self.source.var_names)
+        return [names[gene] for gene in used], axes[used]
 
     @property
     def matrix(self) -> Any:
@@ -65,73 +168,76 @@ class AnnDataTable(Table):
 
     def detach(self) -> None:
         """Genes that are only looked at stay shared, since they are often too many to copy."""
-        adata, features = self.source, self.features
-        slots: dict[str, Any] = {
-            "X": self.values() if "X" in self.representations else None,
-            "obsm": {key: _copied(adata.obsm[key]) for key in self.representations if key in adata.obsm},
-        }
-        if not isinstance(features, str):
-            slots["obsm"][f"{_GENES}{self._genes}"] = self._matrix  # picking the columns copied them
-        elif features == "X" and slots["X"] is not None:
-            slots["X"] = _copied(self._matrix)
-        elif features not in adata.obsm:
-            slots["layers" if features in adata.layers else "obsp"] = {features: _copied(self._matrix)}
-        self.source = type(adata)(obs=adata.obs.copy(), var=adata.var.copy(), **slots)
-        self.__dict__.pop("_expression", None)
-        self._obs, self._matrix = self.source.obs, self._find(features)[0]
+        cells, features, every_row = self.source, self.features, np.arange(self.n_rows)
+        obsm = {key: _copied(matrix) for key, matrix in cells.obsm.items()}
+        copied: dict[str, Any] = {"obs": cells.obs.copy(), "obsm": obsm, "layers": {}, "obsp": {}}
+        if self.slot == "obsm":
+            self._matrix = loaded(obsm[features])
+        elif not isinstance(features, str):  # picking the columns copied them
+            copied["picked"] = Genes(features, self._matrix, every_row)
+        else:
+            self._matrix = _copied(self._matrix)
+            is_x = self.slot == "X"
+            copied[self.slot] = (
+                Genes(self._genes or [], self._matrix, every_row) if is_x else {features: self._matrix}
+            )
+        self.source = dataclasses.replace(cells, varm=dict(cells.varm), **copied)
+
+    @property
+    def _shown_genes(self) -> list[Genes]:
+        """`.raw` comes first, as in scanpy's plots: `X` is often scaled, or cut to the variable genes."""
+        return [genes for genes in (self.source.raw, self.source.X) if genes]
+
+    @functools.cached_property
+    def _gene_of(self) -> dict[str, str]:
+        """By the name that it is shown under, which differs where `obs` has that name too."""
+        taken = set(self.other_names)
+        every_gene = (gene for genes in self._shown_genes for gene in genes.names)
+        return {f"{gene} (gene)" if gene in taken else gene: gene for gene in every_gene}
 
     @functools.cached_property
     def feature_names(self) -> list[str]:
-        return [str(gene) for gene in self.source.var_names] if "X" in self.representations else []
+        return list(self._gene_of)[: self._shown_genes[0].shape[1]] if self._shown_genes else []
 
     @property
     def matrix_names(self) -> list[str] | None:
         return self._genes
 
     @property
-    def names(self) -> list[str]:
-        return list(dict.fromkeys([*map(str, self._obs.columns), _ROW_NAMES, *self.feature_names]))
+    def other_names(self) -> list[str]:
+        return list(dict.fromkeys([*map(str, self.source.obs.columns), _ROW_NAMES]))
 
-    @functools.cached_property
-    def _expression(self) -> Any:
-        return _loaded(self.source.X) if "X" in self.representations else np.empty((self.source.n_obs, 0))
+    @property
+    def names(self) -> list[str]:
+        return [*self.other_names, *self._gene_of]
 
     def values(self) -> Any:
-        return self._expression
-
-    def _gene_number(self, gene: Any) -> int:
-        if str(gene) not in self.feature_names:
-            raise unknown_name(gene, self.names, "gene or obs column")
-        return self.feature_names.index(str(gene))
+        return self._shown_genes[0].by_rows() if self._shown_genes else np.empty((self.n_rows, 0))
 
     def column(self, name: Any) -> Column:
-        if name in self._obs.columns:
-            return Column.of(self._obs[name], name)
+        obs, name = self.source.obs, str(name)
+        if name in (keys := {str(key): key for key in obs.columns}):
+            return Column.of(obs[keys[name]], name)
         if name == _ROW_NAMES:
-            return Column.of(self._obs.index, name)
-        levels = as_dense(self.values()[:, [self._gene_number(name)]])
-        return Column(str(name), numbers=levels[:, 0].astype(np.float64))  # counts are no labels, however few
+            return Column.of(obs.index, name)
+        if (gene := self._gene_of.get(name)) is None:
+            raise _unknown_gene(name, self.names, "gene or obs column")
+        genes = next(genes for genes in self._shown_genes if gene in genes.place_of)
+        return Column(name, numbers=genes.levels(gene))  # counts are no labels, however few
 
     def frame(self, columns: Mapping[str, np.ndarray]) -> Any:
-        labels = {name: self._obs[name].array for name in self._obs.columns}
-        return type(self._obs)(self._beside_labels(columns, labels), index=self._obs.index, copy=True)
+        obs = self.source.obs
+        return type(obs)(for_pandas(self._beside_labels(columns, dict(obs))), index=obs.index, copy=True)
 
 
-_ROW_NAMES = "obs_names"
-#: Starts the `obsm` key under which a snapshot keeps the genes that `features=` lists.
-_GENES = "tsnewidget genes "
+def _unknown_gene(name: str, known: list[str], what: str) -> ValueError:
+    if copies := [gene for gene in known if gene.rpartition(" #")[0] == name]:
+        return ValueError(
+            f"X has {len(copies)} genes named {name!r}. Name one of {listed(copies)}, "
+            "or call adata.var_names_make_unique() first."
+        )
+    return unknown_name(name, known, what)
 
 
 def _copied(matrix: Any) -> Any:
     return matrix.copy() if hasattr(matrix, "copy") and not is_out_of_core(matrix) else matrix
-
-
-def _loaded(matrix: Any) -> Any:
-    """An AnnData opened from a file holds handles in place of matrices."""
-    return as_array(matrix.to_memory() if hasattr(matrix, "to_memory") else matrix)
-
-
-def _are_counts(matrix: Any) -> bool:
-    sample = matrix[strided_rows(matrix.shape[0], 100)]
-    values = sample.data if sparse.issparse(sample) else as_dense(sample)
-    return bool(values.size and values.min() >= 0 and values.max() > 1 and (np.floor(values) == values).all())

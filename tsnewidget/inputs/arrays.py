@@ -9,12 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.inputs.column import is_missing
+from tsnewidget.inputs.native import index_of
 from tsnewidget.inputs.table import Table, counted
+from tsnewidget.inputs.tensors import without_tensors
 
 
 class ArrayTable(Table):
-    def __init__(self, X: Any, features: Any, shown: Collection[str] = ()) -> None:
-        self.source = as_array(X)
+    def __init__(self, X: Any, features: Any, shown: Collection[Any] = ()) -> None:
+        self.source, self.index = as_array(X), index_of(X)
         shape = (0, 0) if self.source.shape == (0,) else self.source.shape
         if len(shape) < 2:
             raise ValueError(
@@ -60,16 +62,19 @@ def is_out_of_core(X: Any) -> bool:
 
 def as_array(X: Any) -> Any:
     """`X` as a NumPy, CSR or Dask array of real numbers, without a copy where it already is one."""
+    X = without_tensors(X)
+    if isinstance(X, list | tuple) and X and all(map(sparse.issparse, X)):
+        X = sparse.vstack([row.reshape(1, -1) for row in X])
     if sparse.issparse(X):
         X = sparse.csr_array(X) if X.ndim == 2 else X.toarray()
     elif is_dask(X):
         X = X.copy().compute_chunk_sizes() if np.isnan(X.shape).any() else X
     elif np.ma.isMaskedArray(X):
         X = np.asarray(np.ma.filled(X.astype(np.float64), np.nan) if np.ma.is_masked(X) else X.data)
-    elif hasattr(X, "detach"):
-        return as_array(_from_tensor(X))
     elif not isinstance(X, np.memmap):
         X = _from_rows(X)
+    if X.dtype.name.startswith(("bfloat", "float8")):  # JAX's and TensorFlow's
+        X = X.astype(np.float32)
     if X.dtype.kind == "c":
         raise ValueError("Complex data not supported. Pass the real and imaginary parts as separate columns.")
     if X.dtype.kind not in "biuf":
@@ -82,19 +87,7 @@ def as_dense(block: Any) -> np.ndarray:
     return block.toarray() if sparse.issparse(block) else np.asarray(block)
 
 
-def _from_tensor(tensor: Any) -> Any:
-    tensor = tensor.detach().cpu()
-    if str(tensor.layout) != "torch.strided":
-        tensor = tensor.to_sparse_coo().coalesce()
-        return sparse.coo_array(
-            (_from_tensor(tensor.values()), tensor.indices().numpy()), tuple(tensor.shape)
-        )
-    if tensor.is_floating_point() and tensor.element_size() < 4:  # NumPy has no bfloat16
-        tensor = tensor.float()
-    return tensor.numpy()
-
-
-def _from_rows(X: Any) -> np.ndarray:
+def _from_rows(X: Any) -> Any:
     if isinstance(X, str | bytes | dict | set) or not (hasattr(X, "__len__") or hasattr(X, "__array__")):
         raise TypeError(
             f"X must be an array, a data frame, a sparse matrix or an AnnData, but is a {type(X).__name__}."
@@ -105,8 +98,8 @@ def _from_rows(X: Any) -> np.ndarray:
         raise _ragged(X) from None
     if array.dtype.names:
         raise ValueError("X is a structured array. Pass pandas.DataFrame(X), which keeps its column names.")
-    if array.dtype.kind == "O" and array.ndim == 1 and any(np.ndim(row) for row in array):
-        return _from_rows(list(array))
+    if array.dtype.kind == "O" and array.ndim == 1 and any(hasattr(row, "__len__") for row in array):
+        return as_array(list(array))
     return _from_objects(array) if array.dtype.kind in "OUST" and array.ndim > 1 else array
 
 

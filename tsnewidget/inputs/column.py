@@ -2,18 +2,34 @@
 
 import dataclasses
 import datetime
+import functools
 import itertools
+import re
+from collections.abc import Sequence
 from decimal import Decimal
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 from scipy import sparse
 
-#: Integers or dates with at most this many distinct values are labels.
+from tsnewidget.inputs.formatting import as_shown, as_years, dates_told_apart, label, told_apart
+from tsnewidget.inputs.native import as_series
+from tsnewidget.inputs.tensors import without_tensors
+
+#: Integers, dates or durations with at most this many distinct values are labels.
 MAX_LABELS = 50
+_MAX_CLUSTERS = 1000
 _MAX_SORTED = 10_000
+_GROUPING = re.compile(
+    r"cluster|label|class|group|topic|communit|leiden|louvain|kmeans|dbscan", re.IGNORECASE
+)
+_QUANTITY = re.compile(
+    r"(?<![a-z])(?:age|n(?:um)?(?=_)|counts?|size|score|rank|percent\w*|days?|weeks?|time|step|column)(?![a-z])",
+    re.IGNORECASE,
+)
+_INTEGER = re.compile(r"-?\d{1,30}")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -24,53 +40,74 @@ class Column:
     categories: list[str] | None = None
     #: int32 positions in `categories`; -1 where missing.
     codes: np.ndarray | None = None
-    #: float64; NaN where missing. Dates count in years.
+    #: float64; NaN where missing. Dates count in years, and durations in seconds.
     numbers: np.ndarray | None = None
-    #: The values as given, where `numbers` would not show them truly.
+    #: Integers, booleans, dates and durations in their own type. Its value in a missing row means nothing.
     exact: np.ndarray | None = None
 
     @classmethod
     def of(cls, values: Any, name: str) -> "Column":
-        """Strings, booleans, categoricals (in their own order) and a few distinct integers are labels."""
+        """Strings, booleans, categoricals (in their own order) and integers that name groups are labels."""
         if isinstance(values, Column):
             return values
         name = str(name)
-        if nw.dependencies.is_pandas_index(values) and values.nlevels == 1:
-            values = values.array
-        series = nw.from_native(values, series_only=True, pass_through=True)
-        if isinstance(series, nw.Series):
+        if (series := as_series(values)) is not None:
             if isinstance(series.dtype, nw.Datetime) and series.dtype.time_zone:
                 series = series.dt.replace_time_zone(None)  # the time on the local clock
             if series.dtype in (nw.Categorical, nw.Enum):
                 # By way of a list, since Arrow's to_numpy turns a missing category into another one.
-                items = np.fromiter(series.to_list(), object, len(series))
-                return cls._of_labels(name, items, _category_order(series))
+                return cls._of_labels(name, _objects(series.to_list()), _category_order(series))
+            if series.dtype.is_integer():  # with a gap, to_numpy would round them to floats
+                return cls._of_exact(name, series.fill_null(0).to_numpy(), ~series.is_null().to_numpy())
             values = series.to_numpy()
-        elif hasattr(values, "categories"):  # a bare pandas Categorical
-            return cls._of_labels(name, np.asarray(values, object), list(values.categories))
-        values = _one_dimensional(values, name)
+        values = one_dimensional(values, name)
         if values.dtype.kind == "O":
-            values = _typed(values)
-        if values.dtype.kind in "iuf":
-            return cls._of_numbers(name, values)
-        if values.dtype.kind == "M":
-            return cls._of_dates(name, values)
-        return cls._of_labels(name, values.astype("m8[us]") if values.dtype.kind == "m" else values)
+            return cls._of_objects(name, values)
+        if values.dtype.kind == "f":
+            return cls._of_floats(name, values.astype(np.float64))
+        if values.dtype.kind in "iuMm":
+            return cls._of_exact(name, values, values == values)
+        return cls._of_labels(name, values)
 
     def __len__(self) -> int:
         return len(self.codes if self.numbers is None else self.numbers)  # type: ignore[arg-type]
+
+    @property
+    def missing(self) -> np.ndarray:
+        return np.asarray(self.codes) < 0 if self.numbers is None else np.isnan(self.numbers)
+
+    @property
+    def noise(self) -> int | None:
+        """The code of −1, if the labels are cluster numbers: that is how clusterings mark noise."""
+        labels = self.categories or []
+        if "-1" in labels and sorted(labels) != ["-1", "1"]:  # or else they are two classes
+            return labels.index("-1") if all(text == "-1" or text.isdecimal() for text in labels) else None
+        return None
+
+    @functools.cached_property
+    def shown_numbers(self) -> np.ndarray | None:
+        """The numbers that `text` writes; None if some of its texts are no float64."""
+        if self.numbers is None or self.exact is None:
+            return None if self.numbers is None else as_shown(self.numbers)
+        return (
+            self.numbers if self.exact.dtype.kind in "iu" and not (abs(self.numbers) >= 2**53).any() else None
+        )
 
     def text(self, row: int) -> str:
         """The row's value as a person would write it; empty where it is missing."""
         if self.categories is not None and self.codes is not None:
             return self.categories[self.codes[row]] if self.codes[row] >= 0 else ""
-        assert self.numbers is not None
-        number = self.numbers[row]
-        if np.isnan(number):
+        if np.isnan(np.asarray(self.numbers)[row]):
             return ""
-        if self.exact is not None:
-            return _label(self.exact[row])
-        return f"{number:.0f}" if 1e5 <= abs(number) < 1e15 else f"{number:.6g}"
+        return label(np.asarray(self.shown_numbers if self.exact is None else self.exact)[row])
+
+    def format(self, numbers: Sequence[float] | np.ndarray) -> list[str]:
+        """Short texts for a few values on the scale of `numbers`, such as means or a colour bar's ends."""
+        values, kind = np.asarray(numbers, np.float64), "f" if self.exact is None else self.exact.dtype.kind
+        if kind == "M":
+            return [label(date) for date in dates_told_apart(values)]
+        values = told_apart(values, 3)
+        return [label(datetime.timedelta(seconds=value) if kind == "m" else value) for value in values]
 
     def take(self, rows: np.ndarray | slice) -> "Column":
         """The same column for some of the rows. Labels keep their codes, and so their colours."""
@@ -79,40 +116,56 @@ class Column:
         return dataclasses.replace(self, **taken)
 
     def to_numpy(self) -> np.ndarray:
-        """The values, in their own type where that is known; None or NaN where missing."""
+        """The values, in their own type where that is known; None, NaN or NaT where missing."""
         if self.exact is not None:
-            return self.exact.copy()
+            has_gaps = self.exact.dtype.kind in "iu" and self.missing.any()
+            return np.where(self.missing, np.array(None), self.exact) if has_gaps else self.exact.copy()
         if self.numbers is not None:
             return self.numbers.copy()
         return np.array([*(self.categories or []), None], object)[self.codes]
 
     @classmethod
-    def _of_numbers(cls, name: str, values: np.ndarray) -> "Column":
-        numbers = values.astype(np.float64)
+    def _of_objects(cls, name: str, objects: np.ndarray) -> "Column":
+        """Python's numbers, dates and durations are read as NumPy's; anything else is a label."""
+        first = next((item for item in objects if not is_missing(item)), None)
+        kinds = (Real | Decimal, datetime.date | np.datetime64, datetime.timedelta)
+        kind = next((kind for kind in kinds if isinstance(first, kind) and not isinstance(first, bool)), None)
+        if kind is None or not all(is_missing(item) or isinstance(item, kind) for item in objects):
+            return cls._of_labels(name, objects)
+        items = [None if is_missing(item) else item for item in objects]
+        present = np.array([item is not None for item in items])
+        if kind is datetime.timedelta:
+            return cls._of_exact(name, np.array(items, "m8[us]"), present)
+        if kind is kinds[1]:
+            local = [
+                each.replace(tzinfo=None) if isinstance(each, datetime.datetime) else each for each in items
+            ]
+            return cls._of_exact(name, np.array(local, "M8[us]"), present)
+        if not all(item is None or _is_integer(item) for item in items):
+            return cls._of_floats(name, np.array(items, np.float64))
+        try:
+            return cls._of_exact(name, np.array([int(item or 0) for item in items], np.int64), present)
+        except OverflowError:  # such long integers can only be identifiers
+            return cls._of_labels(name, objects)
+
+    @classmethod
+    def _of_floats(cls, name: str, numbers: np.ndarray) -> "Column":
         present = ~np.isnan(numbers)
-        is_integer = values.dtype.kind != "f"
+        known = numbers[present]
         # A gap turns a column of integers into floats in most libraries.
-        if is_integer or (not present.all() and (np.floor(numbers) == numbers)[present].all()):
-            labels = cls._of_few(name, values, present)
-            if labels is not None:
-                return labels
-        return cls(name, numbers=numbers, exact=values.copy() if is_integer else None)
+        if not present.all() and ((np.floor(known) == known) & (abs(known) < 2**53)).all():
+            return cls._of_exact(name, np.nan_to_num(numbers).astype(np.int64), present)
+        return cls(name, numbers=numbers)
 
     @classmethod
-    def _of_dates(cls, name: str, dates: np.ndarray) -> "Column":
-        labels = cls._of_few(name, dates, ~np.isnat(dates))
-        if labels is not None:
-            return labels
-        days = (dates.astype("M8[us]") - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
-        return cls(name, numbers=1970 + days / 365.2425, exact=dates.copy())
-
-    @classmethod
-    def _of_few(cls, name: str, values: np.ndarray, present: np.ndarray) -> "Column | None":
-        distinct = np.unique(values[present])
-        if not 0 < len(distinct) <= MAX_LABELS:
-            return None
-        codes = np.where(present, np.searchsorted(distinct, values), -1).astype(np.int32)
-        return cls(name, [_label(value) for value in distinct], codes, exact=values.copy())
+    def _of_exact(cls, name: str, values: np.ndarray, present: np.ndarray) -> "Column":
+        """Integers, dates or durations."""
+        distinct, kind = np.unique(values[present]), values.dtype.kind
+        if 0 < len(distinct) <= MAX_LABELS or (kind in "iu" and _are_clusters(name, distinct, present.sum())):
+            codes = np.where(present, np.searchsorted(distinct, values), -1).astype(np.int32)
+            return cls(name, [label(value) for value in distinct], codes, exact=values.copy())
+        numbers = as_years(values) if kind == "M" else values / (np.timedelta64(1, "s") if kind == "m" else 1)
+        return cls(name, numbers=np.where(present, numbers, np.nan), exact=values.copy())
 
     @classmethod
     def _of_labels(cls, name: str, values: np.ndarray, order: list[Any] | None = None) -> "Column":
@@ -127,8 +180,8 @@ class Column:
             categories = [text for text in distinct if text is not None]
             code_of = dict(zip(categories, itertools.count()))
         else:
-            text_of = {item: _label(item) for item in distinct if not is_missing(item)}
-            categories = _in_order({text: item for item, text in text_of.items()}, order)
+            text_of = {item: label(item) for item in distinct if not is_missing(item)}
+            categories = _in_order(set(text_of.values()), order)
             code_of_text = dict(zip(categories, itertools.count()))
             code_of = {item: code_of_text[text] for item, text in text_of.items()}
         codes = np.fromiter(map(code_of.get, items, itertools.repeat(-1)), np.int32, len(items))
@@ -139,18 +192,53 @@ def is_missing(item: Any) -> bool:
     """None, NaN, and pandas' NA and NaT."""
     if item is None or type(item).__name__ in ("NAType", "NaTType"):
         return True
-    return isinstance(item, float | np.floating) and bool(item != item)
+    return isinstance(item, float | np.floating | np.datetime64) and bool(item != item)
 
 
-def _in_order(item_of: dict[str, Any], order: list[Any] | None) -> list[str]:
+def one_dimensional(values: Any, name: str) -> np.ndarray:
+    """An array of whatever type fits, with None for a masked value."""
+    values = without_tensors(values)
+    if sparse.issparse(values):
+        values = values.toarray()
+    elif isinstance(values, list | tuple):
+        items = [item[()] if isinstance(item, np.ndarray) else item for item in values]
+        # NumPy would pad every text to the longest, and round long integers that stand beside a NaN.
+        is_plain = all(isinstance(item, Real | np.bool_) and item == item for item in items)
+        if not is_plain or (values := np.array(items)).dtype.kind == "f":
+            return _objects(items)
+    elif np.ma.isMaskedArray(values):
+        values = np.where(values.mask, np.array(None), values.data)
+    array = np.asarray(values)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise ValueError(f"{name} must have one value for each row, but has shape {array.shape}.")
+    return array
+
+
+def _objects(items: list[Any]) -> np.ndarray:
+    return np.fromiter(items, object, len(items))
+
+
+def _is_integer(number: Any) -> bool:
+    return isinstance(number, Integral) or (isinstance(number, Decimal) and number.as_tuple().exponent == 0)
+
+
+def _are_clusters(name: str, distinct: np.ndarray, n_rows: int) -> bool:
+    """Whether many integers number groups: they repeat, and are named so or run on from −1, 0 or 1."""
+    if not 0 < len(distinct) <= min(_MAX_CLUSTERS, n_rows / 2) or _QUANTITY.search(name):
+        return False
+    low, high = int(distinct[0]), int(distinct[-1])
+    return bool(_GROUPING.search(name)) or (low in (-1, 0, 1) and len(distinct) > 0.95 * (high - low))
+
+
+def _in_order(texts: set[str], order: list[Any] | None) -> list[str]:
     """The texts of the labels, in the order given or else in the natural one."""
     if order is not None:
-        rank = {_label(item): place for place, item in enumerate(order)}
-        return sorted(item_of, key=lambda text: (rank.get(text, len(rank)), text))
-    if all(isinstance(item, datetime.timedelta) for item in item_of.values()):
-        return sorted(item_of, key=item_of.__getitem__)
-    texts = sorted(item_of)
-    return sorted(texts, key=len) if all(map(str.isdecimal, texts)) else texts  # "10" follows "9"
+        rank = {label(item): place for place, item in enumerate(order)}
+        return sorted(texts, key=lambda text: (rank.get(text, len(rank)), text))
+    in_order = sorted(texts)
+    return sorted(in_order, key=int) if all(map(_INTEGER.fullmatch, texts)) else in_order  # "10" follows "9"
 
 
 def _category_order(series: nw.Series[Any]) -> list[Any] | None:
@@ -160,41 +248,3 @@ def _category_order(series: nw.Series[Any]) -> list[Any] | None:
     if series.implementation.is_polars() and series.dtype == nw.Categorical:
         return None  # it has no order of its own, and sorts as text
     return list(native.dtype.categories) if hasattr(native.dtype, "categories") else None
-
-
-def _one_dimensional(values: Any, name: str) -> np.ndarray:
-    if sparse.issparse(values):
-        values = values.toarray()
-    elif isinstance(values, list | tuple) and not all(isinstance(item, Real) for item in values):
-        return np.fromiter(values, object, len(values))  # NumPy would pad every text to the longest
-    elif np.ma.isMaskedArray(values):
-        values = np.where(values.mask, np.array(None), values.data)
-    array = np.asarray(values.detach() if hasattr(values, "detach") else values)
-    if array.ndim == 2 and array.shape[1] == 1:
-        array = array[:, 0]
-    if array.ndim != 1:
-        raise ValueError(f"{name} must have one value for each row, but has shape {array.shape}.")
-    return array
-
-
-def _typed(objects: np.ndarray) -> np.ndarray:
-    """Python numbers or dates as an array of such; anything else as it is."""
-    first = next((item for item in objects if not is_missing(item)), None)
-    for kind in (Real | Decimal, datetime.date):
-        if isinstance(first, kind) and not isinstance(first, bool):
-            items = [None if is_missing(item) else item for item in objects]
-            if not all(item is None or isinstance(item, kind) for item in items):
-                break
-            if kind is datetime.date:
-                return np.array([item and item.isoformat()[:19] for item in items], "M8[s]")
-            typed = np.array(items)
-            return typed if typed.dtype.kind in "iu" else np.array(items, np.float64)
-    return objects
-
-
-def _label(value: Any) -> str:
-    if isinstance(value, np.datetime64):
-        return str(np.datetime_as_string(value, unit="auto")).replace("T", " ")
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e15:
-        return str(int(value))
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

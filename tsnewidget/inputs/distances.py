@@ -10,21 +10,36 @@ from scipy import sparse
 from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import Data, no_variation
 from tsnewidget.engine.identical import distinct_rows
+from tsnewidget.inputs.arrays import as_dense
 from tsnewidget.inputs.dense import check_finite
-from tsnewidget.inputs.refusals import RowError
+from tsnewidget.inputs.refusals import RowError, is_reordered
 from tsnewidget.inputs.scaling import scale_for, squashed
 from tsnewidget.inputs.sparse_rows import canonical, row_of_entry
+from tsnewidget.inputs.table import Table
 from tsnewidget.parameters import Parameters
 
 #: The fewest that support a perplexity of 1.
 MIN_NEIGHBORS = 3
 #: Of a typical distance. `1 - similarity` and the dot-product shortcut leave this much on the diagonal.
 _ROUNDING = 1e-2
+#: Where all distances are tiny they leave more, though far less than similarities have there.
+_MOST_ON_DIAGONAL = 0.1
+_LEAST_TOLERANCE = 1e-3
 
 
-def check_square(shape: tuple[int, int], parameters: Parameters) -> None:
+def check_square(table: Table, parameters: Parameters) -> None:
+    shape = table.shape
     if shape[0] != shape[1]:
         raise ValueError(f"metric='precomputed' needs a square matrix of distances, but X has shape {shape}.")
+    if (
+        table.matrix_names
+        and table.index is not None
+        and is_reordered(table.matrix_names, list(map(str, table.index)))
+    ):
+        raise ValueError(
+            "The columns of X name its rows in another order. Pass X[X.index] to put them in the same; "
+            "or X.to_numpy(), if they are in it already."
+        )
     for name in ("standardize", "pca_components"):
         if getattr(parameters, name):
             raise ValueError(
@@ -39,6 +54,21 @@ class DistanceEncoding:
     scale: float
     #: None if all rows are distinct.
     first_rows: np.ndarray | None = None
+    #: How far below zero rounding may leave a scaled distance.
+    tolerance: float = _LEAST_TOLERANCE
+
+    @classmethod
+    def _checked(cls, scale: float, diagonal: np.ndarray) -> "DistanceEncoding":
+        """The diagonal must be zero but for rounding, and so shows how much of that there is."""
+        row = int(np.abs(diagonal, dtype=np.float64).argmax())
+        rounding = abs(float(diagonal[row])) * scale
+        if rounding > _MOST_ON_DIAGONAL:
+            raise (
+                _not_distances(row, diagonal[row])
+                if diagonal[row] > 0
+                else _negative(diagonal[row], row, row)
+            )
+        return cls(scale, tolerance=max(_LEAST_TOLERANCE, 4 * rounding))
 
     @classmethod
     def fit(cls, blocks: Blocks, label: Callable[[int], str]) -> tuple["DistanceEncoding", Data]:
@@ -47,11 +77,9 @@ class DistanceEncoding:
         if (low == 0).all() and (high == 0).all():
             raise no_variation(n)
         sample = np.asarray(blocks.take(strided_rows(n, 64)), np.float64)
-        encoding = cls(scale_for(np.abs(sample).ravel(), max(high.max(), -low.min())))
+        scale = scale_for(np.abs(sample).ravel(), max(high.max(), -low.min()))
+        encoding = cls._checked(scale, as_dense(np.diag(blocks.matrix)))
         distances = encoding._scaled(blocks)
-        row = int(distances.diagonal().argmax())
-        if distances[row, row] > _ROUNDING:
-            raise _not_distances(row, distances[row, row] / encoding.scale)
         # Rounding may leave copies a hair apart. With that same hair on the diagonal, their rows are equal.
         np.fill_diagonal(distances, np.inf)
         nearest = distances.min(axis=1)
@@ -61,20 +89,21 @@ class DistanceEncoding:
         if len(first_rows) == 1:
             raise no_variation(n)
         if len(first_rows) < n:
-            encoding, distances = cls(encoding.scale, first_rows), distances[np.ix_(first_rows, first_rows)]
+            encoding = dataclasses.replace(encoding, first_rows=first_rows)
+            distances = distances[np.ix_(first_rows, first_rows)]
+        _check_zeros(distances)
         return encoding, Data(distances, "precomputed", point_of_row)
 
     @classmethod
     def fit_graph(cls, matrix: Any, label: Callable[[int], str]) -> tuple["DistanceEncoding", Data]:
         edges = canonical(matrix, label)
         n = edges.shape[0]
-        encoding = cls(
-            scale_for(np.abs(edges.data[strided_rows(edges.nnz, 4096)]), np.abs(edges.data).max(initial=0))
+        scale = scale_for(
+            np.abs(edges.data[strided_rows(edges.nnz, 4096)]), np.abs(edges.data).max(initial=0)
         )
+        encoding = cls._checked(scale, edges.diagonal())
+        _check_not_connectivities(edges)
         edges = encoding._scaled_graph(edges)
-        row = int(edges.diagonal().argmax())
-        if edges[row, row] > _ROUNDING:
-            raise _not_distances(row, edges[row, row] / encoding.scale)
         to_others = edges.indices != np.repeat(np.arange(n), np.diff(edges.indptr))
         starts = np.append(0, np.cumsum(to_others))[edges.indptr].astype(edges.indptr.dtype)
         graph = sparse.csr_array((edges.data[to_others], edges.indices[to_others], starts), edges.shape)
@@ -95,21 +124,51 @@ class DistanceEncoding:
     def _scaled(self, blocks: Blocks) -> np.ndarray:
         width = blocks.matrix.shape[1]
         distances = blocks.stack(self._scaled_values, cached_height(width), width)
-        if distances.min() < -_ROUNDING / 1000:
-            row, column = np.unravel_index(np.argmax(distances < -_ROUNDING / 1000), distances.shape)
+        if distances.min() < -self.tolerance:
+            row, column = np.unravel_index(np.argmax(distances < -self.tolerance), distances.shape)
             raise _negative(distances[row, column] / self.scale, row, column)
         return np.abs(distances, out=distances)
 
     def _scaled_graph(self, edges: sparse.csr_array) -> sparse.csr_array:
         values = self._scaled_values(edges.data)
-        if values.min(initial=0) < -_ROUNDING / 1000:
-            entry = int(np.argmax(values < -_ROUNDING / 1000))
+        if values.min(initial=0) < -self.tolerance:
+            entry = int(np.argmax(values < -self.tolerance))
             raise _negative(edges.data[entry], row_of_entry(edges, entry), edges.indices[entry])
         return sparse.csr_array((np.abs(values), edges.indices, edges.indptr), edges.shape)
 
     def _scaled_values(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
             return squashed(np.multiply(values, self.scale, dtype=np.float64)).astype(np.float32)
+
+
+def _check_zeros(distances: np.ndarray) -> None:
+    """Refuse a graph that was made dense. A true zero joins two rows that are as far from all others."""
+    rows = strided_rows(len(distances), 64)
+    false_zeros = 0
+    for row in rows:
+        twins = np.flatnonzero(distances[row] == 0)
+        some = distances[twins[strided_rows(len(twins), 16)]]
+        are_unlike = np.abs(some - distances[row]).sum(axis=1) > distances[row].sum() / 4
+        false_zeros += len(twins) > max(3, len(distances) / 10) and are_unlike.mean() > 0.5
+    if 2 * false_zeros > len(rows):
+        raise ValueError(
+            "X puts many rows at distance 0 from rows that are unlike them. If 0 stands for 'no neighbour', "
+            "pass scipy.sparse.csr_array(X); if it stands for 'not similar', pass distances instead."
+        )
+
+
+def _check_not_connectivities(edges: sparse.csr_array) -> None:
+    """The graphs of UMAP and scanpy give each row's nearest neighbour the weight 1, and the others less."""
+    n, values = edges.shape[0], edges.data
+    if not edges.nnz or values.max() > 1 + 1e-6 or np.mean(values > 1 - 1e-6) > 0.5:
+        return
+    if (edges.max(axis=1).toarray() > 1 - 1e-6).mean() > 0.95 and edges.nnz < 0.9 * n * (n - 1):
+        if abs(edges - edges.T).max() > 1e-6:  # as the distances to each row's nearest would be
+            return
+        raise ValueError(
+            "X looks like the connectivities of scanpy or UMAP, which are similarities: each row's largest "
+            "is 1. metric='precomputed' takes distances, such as obsp['distances']."
+        )
 
 
 def _check_degrees(graph: sparse.csr_array, least: int) -> None:

@@ -7,51 +7,42 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from tsnewidget.inputs.arrays import as_array
+from tsnewidget.inputs.arrays import as_array, as_dense
 from tsnewidget.inputs.column import Column, is_missing
-from tsnewidget.inputs.misreading import check_separator, numbers_as_text
+from tsnewidget.inputs.misreading import check_separator, numbers_as_text, vectors_as_text
+from tsnewidget.inputs.native import as_frame, index_of
 from tsnewidget.inputs.roles import Role, role_of
-from tsnewidget.inputs.row_numbers import row_numbers, told
-from tsnewidget.inputs.table import Table, counted, listed, unknown_name
+from tsnewidget.inputs.row_numbers import numbers_the_rows
+from tsnewidget.inputs.table import Table, counted, for_pandas, listed, unknown_name
+from tsnewidget.inputs.tensors import without_tensors
 
-
-def as_frame(X: Any) -> nw.DataFrame[Any] | None:
-    """None if `X` is no data frame."""
-    if hasattr(X, "to_dask_array"):
-        raise TypeError(
-            "A Dask frame would have to be loaded whole. Pass X.compute() if it fits in memory, "
-            "or else X[features].to_dask_array(lengths=True)."
-        )
-    try:
-        frame = nw.from_native(X, pass_through=True)
-    except nw.exceptions.DuplicateError as error:
-        raise ValueError(f"The columns of a frame need different names. {error}") from None
-    if isinstance(frame, nw.LazyFrame):
-        return frame.collect()
-    return frame if isinstance(frame, nw.DataFrame) else None
+#: This many numeric columns are a set of features, and no mere notes beside a column of vectors.
+_SET_OF_FEATURES = 5
 
 
 class FrameTable(Table):
-    def __init__(self, X: Any, features: Any, shown: Collection[str] = ()) -> None:
+    def __init__(self, X: Any, features: Any, shown: Collection[Any] = ()) -> None:
         frame = as_frame(X)
         assert frame is not None
         self._frame, self.source = frame, frame.to_native()
-        self._keys = {str(key): key for key in frame.columns}  # pandas allows names of any type
+        self.index = index_of(self.source)
+        self._keys = {_as_text(key): key for key in frame.columns}  # pandas allows names of any type
         for key in frame.columns:
-            if (other := self._keys[str(key)]) != key:
+            if (other := self._keys[_as_text(key)]) != key:
                 raise ValueError(
                     f"The columns {key!r} and {other!r} have the same name as text. Rename one of them."
                 )
-        chosen = list(self._keys) if features is None else self._named(features)
+        chosen = list(self._keys) if features is None else self._listed(features)
         if len(frame) == 0:
             self.shape = 0, len(chosen)
             return
-        roles = {name: role_of(self._series(name)) for name in chosen}
-        self._used = self._choose(roles, shown) if features is None else self._insist(roles)
-        self._vectors = [name for name in self._used if roles[name] is Role.VECTORS]
+        self._roles = {name: role_of(self._series(name)) for name in chosen}
+        if features is None:
+            self._used = self._choose({name for each in shown for name in self._columns_named(each)})
+        else:
+            self._used = self._insist(chosen)
         self.features = [self._keys[name] for name in self._used]
-        self._widths = [self._width(name) for name in self._used]
-        self.shape = len(frame), sum(self._widths)
+        self.shape = len(frame), sum(map(self._width, self._used))
         self.note = f"{counted(self.shape[1], 'feature')}: {listed(self._used)}"
         if self.guess:
             self.note += f". {self.guess}"
@@ -63,71 +54,105 @@ class FrameTable(Table):
     def _series(self, name: str) -> nw.Series[Any]:
         return self._frame.get_column(self._keys[name])
 
-    def _named(self, features: Any) -> list[str]:
+    def _role(self, name: str) -> Role:
+        if name not in self._roles:
+            self._roles[name] = role_of(self._series(name))
+        return self._roles[name][0]
+
+    def _width(self, name: str) -> int:
+        return self._roles[name][1]
+
+    def _columns_named(self, name: Any) -> list[str]:
+        """Of two-level names, one level will do: the upper, as in pandas, or else a lower."""
+        if _as_text(name) in self._keys:
+            return [_as_text(name)]
+        levels = {text: key for text, key in self._keys.items() if isinstance(key, tuple)}
+        start = name if isinstance(name, tuple) else (name,)
+        upper = [text for text, key in levels.items() if key[: len(start)] == start or str(key) == name]
+        return upper or [text for text, key in levels.items() if name in key]
+
+    def named(self, name: Any) -> list[str]:
+        return self._columns_named(name) or super().named(name)
+
+    def _listed(self, features: Any) -> list[str]:
         if isinstance(features, slice):
             return list(self._keys)[features]
         is_one = isinstance(features, str) or not hasattr(features, "__iter__")
-        names = [str(name) for name in ([features] if is_one else features)]
-        for name in names:
-            if name not in self._keys:
+        is_one = is_one or (isinstance(features, tuple) and bool(self._columns_named(features)))
+        names = []
+        for name in [features] if is_one else features:
+            if not (found := self._columns_named(name)):
                 raise unknown_name(name, list(self._keys))
+            names += found
         return list(dict.fromkeys(names))
 
-    def _choose(self, roles: dict[str, Role], shown: Collection[str]) -> list[str]:
-        def having(role: Role) -> list[str]:
-            return [name for name in roles if roles[name] is role and name not in shown]
-
-        if vectors := having(Role.VECTORS):
-            if len(vectors) > 1:
-                raise ValueError(
-                    f"X has several columns of vectors: {listed(vectors)}. "
-                    f"Choose with features={vectors[0]!r}."
-                )
-            return vectors
-        check_separator(list(roles))
-        for name in having(Role.NUMBERS_AS_TEXT):
+    def _choose(self, shown: set[str]) -> list[str]:
+        having = {role: [n for n in self._keys if self._role(n) is role and n not in shown] for role in Role}
+        numbers, vectors = having[Role.NUMBERS], having[Role.VECTORS]
+        counters = [name for name in numbers if numbers_the_rows(name, self._numbers(name)[:, 0], self.index)]
+        if len(counters) == len(self._keys):  # there is nothing else to map
+            counters = []
+        numbers = [name for name in numbers if name not in counters]
+        if not vectors:
+            check_separator(list(self._keys))
+        for name in having[Role.VECTORS_AS_TEXT]:
+            # It may stay a label beside the column parsed from it, as may a pair beside real features.
+            is_parsed = vectors and self._width(name) <= self._width(vectors[0])
+            if not is_parsed and (self._width(name) > 2 or len(numbers) < 2):
+                raise vectors_as_text(self._series(name))
+        if vectors:
+            return self._choose_vectors(vectors, numbers + having[Role.NUMBERS_AS_TEXT])
+        for name in having[Role.NUMBERS_AS_TEXT]:
             raise numbers_as_text(self._series(name))
-        numbers = having(Role.NUMBERS)
-        left_out, doubted = row_numbers((name, self._series(name).to_numpy()) for name in numbers)
-        if len(left_out) == len(roles):  # there is nothing else to map
-            left_out, doubted = [], left_out
-        self.guess = told(left_out, doubted)
-        if roles and len(left_out) == len(numbers):
-            kinds = [f"{listed(left_out)} (row numbers)"] if left_out else []
-            others = [role for role in Role if role is not Role.NUMBERS and having(role)]
-            kinds += [f"{listed(having(role))} ({role.value})" for role in others]
-            kinds += (
-                [f"{listed(named)} (named in color or hover)"]
-                if (named := [n for n in roles if n in shown])
-                else []
-            )
+        if counters:
+            self.guess = f"Left out as row numbers: {listed(counters)}. Choose the columns with features="
+        if self._keys and not numbers:
+            kinds = {role.value: having[role] for role in Role if role is not Role.NUMBERS}
+            kinds = {"row numbers": counters, **kinds, "named in color or hover": sorted(shown)}
+            found = "; ".join(f"{listed(names)} ({kind})" for kind, names in kinds.items() if names)
             raise ValueError(
-                f"X has no numeric column to use as a feature, only {'; '.join(kinds)}. "
+                f"X has no numeric column to use as a feature, only {found}. "
                 "Name some in features=, or, if it came from a file, check sep= and skiprows=."
             )
-        return [name for name in numbers if name not in left_out]
+        return numbers
 
-    def _insist(self, roles: dict[str, Role]) -> list[str]:
-        for name, role in roles.items():
-            if role is Role.NUMBERS_AS_TEXT:
+    def _choose_vectors(self, vectors: list[str], numbers: list[str]) -> list[str]:
+        name, width = vectors[0], self._width(vectors[0])
+        if len(vectors) > 1:
+            raise ValueError(
+                f"X has several columns of vectors: {listed(vectors)}. Choose with features={name!r}."
+            )
+        if len(numbers) >= min(width, _SET_OF_FEATURES):
+            raise ValueError(
+                f"X has vectors of {counted(width, 'number')} in {name!r}, and also "
+                f"{counted(len(numbers), 'numeric column')}: {listed(numbers)}. "
+                f"Choose with features={name!r}, or with a list of the columns to map."
+            )
+        if numbers:
+            self.guess = f"Left out beside {name!r}: {listed(numbers)}. Choose the columns with features="
+        return vectors
+
+    def _insist(self, names: list[str]) -> list[str]:
+        for name in names:
+            if (role := self._role(name)) is Role.NUMBERS_AS_TEXT:
                 raise numbers_as_text(self._series(name))
+            if role is Role.VECTORS_AS_TEXT:
+                raise vectors_as_text(self._series(name))
             if role is Role.OTHER:
                 raise ValueError(
                     f"Column {name!r} cannot be a feature: it holds no numbers, but {role.value}."
                 )
-        return list(roles)
-
-    def _width(self, name: str) -> int:
-        return np.size(self._series(name).drop_nulls().head(1).to_list()[0]) if name in self._vectors else 1
+        return names
 
     def _numbers(self, name: str) -> np.ndarray:
         """(n, width)."""
         values = self._series(name).to_numpy()
         try:
-            if name in self._vectors:
-                return as_array(values).reshape(self.n_rows, -1)
+            if self._role(name) is Role.VECTORS:
+                return as_dense(as_array(values)).reshape(self.n_rows, -1)
             if values.dtype.kind == "O":
-                values = np.array([np.nan if is_missing(item) else item for item in values], np.float64)
+                items = without_tensors([np.nan if is_missing(item) else item for item in values])
+                values = np.array(items, np.float64)
             return as_array(values[:, None])
         except (TypeError, ValueError) as error:
             raise ValueError(f"Column {name!r} cannot be a feature. {error}") from None
@@ -144,9 +169,9 @@ class FrameTable(Table):
     @functools.cached_property
     def feature_names(self) -> list[str]:
         return [
-            f"{name}[{place}]" if name in self._vectors else name
-            for name, width in zip(self._used, self._widths, strict=True)
-            for place in range(width)
+            f"{name}[{place}]" if self._role(name) is Role.VECTORS else name
+            for name in self._used
+            for place in range(self._width(name))
         ]
 
     @property
@@ -154,17 +179,9 @@ class FrameTable(Table):
         return self.feature_names
 
     @functools.cached_property
-    def _others(self) -> list[str]:
+    def other_names(self) -> list[str]:
         used = set(self._used)
-        return [
-            name
-            for name in self._keys
-            if name not in used and role_of(self._series(name)) is not Role.VECTORS
-        ]
-
-    @property
-    def names(self) -> list[str]:
-        return self._others + self.feature_names
+        return [name for name in self._keys if name not in used and self._role(name) is not Role.VECTORS]
 
     def column(self, name: Any) -> Column:
         if str(name) in self._keys:
@@ -174,18 +191,24 @@ class FrameTable(Table):
     def take(self, rows: np.ndarray) -> Any:
         return self._frame[np.asarray(rows)].to_native()
 
+    def _label_key(self, name: str) -> Any:
+        """A result's columns have one level."""
+        return name if isinstance(self._keys[name], tuple) else self._keys[name]
+
     def frame(self, columns: Mapping[str, np.ndarray]) -> Any:
-        labels = {self._keys[name]: self._series(name) for name in self._others}
+        labels = {self._label_key(name): self._series(name) for name in self.other_names}
         ours = self._beside_labels(columns, labels)
         if self._frame.implementation.is_pandas_like():
-            # Bare arrays, since pandas would align on the index, which may repeat.
-            bare = {
-                name: part.to_native().array if isinstance(part, nw.Series) else part
-                for name, part in ours.items()
-            }
-            return type(self.source)(bare, index=self.source.index, copy=True)
+            return type(self.source)(for_pandas(ours), index=self.index, copy=True)
         plain = {
             name: part.tolist() if isinstance(part, np.ndarray) and part.dtype == object else part
             for name, part in ours.items()
         }
         return nw.from_dict(plain, backend=self._frame.implementation).to_native()
+
+
+def _as_text(key: Any) -> str:
+    if isinstance(key, tuple):  # read_csv calls a level that was left empty "Unnamed: 3_level_1"
+        levels = [str(level) for level in key if level != "" and not str(level).startswith("Unnamed: ")]
+        return " / ".join(levels)
+    return str(key)

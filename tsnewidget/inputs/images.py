@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.engine.blocks import cached_height
+from tsnewidget.inputs.native import as_series
+from tsnewidget.inputs.tensors import without_tensors
 
 _MIN_SIDE = 5
 
@@ -22,7 +24,9 @@ def thumbnails(images: Any) -> np.ndarray:
     Other types are stretched from their own range, and so is uint8 that only reaches a few levels.
     """
     try:
-        images = np.asarray(images.detach().cpu() if hasattr(images, "detach") else images)
+        if (series := as_series(images)) is not None:
+            images = series.to_list()
+        images = np.asarray(without_tensors(images))
     except ValueError:
         raise ValueError("images must all have the same size. Resize them first.") from None
     if images.ndim == 4 and images.shape[3] not in (1, 3, 4) and images.shape[1] in (1, 3, 4):

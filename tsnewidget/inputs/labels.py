@@ -1,4 +1,4 @@
-"""What `color`, `hover` and `images` may be: names of columns, or values matched to the rows by position."""
+"""What `color`, `hover` and a selection may be: columns' names, or values matched to the rows by position."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,27 +6,42 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from tsnewidget.inputs.column import Column
-from tsnewidget.inputs.frames import as_frame
-from tsnewidget.inputs.table import Table, unknown_name
+from tsnewidget.inputs.column import Column, is_missing, one_dimensional
+from tsnewidget.inputs.native import as_frame, as_series, index_of
+from tsnewidget.inputs.refusals import check_order
+from tsnewidget.inputs.table import Table, listed, unknown_name
 
 _MAX_NAMES = 100
 
 
-def names_in(given: Any, n_rows: int) -> list[str]:
-    """The names that `given` consists of, if it may be names at all. One text for each row is not."""
-    if isinstance(given, str | int | np.integer):
-        return [str(given)]
+def names_in(given: Any, n_rows: int) -> list[Any]:
+    """The names that `given` may consist of. One value for each row is none, and a tuple may be one."""
+    if np.isscalar(given):
+        return [given]
     is_list = isinstance(given, list | tuple) or nw.dependencies.is_pandas_index(given)
-    if is_list and n_rows != len(given) <= _MAX_NAMES and all(isinstance(item, str) for item in given):
+    if is_list and n_rows != len(given) <= _MAX_NAMES and all(map(_may_be_name, given)):
         return list(given)
     return []
+
+
+def _may_be_name(item: Any) -> bool:
+    is_levels = isinstance(item, tuple) and len(item) <= 4
+    return all(map(np.isscalar, item)) if is_levels else np.isscalar(item)
+
+
+def names_shown(given: Any, X: nw.DataFrame[Any]) -> list[Any]:
+    """Those by which `given` keeps columns of `X` out of the features."""
+    names = names_in(given, len(X))
+    return [given] if names and isinstance(given, tuple) and given in X.columns else names
 
 
 def color_column(table: Table, color: Any) -> Column | None:
     columns = columns_of(table, color, "color")
     if len(columns) > 1:
-        raise ValueError(f"color takes one value for each row, but was given {len(columns)} columns.")
+        raise ValueError(
+            f"color takes one value for each row, but was given {len(columns)} columns: "
+            f"{listed([column.name for column in columns])}."
+        )
     return columns[0] if columns else None
 
 
@@ -34,15 +49,20 @@ def columns_of(table: Table, given: Any, parameter: str) -> list[Column]:
     if given is None or (isinstance(given, list | tuple) and not given):
         return []
     if names := names_in(given, table.n_rows):
-        known = table.names
-        unknown = [name for name in names if name not in known]
-        if not unknown or isinstance(given, str | int | np.integer):
-            return [table.column(name) for name in names]
+        names = [given] if isinstance(given, tuple) and table.named(given) else names
+        unknown = [name for name in names if not table.named(name)]
+        if not unknown:
+            return [table.column(each) for name in names for each in table.named(name)]
+        if np.isscalar(given):
+            return [table.column(given)]  # which says best why not
         mismatch = _wrong_length(parameter, len(names), table)
-        raise ValueError(f"{mismatch} Nor are they all names: {unknown_name(unknown[0], known)}")
-    columns = [Column.of(values, name) for name, values in _split(given, parameter, table.n_rows)]
-    for column in columns:
-        check_length(parameter, len(column), table)
+        if isinstance(unknown[0], str | tuple):
+            mismatch += f" Nor are they all names: {unknown_name(unknown[0], table.names)}"
+        raise ValueError(mismatch)
+    columns = []
+    for name, values in _split(given, parameter, table.n_rows):
+        columns.append(Column.of(values, name))
+        check_rows(parameter, values, len(columns[-1]), table)
     return columns
 
 
@@ -54,13 +74,15 @@ def _split(given: Any, parameter: str, n_rows: int) -> list[tuple[str, Any]]:
         return [(series.name, series.to_native()) for series in frame.iter_columns()]
     if isinstance(given, np.ndarray) and given.ndim == 2 and given.shape[1] > 1:
         several = list(given.T)
-    elif (
-        isinstance(given, list | tuple) and len(given) != n_rows and all(np.ndim(part) == 1 for part in given)
-    ):
+    elif isinstance(given, list | tuple) and len(given) != n_rows and all(map(_is_column, given)):
         several = list(given)
     else:
         return [(_own_name(given) or parameter, given)]
     return [(_own_name(part) or f"{parameter} {number}", part) for number, part in enumerate(several, 1)]
+
+
+def _is_column(part: Any) -> bool:
+    return (part.ndim if hasattr(part, "ndim") else np.ndim(part)) == 1
 
 
 def _own_name(values: Any) -> str:
@@ -68,9 +90,44 @@ def _own_name(values: Any) -> str:
     return name if isinstance(name, str) else ""
 
 
-def check_length(parameter: str, length: int, table: Table) -> None:
+def selected_rows(table: Table, given: Any) -> np.ndarray:
+    """Sorted, distinct and read-only, from row numbers, a mask or None. A gap in a mask selects nothing."""
+    if isinstance(given, set | frozenset) or hasattr(given, "__next__"):
+        given = list(given)
+    series = as_series(given)
+    if series is not None:
+        rows = (series.fill_null(False) if series.dtype == nw.Boolean else series).to_numpy()
+    else:
+        rows = one_dimensional([] if given is None else [given] if np.isscalar(given) else given, "selection")
+    if rows.dtype.kind == "O" and all(isinstance(item, bool | np.bool_) or is_missing(item) for item in rows):
+        rows = np.array([not is_missing(item) and item for item in rows], bool)
+    n_rows = table.n_rows
+    if rows.size and rows.dtype.kind not in "biu":
+        raise ValueError(
+            f"selection takes row numbers, or True or False for each row, but was given {rows.dtype} "
+            f"of shape {rows.shape}."
+        )
+    if rows.dtype.kind == "b":
+        if len(rows) != n_rows:
+            raise ValueError(f"selection was given a mask of {len(rows)} values, but X has {n_rows} rows.")
+        check_order("selection", index_of(given), table.index)
+        rows = np.flatnonzero(rows)
+    elif (outside := rows[(rows < 0) | (rows >= n_rows)]).size:
+        raise ValueError(
+            f"selection has row {outside[0]}, but the rows of X are numbered 0 to {n_rows - 1}, "
+            "whatever its index is."
+        )
+    else:
+        rows = np.flatnonzero(np.bincount(rows.astype(np.intp)))
+    rows.flags.writeable = False  # an edit in place would reach no view and no observer
+    return rows
+
+
+def check_rows(parameter: str, given: Any, length: int, table: Table) -> None:
+    """Refuse values that cannot be matched to the rows by position."""
     if length != table.n_rows:
         raise ValueError(_wrong_length(parameter, length, table))
+    check_order(parameter, index_of(given), table.index)
 
 
 def _wrong_length(parameter: str, length: int, table: Table) -> str:

@@ -6,7 +6,12 @@ import narwhals as nw
 import numpy as np
 
 from tsnewidget.inputs.column import is_missing
-from tsnewidget.inputs.roles import NUMBER, PLACEHOLDER, PRINTED_VECTOR
+from tsnewidget.inputs.roles import NUMBER, PLACEHOLDER
+
+_PARSING = r"list(map(float, re.findall(r'(?<![\w.:=])(?<!=\()-?\d[\d.]*(?:e[-+]?\d+)?', text)))"
+_IF_A_LABEL = (
+    "If it is a label, make it a category, name it in color= or hover=, or leave it out of features=."
+)
 
 
 def numbers_as_text(series: nw.Series[Any]) -> ValueError:
@@ -18,10 +23,6 @@ def numbers_as_text(series: nw.Series[Any]) -> ValueError:
     )
     if row < 0:
         cause = "Convert it to numbers."
-    elif PRINTED_VECTOR.fullmatch(text):
-        cause = (
-            f"Row {row} is a vector that was saved as text; parse the column, for example with json.loads."
-        )
     elif NUMBER.fullmatch(text):
         advice = (
             "read the file with decimal=',' or thousands=','"
@@ -38,9 +39,23 @@ def numbers_as_text(series: nw.Series[Any]) -> ValueError:
             else "correct or drop it"
         )
         cause = f"Row {row} has {text[:40]!r}: {advice}."
+    return ValueError(f"Column {name!r} is text, but mostly numbers. {cause} {_IF_A_LABEL}")
+
+
+def vectors_as_text(series: nw.Series[Any]) -> ValueError:
+    row, item = next((row, item) for row, item in enumerate(series) if not is_missing(item))
+    text = str(item)
+    if "..." in text or "…" in text:
+        advice = "Its middle was left out, so save the vectors again, as Parquet or with numpy.save."
+    elif not isinstance(item, str | bytes):
+        advice = "Turn each into a list of floats."
+    elif isinstance(item, bytes) or not set(text) & set(" ,;|\t\n"):
+        advice = "Decode the column, for example with numpy.frombuffer."
+    else:
+        advice = f"Parse the column: with json.loads if it is JSON, or else each text with {_PARSING}."
     return ValueError(
-        f"Column {name!r} is text, but mostly numbers. {cause} If it is a label, make it a category, "
-        "name it in color= or hover=, or leave it out of features=."
+        f"Column {str(series.name)!r} is text, but mostly numbers. Row {row} is a vector that was saved as "
+        f"text: {text[:40]!r}. {advice} {_IF_A_LABEL}"
     )
 
 

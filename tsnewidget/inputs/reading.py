@@ -19,12 +19,14 @@ from tsnewidget.inputs.arrays import ArrayTable, as_dense, is_dask, is_out_of_co
 from tsnewidget.inputs.chunks import DaskBlocks
 from tsnewidget.inputs.dense import DenseEncoding
 from tsnewidget.inputs.distances import DistanceEncoding, check_square
-from tsnewidget.inputs.frames import FrameTable, as_frame
+from tsnewidget.inputs.frames import FrameTable
 from tsnewidget.inputs.images import looks_like_images, thumbnails
-from tsnewidget.inputs.labels import check_length, color_column, columns_of, names_in
-from tsnewidget.inputs.refusals import check_shape
+from tsnewidget.inputs.labels import check_rows, color_column, columns_of, names_shown
+from tsnewidget.inputs.native import as_frame, index_of
+from tsnewidget.inputs.refusals import check_order, check_shape
 from tsnewidget.inputs.sparse_rows import SparseEncoding, stays_sparse
 from tsnewidget.inputs.table import Table, listed
+from tsnewidget.inputs.triangles import completed, uncondensed, with_distinct_names
 from tsnewidget.parameters import Parameters
 
 Encoding = DenseEncoding | SparseEncoding | DistanceEncoding
@@ -41,21 +43,79 @@ class Reader:
     names: list[str] | None
     width: int
     encoding: Encoding
+    #: If an AnnData's principal components were mapped: the genes behind them, and their rows of the axes.
+    loading_genes: list[str] | None = None
+    loadings: np.ndarray | None = None
+    #: Whether an AnnData's genes were mapped, and were no raw counts.
+    is_normalized: bool = False
+
+    @classmethod
+    def of(cls, table: Table, encoding: Encoding) -> "Reader":
+        reader = cls(type(table), table.features, table.matrix_names, table.shape[1], encoding)
+        if not isinstance(table, AnnDataTable):
+            return reader
+        genes, loadings = table.loadings or (None, None)
+        is_normalized = table.matrix_names is not None and not table.has_counts
+        return dataclasses.replace(
+            reader, loading_genes=genes, loadings=loadings, is_normalized=is_normalized
+        )
 
     def table(self, X: Any) -> Table:
-        kind, X = _kind_of(X)
-        table = kind(X, self.features) if kind is self.kind else kind.whole(X)
+        has_distances = isinstance(self.encoding, DistanceEncoding)
+        kind, X = _kind_of(with_distinct_names(X) if has_distances else X)
+        table = self._table(kind, X)
         check_shape(table.shape, 1)
+        if isinstance(table, AnnDataTable):
+            self._check_cells(table)
+        # A frame's features were picked by their names already.
+        if (
+            self.names
+            and table.matrix_names not in (None, self.names)
+            and not kind is self.kind is FrameTable
+        ):
+            table = self._by_name(table, self.names)
         if table.shape[1] != self.width:
-            why = ": the distance to each fitted row" * isinstance(self.encoding, DistanceEncoding)
+            why = ": the distance to each fitted row" * has_distances
             raise ValueError(
                 f"X has {table.shape[1]} features, but TSNE is expecting {self.width} features as input{why}."
             )
-        if self.names and table.matrix_names not in (None, self.names):
-            raise ValueError(
-                f"X has the features {listed(table.feature_names)}, but the map has {listed(self.names)}."
-            )
+        if has_distances and (full := completed(table.matrix)) is not table.matrix:
+            return ArrayTable(full, None)
         return table
+
+    def _table(self, kind: type[Table], X: Any) -> Table:
+        if kind is self.kind:
+            return kind(X, self.features)
+        return kind(X, self.names) if self.names and kind is FrameTable else kind.whole(X)
+
+    @staticmethod
+    def _by_name(table: Table, names: list[str]) -> Table:
+        place_of = {name: place for place, name in enumerate(table.matrix_names or [])}
+        if lacking := [name for name in names if name not in place_of]:
+            raise ValueError(
+                f"X has the features {listed(list(place_of))}, but the map has {listed(names)}. "
+                f"X lacks {listed(lacking)}."
+            )
+        return ArrayTable(table.matrix, [place_of[name] for name in names])
+
+    def _check_cells(self, table: AnnDataTable) -> None:
+        """Refuse cells that have the right columns, but on another footing."""
+        if self.is_normalized and table.has_counts:
+            raise ValueError(
+                "These cells hold raw counts, but the map was made of normalised values. "
+                "Normalise them as the fitted cells were."
+            )
+        if self.loadings is None or (theirs := table.loadings) is None:
+            return
+        _, fitted, new = np.intersect1d(self.loading_genes or [], theirs[0], return_indices=True)
+        count = min(self.loadings.shape[1], theirs[1].shape[1])
+        if not len(new) or not np.allclose(self.loadings[fitted, :count], theirs[1][new, :count], atol=1e-4):
+            raise ValueError(
+                f"obsm[{self.features!r}] of these cells comes from a PCA of its own: its axes in "
+                "varm['PCs'] are not those of the fitted cells. Project the cells on the fitted axes, as "
+                "scanpy's tl.ingest does, and pass that array; or fit the genes, with features='X' and "
+                f"pca_components={self.width}."
+            )
 
     def points(self, matrix: Any, label: Callable[[int], str], threads: Threads) -> Any:
         """Rows of a table's matrix in the form of `Data.points`, before any reduction."""
@@ -85,17 +145,23 @@ def read(
 
     Unless the table is to be `shown`, it keeps no snapshot of `X` and no thumbnails.
     """
-    kind, X = _kind_of(X)
     is_precomputed = isinstance(parameters.metric, str) and parameters.metric == "precomputed"
-    if is_precomputed and parameters.features is None:
+    kind, X = _kind_of(with_distinct_names(X) if is_precomputed else X)
+    if is_precomputed and kind is ArrayTable and (square := uncondensed(X)) is not None:
+        table: Table = ArrayTable(square, parameters.features)
+        table.is_condensed = True
+    elif is_precomputed and parameters.features is None:
         table = kind.whole(X)
     else:
-        named = {*names_in(color, len(X)), *names_in(hover, len(X))} if kind is FrameTable else set()
+        named = [*names_shown(color, X), *names_shown(hover, X)] if kind is FrameTable else []
         table = kind(X, parameters.features, named)
     check_shape(table.shape, 2)
+    check_order("init", index_of(parameters.init), table.index)
     parameters = parameters.checked()
+    if isinstance(table, AnnDataTable):
+        table.check_metric(is_precomputed)
     if is_precomputed:
-        check_square(table.shape, parameters)
+        check_square(table, parameters)
     check_init(parameters, table.n_rows)
     _check_memory(table, parameters, shown)
     if table.n_rows > MAX_EXACT_POINTS:  # what the run would refuse at this size, before the data is read
@@ -107,13 +173,13 @@ def read(
     table.color, table.hover = color_column(table, color), columns_of(table, hover, "hover")
     if images is not None:
         table.images = thumbnails(images)
-        check_length("images", len(table.images), table)
-    table.scales_matter = not (parameters.standardize or is_precomputed)
+        check_rows("images", images, len(table.images), table)
+    table.scales_matter &= not (parameters.standardize or is_precomputed)
 
     encoding, data = _encode(table, parameters, progress)
     if shown and images is None and kind is ArrayTable and looks_like_images(table.source.shape):
         table.images = None if data.projection else thumbnails(table.source)  # not of data left on disk
-    return Input(data, table, Reader(kind, table.features, table.matrix_names, table.shape[1], encoding))
+    return Input(data, table, Reader.of(table, encoding))
 
 
 def _kind_of(X: Any) -> tuple[type[Table], Any]:
@@ -129,13 +195,14 @@ def _blocks(matrix: Any, threads: Threads, progress: Progress) -> Blocks:
 
 def _encode(table: Table, parameters: Parameters, progress: Progress) -> tuple[Encoding, Data]:
     matrix, label, threads = table.matrix, table.column_label, Threads(parameters.n_jobs)
-    blocks = _blocks(matrix, threads, progress)
     if parameters.metric == "precomputed":
+        matrix = completed(matrix)
         return (
             DistanceEncoding.fit_graph(matrix, label)
             if sparse.issparse(matrix)
-            else DistanceEncoding.fit(blocks, label)
+            else DistanceEncoding.fit(_blocks(matrix, threads, progress), label)
         )
+    blocks = _blocks(matrix, threads, progress)
     metric = "manhattan" if parameters.metric == "manhattan" else "euclidean"
     if stays_sparse(matrix):
         sparse_encoding, points = SparseEncoding.fit(matrix, parameters.metric, parameters.standardize, label)

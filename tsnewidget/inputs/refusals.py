@@ -1,4 +1,7 @@
-"""The errors that dense, sparse and precomputed input share."""
+"""The errors that several kinds of input share."""
+
+from collections import Counter
+from typing import Any
 
 import numpy as np
 
@@ -35,3 +38,17 @@ def directionless_row(row: int, metric: str, standardized: bool) -> RowError:
     fault = ("all zeros" if metric == "cosine" else "constant") + " once standardised" * standardized
     advice = "Drop that row, or use metric='euclidean'."
     return RowError(f"X has no {metric} distance for row ", row, f", which is {fault}. {advice}")
+
+
+def is_reordered(names: Any, others: Any) -> bool:
+    return len(names) == len(others) and list(names) != list(others) and Counter(names) == Counter(others)
+
+
+def check_order(parameter: str, index: Any, own: Any, owner: str = "X.index") -> None:
+    """Refuse values whose pandas index is `own` in another order, since they could be meant either way."""
+    if index is not None and own is not None and not index.equals(own) and is_reordered(index, own):
+        by_label = f".loc[{owner}]" if own.is_unique else f".loc[{owner}], once that is unique"
+        raise ValueError(
+            f"{parameter} has the index of X in another order. To match by the index, pass it with "
+            f"{by_label}; to match by position, with .to_numpy()."
+        )

@@ -1,6 +1,7 @@
 """Telling what a frame's column is for."""
 
 import enum
+import math
 import re
 from numbers import Number
 from typing import Any
@@ -9,14 +10,16 @@ import narwhals as nw
 import numpy as np
 
 from tsnewidget.engine.blocks import strided_rows
+from tsnewidget.inputs.arrays import as_array
 from tsnewidget.inputs.column import is_missing
+from tsnewidget.inputs.printed_vectors import printed_width, vector_width
 
 _SAMPLE = 500
+_SAMPLED_VECTORS = 40
 
 _DIGITS = r"(?:\d+|\d{1,3}(?:[.,'’\s]\d{3})+)(?:[.,]\d*)?|[.,]\d+"
 NUMBER = re.compile(rf"""[\s$€£¥+\-−–(<>~'"=]*(?:{_DIGITS})(?:[eE][+-]?\d+)?[\s%$€£¥)\-"]*""")
 PLACEHOLDER = re.compile(r"\W*(?:n/?a|n\.[ad]\.|nd|nan|null|none|missing|unknown|#\S+)?\W*", re.IGNORECASE)
-PRINTED_VECTOR = re.compile(r"\s*[\[(]\s*-?\d+\.\d*(?:e[+-]?\d+)?(?:[,\s]+[-+\d.e]+){2,}\s*[\])]\s*")
 NO_NAME = re.compile(r"|Unnamed: \d+(?:\.\d+)?|__index_level_\d+__")
 
 
@@ -24,39 +27,57 @@ class Role(enum.Enum):
     NUMBERS = "numbers"
     VECTORS = "vectors"
     NUMBERS_AS_TEXT = "numbers as text"
+    VECTORS_AS_TEXT = "vectors as text"
     OTHER = "text, categories or dates"
 
 
-def role_of(series: nw.Series[Any]) -> Role:
+def role_of(series: nw.Series[Any]) -> tuple[Role, int]:
+    """The role, and how many numbers each row holds."""
     name, dtype = str(series.name).strip(), series.dtype
     if isinstance(dtype, nw.Categorical | nw.Enum) or dtype.is_temporal():
-        return Role.OTHER
+        return Role.OTHER, 0
     if NO_NAME.fullmatch(name) and series.null_count() == len(series):
-        return Role.OTHER  # what a separator at the end of each line leaves
+        return Role.OTHER, 0  # what a separator at the end of each line leaves
     if dtype.is_numeric() or dtype == nw.Boolean:
-        return Role.NUMBERS
-    items = _sample(series)
-    if not items:
-        return Role.OTHER
-    if all(isinstance(item, Number | np.bool_) for item in items):
-        return Role.NUMBERS
-    if all(hasattr(item, "__len__") and not isinstance(item, str | bytes | dict | set) for item in items):
-        return Role.VECTORS if _are_vectors(items[:20]) else Role.OTHER
-    texts = [text for text in map(str, items) if not PLACEHOLDER.fullmatch(text)]
-    numbers = sum(bool(NUMBER.fullmatch(text) or PRINTED_VECTOR.fullmatch(text)) for text in texts)
-    return Role.NUMBERS_AS_TEXT if 2 * numbers > len(texts) else Role.OTHER
-
-
-def _sample(series: nw.Series[Any]) -> list[Any]:
+        return Role.NUMBERS, 1
     present = series.drop_nulls()
-    items = present[strided_rows(len(present), _SAMPLE)].to_list()
-    return [item for item in items if not is_missing(item)]
+    few = _sample(present, _SAMPLED_VECTORS)
+    if few and all(map(_is_sequence, few)) and (width := _width(few)):
+        return Role.VECTORS, width
+    items = few if any(map(_is_sequence, few)) else _sample(present, _SAMPLE)
+    if items and all(isinstance(item, Number | np.bool_) or getattr(item, "ndim", 1) == 0 for item in items):
+        return Role.NUMBERS, 1
+    texts = _texts(items)
+    if 2 * sum(bool(NUMBER.fullmatch(text)) for text in texts) > len(texts):
+        return Role.NUMBERS_AS_TEXT, 1
+    width = printed_width(_texts(few))
+    return (Role.VECTORS_AS_TEXT if width else Role.OTHER), width
 
 
-def _are_vectors(items: list[Any]) -> bool:
-    """Lists of words, and lists of integers with various lengths, are not."""
-    try:
-        kinds = {np.asarray(item).dtype.kind for item in items if len(item)}
-    except ValueError:
-        return False
-    return bool(kinds) and kinds <= set("biuf") and ("f" in kinds or len(set(map(len, items))) == 1)
+def _sample(series: nw.Series[Any], count: int) -> list[Any]:
+    return [item for item in series[strided_rows(len(series), count)].to_list() if not is_missing(item)]
+
+
+def _texts(items: list[Any]) -> list[str]:
+    texts = (item.hex() if isinstance(item, bytes) and not item.isascii() else str(item) for item in items)
+    return [text for text in texts if len(text) > 40 or not PLACEHOLDER.fullmatch(text)]
+
+
+def _is_sequence(item: Any) -> bool:
+    is_container = hasattr(item, "__len__") and getattr(item, "ndim", 1) > 0
+    return is_container and not isinstance(item, str | bytes | dict | set)
+
+
+def _width(items: list[Any]) -> int:
+    """0 unless the items are vectors. One that has a gap is a vector, to be refused when it is read."""
+    rows = []
+    for item in items:
+        if isinstance(item, list | tuple | np.ndarray) and any(isinstance(part, str) for part in item[:1]):
+            return 0
+        try:
+            rows.append(as_array([item]))
+        except (TypeError, ValueError):
+            return 0
+    if not (rows := [row for row in rows if 0 not in row.shape]):
+        return 0
+    return vector_width([math.prod(row.shape) for row in rows], any(row.dtype.kind == "f" for row in rows))

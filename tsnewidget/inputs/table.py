@@ -6,6 +6,7 @@ import functools
 from collections.abc import Collection, Mapping
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 from scipy import sparse
 
@@ -32,6 +33,10 @@ class Table(abc.ABC):
     note: str
     #: The part of `note` that is a guess, which the caller must get to see.
     guess: str = ""
+    #: The rows' labels, as a pandas index, if they have any.
+    index: Any = None
+    #: Whether `source` is the square form of distances that came as a vector or as ragged rows.
+    is_condensed: bool = False
     #: What `features=` may name in an AnnData.
     representations: tuple[str, ...] = ()
 
@@ -43,7 +48,7 @@ class Table(abc.ABC):
     scales_matter: bool = True
 
     @abc.abstractmethod
-    def __init__(self, X: Any, features: Any, shown: Collection[str] = ()) -> None:
+    def __init__(self, X: Any, features: Any, shown: Collection[Any] = ()) -> None:
         """`shown` are the names that `color` and `hover` give."""
 
     @classmethod
@@ -82,7 +87,16 @@ class Table(abc.ABC):
     @property
     def names(self) -> list[str]:
         """Everything that `column` knows."""
-        return self.feature_names
+        return self.other_names + self.feature_names
+
+    @property
+    def other_names(self) -> list[str]:
+        """The columns that are no features: a frame's texts and labels, or `obs`."""
+        return []
+
+    def named(self, name: Any) -> list[str]:
+        """Those of `names` that the caller means by `name`: one, none, or all under a two-level name."""
+        return [str(name)] if str(name) in self.names else []
 
     def column(self, name: Any) -> Column:
         if str(name) not in self.feature_names:
@@ -120,7 +134,7 @@ class Table(abc.ABC):
         """`columns` beside the caller's labels, in the caller's kind of frame and with its index."""
         import pandas as pd
 
-        return pd.DataFrame(self._beside_labels(columns, {}))
+        return pd.DataFrame(for_pandas(self._beside_labels(columns, {})), self.index)
 
     def _beside_labels(self, columns: Mapping[str, Any], labels: Mapping[Any, Any]) -> dict[Any, Any]:
         known = {str(name) for name in labels}
@@ -138,19 +152,45 @@ class Table(abc.ABC):
     @functools.cached_property
     def dominant_feature(self) -> str | None:
         """The feature whose scale decides nearly all distances, if there is one."""
-        if not self.scales_matter or self.matrix.shape[1] < 2 or self.values() is not self.matrix:
+        if not self.scales_matter or self.shape[1] < 2:
             return None
-        rows = strided_rows(self.n_rows, 1000)
+        rows = strided_rows(
+            self.n_rows, 1000 if sparse.issparse(self.matrix) or self.shape[1] < 2000 else 100
+        )
         sample = self.matrix[rows]
         sample = (sample if sparse.issparse(sample) else np.asarray(sample)).astype(np.float64)
-        sample = sample / (abs(sample).max() or 1)
+        sample = sample / max(abs(sample).max(), 1e-300)
         # Each pair's shares add up to 1, so that a few outliers cannot cast the vote.
         squares = (sample - sample[np.random.default_rng(0).permutation(len(rows))]) ** 2
         totals = squares.sum(axis=1)
         shares = np.divide(1, totals, np.zeros_like(totals), where=totals > 1e-300) @ squares
         if shares.max() <= _DOMINANT_SHARE * shares.sum():
             return None
-        return self.feature_names[shares.argmax()]
+        return (self.matrix_names or self.feature_names)[shares.argmax()]
+
+    @property
+    def cautions(self) -> list[str]:
+        """What the widget shows at its foot, for a caller who has no widget."""
+        cautions = [self.guess] if self.guess else []
+        if name := self.dominant_feature:
+            cautions.append(
+                f"One feature, {name!r}, makes up over {_DOMINANT_SHARE:.0%} of the squared distances, so "
+                "the map shows little else. Pass standardize=True, or leave it out of features=."
+            )
+        return cautions
+
+
+def for_pandas(columns: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Bare arrays, since pandas would align on the index, which may repeat. Integers keep their gaps."""
+    import pandas as pd
+
+    def bare(values: Any) -> Any:
+        values = nw.to_native(values, pass_through=True)
+        if isinstance(values, np.ndarray) and values.dtype == object:
+            return pd.array(values) if pd.api.types.infer_dtype(values) == "integer" else values
+        return getattr(values, "array", values)
+
+    return {name: bare(values) for name, values in columns.items()}
 
 
 def unknown_name(name: Any, known: list[str], what: str = "column") -> ValueError:

@@ -1,0 +1,88 @@
+"""Values as a person would write them: dates as dates, and numbers with the digits that tell them apart."""
+
+import datetime
+from typing import Any
+
+import numpy as np
+
+_EPOCH = np.datetime64("1970-01-01", "us")
+_YEAR = np.timedelta64(31_556_952, "s")
+#: What float64 holds for certain. Differences beyond that are rounding.
+_MOST_DIGITS = 15
+#: A float64 that ends within this many digits was written that way, and not computed.
+_WRITTEN_DIGITS = 12
+#: The powers of ten that float64 holds exactly.
+_EXACT_POWERS = np.array([float(10**power) for power in range(23)])
+
+
+def label(value: Any) -> str:
+    """One value, with all of its digits."""
+    if isinstance(value, np.datetime64):
+        return str(np.datetime_as_string(value, unit="auto")).replace("T", " ")
+    if isinstance(value, np.timedelta64):
+        value = value.astype("m8[us]").item()
+    if isinstance(value, datetime.timedelta):
+        return f"-{-value}" if value.days < 0 else str(value)
+    if isinstance(value, float | np.floating):
+        return _number(value)
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def _number(value: Any) -> str:
+    """As JavaScript's `String` writes it, so that a view needs no rules of its own."""
+    if np.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"
+    if value == 0 or 1e-6 <= abs(float(value)) < 1e21:
+        return np.format_float_positional(value + 0, trim="-")
+    return np.format_float_scientific(value, trim="-", exp_digits=1)
+
+
+def as_shown(numbers: np.ndarray) -> np.ndarray:
+    """A column's float64 values, rounded for showing. A value that was typed stays as it was typed."""
+    with np.errstate(over="ignore"):
+        single = numbers.astype(np.float32)
+    if np.array_equal(single, numbers, equal_nan=True):
+        shown = numbers
+        for digits in (9, 8, 7, 6):  # the fewest that give the same float32
+            short = _rounded(numbers, digits)
+            shown = np.where(short.astype(np.float32) == single, short, shown)
+        return shown
+    return np.where(_rounded(numbers, _WRITTEN_DIGITS) == numbers, numbers, told_apart(numbers, 6))
+
+
+def told_apart(numbers: np.ndarray, digits: int) -> np.ndarray:
+    """Rounded to `digits` significant digits, or to more where two different values would become one."""
+    distinct, places = np.unique(numbers, return_inverse=True)
+    with np.errstate(all="ignore"):
+        steps = np.diff(distinct, prepend=-np.inf, append=np.inf)
+        gaps = np.fmin(steps[:-1], steps[1:])
+        needed = _exponents(distinct) - np.floor(np.log10(0.999 * gaps)) + 1
+    return _rounded(distinct, np.fmin(np.fmax(needed, digits), _MOST_DIGITS).astype(int))[places]
+
+
+def _exponents(numbers: np.ndarray) -> np.ndarray:
+    ordinary = np.where(np.isfinite(numbers) & (numbers != 0), numbers, 1)
+    return np.floor(np.log10(np.abs(ordinary))).astype(int)
+
+
+def _rounded(numbers: np.ndarray, digits: Any) -> np.ndarray:
+    """The floats nearest to those decimals. A whole part is kept, unless it is written with an exponent."""
+    exponents = _exponents(numbers)
+    decimals = digits - 1 - exponents
+    powers = _EXACT_POWERS[decimals.clip(0, 22)]
+    rounded = np.rint(numbers * powers) / powers
+    for place in np.flatnonzero((decimals > 22) | (exponents > 20)):
+        rounded[place] = float(f"{numbers[place]:.{decimals[place] + exponents[place]}e}")
+    return rounded
+
+
+def as_years(dates: np.ndarray) -> np.ndarray:
+    return 1970 + (dates.astype("M8[us]") - _EPOCH) / _YEAR
+
+
+def dates_told_apart(years: np.ndarray) -> np.ndarray:
+    """The dates of `as_years`, with a time of day only where two would be the same without."""
+    milliseconds = np.rint((years - 1970) * (_YEAR / np.timedelta64(1, "ms")))
+    dates = milliseconds.astype("M8[ms]")
+    coarse = (dates.astype(f"M8[{unit}]") for unit in ("D", "m", "s", "ms"))
+    return next(each for each in coarse if len(np.unique(each)) == len(np.unique(dates)))

@@ -1,0 +1,71 @@
+"""The frames and series of pandas, Polars and Arrow, as narwhals' own."""
+
+from typing import Any
+
+import narwhals as nw
+
+
+def as_frame(X: Any) -> nw.DataFrame[Any] | None:
+    """None if `X` is no data frame."""
+    if hasattr(type(X), "to_dask_array"):
+        raise TypeError(
+            "A Dask frame would have to be loaded whole. Pass X.compute() if it fits in memory, "
+            "or else X[features].to_dask_array(lengths=True)."
+        )
+    try:
+        frame = nw.from_native(_without_views(X), pass_through=True)
+    except nw.exceptions.DuplicateError as error:
+        raise ValueError(f"The columns of a frame need different names. {error}") from None
+    if isinstance(frame, nw.LazyFrame):
+        return frame.collect()
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def as_series(values: Any) -> nw.Series[Any] | None:
+    """None unless `values` is a series, an index or a bare array of one of those libraries."""
+    pd, pa = nw.dependencies.get_pandas(), nw.dependencies.get_pyarrow()
+    if pd and isinstance(values, pd.Index):
+        values = values.to_flat_index().array
+    if pd and isinstance(values, pd.api.extensions.ExtensionArray):
+        values = pd.Series(values)
+    if pa and isinstance(values, pa.Array):
+        values = pa.chunked_array([values])
+    series = nw.from_native(_without_views(values), series_only=True, pass_through=True)
+    return series if isinstance(series, nw.Series) else None
+
+
+def index_of(given: Any) -> Any:
+    """The pandas index of a frame or series; None for anything else."""
+    index = getattr(given, "index", None)
+    return index if nw.dependencies.is_pandas_index(index) else None
+
+
+def _without_views(X: Any) -> Any:
+    """Arrow cannot pick rows from its view types, which Polars and DuckDB hand it."""
+    pa, pd = nw.dependencies.get_pyarrow(), nw.dependencies.get_pandas()
+    if pa and isinstance(X, pa.Table | pa.RecordBatch):
+        plain = pa.schema(_plain_type(pa.struct(X.schema)), X.schema.metadata)
+        return pa.table(X if plain == X.schema else X.cast(plain))
+    if pa and isinstance(X, pa.ChunkedArray):
+        return X.cast(_plain_type(X.type))
+    if pd and isinstance(X, pd.Series | pd.DataFrame):
+        is_one = isinstance(X, pd.Series)
+        types = {
+            name: pd.ArrowDtype(plain)
+            for name, dtype in ({X.name: X.dtype} if is_one else X.dtypes).items()
+            if isinstance(dtype, pd.ArrowDtype)
+            and (plain := _plain_type(dtype.pyarrow_dtype)) != dtype.pyarrow_dtype
+        }
+        return X.astype(types[X.name] if is_one else types) if types else X
+    return X
+
+
+def _plain_type(kind: Any) -> Any:
+    pa = nw.dependencies.get_pyarrow()
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _plain_type(kind.value_type), kind.ordered)
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_plain_type(field.type)) for field in kind])
+    if hasattr(kind, "value_field") and (plain := _plain_type(kind.value_type)) != kind.value_type:
+        return pa.large_list(plain)
+    return {"string_view": pa.large_string(), "binary_view": pa.large_binary()}.get(str(kind), kind)

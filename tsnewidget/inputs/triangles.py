@@ -1,0 +1,79 @@
+"""Distances that were stored once for each pair, made into the full square."""
+
+import math
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import squareform
+
+from tsnewidget.engine.blocks import cached_height
+from tsnewidget.inputs.arrays import as_array, as_dense
+
+
+def uncondensed(X: Any) -> Any:
+    """The square matrix for a vector as `pdist` gives it, or for rows that each grow by one. Else None."""
+    if isinstance(X, list | tuple) and len(X) > 1 and all(isinstance(row, list | tuple) for row in X):
+        if len(X[0]) > 1 or any(len(row) != len(X[0]) + place for place, row in enumerate(X)):
+            return None
+        return as_array([[*row, *[0] * (len(X) - len(row))] for row in X])
+    if len(getattr(X, "shape", ())) > 1 or (vector := as_array(X)).ndim != 1:
+        return None
+    n = (1 + math.isqrt(1 + 8 * len(vector))) // 2
+    if (fewer := n * (n - 1) // 2) != len(vector):
+        raise ValueError(
+            f"metric='precomputed' needs a square matrix, or the n(n − 1)/2 distances that pdist gives, but "
+            f"X has shape {vector.shape}: {n} rows have {fewer}, and {n + 1} have {fewer + n}."
+        )
+    return squareform(as_dense(vector), checks=False)
+
+
+def with_distinct_names(X: Any) -> Any:
+    """A frame of distances is named after its rows, whose names may repeat. Those are numbered instead."""
+    if nw.dependencies.is_pandas_dataframe(X) and not X.columns.is_unique:
+        return X.set_axis(range(X.shape[1]), axis=1)
+    if nw.dependencies.is_pyarrow_table(X) and len(set(X.column_names)) < X.num_columns:
+        return X.rename_columns([str(place) for place in range(X.num_columns)])
+    return X
+
+
+def completed(matrix: Any) -> Any:
+    """`matrix` itself, or a copy in which an empty half mirrors the other and an empty diagonal is zero."""
+    n = matrix.shape[0]
+    if n != matrix.shape[1] or n < 2:
+        return matrix
+    if sparse.issparse(matrix):
+        return _completed_graph(matrix)
+    first, last = as_dense(matrix[:1])[0], as_dense(matrix[-1:])[0]
+    if np.isfinite(first[0]) and not (_is_empty(first[1:]) or _is_empty(last[:-1])):
+        return matrix
+    full = np.array(as_dense(matrix))
+    np.fill_diagonal(full, np.nan_to_num(full.diagonal(), posinf=0))
+    height = cached_height(n)
+    for half in (full, full.T):  # the upper half of each
+        blocks = [(start, half[start : start + height]) for start in range(0, n, height)]
+        if all(_is_empty(np.triu(block, start + 1)) for start, block in blocks):
+            for row in range(n):
+                half[row, row + 1 :] = half[row + 1 :, row]
+            break
+    return full
+
+
+def _is_empty(values: np.ndarray) -> bool:
+    """Zero, NaN, infinity and −1 all get used to fill a half."""
+    return bool(((values == 0) | (values == -1) | ~np.isfinite(values)).all())
+
+
+def _completed_graph(graph: Any) -> Any:
+    """By coordinates, since adding the transpose would drop the stored zeros, which are neighbours."""
+    first, last = graph[[0]], graph[[graph.shape[0] - 1]]
+    if not (_is_empty(first[:, 1:].data) or _is_empty(last[:, :-1].data)):
+        return graph
+    edges = graph.tocoo()
+    for side in (edges.row > edges.col, edges.row < edges.col):
+        if side.any() and _is_empty(edges.data[~side & (edges.row != edges.col)]):
+            kept = side | (edges.row == edges.col)
+            rows, columns = np.r_[edges.row[kept], edges.col[side]], np.r_[edges.col[kept], edges.row[side]]
+            return sparse.csr_array((np.r_[edges.data[kept], edges.data[side]], (rows, columns)), graph.shape)
+    return graph
