@@ -14,9 +14,9 @@ from tsnewidget import __version__
 
 ROOT = Path(__file__).parents[1]
 FIT = """
-import hashlib, numpy, tsnewidget
+import hashlib, sys, numpy, tsnewidget
 X = numpy.random.default_rng(0).normal(size=(900, 8))
-widget = tsnewidget.TSNEWidget(X, max_iter=280, init="random").wait()
+widget = tsnewidget.TSNEWidget(X, max_iter=280, init="random", n_jobs=int(sys.argv[-1])).wait()
 assert widget.iteration == 280 and numpy.isfinite(widget.embedding).all()
 print(hashlib.sha256(widget.embedding).hexdigest())
 """
@@ -52,12 +52,14 @@ for folder in (os.path.expanduser("~"), os.path.dirname(tsnewidget.__file__)):
 exec(sys.argv[1])
 assert ".tsne-stage" in widget._css and "class Painter" in tsnewidget.widget.assets.script()
 assert "sklearn" not in sys.modules
+from tsnewidget.engine.optimizer.iteration import iterate
+assert iterate.stats.cache_hits and not iterate.stats.cache_misses, "a second process should compile it"
 """
     # Root ignores permissions, unless it gives up the capability to.
     mortal = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] if os.geteuid() == 0 else []
     environment = {"PATH": os.defpath, "HOME": str(installed)}
     ended = subprocess.run(
-        [*mortal, sys.executable, "-c", code, FIT],
+        [*mortal, sys.executable, "-c", code, FIT, "2"],
         cwd=installed,
         env=environment,
         capture_output=True,
@@ -65,6 +67,8 @@ assert "sklearn" not in sys.modules
     )
     assert (ended.returncode, ended.stderr) == (0, "")
 
-    # That process had to compile. The second of these finds every kernel in the cache.
-    outputs = [subprocess.check_output([sys.executable, "-c", FIT], env=environment, text=True) for _ in "12"]
+    # The first of these compiles every kernel itself, and the second finds them all in the cache.
+    environment["NUMBA_CACHE_DIR"] = str(tmp_path / "cache")
+    command = [sys.executable, "-c", FIT, "1"]
+    outputs = [subprocess.check_output(command, cwd=installed, env=environment, text=True) for _ in "12"]
     assert outputs == [ended.stdout] * 2

@@ -167,16 +167,19 @@ class Run:
             mass = self._optimizer.layout.mass[: len(indices)]
             self._optimizer.tie(GaussianAffinities(self._gaussians, mass), progress)
             self._tied_at = perplexity
+            progress("compiling", 0.0)
+            self._optimizer.compile(self.settings.repulsion)
         return self._optimizer
 
     def _new_optimizer(self, progress: Progress) -> Optimizer:
         self.start(progress)
+        if self.threads.count > 1:
+            progress("compiling", 0.0)
+            Optimizer.compile_ahead(self.requested.n_components, self.settings.repulsion)
         order = self.cache.neighbors(self.perplexity, progress).order
         optimizer = Optimizer(self.cache.start(progress), self.cache.data.counts, order, self.threads)
         if self._restored:
             optimizer.restore(self._restored)
-        progress("compiling", 0.0)
-        optimizer.compile(self.settings.repulsion)
         return optimizer
 
     # Reading

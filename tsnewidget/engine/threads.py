@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 import joblib
 from threadpoolctl import ThreadpoolController
 
+from tsnewidget.engine.forking import after_fork, hold_across_fork
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -104,3 +106,14 @@ def serial_blas() -> Iterator[None]:
             _blas_users -= 1
             if _blas_users == 0:
                 _blas_limit.close()
+
+
+def _lift_blas_limit() -> None:
+    """The runs that set it have no thread in a child, and would never leave."""
+    global _blas_users
+    _blas_users = 0
+    _blas_limit.close()
+
+
+hold_across_fork(_blas_lock)
+after_fork(_lift_blas_limit)

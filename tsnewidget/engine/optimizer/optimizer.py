@@ -14,6 +14,7 @@ from tsnewidget.engine.forces.divergence import edge_cost
 from tsnewidget.engine.forces.layout import Layout, new_layout, rows
 from tsnewidget.engine.forces.repulsion import Repulsion
 from tsnewidget.engine.forces.tree import restored_tree, sorting_of
+from tsnewidget.engine.jit.ahead import compile_ahead
 from tsnewidget.engine.neighbors.finder import places_in
 from tsnewidget.engine.optimizer.accuracy import ErrorSample, GradientError
 from tsnewidget.engine.optimizer.step import Motion, new_memory
@@ -36,7 +37,17 @@ class Optimizer:
         self._workspace = Workspace(self.layout, threads, self._memory)
         self._latest: Repulsion | None = None  # by which the workspace's field was summed
 
+    @classmethod
+    def compile_ahead(cls, n_axes: int, repulsion: Repulsion) -> None:
+        """Have the iteration kernel compiled meanwhile. It takes longer than all the others together."""
+        toy = cls(np.eye(2, n_axes, dtype=np.float32), np.ones(2), np.arange(2), Threads(1))
+        compile_ahead(lambda: toy._take_no_step(repulsion))
+
     def compile(self, repulsion: Repulsion) -> None:
+        edge_cost(self.edges, self.layout, 0, 0, 1)  # first, since the other may still be on its way
+        self._take_no_step(repulsion)
+
+    def _take_no_step(self, repulsion: Repulsion) -> None:
         self._workspace.take(repulsion, np.zeros((0, len(Motion._fields)), np.float32))
 
     def tie(self, affinities: Affinities, progress: Progress) -> None:

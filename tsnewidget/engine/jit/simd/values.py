@@ -7,6 +7,8 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
+from tsnewidget.engine.jit.lowering import Elements
+
 LANES = 16
 FLOAT, BOOL, INT32, INT64 = ir.FloatType(), ir.IntType(1), ir.IntType(32), ir.IntType(64)
 FAST = ("fast",)
@@ -126,7 +128,7 @@ class Memory:
 
     def __init__(self, context: Any, kind: Any, llvm: ir.Value, check_bounds: bool) -> None:
         self._context, self._kind, self._check_bounds = context, kind, check_bounds
-        self._array = context.make_array(kind)(context, builder.get(), llvm)
+        self._elements = Elements(context, builder.get(), kind, llvm)
 
     def __getitem__(self, index: Any) -> Value:
         return Value(builder.get().load(self.address(index)))
@@ -159,7 +161,7 @@ class Memory:
         emit, bytes_ = builder.get(), cgutils.voidptr_t
         signature = ir.FunctionType(ir.VoidType(), [bytes_, INT32, INT32, INT32])
         function = cgutils.get_or_insert_function(emit.module, signature, "llvm.prefetch.p0")
-        place = emit.bitcast(emit.gep(self._array.data, [index.llvm]), bytes_)
+        place = emit.bitcast(emit.gep(self._elements.data, [index.llvm]), bytes_)
         emit.call(function, [place, INT32(0), INT32(3), INT32(1)])  # to read, as data, into every cache
 
     def address(self, index: Any, width: int | None = None) -> ir.Value:
@@ -167,10 +169,7 @@ class Memory:
         *leading, last = (value_of(i).to(INT64) for i in (index if isinstance(index, tuple) else [index]))
 
         def pointer(last: Value) -> ir.Value:
-            indices = [i.llvm for i in (*leading, last)]
-            return cgutils.get_item_pointer(
-                self._context, builder.get(), self._kind, self._array, indices, boundscheck=self._check_bounds
-            )
+            return self._elements.pointer([i.llvm for i in (*leading, last)], self._check_bounds)
 
         if width is None:
             return pointer(last)
