@@ -211,6 +211,8 @@ def test_vectors_saved_as_text_are_refused_with_a_remedy_that_works(reading, iri
     for convert in LIBRARIES.values():
         with pytest.raises(ValueError, match=r"'v' is text.*vector that was saved as text") as refusal:
             reading(convert(X))
+    with pytest.raises(ValueError, match="vector that was saved as text"):
+        reading(X.astype({"v": "category"}))
     remedy = re.search(r"list\(map.*text\)\)\)", str(refusal.value))[0]
     X["parsed"] = [eval(remedy, {"re": re, "text": text}) for text in X.v]
     np.testing.assert_allclose(reading(X).table.matrix, vectors, rtol=1e-5, atol=1e-12)
@@ -220,6 +222,8 @@ def test_vectors_saved_as_text_are_refused_with_a_remedy_that_works(reading, iri
     ("write", "advice"),
     [
         (lambda row: str(np.tile(row, 400)), "middle was left out"),
+        (lambda row: ",".join(f"{value / 100:.2f}" for value in row), "Parse"),
+        (lambda row: dict(zip("abcd", row.tolist(), strict=True)), "list of floats"),
         (lambda row: str(row[:2].tolist()), "Parse"),
         (lambda row: [str(value) for value in row], "list of floats"),
         (lambda row: base64.b64encode(np.tile(row, 20).tobytes()).decode(), "Decode"),

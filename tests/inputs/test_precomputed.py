@@ -75,6 +75,12 @@ def test_rounding_of_either_sign_is_taken(points, iris, offset):
     assert np.corrcoef(read[0, :100], cdist(X[:1], X[:100], "cosine")[0])[0, 1] > 0.999
 
 
+@pytest.mark.parametrize("form", ["dense", "frame", "graph"])
+def test_distances_without_their_metric_are_pointed_out(digits, form):
+    with pytest.warns(UserWarning, match="pass metric='precomputed'"):
+        TSNE(max_iter=1).fit(FORMS[form](digits[:100]))
+
+
 def test_a_graph_sets_the_automatic_perplexity(digits):
     graph = kneighbors_graph(digits, 15, mode="distance")
     assert TSNE(metric="precomputed", max_iter=1).fit(graph).perplexity_ == 5

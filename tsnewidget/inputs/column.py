@@ -57,6 +57,8 @@ class Column:
             if series.dtype in (nw.Categorical, nw.Enum):
                 # By way of a list, since Arrow's to_numpy turns a missing category into another one.
                 return cls._of_labels(name, _objects(series.to_list()), _category_order(series))
+            if series.dtype in (nw.Int128, nw.UInt128):
+                return cls._of_objects(name, _objects(series.to_list()))
             if series.dtype.is_integer():  # with a gap, to_numpy would round them to floats
                 return cls._of_exact(name, series.fill_null(0).to_numpy(), ~series.is_null().to_numpy())
             values = series.to_numpy()
@@ -201,11 +203,7 @@ def one_dimensional(values: Any, name: str) -> np.ndarray:
     if sparse.issparse(values):
         values = values.toarray()
     elif isinstance(values, list | tuple):
-        items = [item[()] if isinstance(item, np.ndarray) else item for item in values]
-        # NumPy would pad every text to the longest, and round long integers that stand beside a NaN.
-        is_plain = all(isinstance(item, Real | np.bool_) and item == item for item in items)
-        if not is_plain or (values := np.array(items)).dtype.kind == "f":
-            return _objects(items)
+        values = _from_list(values)
     elif np.ma.isMaskedArray(values):
         values = np.where(values.mask, np.array(None), values.data)
     array = np.asarray(values)
@@ -216,7 +214,20 @@ def one_dimensional(values: Any, name: str) -> np.ndarray:
     return array
 
 
-def _objects(items: list[Any]) -> np.ndarray:
+def _from_list(items: Sequence[Any]) -> np.ndarray:
+    """NumPy would pad every text to the longest, and round long integers that stand beside a NaN."""
+    types = set(map(type, items))
+    if np.ndarray in types:
+        items = [item[()] if isinstance(item, np.ndarray) else item for item in items]
+        types = set(map(type, items))
+    if all(issubclass(kind, Real | np.bool_) for kind in types):
+        array = np.array(items)
+        if array.dtype.kind != "f" or not any(issubclass(kind, Integral) for kind in types):
+            return array
+    return _objects(items)
+
+
+def _objects(items: Sequence[Any]) -> np.ndarray:
     return np.fromiter(items, object, len(items))
 
 

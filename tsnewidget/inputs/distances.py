@@ -47,6 +47,19 @@ def check_square(table: Table, parameters: Parameters) -> None:
             )
 
 
+def looks_like_distances(matrix: Any) -> bool:
+    """Square, with zeros on the diagonal and nothing negative; and symmetric, unless it is a graph."""
+    n = matrix.shape[0]
+    if n != matrix.shape[1] or n < 10:
+        return False
+    rows = strided_rows(n, 32)
+    whole_rows = as_dense(matrix[rows])
+    corner = whole_rows[:, rows]
+    if corner.diagonal().any() or whole_rows.min() < 0 or len(np.unique(whole_rows)) < 4:
+        return False
+    return sparse.issparse(matrix) or np.allclose(corner, corner.T)
+
+
 @dataclasses.dataclass(frozen=True)
 class DistanceEncoding:
     """Scales distances to the fitted rows, and keeps those to the distinct points."""

@@ -9,9 +9,7 @@ from tsnewidget.inputs.column import is_missing
 from tsnewidget.inputs.roles import NUMBER, PLACEHOLDER
 
 _PARSING = r"list(map(float, re.findall(r'(?<![\w.:=])(?<!=\()-?\d[\d.]*(?:e[-+]?\d+)?', text)))"
-_IF_A_LABEL = (
-    "If it is a label, make it a category, name it in color= or hover=, or leave it out of features=."
-)
+_AS_A_LABEL = "name it in color= or hover=, or leave it out of features=."
 
 
 def numbers_as_text(series: nw.Series[Any]) -> ValueError:
@@ -39,7 +37,10 @@ def numbers_as_text(series: nw.Series[Any]) -> ValueError:
             else "correct or drop it"
         )
         cause = f"Row {row} has {text[:40]!r}: {advice}."
-    return ValueError(f"Column {name!r} is text, but mostly numbers. {cause} {_IF_A_LABEL}")
+    return ValueError(
+        f"Column {name!r} is text, but mostly numbers. {cause} If it is a label, make it a category, "
+        f"{_AS_A_LABEL}"
+    )
 
 
 def vectors_as_text(series: nw.Series[Any]) -> ValueError:
@@ -55,7 +56,7 @@ def vectors_as_text(series: nw.Series[Any]) -> ValueError:
         advice = f"Parse the column: with json.loads if it is JSON, or else each text with {_PARSING}."
     return ValueError(
         f"Column {str(series.name)!r} is text, but mostly numbers. Row {row} is a vector that was saved as "
-        f"text: {text[:40]!r}. {advice} {_IF_A_LABEL}"
+        f"text: {text[:40]!r}. {advice} If it is a label, {_AS_A_LABEL}"
     )
 
 

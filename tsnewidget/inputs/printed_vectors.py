@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-#: `tensor(`, `np.float64(`, `Float32[`, `dtype=float32`, `shape=(3,)` and a newline that was escaped.
-_WRAPPING = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*(?=[(\[])|\b\w+=(?:\([^)]*\)|[^\s,)]+)|\\[nt]")
+#: `tensor(`, `Float32[`, `dtype=float32`, `shape=(3,)`, `<Compressed …>` and an escaped newline.
+_WRAPPING = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*(?=[(\[])|\b\w+=(?:\([^)]*\)|[^\s,)]+)|<[A-Z][^>]*>|\\[nt]")
 _SEPARATORS = re.compile(r"""(?:[\s,;|()\[\]{}<>'"]|:\s)+""")
 _FLOAT = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eEf][-+]?\d+)?f?")
 _NO_DIGITS = {"nan", "inf", "-inf", "infinity", "-infinity", "none", "null", "true", "false", "...", "…"}
-_TELEPHONE = re.compile(r"(?:\+|.*\b0)\d[\d\s()]*")
+_TELEPHONE = re.compile(r"(?=\+|.*\b0\d)[\d\s()+]{,24}")
 #: Base64 or hexadecimal, and longer than any hash.
 _ENCODED = re.compile(r"[A-Za-z0-9+/=]{160,}")
 
@@ -19,7 +19,7 @@ def printed_width(texts: Sequence[str]) -> int:
 
     A vector's text is numbers, with brackets, separators and the names of types around them.
     """
-    if any(len(text) < 24 and _TELEPHONE.fullmatch(text) for text in texts):
+    if any(map(_TELEPHONE.fullmatch, texts)):
         return 0
     if texts and len(set(map(len, texts))) == 1 and all(map(_ENCODED.fullmatch, texts)):
         return len(texts[0])

@@ -18,7 +18,7 @@ from tsnewidget.inputs.annotated import AnnDataTable, is_anndata
 from tsnewidget.inputs.arrays import ArrayTable, as_dense, is_dask, is_out_of_core
 from tsnewidget.inputs.chunks import DaskBlocks
 from tsnewidget.inputs.dense import DenseEncoding
-from tsnewidget.inputs.distances import DistanceEncoding, check_square
+from tsnewidget.inputs.distances import DistanceEncoding, check_square, looks_like_distances
 from tsnewidget.inputs.frames import FrameTable
 from tsnewidget.inputs.images import looks_like_images, thumbnails
 from tsnewidget.inputs.labels import check_rows, color_column, columns_of, names_shown
@@ -177,6 +177,9 @@ def read(
     table.scales_matter &= not (parameters.standardize or is_precomputed)
 
     encoding, data = _encode(table, parameters, progress)
+    if not is_precomputed and parameters.features is None and looks_like_distances(table.matrix):
+        table.guess = "X is read as features. If it holds distances, pass metric='precomputed'"
+        table.note += f". {table.guess}"
     if shown and images is None and kind is ArrayTable and looks_like_images(table.source.shape):
         table.images = None if data.projection else thumbnails(table.source)  # not of data left on disk
     return Input(data, table, Reader.of(table, encoding))

@@ -34,8 +34,12 @@ class Role(enum.Enum):
 def role_of(series: nw.Series[Any]) -> tuple[Role, int]:
     """The role, and how many numbers each row holds."""
     name, dtype = str(series.name).strip(), series.dtype
-    if isinstance(dtype, nw.Categorical | nw.Enum) or dtype.is_temporal():
+    if dtype.is_temporal():
         return Role.OTHER, 0
+    if isinstance(dtype, nw.Categorical | nw.Enum):  # Parquet's dictionaries can make one of any text
+        texts = _texts(_sample(series, _SAMPLED_VECTORS))
+        width = printed_width(texts) if len(set(texts)) > 0.9 * len(texts) else 0
+        return (Role.VECTORS_AS_TEXT, width) if width > 2 else (Role.OTHER, 0)
     if NO_NAME.fullmatch(name) and series.null_count() == len(series):
         return Role.OTHER, 0  # what a separator at the end of each line leaves
     if dtype.is_numeric() or dtype == nw.Boolean:
@@ -51,6 +55,8 @@ def role_of(series: nw.Series[Any]) -> tuple[Role, int]:
     if 2 * sum(bool(NUMBER.fullmatch(text)) for text in texts) > len(texts):
         return Role.NUMBERS_AS_TEXT, 1
     width = printed_width(_texts(few))
+    if not width and all(isinstance(item, dict) for item in few):  # a struct counts for as little as a pair
+        width = min(2, printed_width([str(list(item.values())) for item in few]))
     return (Role.VECTORS_AS_TEXT if width else Role.OTHER), width
 
 
