@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from tsnewidget import pickling
 from tsnewidget.engine.placement import Placement
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads
@@ -82,6 +83,12 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         """Change keywords for the next `fit`."""
         refuse_unknown([name.partition("__")[0] for name in parameters], self.get_params(deep=False))
         return super().set_params(**parameters)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return pickling.state_of(super().__getstate__())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(pickling.attributes_of(state))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

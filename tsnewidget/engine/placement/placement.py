@@ -2,22 +2,25 @@
 
 import copy
 import functools
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.affinities.gaussian import calibrate, conditional, neighbor_count
 from tsnewidget.engine.blocks import Blocks
+from tsnewidget.engine.data import Data
 from tsnewidget.engine.forces.layout import Layout, new_layout
 from tsnewidget.engine.forces.repulsion import BarnesHut, DualTree
 from tsnewidget.engine.forces.tree import MAX_DEPTH, Tree
 from tsnewidget.engine.identical import are_equal, fingerprints
 from tsnewidget.engine.jit.simd import LANES
+from tsnewidget.engine.neighbors import NeighborSearch
 from tsnewidget.engine.optimizer.workspace import Workspace
 from tsnewidget.engine.placement.settling import settle
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Progress, Threads, silent
+from tsnewidget.parameters import Parameters
 
 #: Lower than a map's, since a new point only has to find its place, not to hold the map together.
 PERPLEXITY = 5
@@ -36,11 +39,43 @@ class Placement:
     def __init__(self, run: Run, progress: Progress = silent) -> None:
         """Call this on the thread that drives the run."""
         # The copy shares the search's index, but not the neighbours that it found for the run.
-        self._search = copy.copy(run.cache.search(progress))
-        self._data, self._positions, self._settings = run.cache.data, run.positions(), run.settings
+        search, settings = copy.copy(run.cache.search(progress)), run.settings
+        exaggeration = settings.motion.exaggeration
+        self._hold(search, run.cache.data, run.positions(), settings.perplexity, settings.theta, exaggeration)
+
+    def _hold(
+        self,
+        search: NeighborSearch,
+        data: Data,
+        positions: np.ndarray,
+        perplexity: float,
+        theta: float,
+        exaggeration: float,
+    ) -> None:
+        self._search, self._data, self._positions = search, data, positions
+        self._perplexity, self._theta, self._exaggeration = map(float, (perplexity, theta, exaggeration))
+
+    def state(self) -> dict[str, Any]:
+        """All that the places depend on. The search's index is left out: it follows from the data."""
+        return {
+            "neighbors": self._search.method,
+            "data": self._data,
+            "positions": self._positions,
+            "perplexity": self._perplexity,
+            "theta": self._theta,
+            "exaggeration": self._exaggeration,
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        placement, fields = cls.__new__(cls), dict(state)
+        search = NeighborSearch(state["data"], Parameters(neighbors=fields.pop("neighbors")), Threads(1))
+        placement._hold(search, **fields)
+        return placement
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: vars(self)[name] for name in ("_search", "_data", "_positions", "_settings")}
+        """For a Dask worker, which runs the same release and is spared building the index."""
+        return {name: value for name, value in vars(self).items() if name not in ("_map", "_fingerprints")}
 
     @property
     def n_components(self) -> int:
@@ -60,14 +95,13 @@ class Placement:
         return placed
 
     def _place_new(self, points: Any, threads: Threads, progress: Progress) -> np.ndarray:
-        perplexity = min(PERPLEXITY, self._settings.perplexity)
+        perplexity = min(PERPLEXITY, self._perplexity)
         k = neighbor_count(perplexity, self._data.max_neighbors + (not _is_graph(self._data)))
         indices, distances = self._search.query(points, k, progress, threads)
         gaussians = calibrate(indices, distances, min(perplexity, max(1, k - 1)), threads, progress)
         placed = np.empty((len(indices), self.n_components), np.float32)
         layout, tree = self._map
-        opening = BarnesHut(self._settings.theta).opening(self.n_components).points
-        exaggeration = float(self._settings.motion.exaggeration)
+        opening = BarnesHut(self._theta).opening(self.n_components).points
         size = _ROWS_PER_TASK if tree else max(1, _PAIRS_PER_TASK // layout.n)
 
         def work(start: int) -> None:
@@ -80,7 +114,7 @@ class Placement:
                 layout,
                 tree,
                 float(opening),
-                exaggeration,
+                self._exaggeration,
                 neighbors,
                 weights,
                 stack,
@@ -96,7 +130,7 @@ class Placement:
     @functools.cached_property
     def _map(self) -> tuple[Layout, Tree | None]:
         layout = new_layout(self._positions)
-        if not self._settings.theta:
+        if not self._theta:
             return layout, None
         return layout, Workspace(layout, Threads(1)).measure(DualTree(1.0)).tree
 

@@ -1,0 +1,68 @@
+"""The parts of a fitted estimator as records, and back. A record is a dict of fields, and its `record` kind.
+
+The kinds and the fields' names are the format. A class may move freely, and gain a field with a default.
+"""
+
+import dataclasses
+from typing import Any
+
+from scipy import sparse
+
+from tsnewidget.engine.data import Data
+from tsnewidget.engine.optimizer.accuracy import GradientError
+from tsnewidget.engine.pca import Projection
+from tsnewidget.engine.placement import Placement
+from tsnewidget.inputs.annotated import AnnDataTable
+from tsnewidget.inputs.arrays import ArrayTable
+from tsnewidget.inputs.dense import DenseEncoding
+from tsnewidget.inputs.distances import DistanceEncoding
+from tsnewidget.inputs.frames import FrameTable
+from tsnewidget.inputs.islands import Islands
+from tsnewidget.inputs.reading import Reader
+from tsnewidget.inputs.sparse_rows import SparseEncoding
+from tsnewidget.placer import Placer
+
+_DATACLASSES: dict[str, Any] = {
+    "placer": Placer,
+    "reader": Reader,
+    "dense_encoding": DenseEncoding,
+    "sparse_encoding": SparseEncoding,
+    "distance_encoding": DistanceEncoding,
+    "islands": Islands,
+    "data": Data,
+    "projection": Projection,
+}
+_TABLES = {"array": ArrayTable, "frame": FrameTable, "anndata": AnnDataTable}
+_NAMES = {kind: name for name, kind in (_DATACLASSES | _TABLES).items()}
+_BUILDERS: dict[str, Any] = _DATACLASSES | {
+    "table": lambda name: _TABLES[name],
+    "placement": lambda **state: Placement.from_state(state),
+    "gradient_error": GradientError,
+    "csr": lambda data, indices, indptr, shape: sparse.csr_array((data, indices, indptr), shape),
+}
+
+
+def to_plain(value: Any) -> Any:
+    if isinstance(value, type):
+        return _record("table", name=_NAMES[value])
+    if type(value) in _NAMES:
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return _record(_NAMES[type(value)], **fields)
+    if isinstance(value, Placement):
+        return _record("placement", **value.state())
+    if isinstance(value, GradientError):
+        return _record("gradient_error", **value._asdict())
+    if sparse.issparse(value):
+        return _record("csr", data=value.data, indices=value.indices, indptr=value.indptr, shape=value.shape)
+    return value
+
+
+def _record(record: str, **fields: Any) -> dict[str, Any]:
+    return {"record": record} | {name: to_plain(value) for name, value in fields.items()}
+
+
+def from_plain(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    fields = {name: from_plain(field) for name, field in value.items()}
+    return _BUILDERS[fields.pop("record")](**fields)
