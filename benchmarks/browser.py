@@ -44,7 +44,7 @@ def watched(X, **keywords):
     global log
     log = {"began": clocks(), "frames": [], "measuring": []}
     w = TSNEWidget(X, speed=np.inf, **keywords)
-    update, measure = w._transport.update, w._worker.run.gradient_error
+    update, measure = w._transport.update, w._state.source._run.gradient_error
 
     def logged_update(news):
         if "frame" in news and news["frame"]["iteration"]:
@@ -56,7 +56,7 @@ def watched(X, **keywords):
         log["measuring"].append(time.perf_counter() - began)
         return error
 
-    w._transport.update, w._worker.run.gradient_error = logged_update, logged_measure
+    w._transport.update, w._state.source._run.gradient_error = logged_update, logged_measure
     threading.Thread(target=lambda: (w.wait(), log.update(ended=clocks()), end_sign.touch())).start()
     return w
 """
@@ -143,11 +143,11 @@ class Session:
 
     def steered(self, label: str, value: float) -> list[float]:
         """Seconds from entering a value to the first two frames that were computed with it."""
-        changes = self.notebook.value("len(w._worker.run.changes)")
+        changes = self.notebook.value("len(w._state.source.report.changes)")
         self.view.enter(label, value)
         self.page.wait_for_timeout(600)
-        self.notebook.until(f"len(w._worker.run.changes) > {changes}")
-        at = self.notebook.value("max(w._worker.run.changes)")
+        self.notebook.until(f"len(w._state.source.report.changes) > {changes}")
+        at = self.notebook.value("max(w._state.source.report.changes)")
         later = f"probe.paints.filter(([, at]) => at > {at})"
         self.until(f"{later}.length > 1")
         return self.page.evaluate(f"{later}.slice(0, 2).map(([time]) => time - probe.events.keydown)")

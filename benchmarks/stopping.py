@@ -18,7 +18,7 @@ Environment = dict[str, str]
 _START = """
 import pathlib, time, numpy, tsnewidget
 w = tsnewidget.TSNEWidget(numpy.load({file!r})["points"][:{rows}])
-stage = lambda: (w._worker.stage or [w.status])[0]
+stage = lambda: (w._state.source.stage or [w.status])[0]
 while stage() != {stage!r}: time.sleep(0.01)
 time.sleep({delay})
 assert stage() == {stage!r}, f"The run has gone on to {{stage()}}."
@@ -26,7 +26,7 @@ stamp = lambda name: pathlib.Path({folder!r}, name).write_text(str(time.time()))
 stamp("asked");
 """
 _CLOSE = """
-thread = w._worker._thread
+thread = w._state.source._thread
 w.close()
 thread and thread.join()
 stamp("ended")

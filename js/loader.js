@@ -1,5 +1,5 @@
 /**
- * All the code that each widget carries. The rest is in one hidden widget (see widget/assets.py), so that a
+ * All the code that each widget carries. The rest is in one hidden widget (widget/comm/assets.py), so that a
  * kernel sends it, a notebook saves it and a page evaluates it only once.
  */
 

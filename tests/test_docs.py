@@ -8,7 +8,7 @@ import pytest
 
 from tsnewidget import TSNEWidget
 from tsnewidget.parameters import DECLARATIONS
-from tsnewidget.widget.comparing.comparison import Comparison
+from tsnewidget.widget.comparison.comparison import Comparison
 
 ROOT = Path(__file__).parents[1]
 

@@ -50,7 +50,7 @@ for folder in (os.path.expanduser("~"), os.path.dirname(tsnewidget.__file__)):
     except PermissionError:
         pass
 exec(sys.argv[1])
-assert ".tsne-stage" in widget._css and "class Painter" in tsnewidget.widget.assets.script()
+assert ".tsne-stage" in widget._css and "class Painter" in tsnewidget.widget.comm.assets.script()
 assert "sklearn" not in sys.modules
 from tsnewidget.engine.optimizer.iteration import iterate
 assert iterate.stats.cache_hits and not iterate.stats.cache_misses, "a second process should compile it"

@@ -1,7 +1,7 @@
 /** The colour of every point. A colour is packed as in ImageData: red in the low byte, opacity in the high. */
 
 /**
- * @typedef {object} Coloring as widget/coloring.py makes it
+ * @typedef {object} Coloring as widget/features/coloring.py makes it
  * @property {string} name
  * @property {string[]} palette "#rrggbb"; the last is for a missing value
  * @property {Uint8Array | Uint16Array | Uint32Array} codes each row's place in the palette

@@ -1,4 +1,4 @@
-/** JSON with typed arrays in it, as one run of bytes. The format is that of widget/packets.py. */
+/** JSON with typed arrays in it, as one run of bytes. The format is that of widget/comm/packets.py. */
 
 /** @type {Record<string, any>} */
 const ARRAYS = {

@@ -4,7 +4,7 @@ import { maskOf } from "./selection.js";
 
 /** @typedef {import("../core/app.js").App} App */
 /**
- * @typedef {object} ColumnValues one column, as `cells` in widget/coloring.py makes it
+ * @typedef {object} ColumnValues one column, as `cells` in widget/features/coloring.py makes it
  * @property {string} name
  * @property {Float64Array} [numbers] by row
  * @property {string[]} [labels]

@@ -5,7 +5,7 @@ import { drawable, drawn } from "../views/offscreen-canvas.js";
 
 /**
  * @typedef {import("../core/painter.js").Scene} Scene
- * @typedef {{anchors: Int32Array, positions: Float32Array, serial: number}} Batch see widget/added_points.py
+ * @typedef {{anchors: Int32Array, positions: Float32Array, serial: number}} Batch as Python sends it
  */
 
 const DIAMOND = "M8 3l5 5-5 5-5-5z";

@@ -4,7 +4,7 @@ import { element, formatted, percent } from "../ui/dom.js";
 import { METHODS } from "./steering.js";
 
 /**
- * @typedef {object} Reading see widget/accuracy.py
+ * @typedef {object} Reading see widget/features/error_monitor.py
  * @property {string} method
  * @property {number} theta
  * @property {number | null} expansion_order
@@ -12,7 +12,7 @@ import { METHODS } from "./steering.js";
  * @property {number} cosine
  * @property {number} of_forces
  * @property {number} iteration
- * @property {number} seconds
+ * @property {number | null} seconds null until a step is taken with it
  * @property {boolean} in_force
  */
 
@@ -21,8 +21,8 @@ const OF_FORCES =
 
 /** @param {number} share */
 const small = (share) => (share < 1e-4 ? `< ${percent(1e-4)}` : percent(share));
-/** @param {number} seconds */
-const duration = (seconds) => `${formatted(1000 * seconds, 2)} ms`;
+/** @param {number | null} seconds */
+const duration = (seconds) => (seconds === null ? "–" : `${formatted(1000 * seconds, 2)} ms`);
 
 /** @type {[label: string, help: string, text: (reading: Reading) => string][]} */
 const FIGURES = [
@@ -75,7 +75,8 @@ export function errorMonitor(app) {
  * @param {Reading} reading
  */
 function summary({ method, of_forces, seconds }) {
-  return `${method === "exact" ? "Exact forces" : `${small(of_forces)} error`}, ${duration(seconds)} a step`;
+  const error = method === "exact" ? "Exact forces" : `${small(of_forces)} error`;
+  return seconds === null ? error : `${error}, ${duration(seconds)} a step`;
 }
 
 /** @param {Reading} reading */

@@ -1,4 +1,4 @@
-/** While a view is in the page, it hides the static picture that stands in for it (widget/hosting/still.py). */
+/** While a view is in the page, it hides the static picture that stands in for it. */
 
 import { element } from "../ui/dom.js";
 

@@ -1,4 +1,4 @@
-/** Reading a page that widget/sharing/page.py wrote. */
+/** Reading a page that widget/features/page.py wrote. */
 
 import { pack, unpack } from "../core/packets.js";
 

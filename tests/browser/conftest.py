@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from servers import jupyter
 
 from tsnewidget import TSNEWidget
-from tsnewidget.widget import assets
+from tsnewidget.widget.comm import assets
 
 expect.set_options(timeout=PATIENCE * 1000)
 

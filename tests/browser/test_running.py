@@ -125,7 +125,7 @@ def test_a_value_box_reads_what_is_typed_and_says_at_the_box_why_not(notebook):
 def test_a_failure_shows_as_text(notebook):
     view = notebook.show(PAUSED)
     notebook.execute(
-        "def fail(*_): raise MemoryError('<b>No room</b>')\nw._worker.run.advance = fail\nw.start()"
+        "def fail(*_): raise MemoryError('<b>No room</b>')\nw._state.source._run.advance = fail\nw.start()"
     )
     assert view.root.get_by_role("alert").inner_text() == "MemoryError: <b>No room</b>"
 
@@ -193,7 +193,7 @@ def test_other_data_takes_the_place_of_the_first(notebook):
     view.control("Late momentum").focus()
     notebook.execute(
         "from tsnewidget.parameters import Parameters\n"
-        "w._replace(*w._read(X[:50], Parameters(max_iter=30), color=np.arange(50) % 2))"
+        "w._replace(w._state.read(X[:50], Parameters(max_iter=30), color=np.arange(50) % 2));"
     )
     view.until("app.get('about').rows == 50").rests()
     shows_the_embedding(view, notebook)

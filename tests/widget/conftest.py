@@ -1,12 +1,15 @@
 """Widgets with no browser: a `Listener` stands where a view would."""
 
+import base64
+import gzip
 import itertools
+import re
 import time
 
 import pytest
 
 from tsnewidget import TSNEWidget
-from tsnewidget.widget.packets import pack, unpack
+from tsnewidget.widget.comm.packets import pack, unpack
 
 
 def _until(condition):
@@ -52,6 +55,24 @@ class Listener:
 @pytest.fixture
 def until():
     return _until
+
+
+@pytest.fixture
+def shared():
+    """A value as the views get it."""
+    return lambda widget, name: unpack(widget.get_state(f"_{name}")[f"_{name}"])
+
+
+@pytest.fixture
+def exported(tmp_path):
+    """The values in a widget's page."""
+
+    def exported(widget):
+        widget.save_html(tmp_path / "map.html")
+        content = re.search('id="content">(.*?)<', (tmp_path / "map.html").read_text("utf-8"))[1]
+        return unpack(gzip.decompress(base64.b64decode(content)))
+
+    return exported
 
 
 @pytest.fixture

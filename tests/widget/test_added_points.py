@@ -21,14 +21,14 @@ def test_rows_are_placed_as_by_transform_and_leave_the_map_alone(make, blobs, pa
     assert widget.clear_points().added_embedding.shape == (0, widget.n_components)
 
 
-def test_rows_added_before_the_run_end_in_the_finished_map(make, blobs):
+def test_rows_added_before_the_run_end_in_the_finished_map(make, blobs, shared):
     fitted, new = blobs[0][::2], blobs[0][1::10].copy()
     model = TSNE(max_iter=300).fit(fitted)
     expected, nearest = model.transform(new), cdist(new, fitted).argmin(axis=1)
     widget = make(fitted, max_iter=300, autostart=False)
     widget.add_points(new)
     new[:] = 0
-    assert_array_equal(widget._added[0]["anchors"], nearest)
+    assert_array_equal(shared(widget, "added")[0]["anchors"], nearest)
     assert_array_equal(widget.start().wait().added_embedding, expected)
     assert_array_equal(widget.embedding, model.embedding_)
 

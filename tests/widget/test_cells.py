@@ -49,17 +49,6 @@ class Kernel:
         return json.loads("".join(content["text"] for kind, content in messages if kind == "stream"))
 
 
-def outputs(messages):
-    """What a notebook would hold after these messages."""
-    latest, places = {}, []
-    for index, (kind, content) in enumerate(messages):
-        if kind in ("display_data", "update_display_data"):
-            key = content["transient"].get("display_id", index)
-            latest[key] = content["data"]
-            places += [key] if kind == "display_data" else []
-    return [latest[key] for key in places]
-
-
 @pytest.fixture(scope="module")
 def _kernel(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
@@ -153,35 +142,14 @@ def test_the_picture_is_up_to_date_when_a_cell_ends(kernel):
     assert pictures[-1]["image/png"] in pictures[-1]["text/html"]
 
 
-def test_each_map_in_a_box_has_a_picture_until_it_leaves(kernel):
-    kernel.run("w, c = TSNEWidget(X, max_iter=9).wait(), compare(X, perplexity=[5, 9], max_iter=7).wait()")
-    kernel.run("inner = ipywidgets.HBox([ipywidgets.Button(), w])")
-    box, first, second = outputs(shown := kernel.run("ipywidgets.VBox([inner, c])"))
-    assert "application/vnd.jupyter.widget-view+json" in box
-    assert "at iteration 9" in first["text/html"]
-    assert "at iteration 7" in second["text/html"]
-    left = kernel.run("inner.children = []\nw.step().wait();")
-    assert ["image/png" in output for output in outputs(shown + left)] == [False, False, True]
-
-
-def test_boxes_leave_no_pictures_to_be_sent_for_ever(kernel):
-    kernel.run("w = TSNEWidget(X, max_iter=9).wait()")
-    for _ in range(12):
-        shown = kernel.run("box = ipywidgets.HBox([w])\nbox")
-    later = kernel.run("w.max_iter = 10\nw.wait();")
-    assert 0 < len({content["transient"]["display_id"] for kind, content in later if "display" in kind}) <= 4
-    left = kernel.run("w.close()\nbox.children = []")
-    assert not any("image/png" in output for output in outputs(shown + later + left))
-
-
 def test_a_box_with_a_closed_map_leaves_the_state_that_a_reloaded_page_asks_for(kernel):
     kernel.run("box = ipywidgets.HBox([endless(), compare(X, perplexity=[5, 9])])")
     kernel.run("for each in box.children: each.close()")
     assert kernel.value("box.model_id in ipywidgets.Widget.get_manager_state()['state']")
 
 
-def test_other_boxes_are_displayed_as_ever(kernel):
-    kinds = [kind for kind, _ in kernel.run("ipywidgets.VBox([ipywidgets.Button()])")]
+def test_a_box_with_a_map_is_one_output_like_any_other(kernel):
+    kinds = [kind for kind, _ in kernel.run("ipywidgets.VBox([endless()])")]
     assert (kinds.count("execute_result"), kinds.count("display_data")) == (1, 0)
-    own = "class Own(ipywidgets.VBox):\n def _ipython_display_(self): display('own')\nOwn([endless()])"
-    assert outputs(kernel.run(own)) == [{"text/plain": "'own'"}]
+    kernel.run("out = ipywidgets.Output()\nout.append_display_data(ipywidgets.HBox([endless()]))")
+    assert "application/vnd.jupyter.widget-view+json" in kernel.value("out.outputs[0]['data']")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tsnewidget.inputs import Column
-from tsnewidget.widget.coloring import LABEL_COLORS, MISSING_COLOR, NUMBER_COLORS, coloring
+from tsnewidget.widget.features.coloring import LABEL_COLORS, MISSING_COLOR, NUMBER_COLORS, coloring
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
 VISIONS = {
@@ -56,12 +56,12 @@ def test_one_outlier_does_not_wash_out_the_colour_bar():
     assert len(set(colors_of([*values, 1e6]))) > 200
 
 
-def test_colour_is_assigned_by_name_or_by_values(make, blobs):
+def test_colour_is_assigned_by_name_or_by_values(make, blobs, shared):
     w, heard = make(color=blobs[1], autostart=False), []
     w.observe(lambda change: heard.append(change.new), "color")
-    for value in "column 3", None, "color", {"half": np.arange(300) < 150}:
+    for value in "column 3", None, "color", blobs[1] % 2, {"half": np.arange(300) < 150}:
         w.color = value
     with pytest.raises(ValueError, match="Did you mean 'column 3'"):
         w.color = "colum 3"
-    assert heard == ["column 3", None, "color", "half"]
-    assert w._coloring["counts"].tolist() == [150, 150]
+    assert heard == ["column 3", None, "color", "color", "half"]
+    assert shared(w, "coloring")["counts"].tolist() == [150, 150]

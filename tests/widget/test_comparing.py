@@ -12,8 +12,8 @@ from sklearn.neighbors import kneighbors_graph
 import tsnewidget
 from tsnewidget import TSNE
 from tsnewidget.engine.neighbors import NeighborSearch
-from tsnewidget.widget.comparing.ranking import ranks
-from tsnewidget.widget.comparing.still import still_of
+from tsnewidget.widget.comparison.picture import picture_of
+from tsnewidget.widget.comparison.ranking import ranks
 
 
 @pytest.fixture
@@ -51,6 +51,7 @@ def kept(X, layout):
     [
         ("perplexity", [5, 50, 30, 60], [96, 192]),
         ("exaggeration", np.array([1, 4.0]), [96]),
+        ("theta", pd.Series([0.2, 0.6], index=[7, 3]), [96]),
         ("n_components", range(2, 4), [96]),
         ("init", ["pca", "random", np.arange(600).reshape(300, 2) / 1e6], [96]),
         ("metric", ("euclidean", "cosine"), [96, 96]),
@@ -105,14 +106,14 @@ def test_places_in_both_scores_count_and_neighbours_break_ties():
     assert ranks([(0.5, 0.5), (0.1, 0.1), (0.5, 0.5)], "aaa") == [1, 3, 1]
 
 
-def test_data_that_one_column_flattens_does_not_win_for_being_easy_to_draw(compare, blobs):
+def test_data_that_one_column_flattens_does_not_win_for_being_easy_to_draw(compare, blobs, shared):
     X = blobs[0] * np.r_[np.ones(7), 1000]
     standings = compare(X, standardize=[False, True], max_iter=[5, 300]).wait().ranking()
     assert [(each.rank, each.parameters["max_iter"]) for each in standings if each.map.standardize] == [
         (1, 300),
         (2, 5),
     ]
-    assert "'column 7' decides" in compare(X, perplexity=[5, 9], autostart=False)._remarks[1]
+    assert "'column 7' decides" in shared(compare(X, perplexity=[5, 9], autostart=False), "remarks")[1]
 
 
 def test_maps_that_fit_alone_but_not_together_are_refused(compare, monkeypatch):
@@ -122,11 +123,11 @@ def test_maps_that_fit_alone_but_not_together_are_refused(compare, monkeypatch):
         compare(perplexity=[70, 80, 90])
 
 
-def test_the_static_picture_has_every_map_with_its_title_as_text(compare, blobs):
+def test_the_static_picture_has_every_map_with_its_title_as_text(compare, blobs, shared):
     frame = pd.DataFrame(blobs[0][:, :3], columns=["<i>", "b", "c"])
     comparison = compare(frame, features=[["<i>", "b"], ["b", "c"]]).wait()
     kept = comparison.ranking()[0].neighbors_kept
-    png, markup = still_of(comparison.maps, comparison._titles)
+    png, markup = picture_of(comparison.maps, shared(comparison, "titles"))
     ink = np.asarray(Image.open(io.BytesIO(png)))[..., 3]
     assert all(half.any() for half in np.hsplit(ink, 2))
     assert ("<i>" in markup, "&lt;i&gt;" in markup, f"{kept:.1%}" in markup) == (False, True, True)
@@ -141,17 +142,16 @@ def test_selection_colour_and_view_are_shared(compare, blobs, until):
     first.color = "neighbours kept"
     for widget in comparison.maps:
         until(lambda widget=widget: widget.color == "neighbours kept")
-        assert_allclose(widget._color_column.numbers, kept(blobs[0], widget.embedding))
+        assert_allclose(widget.to_frame()["neighbours kept"], kept(blobs[0], widget.embedding))
 
 
-def test_the_colouring_follows_the_map_and_judging_leaves_the_run_alone(make, blobs, until):
+def test_the_colouring_follows_the_map_and_judging_leaves_the_run_alone(make, blobs, until, shared):
     widget = make(max_iter=300, autostart=False).step(5).wait()
     widget.color = "neighbours kept"
-    until(lambda: widget.color == "neighbours kept")
     early = widget.quality()
     widget.start().quality()
     expected = kept(blobs[0], widget.wait().embedding)
-    until(lambda: np.allclose(widget._color_column.numbers, expected))
+    until(lambda: np.allclose(shared(widget, "coloring")["cells"]["numbers"], expected))
     assert widget.quality().neighbors_kept > early.neighbors_kept
     assert_array_equal(widget.embedding, TSNE(max_iter=300).fit_transform(blobs[0]))
 
@@ -160,3 +160,30 @@ def test_the_colouring_follows_the_map_and_judging_leaves_the_run_alone(make, bl
 def test_what_belongs_to_the_maps_cannot_be_assigned_to_the_comparison(compare, name):
     with pytest.raises(AttributeError, match=rf"c\.maps\[0\]\.{name}"):
         setattr(compare(perplexity=[5, 9], autostart=False), name, None)
+
+
+def test_titles_and_the_ranking_tell_of_the_values_as_they_are_now(compare, shared, listen):
+    comparison = compare(perplexity=[5, 30]).wait()
+    comparison.maps[0].perplexity = 40
+    assert shared(comparison, "titles") == ["perplexity = 40", "perplexity = 30"]
+    listen(comparison.maps[1]).request("assign", name="method", value="barnes_hut")
+    assert shared(comparison, "titles")[1] == "perplexity = 30, method = barnes_hut"
+    found = {each.map: each.parameters for each in comparison.wait().ranking()}
+    assert found[comparison.maps[0]] == {"perplexity": 40, "method": "auto"}
+    listen(comparison.maps[1]).request("measure", standardize=True)
+    assert "standardize = True" in shared(comparison, "titles")[1]
+    assert [each.rank for each in comparison.wait().ranking()] == [1, 1]
+    comparison.maps[1].selection = [3]
+    assert list(comparison.selection) == [3]
+
+
+def test_maps_that_have_not_run_equally_far_are_not_ranked(compare, shared):
+    comparison = compare(perplexity=[5, 30], autostart=False)
+    first, second = comparison.maps
+    first.step(30).wait(), second.step(10).wait()
+    with pytest.warns(UserWarning, match="iterations 30, 10"):
+        comparison.ranking()
+    assert shared(comparison, "ranks") is None
+    second.step(20).wait()
+    comparison.ranking()
+    assert sorted(shared(comparison, "ranks")) == [1, 2]

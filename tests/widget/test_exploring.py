@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from tsnewidget import TSNE
-from tsnewidget.widget.exploring import descriptions
-from tsnewidget.widget.exploring.contrast import means_and_effects
+from tsnewidget.widget.features import hover
+from tsnewidget.widget.features.contrast import means_and_effects
 
 
 @pytest.fixture
@@ -140,7 +140,7 @@ def test_a_submap_is_the_map_of_those_rows_and_the_whole_stays(make, blobs, metr
     assert_array_equal(w.embedding, before)
 
 
-def test_submaps_keep_colours_and_share_the_selection_in_rows_of_x(held, blobs):
+def test_submaps_keep_colours_and_share_the_selection_in_rows_of_x(held, blobs, shared):
     frame = pd.DataFrame(blobs[0]).assign(kind=np.array(["a", "b", "c"])[blobs[1]], size=blobs[0][:, 0])
     w = held(frame, hover="size", perplexity=50)
     with pytest.raises(ValueError, match="at least 3 rows"):
@@ -148,7 +148,7 @@ def test_submaps_keep_colours_and_share_the_selection_in_rows_of_x(held, blobs):
     w.color, w.selection = "kind", range(200, 300)
     submap = w.embed_selection()
     assert submap.perplexity == 30
-    assert set(submap._coloring["codes"]) == {2}
+    assert set(shared(submap, "coloring")["codes"]) == {2}
     submap.selection = range(10, 30)
     inner = submap.embed_selection()
     inner.selection = [0, 5]
@@ -159,16 +159,18 @@ def test_submaps_keep_colours_and_share_the_selection_in_rows_of_x(held, blobs):
     assert (w.submap, inner.comm) == (None, None)
 
 
-def test_texts_too_large_to_carry_are_searched_and_exported_all_the_same(held, listen, monkeypatch):
-    monkeypatch.setattr(descriptions, "_CARRIED_BYTES", 1000)
+def test_texts_too_large_to_carry_are_searched_and_exported_all_the_same(
+    held, listen, monkeypatch, shared, exported
+):
+    monkeypatch.setattr(hover, "_CARRIED_BYTES", 1000)
     w = held(hover=[f"Text {row}" for row in range(300)])
-    assert w._cells == {"columns": [], "complete": False}
+    assert shared(w, "cells") == {"columns": [], "complete": False}
     found = np.unpackbits(listen(w).request("find", typed="xT 29"), bitorder="little")
     assert np.flatnonzero(found).tolist() == [29, *range(290, 300)]
-    assert len(w._exported()["cells"]["columns"][0]["labels"]) == 300
+    assert len(exported(w)["cells"]["columns"][0]["labels"]) == 300
 
 
-def test_an_export_holds_no_column_that_was_not_named(held, blobs):
+def test_an_export_holds_no_column_that_was_not_named(held, blobs, shared, exported):
     w = held(pd.DataFrame(blobs[0]).assign(patient="Private"))
-    assert w._cells["columns"][0]["labels"] == ["Private"]
-    assert w._exported()["cells"]["columns"] == []
+    assert shared(w, "cells")["columns"][0]["labels"] == ["Private"]
+    assert exported(w)["cells"]["columns"] == []

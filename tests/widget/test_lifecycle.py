@@ -34,15 +34,14 @@ def test_pause_holds_the_map_still_and_ends_the_thread(make, until):
 
 
 def test_a_pause_while_preparing_takes_no_step(make, monkeypatch):
-    entered, paused, prepare = threading.Event(), threading.Event(), Run._weighed
+    entered, paused, prepare = threading.Event(), threading.Event(), Run.prepare
 
     def slowly(run, progress):
-        descent = prepare(run, progress)
+        prepare(run, progress)
         entered.set()
         paused.wait()
-        return descent
 
-    monkeypatch.setattr(Run, "_weighed", slowly)
+    monkeypatch.setattr(Run, "prepare", slowly)
     widget = make()
     entered.wait()
     widget.pause()
@@ -58,21 +57,22 @@ def test_close_keeps_the_map_and_frees_the_rest(blobs, until):
     assert_array_equal(widget.embedding, TSNE(max_iter=widget.iteration).fit_transform(blobs[0]))
     with pytest.raises(RuntimeError, match="closed"):
         widget.start()
-    run = weakref.ref(widget._worker.run)
+    run = weakref.ref(widget._state.source.cache)
     del widget
     gc.collect()
     assert run() is None
 
 
-def test_close_abandons_a_slow_stage(make, until, monkeypatch):
+def test_close_abandons_a_slow_stage(make, until, listen, monkeypatch):
     def forever(run, progress):
         while True:
             progress("neighbours", 0.5)
             time.sleep(0.01)
 
-    monkeypatch.setattr(Run, "_weighed", forever)
+    monkeypatch.setattr(Run, "prepare", forever)
     widget = make()
-    until(lambda: widget._worker.stage == ("neighbours", 0.5))
+    view = listen(widget)
+    until(lambda: view.request("greet", frame=-1)["state"]["fraction"] == 0.5)
     assert (widget.status, widget.embedding.shape) == ("preparing", (300, 2))
     widget.close()
     until(lambda: not workers())
@@ -99,7 +99,7 @@ def test_a_timeout_and_an_interrupt_end_the_wait_but_not_the_run(make):
     assert (widget.start().wait().status, widget.iteration) == ("finished", end)
 
 
-def test_a_failure_is_shown_and_raised_and_a_restart_recovers(make, monkeypatch):
+def test_a_failure_is_shown_and_raised_and_a_restart_recovers(make, shared, monkeypatch):
     def fail(*_):
         raise MemoryError("No room.")
 
@@ -108,16 +108,16 @@ def test_a_failure_is_shown_and_raised_and_a_restart_recovers(make, monkeypatch)
         widget = make(max_iter=20)
         with pytest.raises(MemoryError):
             widget.wait()
-    assert (widget.status, widget._saved_state["error"]) == ("failed", "MemoryError: No room.")
+    assert (widget.status, shared(widget, "saved_state")["error"]) == ("failed", "MemoryError: No room.")
     assert widget.restart().wait().status == "finished"
 
 
 def test_a_job_runs_between_iterations_and_fails_alone(make):
     widget = make(max_iter=ENDLESS)
-    iteration, layout = widget._worker.submit(lambda run: (run.iteration, run.layout())).result()
+    iteration, layout = widget._state.source.submit(lambda run: (run.iteration, run.layout())).result()
     assert (iteration <= widget.iteration, layout.shape) == (True, (300, 2))
     with pytest.raises(ZeroDivisionError):
-        widget._worker.submit(lambda run: 1 / 0).result()
+        widget._state.source.submit(lambda run: 1 / 0).result()
     assert widget.status != "failed"
 
 
@@ -145,3 +145,22 @@ def test_eight_at_once_give_the_maps_that_they_give_alone(make, blobs):
     for widget in widgets:
         alone = TSNE(perplexity=widget.perplexity, max_iter=300).fit_transform(blobs[0])
         assert_array_equal(widget.wait().embedding, alone)
+
+
+def test_a_pause_does_not_fail_an_explanation_that_waits_for_a_slow_stage(make, listen, monkeypatch):
+    widget, prepare, entered = make(autostart=False).wait(), Run.prepare, threading.Event()
+
+    def slowly_once(run, progress):
+        if not entered.is_set():
+            entered.set()
+            while True:
+                progress("neighbours", 0.5)
+                time.sleep(0.01)
+        prepare(run, progress)
+
+    monkeypatch.setattr(Run, "prepare", slowly_once)
+    with ThreadPoolExecutor() as pool:
+        asked = pool.submit(listen(widget).request, "explanation", row=7)
+        entered.wait()
+        widget.pause()
+        assert asked.result()["row"] == 7

@@ -9,9 +9,9 @@ import pytest
 from bokeh.models import Range1d
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tsnewidget.widget import transport
-from tsnewidget.widget.frames import Snapshot
-from tsnewidget.widget.packets import pack, unpack
+from tsnewidget.state import Snapshot
+from tsnewidget.widget.comm import transport
+from tsnewidget.widget.comm.packets import pack, unpack
 
 
 def decoded(frame):
@@ -70,7 +70,7 @@ def test_frames_fall_on_multiples_of_redraw_every(make, listen, until):
 
 def test_a_silent_view_is_sent_ever_less_and_then_nothing(make, listen, monkeypatch):
     widget = make(autostart=False).wait()
-    view, channel = listen(widget, acknowledges=False), widget._broadcast.transport
+    view, channel = listen(widget, acknowledges=False), widget._transport
     clock = types.SimpleNamespace(now=transport.time.monotonic())
     monkeypatch.setattr(transport, "time", types.SimpleNamespace(monotonic=lambda: clock.now))
     megabytes = np.zeros(4 << 20, np.uint8)
@@ -92,7 +92,7 @@ def test_a_silent_view_is_sent_ever_less_and_then_nothing(make, listen, monkeypa
 
 def test_receipts_are_rare_and_an_old_one_lets_no_backlog_grow(make, listen, monkeypatch):
     widget = make(autostart=False).wait()
-    view, channel = listen(widget), widget._broadcast.transport
+    view, channel = listen(widget), widget._transport
     clock = types.SimpleNamespace(now=transport.time.monotonic())
     monkeypatch.setattr(transport, "time", types.SimpleNamespace(monotonic=lambda: clock.now))
 
@@ -112,32 +112,39 @@ def test_receipts_are_rare_and_an_old_one_lets_no_backlog_grow(make, listen, mon
     channel.update({})
     view._send({"receipt": receipts[0]})
     assert not channel.ready(0)
-    view._send({"receipt": channel._asks})
+    view._send({"receipt": max(update["receipt"] for update in view.updates)})
     assert channel.ready(0)
 
 
 def test_the_first_step_with_a_change_is_sent_out_of_turn(make, listen, until):
     widget = make(speed=200, max_iter=10**6, autostart=False)
-    view, widget._broadcast._frame_interval = listen(widget), 1e6
+    view, widget._features.publisher._frame_interval = listen(widget), 1e6
     widget.start()
     until(lambda: widget.iteration > 10)
     widget.exaggeration = 2
-    (at,) = until(lambda: widget._worker.run.changes)
+    at = until(lambda: view.request("timeline")["changes"])[0]["iteration"]
     until(lambda: widget.iteration > at + 1)
     assert at + 1 in [frame["iteration"] for frame in view.frames]
 
 
-def test_the_raster_keeps_its_ranges_beside_the_users_own(make):
+def test_the_raster_keeps_its_ranges_beside_the_users_own(make, shared):
     widget = make(autostart=False)
     widget.figure.extra_y_ranges = {"mine": Range1d()}
-    widget._about_to_show()
-    plot = json.loads(widget._figure)["doc"]["roots"][0]["attributes"]
+    widget._repr_mimebundle_()
+    plot = json.loads(shared(widget, "figure"))["doc"]["roots"][0]["attributes"]
     assert {name for name, _ in plot["extra_y_ranges"]["entries"]} == {"mine", "frame"}
 
 
 def test_a_view_can_call_only_requests_and_assign_only_settings(make, listen):
     view = listen(make(autostart=False))
     with pytest.raises(RuntimeError, match="no request"):
-        view.request("set_up")
+        view.request("replace")
     with pytest.raises(RuntimeError, match="no parameter"):
         view.request("assign", name="figure", value=None)
+
+
+def test_the_curve_knows_the_early_phase_as_it_was_run(make, shared):
+    widget = make(max_iter=60, early_exaggeration_iter=20, autostart=False).step(30).wait()
+    widget.early_exaggeration_iter = 45
+    widget.start().wait().early_exaggeration_iter = 5
+    assert shared(widget.wait(), "saved_state")["curve"]["early"].tolist() == [0, 20, 30, 45]

@@ -10,8 +10,8 @@ from PIL import Image
 from scipy import ndimage
 
 from tsnewidget.inputs import Column
-from tsnewidget.widget.coloring import coloring
-from tsnewidget.widget.hosting import picture
+from tsnewidget.widget.features.coloring import coloring
+from tsnewidget.widget.notebook import picture
 
 
 def drawn(layout, colors=None):

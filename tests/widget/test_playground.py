@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
 from tsnewidget import TSNE, TSNEWidget
-from tsnewidget.widget.teaching.datasets import DATASETS
-from tsnewidget.widget.teaching.playground import choose
+from tsnewidget.widget.features.datasets import DATASETS
+from tsnewidget.widget.features.playground import choose
 
 
 def mapped(dataset, perplexity="auto", restart=False, **numbers):
@@ -124,13 +124,15 @@ def playground():
     widget.close()
 
 
-def test_other_data_keeps_the_parameters_last_set(playground):
+def test_a_data_set_starts_with_its_own_parameters_and_keeps_those_set_for_it(playground):
     heard = []
     playground.observe(lambda change: heard.append(change.new), ["dataset", "n_points", "n_dimensions"])
-    playground.wait().perplexity = 10
+    playground.n_points, playground.view = 600, "density"
+    playground.perplexity, playground.exaggeration = 400, 2
     playground.dataset = "trefoil"
-    playground.n_points = 120
-    assert heard == ["trefoil", 3, 120]
+    assert (playground.perplexity, playground.exaggeration, playground.view) == (30, 1, "density")
+    playground.perplexity, playground.n_points = 10, 120
+    assert heard == [600, "trefoil", 300, 3, 120]
     X = choose("trefoil", n_points=120).drawn()[0]
     assert_array_equal(playground.wait().embedding, TSNE(perplexity=10, max_iter=50).fit_transform(X))
 

@@ -1,12 +1,15 @@
 """The widget drives the run that the estimator drives, and its attributes steer it."""
 
+import inspect
+import threading
+
 import ipywidgets
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tsnewidget import TSNE, TSNEWidget
-from tsnewidget.parameters import LIVE, PAPER
+from tsnewidget import TSNE, TSNEWidget, compare
+from tsnewidget.parameters import LIVE, NAMES, PAPER
 
 OTHER_VALUES = {
     "perplexity": 12,
@@ -88,11 +91,11 @@ def test_a_mistyped_attribute_names_the_nearest(make):
     assert not hasattr(widget, "perplexty")
 
 
-def test_a_late_change_to_the_early_phase_offers_a_restart(make):
+def test_a_late_change_to_the_early_phase_offers_a_restart(make, shared):
     widget = make(max_iter=300).wait()
     widget.early_exaggeration = 4
-    assert widget.wait()._saved_state["needs_restart"]
-    assert not widget.restart().wait()._saved_state["needs_restart"]
+    assert shared(widget.wait(), "saved_state")["needs_restart"]
+    assert not shared(widget.restart().wait(), "saved_state")["needs_restart"]
 
 
 @pytest.mark.parametrize(
@@ -155,3 +158,43 @@ def test_paper_only_sets_parameters(blobs):
 def test_what_only_the_call_takes_cannot_be_assigned(make, name):
     with pytest.raises(AttributeError, match=f"{name} cannot change"):
         setattr(make(autostart=False), name, None)
+
+
+def test_a_paused_run_stays_paused_while_its_end_is_dragged_past_it_and_back(make):
+    widget = make(max_iter=100, autostart=False).step(60).wait()
+    for widget.max_iter in (70, 40, 20, 40, 100):
+        widget.wait()
+    assert (widget.status, widget.iteration) == ("paused", 60)
+
+
+def test_observers_of_the_run_are_off_its_thread_and_may_call_anything(make, blobs):
+    widget, threads = make(max_iter=40, schedule={10: {"theta": 0.3}}, autostart=False), set()
+    widget.add_points(blobs[0][:3] + 0.1)
+    widget.observe(lambda _: widget.clear_points().wait(), "theta")
+    widget.observe(lambda _: threads.add(threading.current_thread().name))
+    assert len(widget.start().wait(60).added_embedding) == 0
+    assert threads - {"MainThread"} == {"tsnewidget-observers"}
+
+
+def test_status_and_iteration_can_be_observed(make):
+    widget, statuses, iterations = make(max_iter=50, autostart=False).wait(), [], []
+    widget.observe(lambda change: statuses.append(change.new), "status")
+    widget.observe(lambda change: iterations.append((change.old, change.new)), "iteration")
+    widget.step(20).wait().start().wait()
+    assert [each for each in statuses if each in ("paused", "finished")] == ["paused", "finished"]
+    olds, news = zip(*iterations, strict=True)
+    assert (olds, news[-1]) == ((0, *news[:-1]), 50)
+
+
+@pytest.mark.parametrize("call", [TSNEWidget, TSNEWidget.paper, compare])
+def test_the_signature_and_the_help_name_every_keyword(call):
+    keywords = inspect.signature(call).parameters
+    assert {*NAMES, "y", "color", "view", "speed", "explain", "autostart"} <= set(keywords)
+    assert all(f"\n{name}" in call.__doc__ for name in list(keywords)[2:])
+    assert keywords["perplexity"].default == (50 if call == TSNEWidget.paper else "auto")
+
+
+def test_y_gives_the_colours(make, blobs):
+    assert_array_equal(make(y=blobs[1], autostart=False).to_frame()["color"], blobs[1])
+    with pytest.raises(TypeError, match="Pass one"):
+        TSNEWidget(*blobs, color=blobs[1])

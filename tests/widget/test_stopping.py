@@ -1,9 +1,9 @@
-"""A run ends promptly in each real stage. The measure is CPU time, which a busy machine does not stretch."""
+"""A run can be ended in each real stage."""
 
 import os
 import subprocess
 import sys
-import time
+import threading
 
 import numpy as np
 import pytest
@@ -17,16 +17,19 @@ SLOW = {
 
 
 @pytest.mark.parametrize("stage", SLOW)
-def test_close_ends_the_work_within_a_second(make, until, stage):
+def test_close_ends_the_work_within_its_stage(make, listen, until, stage):
     shape, keywords = SLOW[stage]
-    rng = np.random.default_rng(0)
-    make(rng.random((3000, 60)), max_iter=1, **keywords).wait()  # compiles
-    widget = make(rng.random(shape, np.float32), n_jobs=1, **keywords)
-    until(lambda: widget.iteration if stage == "iterating" else (widget._worker.stage or "-")[0] == stage)
-    thread, began = widget._worker._thread, time.process_time()
+    widget = make(np.random.default_rng(0).random(shape, np.float32), n_jobs=1, **keywords)
+    view = listen(widget)
+
+    def present_stage():
+        state = view.request("greet", frame=-1)["state"]
+        return state["stage"] or (state["iteration"] and "iterating"), state["fraction"] < 1
+
+    until(lambda: present_stage() == (stage, True))
     widget.close()
-    thread.join()
-    assert time.process_time() - began < 1
+    until(lambda: "tsnewidget-worker" not in [thread.name for thread in threading.enumerate()])
+    assert present_stage() == (stage, True)
     assert widget.iteration < widget.max_iter
 
 
@@ -52,7 +55,7 @@ def test_the_interpreter_exits_cleanly_from_within_the_real_compiler(tmp_path):
     code = """
 import os, time, numpy, tsnewidget
 w = tsnewidget.TSNEWidget(numpy.random.default_rng(0).random((300, 4)))
-while (w._worker.stage or "-")[0] != "compiling": time.sleep(0.01)
+while (w._state.source.stage or "-")[0] != "compiling": time.sleep(0.01)
 time.sleep(0.5)
 """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}

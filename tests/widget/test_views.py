@@ -32,23 +32,23 @@ def test_class_density_gives_way_when_its_classes_go(make, blobs):
     assert widget.view == "scatter"
 
 
-def test_a_stock_of_pictures_is_sent_and_the_rest_are_fetched(make, listen):
+def test_a_stock_of_pictures_is_sent_and_the_rest_are_fetched(make, listen, shared, exported):
     rng = np.random.default_rng(0)
     shades = rng.integers(256, size=(1200, 1, 1, 3), dtype=np.uint8)
     widget = make(rng.normal(size=(1200, 3)), images=np.tile(shades, (1, 48, 96, 1)), autostart=False)
-    stock = widget._pictures
+    stock = shared(widget, "pictures")
     assert (stock["height"], stock["width"], stock["ink"]) == (24, 48, False)
-    assert_array_equal(stock["pixels"][:, :1, :1], shades[stock["rows"]])
+    assert_array_equal(stock["pixels"].reshape(-1, 24, 48, 3)[:, :1, :1], shades[stock["rows"]])
 
     widget = make(rng.normal(size=(1200, 3)), images=np.tile(shades, (1, 48, 48, 1)), autostart=False)
-    assert widget._pictures["pixels"].nbytes <= 4 << 20
-    others = np.setdiff1d(np.arange(1200), widget._pictures["rows"])[:5]
+    assert shared(widget, "pictures")["pixels"].nbytes <= 4 << 20
+    others = np.setdiff1d(np.arange(1200), shared(widget, "pictures")["rows"])[:5]
     pixels = listen(widget).request("pictures_of", rows=others)["pixels"]
     assert_array_equal(pixels.reshape(5, 48, 48, 3)[:, :1, :1], shades[others])
-    assert len(widget._exported()["pictures"]["rows"]) == 1200
+    assert len(exported(widget)["pictures"]["rows"]) == 1200
 
 
-def test_digits_are_ink_and_their_negatives_are_not(make):
+def test_digits_are_ink_and_their_negatives_are_not(make, shared):
     digits = load_digits().images[:300]
-    assert make(digits, autostart=False)._pictures["ink"]
-    assert not make(16 - digits, autostart=False)._pictures["ink"]
+    assert shared(make(digits, autostart=False), "pictures")["ink"]
+    assert not shared(make(16 - digits, autostart=False), "pictures")["ink"]

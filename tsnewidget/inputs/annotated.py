@@ -225,9 +225,10 @@ class AnnDataTable(Table):
         genes = next(genes for genes in self._shown_genes if gene in genes.place_of)
         return Column(name, numbers=genes.levels(gene))  # counts are no labels, however few
 
-    def frame(self, columns: Mapping[str, np.ndarray]) -> Any:
+    def frame(self, columns: Mapping[str, np.ndarray], assigned: Collection[Column] = ()) -> Any:
         obs = self.source.obs
-        return type(obs)(for_pandas(self._beside_labels(columns, dict(obs))), index=obs.index, copy=True)
+        ours = self._beside_labels(columns, dict(obs), assigned)
+        return type(obs)(for_pandas(ours), index=obs.index, copy=True)
 
 
 def _unknown_gene(name: str, known: list[str], what: str) -> ValueError:

@@ -195,9 +195,9 @@ class FrameTable(Table):
         """A result's columns have one level."""
         return name if isinstance(self._keys[name], tuple) else self._keys[name]
 
-    def frame(self, columns: Mapping[str, np.ndarray]) -> Any:
+    def frame(self, columns: Mapping[str, np.ndarray], assigned: Collection[Column] = ()) -> Any:
         labels = {self._label_key(name): self._series(name) for name in self.other_names}
-        ours = self._beside_labels(columns, labels)
+        ours = self._beside_labels(columns, labels, assigned)
         if self._frame.implementation.is_pandas_like():
             return type(self.source)(for_pandas(ours), index=self.index, copy=True)
         plain = {

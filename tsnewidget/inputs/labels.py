@@ -99,10 +99,11 @@ def selected_rows(table: Table, given: Any) -> np.ndarray:
         rows = (series.fill_null(False) if series.dtype == nw.Boolean else series).to_numpy()
     else:
         rows = one_dimensional([] if given is None else [given] if np.isscalar(given) else given, "selection")
-    if rows.dtype.kind == "O" and all(isinstance(item, bool | np.bool_) or is_missing(item) for item in rows):
-        rows = np.array([not is_missing(item) and item for item in rows], bool)
+    if rows.dtype.kind == "O":
+        is_mask = len(rows) and all(isinstance(item, bool | np.bool_) or is_missing(item) for item in rows)
+        rows = np.array([not is_missing(item) and item for item in rows] if is_mask else rows.tolist())
     n_rows = table.n_rows
-    if rows.size and rows.dtype.kind not in "biu":
+    if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "biu"):
         raise ValueError(
             f"selection takes row numbers, or True or False for each row, but was given {rows.dtype} "
             f"of shape {rows.shape}."

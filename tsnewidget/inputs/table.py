@@ -130,17 +130,23 @@ class Table(abc.ABC):
         names = self.matrix_names
         return f"column {names[position]!r}" if names else f"column {position}"
 
-    def frame(self, columns: Mapping[str, np.ndarray]) -> Any:
-        """`columns` beside the caller's labels, in the caller's kind of frame and with its index."""
+    def frame(self, columns: Mapping[str, np.ndarray], assigned: Collection[Column] = ()) -> Any:
+        """`columns` beside the caller's labels, in the caller's kind of frame and with its index.
+
+        Those `assigned` join the labels, or replace the ones of their names.
+        """
         import pandas as pd
 
-        return pd.DataFrame(for_pandas(self._beside_labels(columns, {})), self.index)
+        return pd.DataFrame(for_pandas(self._beside_labels(columns, {}, assigned)), self.index)
 
-    def _beside_labels(self, columns: Mapping[str, Any], labels: Mapping[Any, Any]) -> dict[Any, Any]:
-        known = {str(name) for name in labels}
+    def _beside_labels(
+        self, columns: Mapping[str, Any], labels: Mapping[Any, Any], assigned: Collection[Column]
+    ) -> dict[Any, Any]:
+        known = {str(name): name for name in labels}
         labels = {
             **labels,
             **{column.name: column.to_numpy() for column in self.shown_columns if column.name not in known},
+            **{known.get(column.name, column.name): column.to_numpy() for column in assigned},
         }
         joined = dict(columns)
         for name, values in labels.items():

@@ -1,93 +1,62 @@
-"""The kinds of attribute that a widget has: values shared with the browser, and the run's parameters."""
+"""A widget's attributes and keywords. It keeps no value: each is read from, and written to, its state."""
 
-import math
+import contextlib
+import inspect
+import textwrap
 import threading
-from collections.abc import Callable
-from numbers import Real
+from collections import deque
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import traitlets
 
-from tsnewidget.parameters import LIVE, NAMES
-from tsnewidget.widget.packets import pack
+from tsnewidget.parameters import LIVE, NAMES, Target, takes_parameters
+from tsnewidget.state.view_state import SETTINGS, same
+from tsnewidget.suggestions import refuse_unknown
+from tsnewidget.widget.features.playground import CHOICES
 
-#: Takes the widget and a value, and returns the value to keep or raises a ValueError.
-Check = Callable[[Any, Any], Any]
-
-
-class Shared(traitlets.TraitType[Any, Any]):
-    """Anything that `pack` takes, sent to every view and saved with the notebook.
-
-    js/ reads it with `app.get(name)`, less any leading underscore. With a `check` it is a setting:
-    a keyword of the widget, which a view may also assign with `app.set`.
-    """
-
-    def __init__(self, default: Any = None, check: Check | None = None) -> None:
-        super().__init__(default, allow_none=check is None)
-        self.check = check
-        self.metadata |= {"sync": True, "shared": True, "to_json": lambda value, _: pack(value)}
-        if check:
-            self.metadata |= {"setting": True}
-
-    def validate(self, widget: Any, value: Any) -> Any:
-        return self.check(widget, value) if self.check else value
+#: What a view's controls may assign.
+CONTROLLED = (*LIVE, *SETTINGS, *CHOICES)
+ASSIGNABLE = (*CONTROLLED, "color", "selection")
+_LABELS = {
+    "color": "A value for each row, or the name of a column. Labels get a legend and numbers a colour bar.",
+    "hover": "What pointing at a row shows: a value for each row, names of columns, or a dict or a frame.",
+    "images": "A picture for each row: (rows, height, width) or (rows, height, width, 3).",
+    "autostart": "False holds the run at its starting layout.",
+}
 
 
-def between(name: str, least: float, most: float, *, whole: bool = False) -> Check:
-    span = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+def takes_keywords(*, playground: bool = False, **defaults: Any) -> Callable[[Target], Target]:
+    """As `takes_parameters`, and with the widget's own keywords too."""
+    own = {name: (field.default, field.metadata["help"]) for name, field in SETTINGS.items()}
+    own |= {name: (None, help) for name, help in CHOICES.items() if playground}
 
-    def check(_: Any, value: Any) -> float:
-        if isinstance(value, Real) and least <= float(value) <= most and not (whole and value % 1):
-            return int(float(value)) if whole else float(value)
-        raise ValueError(f"{name}={value!r} is out of range: it must be a {'whole ' * whole}number {span}.")
+    def decorate(target: Target) -> Target:
+        function: Any = vars(target)["__init__"] if isinstance(target, type) else target
+        signature = inspect.signature(function)
+        *named, rest = signature.parameters.values()
+        for name, default in ({name: default for name, (default, _) in own.items()} | defaults).items():
+            named.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default))
+        function.__signature__ = signature.replace(parameters=[*named, rest])
+        lines = [takes_parameters(target).__doc__ or "", "", "Other Parameters", "----------------"]
+        for name, help in (_LABELS | {name: help for name, (_, help) in own.items()}).items():
+            lines += [name, textwrap.indent(textwrap.fill(help, 84), "    ")]
+        target.__doc__ = "\n".join(lines)
+        return target
 
-    return check
-
-
-def at_least(name: str, least: float, *, whole: bool = False) -> Check:
-    return between(name, least, math.inf, whole=whole)
-
-
-class _Live(traitlets.TraitType[Any, Any]):
-    """A parameter whose value the worker keeps. It is a trait so that `observe` and `link` work."""
-
-    def get(self, obj: Any, cls: Any = None) -> Any:
-        return obj._worker.parameters()[self.name]
-
-    def set(self, obj: Any, value: Any) -> None:
-        obj._announcer.change({self.name: value})
+    return decorate
 
 
-class Announcer:
-    """Tells observers of each new value of a live parameter, once, whether a caller or the run has set it."""
+def pop_settings(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Take the view's settings out of a call's keywords, and leave the run's parameters."""
+    refuse_unknown(keywords, [*NAMES, *SETTINGS, *_LABELS])
+    return {name: keywords.pop(name) for name in SETTINGS if name in keywords}
 
-    def __init__(self, widget: Any) -> None:
-        self._widget = widget
-        self._announced = widget._worker.parameters()
-        self._lock = threading.Lock()
 
-    def change(self, changes: dict[str, Any]) -> None:
-        with self._lock:
-            self._widget._worker.change(changes)
-            news = self._news()
-        for change in news:
-            self._widget._notify_trait(*change)
-
-    def catch_up(self) -> None:
-        """On the worker's thread. A caller that holds the lock is waiting for it, and will announce all."""
-        if not self._lock.acquire(blocking=False):
-            return
-        news = self._news()
-        self._lock.release()
-        for change in news:
-            try:
-                self._widget._notify_trait(*change)
-            except Exception:  # an observer's fault is not the run's
-                self._widget.log.exception("An observer of %s failed.", change[0])
-
-    def _news(self) -> list[tuple[str, Any, Any]]:
-        old, self._announced = self._announced, self._widget._worker.parameters()
-        return [(name, old[name], new) for name, new in self._announced.items() if new != old[name]]
+def labels_of(y: Any, color: Any, hover: Any, images: Any) -> dict[str, Any]:
+    if y is not None and color is not None:
+        raise TypeError("y and color both give the colours. Pass one of them.")
+    return {"color": color if y is None else y, "hover": hover, "images": images}
 
 
 def cannot_change(name: str) -> AttributeError:
@@ -96,16 +65,110 @@ def cannot_change(name: str) -> AttributeError:
     )
 
 
+class _Attribute(traitlets.TraitType):
+    """It is a trait so that `observe` and `link` work."""
+
+    def get(self, obj: Any, cls: Any = None) -> Any:
+        value = obj._values()[self.name]
+        return _public(str(self.name), value)
+
+    def set(self, obj: Any, value: Any) -> None:
+        if self.name not in ASSIGNABLE:
+            raise AttributeError(f"{self.name} can only be read. Use start(), pause(), step() or restart().")
+        with obj._announcer.assigning(self.name):
+            obj._write(self.name, value)
+
+
+def _public(name: str, value: Any) -> Any:
+    """A colouring is known by its name, and is news also when another column takes that name."""
+    return value.name if name == "color" and value is not None else value
+
+
 def _fixed(name: str) -> property:
     def refuse(_: Any, value: Any) -> None:
         raise cannot_change(name)
 
-    return property(lambda widget: getattr(widget._worker.run.requested, name), refuse)
+    return property(lambda widget: getattr(widget._state.source.requested, name), refuse)
 
 
-#: A base class with one attribute for each field of Parameters.
-ParameterAttributes: Any = type(
-    "ParameterAttributes",
+#: A base class with an attribute for each parameter and each field of the view.
+Attributes: Any = type(
+    "Attributes",
     (traitlets.HasTraits,),
-    {name: _Live().tag(live=True) if name in LIVE else _fixed(name) for name in NAMES},
+    {name: _fixed(name) for name in NAMES}
+    | {name: _Attribute() for name in (*ASSIGNABLE, "status", "iteration")},
 )
+
+
+class Announcer:
+    """Tells observers of each new value, once and in order, and never on the worker's thread.
+
+    What a caller changes is told on the caller's thread, before the call returns. What the run changes is
+    told on a thread that lives while there is news, so an observer may take its time and call anything.
+    """
+
+    def __init__(self, widget: Any) -> None:
+        self._widget, self._known = widget, widget._values()
+        self._news: deque[list[Any]] = deque()  # name, old, new
+        self._callers = 0
+        self._thread: threading.Thread | None = None
+        self._lock = threading.Lock()
+
+    @contextlib.contextmanager
+    def assigning(self, assigned: str | None) -> Iterator[None]:
+        """An observer of the `assigned` name raises to the caller."""
+        with self._lock:
+            self._callers += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._callers -= 1
+                self._note()
+                news, self._news = self._news, deque()
+            with contextlib.ExitStack() as telling:  # which tells the rest also if one raises
+                for change in reversed(news):
+                    telling.callback(self._tell, change, raises=change[0] == assigned)
+
+    def now(self, *_: Any) -> None:
+        if not self._callers:  # who will tell all
+            with self.assigning(None):
+                pass
+
+    def later(self, *_: Any) -> None:
+        with self._lock:
+            self._note()
+            if self._news and not (self._thread or self._callers):
+                self._thread = threading.Thread(target=self._work, name="tsnewidget-observers", daemon=True)
+                self._thread.start()
+
+    def wait(self, timeout: float | None) -> None:
+        if (thread := self._thread) and thread is not threading.current_thread():
+            thread.join(timeout)
+
+    def _note(self) -> None:
+        old, self._known = self._known, self._widget._values()
+        observed = self._widget._trait_notifiers
+        for name, new in self._known.items():
+            if (name in observed or traitlets.All in observed) and not same(old[name], new):
+                if name == "iteration" and self._news and self._news[-1][0] == name:
+                    self._news[-1][2] = new  # a slow observer hears the latest
+                else:
+                    self._news.append([name, _public(name, old[name]), _public(name, new)])
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if self._callers or not self._news:
+                    self._thread = None
+                    return
+                change = self._news.popleft()
+            self._tell(change, raises=False)
+
+    def _tell(self, change: list[Any], raises: bool) -> None:
+        try:
+            self._widget._notify_trait(*change)
+        except Exception:
+            if raises:
+                raise
+            self._widget.log.exception("An observer of %s failed.", change[0])

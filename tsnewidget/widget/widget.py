@@ -1,52 +1,305 @@
-"""TSNEWidget: the live map, with every feature mixed in."""
+"""TSNEWidget: the public calls and attributes. A MapState holds the values, and features do the work."""
 
-from tsnewidget.widget.accuracy import Accuracy
-from tsnewidget.widget.added_points import AddedPoints
-from tsnewidget.widget.coloring import Coloring
-from tsnewidget.widget.exploring.contrast import Contrast
-from tsnewidget.widget.exploring.descriptions import Descriptions
-from tsnewidget.widget.exploring.measuring import Measuring
-from tsnewidget.widget.exploring.pin import Pin
-from tsnewidget.widget.exploring.selection import Selection
-from tsnewidget.widget.exploring.submap import Submap
-from tsnewidget.widget.hosting.still import Still
-from tsnewidget.widget.judging import Judging
-from tsnewidget.widget.live_map import LiveMap
-from tsnewidget.widget.replay import Replay
-from tsnewidget.widget.sharing.sharing import Sharing
-from tsnewidget.widget.teaching.overlay import Overlay
-from tsnewidget.widget.teaching.playground import Playground
-from tsnewidget.widget.views import Views
+import os
+import time
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import traitlets
+
+from tsnewidget.engine.optimizer.accuracy import GradientError
+from tsnewidget.engine.quality import Quality
+from tsnewidget.parameters import LIVE, NAMES, PAPER, Parameters
+from tsnewidget.rules import Number
+from tsnewidget.state import MapState
+from tsnewidget.state.events import Event
+from tsnewidget.state.source import MOMENT
+from tsnewidget.suggestions import refuse_unknown
+from tsnewidget.widget.attributes import (
+    ASSIGNABLE,
+    CONTROLLED,
+    Announcer,
+    Attributes,
+    cannot_change,
+    labels_of,
+    pop_settings,
+    takes_keywords,
+)
+from tsnewidget.widget.comm.figure import figure_json, new_figure
+from tsnewidget.widget.comm.store import StoreWidget
+from tsnewidget.widget.comm.transport import Transport, request
+from tsnewidget.widget.features.features import Features
+from tsnewidget.widget.features.page import page
+from tsnewidget.widget.features.playground import CHOICES, NO_DATA, Playground, refuse_choice
+from tsnewidget.widget.notebook.static_preview import StaticPreview
+
+#: While `_edition` is this, the views' values are a mix of the old state's and the new one's.
+_BETWEEN_EDITIONS = -1
 
 
-class TSNEWidget(
-    Accuracy,
-    Playground,
-    Overlay,
-    AddedPoints,
-    Still,
-    Sharing,
-    Judging,
-    Replay,
-    Views,
-    Submap,
-    Measuring,
-    Contrast,
-    Descriptions,
-    Pin,
-    Selection,
-    Coloring,
-    LiveMap,
-):
+@takes_keywords(playground=True)
+class TSNEWidget(StoreWidget, Attributes):
     """Watch a t-SNE map of `X` form, and steer it. The call returns at once; the run goes on in a thread.
 
-    >>> w = TSNEWidget(X, color=labels)
+    >>> w = TSNEWidget(X, labels)
     >>> w.perplexity = 50      # same as moving the slider
     >>> w.wait().embedding     # (n, 2) float32, in the order of X
 
-    `color`, `hover` and `images` give one value for each row, or name columns of `X`. `view`, `speed` and
-    `redraw_every` set how the run is shown, and `autostart=False` holds it at the starting layout. Every
-    other keyword is a parameter of the run, as for `TSNE`. docs/widget.md describes them.
-
-    With no `X` it opens a playground of small data sets whose true shape is known.
+    `X` is an array, a sparse matrix, a data frame or an AnnData. `y` is the same as `color`, and plays no
+    part in the map. With no `X` it opens a playground of small data sets whose true shape is known.
     """
+
+    #: Views are mounted anew when this changes.
+    _edition = traitlets.Int().tag(sync=True)
+
+    def __init__(
+        self,
+        X: Any = NO_DATA,
+        y: Any = None,
+        *,
+        color: Any = None,
+        hover: Any = None,
+        images: Any = None,
+        autostart: bool = True,
+        **keywords: Any,
+    ) -> None:
+        labels = labels_of(y, color, hover, images)
+        chosen = {name: value for name in CHOICES if (value := keywords.pop(name, None)) is not None}
+        settings, parameters = pop_settings(keywords), Parameters(**keywords)
+        if X is NO_DATA:
+            playground = Playground(chosen, parameters, self._replace)
+            state = playground.first_state(labels)
+        else:
+            for name in chosen:
+                refuse_choice(name)
+            playground, state = None, MapState.read(X, parameters, **labels)
+        state.update(**settings)
+        self._set_up(state, autostart, playground)
+
+    @classmethod
+    @takes_keywords(**PAPER)
+    def paper(
+        cls,
+        X: Any,
+        y: Any = None,
+        *,
+        color: Any = None,
+        hover: Any = None,
+        images: Any = None,
+        autostart: bool = True,
+        **changes: Any,
+    ) -> Self:
+        """A widget with the settings of van der Maaten (2014), which are this signature's defaults."""
+        return cls(X, y, color=color, hover=hover, images=images, autostart=autostart, **(PAPER | changes))
+
+    # Running
+
+    def start(self) -> Self:
+        """Run, or carry on after a pause."""
+        self._state.source.play()
+        return self
+
+    def pause(self) -> Self:
+        self._state.source.pause()
+        return self
+
+    def step(self, n: int = 1) -> Self:
+        """Pause after `n` more iterations."""
+        self._state.source.step(Number(1, whole=True)("n", n))
+        return self
+
+    def restart(self) -> Self:
+        """Run from the start with the values last set: the map of a fresh call with those values."""
+        self._state.source.restart()
+        return self
+
+    def wait(self, timeout: float | None = None) -> Self:
+        """Block until the work asked for so far is done, at full speed, and raise what the run raised.
+
+        After `timeout` seconds it raises TimeoutError. That, like an interrupt, leaves the run going.
+        """
+        began = time.monotonic()
+        # Observers hear of that work, and may ask for more.
+        for waited in (self._state.source, self._announcer, self._state.source):
+            waited.wait(timeout and max(0, round(timeout + began - time.monotonic(), 3)))
+        return self
+
+    def close(self) -> None:
+        """Stop the run for good and remove the widget from the page. `embedding` stays readable."""
+        if self.comm is not None:  # a refused call is closed too, when it is collected
+            self._features.close(MOMENT)
+            self._closed()
+            super().close()
+            self._preview.refresh()
+            self._announcer.now()
+
+    # Results
+
+    @property
+    def embedding(self) -> np.ndarray:
+        """A copy of the map as it stands: (rows, n_components) float32, in the order of X."""
+        return self._state.source.current().layout.copy()
+
+    @property
+    def kl_divergence(self) -> float | None:
+        """Accurate at rest, an estimate while running, and None at the start."""
+        return self._state.source.curve.latest
+
+    @property
+    def gradient_error(self) -> GradientError | None:
+        """The gradient's latest measured error against exact sums, on a sample; None at the start."""
+        return self._features.error_monitor.latest
+
+    def quality(self) -> Quality:
+        """Score the map as it stands: `neighbors_kept`, `global_structure` and `kept_by_row`."""
+        return self._features.scoring.quality()
+
+    def to_frame(self) -> Any:
+        """The coordinates and `selected`, beside the caller's labels.
+
+        The frame is of the caller's kind (pandas for an array) and has its index.
+        """
+        self._features.coloring.refresh()
+        return self._state.to_frame()
+
+    def to_code(self) -> str:
+        """Python that takes `X` and sets `Y` to the very map that stands now, live changes included."""
+        return self._features.sharing.code()
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        """Write the map as it stands to one file, which needs neither Python nor a network."""
+        Path(path).write_bytes(page(self._features.sharing.content()))
+
+    # More rows, and fewer
+
+    def add_points(self, X: Any) -> np.ndarray:
+        """Place new rows in the map as it stands, show them as diamonds, and return their positions.
+
+        They do not move the map. If the run moves it, they are placed anew when it comes to rest.
+        """
+        return self._state.added.add(X).result()
+
+    def clear_points(self) -> Self:
+        """Remove all that `add_points` has added."""
+        self._state.added.clear().result()
+        return self
+
+    @property
+    def added_embedding(self) -> np.ndarray:
+        """Where the added rows were last placed: (rows, n_components) float32, in the order of adding."""
+        return self._state.added.positions
+
+    def embed_selection(self) -> "TSNEWidget":
+        """Map the selected rows alone, and show that map in this one's place until it is closed.
+
+        It returns the new widget, which is also `submap`. This one keeps its run and its `embedding`.
+        """
+        return self._features.submap.enter()
+
+    @property
+    def submap(self) -> "TSNEWidget | None":
+        """The widget that maps the selection alone, while it is shown in this one's place."""
+        return self._features.submap.widget
+
+    # Attributes
+
+    def _values(self) -> dict[str, Any]:
+        state, source = self._state, self._state.source
+        chosen = self._own_playground.choice._asdict() if self._own_playground else dict.fromkeys(CHOICES)
+        progress = {"iteration": source.report.iteration, "status": source.status}
+        return source.values | vars(state.view) | {"color": state.color} | chosen | progress
+
+    def _write(self, name: str, value: Any) -> None:
+        if name in LIVE:
+            self._state.source.change({name: value})
+        elif name in CHOICES:
+            self._own_playground.choose(name, value) if self._own_playground else refuse_choice(name)
+        elif name == "color":
+            self._features.coloring.choose(value)
+        else:
+            self._state.update(**{name: value})
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """A mistyped name would otherwise be taken in silence, and steer nothing."""
+        is_new = not (name.startswith("_") or name in vars(self) or hasattr(type(self), name))
+        if is_new and name in ("hover", "images"):
+            raise cannot_change(name)
+        if is_new and self.comm is not None:
+            try:
+                refuse_unknown([name], dict.fromkeys([*NAMES, *ASSIGNABLE]))
+            except TypeError as refusal:
+                raise AttributeError(*refusal.args) from None
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return f"<TSNEWidget: {self._state.n_rows:,} rows, {self.status} at iteration {self.iteration:,}>"
+
+    @request
+    def _command(self, name: str) -> None:
+        {"start": self.start, "pause": self.pause, "step": self.step, "restart": self.restart}[name]()
+
+    @request
+    def _assign(self, name: str, value: Any) -> dict[str, Any]:
+        refuse_unknown([name], CONTROLLED)
+        setattr(self, name, value)
+        return self._features.publisher.summary()
+
+    # Showing a state
+
+    @staticmethod
+    def _of(state: MapState, autostart: bool = True) -> "TSNEWidget":
+        widget = TSNEWidget.__new__(TSNEWidget)
+        widget._set_up(state, autostart)
+        return widget
+
+    def _set_up(self, state: MapState, autostart: bool, playground: Playground | None = None) -> None:
+        #: The Bokeh figure. Style it before the widget is shown.
+        self.figure = new_figure()
+        # These outlast any one state, for whatever is linked to this widget.
+        self._replaced, self._updated, self._closed = Event(), Event(), Event()
+        self._own_playground, self._transport = playground, Transport(self)
+        self._preview = StaticPreview(lambda: self._features.picture())
+        self._state = state
+        self._announcer = Announcer(self)
+        self._open(self._attach(state).store)
+        (state.source.play if autostart else state.source.pause)()
+
+    def _replace(self, state: MapState) -> Features:
+        """Show another state in place. Every view is mounted anew."""
+        self._state.source.check_open()
+        edition, self._edition = self._edition, _BETWEEN_EDITIONS
+        try:
+            self._features.close(patience=0)
+            self._use(self._attach(state).store)
+        finally:
+            self._edition = edition + 1
+        self._replaced()
+        state.source.play()
+        return self._features
+
+    def _attach(self, state: MapState) -> Features:
+        features = Features(state, self._transport, self.figure, self._replace, self._of)
+        self._state, self._features = state, features
+        self._transport.serve([self, self._own_playground, *vars(features).values()])
+        features.store.put("still_name", self._preview.name)
+        features.store.put("playground", self._own_playground and self._own_playground.offer(state))
+        features.publisher.saved.connect(self._preview.refresh)
+        state.on_change("color", self._preview.refresh)
+        state.updated.connect(self._updated)
+        events = state.source.events
+        for event in (state.updated, events.ordered):
+            event.connect(self._announcer.now)
+        for event in (events.stepped, events.progressed, events.settled):
+            event.connect(self._announcer.later)
+        return features
+
+    def _about_to_show(self) -> None:
+        self._store.put("figure", figure_json(self.figure))
+        self._transport.expect_view()
+
+    def _release(self) -> None:
+        """The cell that made the widget is running again."""
+        if not self._state.source.closed:
+            self._state.source.pause()
+        self._features.submap.release()

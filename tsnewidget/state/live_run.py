@@ -1,0 +1,344 @@
+"""The source that is a run: a worker thread drives it, and no other thread touches it."""
+
+import dataclasses
+import functools
+import math
+import threading
+import time
+import weakref
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
+
+from tsnewidget.engine.run import Run
+from tsnewidget.parameters import checked_changes
+from tsnewidget.state.history import Curve, Rate
+from tsnewidget.state.snapshot import Report, Snapshot
+from tsnewidget.state.source import MOMENT, Result, Source, Step
+
+#: The run is looked at about this often, if its iterations are quick enough.
+_TURNS_PER_SECOND = 50
+
+
+class _Abandoned(Exception):
+    """Leaves a slow stage whose result is no longer wanted."""
+
+
+class LiveRun(Source):
+    """Its thread lives only while there is work, so a run at rest costs nothing and can be collected."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.stage = ("starting", 0)
+        self._run = run
+        self._lock = threading.Condition()
+        self._thread: threading.Thread | None = None
+        self._jobs: deque[Callable[[], None]] = deque()
+        self._futures: weakref.WeakSet[Future[Any]] = weakref.WeakSet()
+        self._unapplied: deque[dict[str, Any]] = deque()
+        self._playing = self._abandon = self._advancing = self._settled = False
+        self._ran_to_end = False  # unlike a paused run, whose end was moved to where it stands
+        self._steps_owed = self._waiters = 0
+        self._orders = 0  # counts the calls that make a step or a rest under way out of date
+        self._last_turn = (0.0, 0)  # when it began, and its iterations
+        self._unmeasured: float | None = None  # the perplexity of steps whose KL is only estimated
+        _runs.add(self)
+
+    # From any thread
+
+    def play(self) -> None:
+        self._order(playing=True)
+
+    def pause(self) -> None:
+        self._ran_to_end &= self.report.finished
+        self._order(playing=False, abandon=True)
+
+    def step(self, count: int) -> None:
+        with self._lock:
+            self.check_open()
+            self._orders += self._playing
+            self._playing = self._settled = False
+            self._steps_owed += count
+            self._wake()
+        self.events.ordered()
+
+    def restart(self) -> None:
+        self._order(playing=True, steer=(self._restart, {}))
+
+    def change(self, changes: dict[str, Any]) -> None:
+        """Raises at once if the run would refuse."""
+        self._run.check(**changes)  # like `interrupt`, it is meant for other threads
+        changes, perplexity = checked_changes(changes), self.report.settings.perplexity
+        self._order(
+            playing=True if self.report.finished and self._ran_to_end else None,
+            steer=(lambda: self._run.change(**changes), changes),
+            abandon=changes.get("perplexity", perplexity) != perplexity,
+        )
+
+    def submit(self, job: Callable[[Run], Result]) -> "Future[Result]":
+        future: Future[Result] = Future()
+
+        def work() -> None:
+            if future.running() or future.set_running_or_notify_cancel():
+                try:
+                    self.check_open()
+                    future.set_result(job(self._run))
+                except _Abandoned:  # the order that cut it short goes first
+                    self._jobs.append(work)
+                except Exception as error:
+                    future.set_exception(error)
+
+        with self._lock:
+            self.check_open()
+            self._jobs.append(work)
+            self._futures.add(future)
+            self._wake()
+        return future
+
+    def wait(self, timeout: float | None = None) -> None:
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        with self._lock:
+            self._waiters += 1
+            try:
+                while self._thread and not self.closed:
+                    if (left := deadline - time.monotonic()) <= 0:
+                        raise TimeoutError(f"After {timeout} s it is at iteration {self.report.iteration}.")
+                    self._lock.wait(min(left, 0.1))  # in slices, or Windows would not hear an interrupt
+            finally:
+                self._waiters -= 1
+        super().wait()
+
+    def current(self) -> Snapshot:
+        """Waits for the starting layout, but not for a slow stage."""
+        if threading.current_thread() is self._thread:
+            return self._look()
+        with self._lock:
+            while self.snapshot is None and self._thread:
+                self._lock.wait(0.1)
+            if self._thread and not (self.stage or self.closed):
+                look = self.submit(lambda _: self._look())
+                self._lock.wait_for(lambda: look.done() or self.stage or self.closed, MOMENT)
+        return super().current()
+
+    def close(self, patience: float = MOMENT) -> None:
+        with self._lock:
+            super().close()
+            thread = self._thread
+            self._lock.notify_all()
+        self._run.interrupt()
+        for future in list(self._futures):
+            future.cancel()
+        # numba cannot be stopped within a function. It does no harm meanwhile, and its result is kept.
+        if thread and thread is not threading.current_thread() and (self.stage or [""])[0] != "compiling":
+            thread.join(patience)
+
+    @property
+    def unapplied(self) -> list[dict[str, Any]]:
+        with self._lock:
+            return list(self._unapplied)
+
+    @property
+    def at_rest(self) -> bool:
+        return (self._settled and not self.stage) or self.closed
+
+    @property
+    def status(self) -> str:
+        with self._lock:
+            if self.error:
+                return "failed"
+            if self.report.finished and (self._settled or self.closed):
+                return "finished"
+            if self.closed or not (self._playing or self._steps_owed):
+                return "paused"
+            return "preparing" if self.stage else "running"
+
+    def _order(
+        self,
+        *,
+        playing: bool | None = None,
+        steer: tuple[Callable[[], None], dict[str, Any]] | None = None,
+        abandon: bool = False,
+    ) -> None:
+        """Ask for something, and give the worker a moment, so that the caller's next line sees it done."""
+        with self._lock:
+            self.check_open()
+            if playing is not None:
+                self._playing, self._steps_owed = playing, 0
+                self._orders += 1
+            if steer:
+                self._unapplied.append(steer[1])
+                self._jobs.append(functools.partial(self._apply, steer[0]))
+            self._abandon |= abandon
+            self._settled = False
+            self._wake()
+            if self._advancing and (steer or not playing):
+                self._run.interrupt()
+            if threading.current_thread() is not self._thread:
+                halting = playing is False
+                self._lock.wait_for(
+                    lambda: self.stage or not (self._unapplied or (halting and self._advancing)), MOMENT
+                )
+        self.events.ordered()
+
+    def _wake(self) -> None:
+        if self._thread is None:
+            self._thread = threading.Thread(target=self._work, name="tsnewidget-worker", daemon=True)
+            self._thread.start()
+        self._lock.notify_all()
+
+    # On the worker's thread
+
+    def progress(self, stage: str, fraction: float) -> None:
+        """It shows the stage, and lets a pause or a close end it."""
+        if self.closed or (self._abandon and self.snapshot):
+            raise _Abandoned
+        with self._lock:
+            self.stage = (stage, fraction)
+            self._lock.notify_all()
+        self.rate.reset()
+        self.events.progressed()
+
+    def _look(self) -> Snapshot:
+        """Bring the snapshot up to date."""
+        run = self._run
+        if self.snapshot is None or self.snapshot.iteration != run.iteration:
+            self.snapshot = Snapshot(run.iteration, run.layout(), run.replay())
+        return self.snapshot
+
+    def _work(self) -> None:
+        while task := self._next_task():
+            try:
+                task()
+            except _Abandoned:
+                pass
+            except Exception as error:
+                # Settling shows the error; if settling is what failed, to try again would never end.
+                self._settled, self.error = self.error is not None, self.error or error
+        if self.closed and self.snapshot and not self.error:
+            self._look()
+
+    def _next_task(self) -> Callable[[], None] | None:
+        with self._lock:
+            self._abandon = self._advancing = False
+            self._lock.notify_all()
+            if self.snapshot is None and not (self.error or self.closed):
+                return self._start
+            if self._jobs:  # also once closed, so that each caller gets an answer
+                return self._jobs.popleft()
+            if not self.closed:
+                if (self._playing or self._steps_owed) and not (self._run.finished or self.error):
+                    self._advancing = True
+                    return functools.partial(self._advance, self._steps_owed, self._orders)
+                if not self._settled or self.stage:  # a job may have shown a stage
+                    return functools.partial(self._settle, self._orders)
+            self._thread = None
+            return None
+
+    def _start(self) -> None:
+        self._run.start(self.progress)
+        self.report = Report.of(self._run)
+        self._look()
+        self.events.stepped(self._run, Step())
+        self.events.settled()
+
+    def _apply(self, steer: Callable[[], None]) -> None:
+        try:
+            steer()
+            if self.snapshot:  # now, since a slow stage may follow
+                self.snapshot = dataclasses.replace(self._look(), parameters=self._run.replay())
+        finally:
+            with self._lock:
+                self.report = Report.of(self._run)
+                self._unapplied.popleft()
+
+    def _restart(self) -> None:
+        self._run.restart()
+        self.report, self._ran_to_end = Report.of(self._run), False
+        self.error = self._unmeasured = None
+        self.curve, self.rate = Curve(), Rate()
+        if self.snapshot:
+            self._look()
+            self.events.stepped(self._run, Step())
+
+    def _advance(self, steps_owed: int, orders: int) -> None:
+        run = self._run
+        run.prepare(self.progress)
+        pace = self.pace()
+        speed = math.inf if steps_owed or self._waiters else pace.speed
+
+        def overtaken() -> bool:
+            return bool(self._unapplied or self.closed or orders != self._orders)
+
+        with self._lock:
+            self.stage = None
+            began, taken = self._last_turn
+            early = began + taken / speed - time.monotonic() if speed else math.inf
+            if early > 0:
+                self._lock.wait_for(lambda: overtaken() or self._jobs, min(early, 0.05))
+            if overtaken():
+                return
+        if early > 0:
+            return self.events.progressed()
+
+        strides = [stride for stride in (self.curve.spacing, pace.stride) if stride > 1]
+        to_next_stop = min(stride - run.iteration % stride for stride in strides)
+        in_a_turn = min(speed, self.rate.value or math.inf) / _TURNS_PER_SECOND
+        steered = run.iteration in run.changes
+        steps = 1 if steered else math.ceil(min(to_next_stop, steps_owed or math.inf, in_a_turn))
+        began, before = time.monotonic(), self.report
+        if not (taken := run.advance(steps, self.progress)):
+            return
+        step = Step(before.settings, taken, time.monotonic() - began, steered)
+        with self._lock:
+            self.report, self._ran_to_end = Report.of(run), run.finished
+            if steps_owed and orders == self._orders:
+                self._steps_owed -= taken
+        self._last_turn, self._unmeasured = (began, taken), before.settings.perplexity
+        self._record(before)
+        self.events.stepped(run, step)
+        if steered and not (steps_owed or self._waiters):
+            with self._lock:
+                self._lock.wait_for(lambda: overtaken() or self._jobs, pace.hush)
+
+    def _record(self, before: Report) -> None:
+        iteration = self._run.iteration
+        self.rate.mark(iteration)
+        if before.iteration < before.values["early_exaggeration_iter"]:
+            self.curve.add_early(before.iteration, iteration)
+        if iteration % self.curve.spacing == 0 and (estimate := self._run.estimate_divergence()) is not None:
+            self.curve.add(iteration, estimate)
+
+    def _settle(self, orders: int) -> None:
+        """Come to rest: show the last map, and replace the estimate of its KL with the real figure."""
+        run = self._run
+        self.rate.reset()
+        if not self.error:
+            self._look()
+            # A pause must not set off the neighbour search for a perplexity that no step has used.
+            if self._unmeasured and (run.finished or self._unmeasured == run.perplexity):
+                self.events.progressed()
+                self.curve.add(run.iteration, run.divergence(self.progress))
+                self._unmeasured = None
+            self.events.resting(run)
+        with self._lock:
+            self.stage = None
+            if run.finished and not self._unapplied:
+                self._steps_owed = 0
+            self._settled = orders == self._orders and not (
+                self._unapplied or (self._steps_owed and not self.error)
+            )
+        self.events.settled()
+
+
+_runs: "weakref.WeakSet[LiveRun]" = weakref.WeakSet()
+
+
+def _close_all() -> None:
+    for patience in (0, MOMENT / 2):
+        for run in list(_runs):
+            run.close(patience)
+
+
+# `atexit` comes too late: by then Python has waited for the engine's pool to finish a whole stage.
+threading._register_atexit(_close_all)  # type: ignore[attr-defined]

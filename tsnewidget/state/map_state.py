@@ -1,0 +1,217 @@
+"""The one owner of what a map shows. New data means a new one, so an old thread sees only old objects."""
+
+import dataclasses
+import math
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tsnewidget.engine.blocks import strided_rows
+from tsnewidget.engine.run import Run
+from tsnewidget.inputs import Column, Input, Table, read
+from tsnewidget.inputs.labels import color_column, selected_rows
+from tsnewidget.inputs.table import listed
+from tsnewidget.parameters import Parameters
+from tsnewidget.state.added_points import AddedPoints
+from tsnewidget.state.columns import Columns, same_values
+from tsnewidget.state.events import Event
+from tsnewidget.state.live_run import LiveRun
+from tsnewidget.state.source import Source
+from tsnewidget.state.view_state import SETTINGS, ViewState, row_number
+
+#: Smaller maps would be over too soon to see, so they are paced while someone watches.
+_PACED_BELOW_ROWS, _PACE = 20_000, 200
+#: Strokes can be read at a size at which a photograph cannot.
+_INK_SIZE = 20.0
+
+
+class Origin(NamedTuple):
+    """How the mapped rows lie in the caller's X."""
+
+    #: That of all of X.
+    table: Table
+    chose_features: bool
+    #: None if all are mapped.
+    rows: np.ndarray | None = None
+
+
+class Transient(NamedTuple):
+    """A colouring that is not to stay among the columns."""
+
+    column: Column
+
+
+class MapState:
+    """Any thread may read it, and any but the worker's may update it."""
+
+    def __init__(self, given: Input, source: Source) -> None:
+        self.table, self.source = given.table, source
+        self.columns = Columns(given.table)
+        self.added = AddedPoints(given.reader, source)
+        self.origin = Origin(given.table, source.requested.features is not None)
+        self.has_ink = _is_ink(given.table.images)
+        self.default_view = ViewState(
+            speed=_PACE if self.n_rows < _PACED_BELOW_ROWS else math.inf,
+            image_size=_INK_SIZE if self.has_ink else ViewState.image_size,
+        )
+        color = given.table.color
+        self.view = dataclasses.replace(self.default_view, color=None if color is None else color.name)
+        #: The column that `view.color` names.
+        self.color = color
+        #: (names) These fields of the view have changed, or "columns" have. No other update can come between,
+        #: so its listeners must not wait for anything.
+        self.changed = Event()
+        #: (names) The same once the update is over, for listeners that may do anything.
+        self.updated = Event()
+        self._lock = threading.RLock()
+
+    @classmethod
+    def read(cls, X: Any, parameters: Parameters, **labels: Any) -> "MapState":
+        """With a run that has yet to be played or paused. `labels` are `color`, `hover` and `images`."""
+        given = read(X, parameters, **labels)
+        return cls(given, LiveRun(Run(given.data, parameters)))
+
+    @property
+    def n_rows(self) -> int:
+        return self.table.n_rows
+
+    @property
+    def selected(self) -> np.ndarray:
+        """True for each selected row."""
+        mask = np.zeros(self.n_rows, bool)
+        mask[self.view.selection] = True
+        return mask
+
+    def on_change(self, name: str, listener: Callable[[], None]) -> None:
+        """Listen to `changed` for one name."""
+        self.changed.connect(lambda names: listener() if name in names else None)
+
+    def update(self, **changes: Any) -> None:
+        """Change fields of the view: all of them, or none if one is refused.
+
+        `color` also takes a value for each row, which adds a column or replaces that of the same name.
+        """
+        with self._lock:
+            columns, color = self.columns, self.color
+            if "color" in changes:
+                columns, color = self._colored_by(changes["color"])
+            view = self._checked(changes | {"color": None if color is None else color.name}, color)
+            differences = view.differences(self.view)
+            names, view = set(differences), dataclasses.replace(self.view, **differences)
+            names |= {"color"} if color is not self.color else set()
+            names |= {"columns"} if columns.given != self.columns.given else set()
+            self.columns, self.color, self.view = columns, color, view
+            if not names:
+                return
+            self.changed(names)
+        self.updated(names)
+
+    def _colored_by(self, given: Any) -> tuple[Columns, Column | None]:
+        if isinstance(given, Transient):
+            return self.columns.with_transient(given.column), given.column
+        if len(names := self._names_in(given)) == 1:
+            if names[0] == self.view.color:
+                return self.columns, self.color
+            column = self.columns[names[0]]
+            return self.columns.with_transient(None if column.name in self.columns.given else column), column
+        if (assigned := color_column(self.table, given)) is None:
+            return self.columns.with_transient(None), None
+        return self.columns.with_column(assigned), assigned
+
+    def _names_in(self, given: Any) -> list[str]:
+        """The columns that `given` names, if it is a name."""
+        if isinstance(given, str) and given in self.columns.names:
+            return [given]
+        is_name = np.isscalar(given) or (isinstance(given, tuple) and len(given) != self.n_rows)
+        return self.table.named(given) if is_name else []
+
+    def _checked(self, changes: dict[str, Any], color: Column | None) -> ViewState:
+        """What cannot be shown is refused if it is asked for now, and otherwise gives way."""
+        rules = {name: SETTINGS[name].metadata["rule"] for name in changes if name in SETTINGS}
+        new = changes | {name: rule(name, changes[name]) for name, rule in rules.items() if rule}
+        if "selection" in changes:
+            new["selection"] = selected_rows(self.table, changes["selection"])
+        if "pinned" in changes:
+            new["pinned"] = row_number(changes["pinned"], self.n_rows)
+        if changes.get("density_class") is not None:
+            new["density_class"] = str(changes["density_class"])
+        view = dataclasses.replace(self.view, **new)
+        for name, reason in self._lacks(view, color).items():
+            if name in changes:
+                raise ValueError(reason)
+            view = dataclasses.replace(view, **{name: getattr(self.default_view, name)})
+        return view
+
+    def _lacks(self, view: ViewState, color: Column | None) -> dict[str, str]:
+        """The fields that cannot be shown, and why."""
+        classes, lacks = [] if color is None else color.categories or [], {}
+        if view.view == "class_density" and not classes:
+            lacks["view"] = "view='class_density' needs classes. Pass labels as color=."
+        if view.view == "images" and self.table.images is None:
+            lacks["view"] = "view='images' needs a picture for each row. Pass them as images=."
+        if view.density_class is not None and view.density_class not in classes:
+            lacks["density_class"] = (
+                f"density_class={view.density_class!r} is not among the classes of color=, "
+                f"which are: {listed(classes)}."
+            )
+        if view.explain and (axes := self.source.report.requested.n_components) != 2:
+            lacks["explain"] = f"explain needs a flat map, but n_components={axes}. Use 2."
+        return lacks
+
+    def adopt_view(self, other: "MapState", *left_out: str) -> None:
+        """Take what was chosen for the other's view, as far as it can be shown here."""
+        chosen: dict[str, Any] = other.view.differences(other.default_view) | {"color": other.view.color}
+        if other.view.color not in (None, *self.columns.names):
+            chosen["color"] = None
+        for name in left_out:
+            chosen.pop(name, None)
+        color = chosen.pop("color", self.view.color)
+        self.view = dataclasses.replace(self.view, color=None, **chosen)
+        self.update(color=color)
+
+    def remeasured(self, parameters: Parameters) -> "MapState":
+        """The same rows, columns and view, with other distances."""
+        state = MapState.read(self.table.source, parameters, **self.table.labels())
+        if self.origin.rows is None:
+            state.columns = self.columns.on(state.table)
+        else:
+            state.columns, state.origin = self.columns.with_transient(None), self.origin
+        state.adopt_view(self)
+        return state
+
+    def subset(self, rows: np.ndarray, parameters: Parameters) -> "MapState":
+        """Some of the rows, to be mapped alone."""
+        table = self.table
+        if parameters.metric == "precomputed" and not table.representations:
+            X, features = table.matrix[rows][:, rows], None
+        else:
+            X, features = table.take(rows), table.features
+        state = MapState.read(X, dataclasses.replace(parameters, features=features), **table.labels(rows))
+        state.columns = self.columns.take(rows)
+        state.origin = self.origin._replace(rows=rows if self.origin.rows is None else self.origin.rows[rows])
+        state.adopt_view(self, "selection", "pinned")
+        return state
+
+    def to_frame(self) -> Any:
+        """The coordinates and `selected`, beside the caller's labels, in the caller's kind of frame."""
+        axes, table, color = self.source.current().layout.T, self.table, self.color
+        names = "xyz"[: len(axes)] if len(axes) <= 3 else [f"x{n + 1}" for n in range(len(axes))]
+        shown = self.columns.given | ({} if color is None else {color.name: color})
+        # The table's own keep their types.
+        own = set(table.other_names)
+        labels = [
+            column
+            for name, column in shown.items()
+            if not (name in own and same_values(column, table.column(name)))
+        ]
+        return table.frame(dict(zip(names, axes.copy(), strict=True)) | {"selected": self.selected}, labels)
+
+
+def _is_ink(images: np.ndarray | None) -> bool:
+    """Whether they are grey strokes on a blank ground, which look best in their class's colour."""
+    if images is None or images.ndim != 3:
+        return False
+    sample = images[strided_rows(len(images), 100)]
+    return bool(np.median(np.concatenate([sample[:, [0, -1]].ravel(), sample[:, :, [0, -1]].ravel()])) == 0)

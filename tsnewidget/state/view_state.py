@@ -1,0 +1,82 @@
+"""How a map is shown, as plain values that can be saved."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from tsnewidget.rules import Choice, Number
+
+VIEWS = ("scatter", "density", "class_density", "images")
+EXPLAINED_PARTS = ("neighbors", "tree", "forces")
+REPLAY_MEGABYTES = 64
+
+
+def _setting(default: Any, help: str, rule: Callable[[str, Any], Any] | None = None) -> Any:
+    """Those with no `rule` depend on the data, and MapState checks them."""
+    return dataclasses.field(default=default, metadata={"help": help, "rule": rule})
+
+
+def _parts(name: str, given: Any) -> list[str]:
+    if isinstance(given, bool | np.bool_):
+        given = EXPLAINED_PARTS * bool(given)
+    asked = [given] if isinstance(given, str) else given
+    if not (isinstance(asked, list | tuple) and all(part in EXPLAINED_PARTS for part in asked)):
+        parts = ", ".join(map(repr, EXPLAINED_PARTS))
+        raise ValueError(f"{name}={given!r} must be True, False, or any of {parts}.")
+    return [part for part in EXPLAINED_PARTS if part in asked]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class ViewState:
+    """None of it changes the map."""
+
+    #: The name of the column that colours the points.
+    color: str | None = None
+    #: The selected rows' numbers: sorted, distinct and read-only.
+    selection: np.ndarray = dataclasses.field(default_factory=lambda: np.broadcast_to(0, 0))
+    view: str = _setting("scatter", "Or 'density', 'class_density' or 'images'.", Choice(VIEWS))
+    pinned: int | None = _setting(None, "The number of the row whose nearest neighbours are shown.")
+    class_names: bool = _setting(False, "Write the classes' names on the map.", Choice((False, True)))
+    bandwidth: float = _setting(
+        1.0, "The width of the density's Gaussian, as a multiple of the automatic one.", Number(0.01, 100)
+    )
+    density_class: str | None = _setting(None, "The label whose density is shown; None blends them all.")
+    image_size: float = _setting(
+        40.0, "The longer side of a picture, in CSS pixels. Strokes start at 20.", Number(4, 256)
+    )
+    explain: Any = _setting(  # noqa: RUF009
+        (), "Show how the force on one point comes about: True, or 'neighbors', 'tree' or 'forces'.", _parts
+    )
+    speed: float = _setting(
+        math.inf, "The most iterations a second while someone watches; 200 below 20,000 rows.", Number(0.1)
+    )
+    redraw_every: int = _setting(1, "Draw only at multiples of this many iterations.", Number(1, whole=True))
+    replay_megabytes: float = _setting(REPLAY_MEGABYTES, "The memory for the timeline's frames.", Number(0))
+
+    def differences(self, other: "ViewState") -> dict[str, Any]:
+        """Its values, where they are not the other's."""
+        return {name: own for name, own in vars(self).items() if not same(own, getattr(other, name))}
+
+    def to_dict(self) -> dict[str, Any]:
+        """For JSON. `MapState.update` takes it back."""
+        return vars(self) | {"selection": self.selection.tolist()}
+
+
+#: The fields that are keywords of the widget, and that a view may assign.
+SETTINGS = {field.name: field for field in dataclasses.fields(ViewState) if field.metadata}
+
+
+def same(first: Any, second: Any) -> bool:
+    return first is second or np.array_equal(first, second)
+
+
+def row_number(given: Any, n_rows: int) -> int | None:
+    if given is None:
+        return None
+    if isinstance(given, Integral) and not isinstance(given, bool) and 0 <= int(given) < n_rows:
+        return int(given)
+    raise ValueError(f"pinned={given!r} is no row: it must be None or a whole number from 0 to {n_rows - 1}.")

@@ -1,0 +1,232 @@
+"""`compare`: maps of one data set side by side, linked, and ranked by how true they are to it."""
+
+import contextlib
+import functools
+import math
+import os
+import threading
+import time
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import traitlets
+
+from tsnewidget.inputs import Table
+from tsnewidget.state import MapState
+from tsnewidget.state.view_state import REPLAY_MEGABYTES, SETTINGS
+from tsnewidget.widget.attributes import labels_of, pop_settings, takes_keywords
+from tsnewidget.widget.comm.packets import pack
+from tsnewidget.widget.comm.store import Store, StoreWidget
+from tsnewidget.widget.comparison.differences import differences, family, titles
+from tsnewidget.widget.comparison.picture import picture_of
+from tsnewidget.widget.comparison.ranking import ranks
+from tsnewidget.widget.comparison.variants import variants
+from tsnewidget.widget.features.page import page
+from tsnewidget.widget.notebook.static_preview import StaticPreview
+from tsnewidget.widget.widget import TSNEWidget
+
+
+@takes_keywords()
+def compare(
+    X: Any,
+    y: Any = None,
+    *,
+    color: Any = None,
+    hover: Any = None,
+    images: Any = None,
+    autostart: bool = True,
+    **keywords: Any,
+) -> "Comparison":
+    """Run maps of `X` side by side: one for each value of the parameter that is given as a list.
+
+    >>> c = compare(X, perplexity=[5, 30, 100], color=labels)
+    >>> c.wait().ranking()[0].map.embedding
+
+    It takes the keywords of `TSNEWidget`. Each map is the one that its parameters give alone.
+    """
+    settings = pop_settings(keywords)
+    listed, states = variants(X, keywords, labels_of(y, color, hover, images))
+    for state in states:
+        state.update(**{"replay_megabytes": REPLAY_MEGABYTES / len(states)} | settings)
+    comparison = Comparison(states, listed)
+    return comparison.start() if autostart else comparison
+
+
+class Standing(NamedTuple):
+    rank: int
+    #: What sets this map apart from the others.
+    parameters: dict[str, Any]
+    neighbors_kept: float
+    global_structure: float
+    map: TSNEWidget
+
+
+class Comparison(StoreWidget):
+    """What `compare` returns. `maps` are its widgets, in the order of the values."""
+
+    _panes = traitlets.List(traitlets.Unicode()).tag(sync=True)
+
+    maps: Sequence[TSNEWidget] = ()
+
+    def __init__(self, states: list[MapState], listed: list[str]) -> None:
+        self._listed, self._store, self._lock = listed, Store(), threading.Lock()
+        self._preview = StaticPreview(lambda: picture_of(self.maps, self._store.values["titles"]))
+        self._store.put("still_name", self._preview.name)
+        self.maps = tuple(TSNEWidget._of(state, autostart=False) for state in states)
+        for pane in self.maps:
+            # The neighbours of one search, that for the least perplexity, judge a whole family.
+            siblings = [state for state in states if family(state) == family(pane._state)]
+            pane._features.scoring.perplexity = min(each.source.values["perplexity"] for each in siblings)
+            pane._updated.connect(functools.partial(self._link, pane))
+            pane._replaced.connect(functools.partial(self._follow, pane))
+            self._follow(pane)
+        self._panes = [pane._reference for pane in self.maps]
+        self._open(self._store)
+
+    def start(self) -> Self:
+        return self._for_all("start")
+
+    def pause(self) -> Self:
+        return self._for_all("pause")
+
+    def restart(self) -> Self:
+        return self._for_all("restart")
+
+    def wait(self, timeout: float | None = None) -> Self:
+        """Block until every map has done what was asked of it. After `timeout` seconds, TimeoutError."""
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        for pane in self.maps:
+            pane.wait(max(0, deadline - time.monotonic()))
+        return self
+
+    def close(self) -> None:
+        self._for_all("close")
+        super().close()
+
+    def ranking(self) -> list[Standing]:
+        """The maps as they stand, best first. Each is ranked among those that measure the same distances."""
+        scores = [(each.neighbors_kept, each.global_structure) for each in map(TSNEWidget.quality, self.maps)]
+        states = [pane._state for pane in self.maps]
+        if not _are_level(states):
+            at = ", ".join(f"{pane.iteration:,}" for pane in self.maps)
+            warnings.warn(
+                f"The maps are at iterations {at}, so a rank may only tell which has run further. "
+                "Let them finish: c.start().wait().ranking().",
+                stacklevel=2,
+            )
+        places = ranks(scores, [family(state) for state in states])
+        rows = zip(places, differences(states, self._listed), scores, self.maps, strict=True)
+        standings = [Standing(rank, values, *pair, pane) for rank, values, pair, pane in rows]
+        return sorted(standings, key=lambda standing: standing.rank)
+
+    @property
+    def selection(self) -> np.ndarray:
+        """The rows selected in every map. To observe it, observe that of any one of them."""
+        return self.maps[0].selection
+
+    @selection.setter
+    def selection(self, rows: Any) -> None:
+        self.maps[0].selection = rows
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        """Write the maps as they stand, with their scores, to one file that needs no network."""
+        for pane in self.maps:
+            pane.quality()
+        panes = [pane._features.sharing.content() for pane in self.maps]
+        # What the maps have in common, such as their pictures, is written once.
+        common = {name: value for name, value in panes[0].items() if _same_in_all(name, panes)}
+        own = [{name: value for name, value in pane.items() if name not in common} for pane in panes]
+        store = {name: self._store.values[name] for name in ("titles", "ranks", "remarks")}
+        content = {"comparison": store, "common": common, "panes": own}
+        Path(path).write_bytes(page(content))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """What belongs to the maps would otherwise be taken in silence, and change nothing."""
+        if not (name.startswith("_") or hasattr(type(self), name)) and hasattr(TSNEWidget, name):
+            raise AttributeError(f"A comparison has no {name} of its own. Assign c.maps[0].{name} instead.")
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {'; '.join(self._store.values['titles'])}>"
+
+    def _about_to_show(self) -> None:
+        self._for_all("_about_to_show")
+
+    def _for_all(self, method: str) -> Self:
+        for pane in self.maps:
+            getattr(pane, method)()
+        return self
+
+    def _link(self, changed: TSNEWidget, names: set[str]) -> None:
+        """The maps show one view, as far as each can."""
+        for pane in self.maps:
+            if "color" in names and pane is not changed:
+                pane._features.coloring.mirror(changed._state)
+            for name in names & {"selection", *SETTINGS}:
+                with contextlib.suppress(ValueError):  # such as `explain`, for one of them in 3-D
+                    pane._state.update(**{name: getattr(changed._state.view, name)})
+
+    def _follow(self, pane: TSNEWidget) -> None:
+        source, features = pane._state.source, pane._features
+
+        def score_at_rest() -> None:
+            if source.report.iteration and source.status != "running":
+                features.scoring.score()
+
+        def stored(name: str) -> None:
+            if name in ("scores", "saved_state"):
+                self._describe()
+            if name in ("scores", "coloring"):
+                self._preview.refresh()
+
+        features.publisher.saved.connect(score_at_rest)
+        features.store.changed.connect(stored)
+        source.events.ordered.connect(self._describe)
+        self._describe()
+
+    def _describe(self) -> None:
+        with self._lock:  # so that the latest has the last word
+            states = [pane._state for pane in self.maps]
+            families = [family(state) for state in states]
+            scores = [pane._store.values["scores"] for pane in self.maps]
+            places: list[int | None] | None = None
+            if all(scores) and _are_level(states):
+                found = ranks(
+                    [(each["neighbors_kept"], each["global_structure"]) for each in scores], families
+                )
+                places = [
+                    rank if families.count(own) > 1 else None
+                    for rank, own in zip(found, families, strict=True)
+                ]
+            remarks = _remarks(states[0].table) if len(set(families)) == 1 else [_APART]
+            now = {"titles": titles(differences(states, self._listed)), "ranks": places, "remarks": remarks}
+            for name, value in now.items():
+                if value != self._store.values.get(name, ()):
+                    self._store.put(name, value)
+                    self._preview.refresh()
+
+
+_APART = "Each map is scored by its own distances, and ranked only against maps that have the same."
+
+
+def _are_level(states: list[MapState]) -> bool:
+    """Whether a ranking is fair: all have finished, or all have run equally far."""
+    reports = [state.source.report for state in states]
+    return all(report.finished for report in reports) or len({report.iteration for report in reports}) == 1
+
+
+def _remarks(table: Table) -> list[str]:
+    """What a single widget would say of its input, said once."""
+    remarks = [table.note]
+    if dominant := table.dominant_feature:
+        remarks.append(
+            f"{dominant!r} decides nearly all distances. standardize=True weighs the features alike."
+        )
+    return remarks
+
+
+def _same_in_all(name: str, stores: list[dict[str, Any]]) -> bool:
+    return len({pack(store[name]) for store in stores}) == 1

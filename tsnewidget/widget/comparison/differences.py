@@ -1,0 +1,43 @@
+"""What sets the maps of a comparison apart, as they are set now."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from tsnewidget.parameters import NAMES
+from tsnewidget.state import MapState
+from tsnewidget.widget.comparison.variants import READING_DEPENDS_ON
+
+
+def differences(states: Sequence[MapState], listed: list[str]) -> list[dict[str, Any]]:
+    """Each map's values of the `listed` parameters, and of any others that have come to differ."""
+    each = [_values(state) for state in states]
+    differing = [name for name in NAMES if len({_key(values[name]) for values in each}) > 1]
+    return [{name: values[name] for name in (*listed, *differing)} for values in each]
+
+
+def titles(each: list[dict[str, Any]]) -> list[str]:
+    def brief(name: str, value: Any) -> str:
+        text = f"{value:g}" if isinstance(value, float) else str(value)
+        if len(text) <= 40 and "\n" not in text:
+            return text
+        return f"no. {list(dict.fromkeys(_key(values[name]) for values in each)).index(_key(value)) + 1}"
+
+    return [", ".join(f"{name} = {brief(name, value)}" for name, value in values.items()) for values in each]
+
+
+def family(state: MapState) -> Hashable:
+    """Equal for maps that measure the same distances."""
+    values = _values(state)
+    return tuple(_key(values[name]) for name in READING_DEPENDS_ON)
+
+
+def _values(state: MapState) -> dict[str, Any]:
+    values = vars(state.source.requested) | {"features": state.table.features}
+    whole = [name for name, value in values.items() if isinstance(value, float) and value.is_integer()]
+    return values | {name: int(values[name]) for name in whole}  # as one would write them
+
+
+def _key(value: Any) -> Hashable:
+    return value.tobytes() if isinstance(value, np.ndarray) else repr(value)

@@ -1,0 +1,121 @@
+"""Python source that makes a map again, to the bit."""
+
+import base64
+import dataclasses
+import math
+import textwrap
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from scipy import sparse
+
+from tsnewidget.inputs import Table
+from tsnewidget.inputs.annotated import is_anndata
+from tsnewidget.inputs.frames import FrameTable
+from tsnewidget.parameters import NAMES, Parameters
+from tsnewidget.state import MapState
+
+_WIDTH, _SHORT_CALL = 100, 64
+#: Longer arrays are written as bytes.
+_MOST_NUMBERS = 400
+
+
+def code(state: MapState, until: int | None) -> str:
+    """For the present map, or for that of the earlier iteration `until`."""
+    snapshot, (table, chose_features, rows) = state.source.current(), state.origin
+    iteration, parameters, end = snapshot.iteration, snapshot.parameters, state.source.values["max_iter"]
+    if parameters is None:
+        raise ValueError("This map was given, so no code makes it. Its coordinates are in to_frame().")
+    if until is not None and until < iteration:
+        earlier = {at: entry for at, entry in (parameters.schedule or {}).items() if at < until}
+        iteration = until
+        parameters = dataclasses.replace(parameters, max_iter=until, schedule=earlier or None)
+    has_distances = parameters.metric == "precomputed" and not is_anndata(table.source)
+    is_square = has_distances and not chose_features
+    given = {name: getattr(parameters, name) for name in NAMES}
+    # On some of the rows, the columns' roles would be guessed anew, and perhaps otherwise.
+    measured = table if has_distances else state.table
+    given["features"] = None if is_square else _features(measured, insist=has_distances or rows is not None)
+    if has_distances and chose_features and rows is not None:
+        given["features"] = [given["features"][row] for row in rows]
+    defaults, statements = Parameters(), []
+    arguments = {
+        name: _literal(value)
+        for name, value in given.items()
+        if not isinstance(value, np.ndarray) and value != getattr(defaults, name)
+    }
+    if isinstance(parameters.init, np.ndarray):
+        statements.append(f"start = {_array(parameters.init)}")
+        arguments["init"] = "start"
+    data = "X"
+    if rows is not None:
+        statements.append(f"rows = {_array(rows)}")
+        data = _some_rows(table.source, is_square)
+
+    if iteration == 0:
+        statements.append("# The widget had taken no step. This is the map that it would end on.")
+    elif iteration < end:
+        statements.append(f"# The map at iteration {iteration:,} of {end:,}.")
+    keywords = [f"{name}={value}" for name, value in arguments.items()]
+    call = f"Y = TSNE({', '.join(keywords)}).fit_transform({data})"
+    if len(call) > _SHORT_CALL:
+        call = "\n".join(["Y = TSNE(", *(f"    {each}," for each in keywords), f").fit_transform({data})"])
+
+    imports = [
+        *["import base64\n"] * any("base64." in statement for statement in statements),
+        *["import numpy as np"] * any("np." in statement for statement in statements),
+        "from tsnewidget import TSNE\n",
+    ]
+    return "\n".join([*imports, *statements, call, ""])
+
+
+def _features(table: Table, insist: bool) -> Any:
+    """What `features` must say, now that no `color` or `hover` keeps a column out of the map."""
+    features = table.features
+    if is_anndata(table.source):  # named even where it is the default, which a later PCA would change
+        return features if isinstance(features, str) else table.matrix_names
+    if isinstance(table, FrameTable):
+        try:
+            plain = None if insist else type(table)(table.source, None)
+            if plain and plain.features == features and not plain.guess:
+                return None
+        except ValueError:  # without those keywords, the frame is refused
+            pass
+        return [str(name) for name in features]  # a frame takes any name in this form
+    return features
+
+
+def _some_rows(source: Any, is_square: bool) -> str:
+    if is_anndata(source):
+        return "X[rows]"
+    if nw.dependencies.is_pandas_like_dataframe(source):
+        return "X.iloc[rows, rows]" if is_square else "X.iloc[rows]"
+    if nw.dependencies.is_pyarrow_table(source):
+        return "X.take(rows).select(rows.tolist())" if is_square else "X.take(rows)"
+    whole = "X.tocsr()" if sparse.issparse(source) else "np.asarray(X)" if type(source) is np.ndarray else "X"
+    return f"{whole}[rows]" + "[:, rows]" * is_square
+
+
+def _literal(value: Any) -> str:
+    """Strings pass through `repr`, so that no name can end one and become code."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_literal(key)}: {_literal(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_literal, value)) + "]"
+    if isinstance(value, str):
+        return repr("".join(value))  # a subclass, such as NumPy's, has a repr of its own
+    if isinstance(value, float) and math.isinf(value):
+        return "float('inf')"
+    return repr(value).removesuffix(".0")
+
+
+def _array(array: np.ndarray) -> str:
+    if array.size <= _MOST_NUMBERS:
+        numbers = textwrap.fill(repr(array.tolist()), _WIDTH, break_on_hyphens=False)
+        return f"np.array(\n{textwrap.indent(numbers, '    ')}\n)"
+    narrow = array.astype("<i4" if array.dtype.kind == "i" else "<f4")
+    exact = narrow if np.array_equal(narrow, array) else array.astype("<f8")
+    text = base64.b64encode(exact.tobytes()).decode()
+    lines = "\n".join(f'    "{text[at : at + _WIDTH]}"' for at in range(0, len(text), _WIDTH))
+    return f'np.frombuffer(base64.b64decode(\n{lines}\n), "{exact.dtype.str}").reshape({array.shape})'

@@ -1,0 +1,156 @@
+"""Colours for a column: a palette, and each row's place in it."""
+
+import colorsys
+import math
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, NamedTuple
+
+import numpy as np
+from bokeh.palettes import Viridis256
+
+from tsnewidget.engine.threads import Progress, silent
+from tsnewidget.inputs import Column
+from tsnewidget.state import MapState
+from tsnewidget.state.background import background
+from tsnewidget.state.map_state import Transient
+from tsnewidget.widget.comm.store import Store
+from tsnewidget.widget.comm.transport import request
+
+#: Six of Okabe and Ito's colours, and six that stay far from them and from each other under simulated
+#: protanopia, deuteranopia and tritanopia. None is grey, and all show on white and on black.
+LABEL_COLORS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
+    *("#8878f8", "#a00860", "#785008", "#90b888", "#f8b8d8", "#60f098"),
+)
+#: Viridis without its ends, which vanish on a dark and on a light page.
+NUMBER_COLORS = Viridis256[24:248]
+MISSING_COLOR = "#a8a8a8"
+_MOST_COLORS = 1024
+_MOST_CHOICES = 100
+
+
+class Computed(NamedTuple):
+    """A colouring that is worked out from the map, and follows it."""
+
+    column: Callable[[Progress], Column]
+    #: The ends of its colour bar, which are the same for every map and every iteration.
+    ends: tuple[float, float]
+
+
+class Coloring:
+    def __init__(self, state: MapState, store: Store, computed: dict[str, Computed]) -> None:
+        self._state, self._store, self._computed = state, store, computed
+        #: The computed colouring that is shown or on its way. A later choice overtakes it.
+        self._wanted: str | None = None
+        self._share()
+        state.on_change("color", self._share)
+
+    def choose(self, color: Any) -> None:
+        """Whatever `MapState.update` takes, or the name of a computed colouring."""
+        is_computed = isinstance(color, str) and color in self._computed
+        before, self._wanted = self._wanted, color if is_computed else None
+        try:
+            self.refresh() if is_computed else self._state.update(color=color)
+        except ValueError:
+            self._wanted = before
+            raise
+
+    def mirror(self, other: MapState, rows: np.ndarray | None = None) -> None:
+        """Take the colouring of another map of the same rows, or of one in which these are `rows`."""
+        if (column := other.color) is None:
+            self.choose(None)
+        elif column.name in self._computed and column.name not in other.columns.given:
+            if self._wanted != column.name:  # each map has its own values
+                self.color_with(column.name)
+        else:
+            column = column if rows is None else column.take(rows)
+            self.choose(column if column.name in other.columns.given else Transient(column))
+
+    def refresh(self, progress: Progress = silent) -> None:
+        """Bring a computed colouring up to date with the map."""
+        if name := self._wanted:
+            column = self._computed[name].column(progress)
+            if self._wanted == name:
+                self._state.update(color=Transient(column))
+
+    def refresh_at_rest(self) -> None:
+        """While the map moves, views ask at their own pace."""
+        if self._wanted and self._state.source.status != "running":
+            self._refresh_later()
+
+    @request
+    def color_with(self, name: str | None) -> Future[None] | None:
+        if name in self._computed:
+            self._wanted = name
+            return self._refresh_later()
+        self.choose(name)
+        return None
+
+    @request
+    def color_choices(self, typed: str) -> dict[str, Any]:
+        """The first few names that contain `typed`, since 20,000 genes are no menu."""
+        typed, offered = typed.casefold(), dict.fromkeys([*self._computed, *self._state.columns.names])
+        names = [name for name in offered if typed in name.casefold()]
+        if typed:
+            names.sort(key=lambda name: (name.casefold() != typed, not name.casefold().startswith(typed)))
+        return {"names": names[:_MOST_CHOICES], "more": max(0, len(names) - _MOST_CHOICES)}
+
+    def _refresh_later(self) -> Future[None]:
+        return background(self.refresh, lambda *_: self._state.source.check_open())
+
+    def _share(self) -> None:
+        column, ends = self._state.color, self._computed[self._wanted].ends if self._wanted else None
+        self._store.put("coloring", None if column is None else coloring(column, ends))
+
+
+def coloring(column: Column, ends: tuple[float, float] | None = None) -> dict[str, Any]:
+    """The `Coloring` of js/core/colors.js."""
+    if column.categories is not None and column.codes is not None:
+        colors = [_label_color(code) for code in range(min(len(column.categories), _MOST_COLORS))]
+        palette = [colors[code % _MOST_COLORS] for code in range(len(column.categories))]
+        codes = np.where(column.codes < 0, len(palette), column.codes)
+        key = {"labels": column.categories, "counts": np.bincount(codes, minlength=len(palette))}
+    else:
+        palette, numbers = list(NUMBER_COLORS), np.asarray(column.numbers, np.float64)
+        finite = numbers[np.isfinite(numbers)]
+        low, high = ends or (_colored_range(finite) if finite.size else (0.0, 0.0))
+        shares = np.clip((numbers / 2 - low / 2) / (high / 2 - low / 2 or 1), 0, 1)  # halves cannot overflow
+        codes = np.where(np.isnan(numbers), len(palette), np.rint(shares * (len(palette) - 1)))
+        beyond = ((finite < low).any(), (finite > high).any())
+        key = {"range": (low, high), "beyond": beyond, "cells": cells(column)}
+    return {
+        "name": column.name,
+        "palette": [*palette, MISSING_COLOR],
+        "codes": codes.astype(np.min_scalar_type(len(palette))),
+        "missing": np.count_nonzero(codes == len(palette)),
+        **key,
+    }
+
+
+def _colored_range(numbers: np.ndarray) -> tuple[float, float]:
+    """All of the range, unless the outer hundredths would leave the rest under a quarter of the colours."""
+    least, low, high, most = np.quantile(numbers, [0, 0.01, 0.99, 1], method="nearest")
+    return (low, high) if 0 < high / 2 - low / 2 < most / 8 - least / 8 else (least, most)
+
+
+def cells(column: Column) -> dict[str, Any]:
+    """The `Cells` of js/explore/column-values.js: every row's value, for hover and search."""
+    labels, codes, exact = column.categories, column.codes, column.exact
+    if labels is None or codes is None:
+        numbers = np.asarray(column.numbers)
+        if exact is None or (exact.dtype.kind in "iu" and abs(numbers).max() < 2**53):
+            return {"name": column.name, "numbers": numbers}
+        _, rows, codes = np.unique(exact, return_index=True, return_inverse=True)  # dates, or long integers
+        labels = [column.text(row) for row in rows]
+    codes = np.where(codes < 0, len(labels), codes).astype(np.min_scalar_type(len(labels)))
+    return {"name": column.name, "labels": labels, "codes": codes}
+
+
+def _label_color(code: int) -> str:
+    if code < len(LABEL_COLORS):
+        return LABEL_COLORS[code]
+    # Irrational turns of hue and luma keep any run of further labels apart, and clear of black and white.
+    hue, luma = code * 0.618034 * math.tau, 0.38 + 0.32 * (code * 0.414214 % 1)
+    channels = colorsys.yiq_to_rgb(luma, 0.27 * math.cos(hue), 0.22 * math.sin(hue))
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()

@@ -1,0 +1,132 @@
+"""What sets the selection apart from the rest: features, other columns, and the words of its texts."""
+
+import functools
+from concurrent.futures import Future
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tsnewidget.engine.blocks import cached_height, strided_rows
+from tsnewidget.inputs import Column, Table
+from tsnewidget.inputs.arrays import as_dense
+from tsnewidget.state import MapState
+from tsnewidget.state.background import background
+from tsnewidget.state.columns import Columns
+from tsnewidget.widget.comm.transport import request
+
+_SHOWN = 6
+#: Cohen's "small". Less than this sets nothing apart.
+_LEAST_EFFECT = 0.2
+_SPARSE_HEIGHT = 4096
+#: Words are counted in about this much text on each side, so that the answer takes a moment at any size.
+_SAMPLED_CHARACTERS = 1_000_000
+_SAMPLED_TEXTS = (100, 5000)
+
+Differences = list[dict[str, Any]]
+
+
+class Contrast:
+    def __init__(self, state: MapState) -> None:
+        self._state = state
+        self._other_columns = functools.lru_cache(1)(functools.partial(_other_columns, state.table))
+
+    @request
+    def contrast(self) -> Future[dict[str, Differences]]:
+        """For each kind, the few differences with the largest effect."""
+        table, columns, selected = self._state.table, self._state.columns, self._state.selected
+        has_features = self._state.source.requested.metric != "precomputed" or table.representations
+
+        def contrast() -> dict[str, Differences]:
+            found: dict[str, Differences] = {"features": [], "columns": [], "words": []}
+            if has_features:
+                found["features"] = _largest(table.values(), selected, table.feature_names)
+            for kind, column in self._other_columns(columns):
+                found[kind] += (_of_words if kind == "words" else _of_column)(column, selected)
+            return {kind: sorted(found[kind], key=lambda it: -abs(it["effect"]))[:_SHOWN] for kind in found}
+
+        return background(contrast)
+
+
+def _other_columns(table: Table, columns: Columns) -> list[tuple[str, Column]]:
+    """Each with its kind. Those that mostly differ from row to row are prose, or else mere identifiers."""
+    names = dict.fromkeys([*columns.given, *table.other_names])
+    features, kinds = set(table.feature_names), []
+    for column in (columns.remember(name) for name in names if name not in features):
+        if column.categories is None or len(np.unique(np.asarray(column.codes))) <= len(column) / 2:
+            kinds.append(("columns", column))
+        elif np.mean([" " in text for text in _texts(column, strided_rows(len(column), 500))]) > 0.5:
+            kinds.append(("words", column))
+    return kinds
+
+
+def _of_column(column: Column, selected: np.ndarray) -> Differences:
+    if column.categories is None:
+        return _largest(np.asarray(column.numbers)[:, None], selected, [column.name])
+    labels, codes = column.categories, np.asarray(column.codes)
+    rows = np.flatnonzero(codes >= 0)
+    members = sparse.csr_array((np.ones(len(rows), bool), (rows, codes[rows])), (len(codes), len(labels)))
+    return _largest(members, selected, [column.name] * len(labels), labels)
+
+
+def _of_words(column: Column, selected: np.ndarray) -> Differences:
+    from sklearn.feature_extraction.text import CountVectorizer  # slow to import
+
+    length = np.mean([len(text) for text in _texts(column, strided_rows(len(column), 500))])
+    count = int(np.clip(_SAMPLED_CHARACTERS / length, *_SAMPLED_TEXTS))
+    sides = np.flatnonzero(selected), np.flatnonzero(~selected)
+    rows = np.concatenate([side[strided_rows(len(side), count)] for side in sides])
+    counter = CountVectorizer(binary=True, stop_words="english", min_df=2)
+    try:
+        uses = sparse.csr_array(counter.fit_transform(_texts(column, rows)))
+    except ValueError:  # no word occurs twice
+        return []
+    words = counter.get_feature_names_out().tolist()
+    found = _largest(uses, selected[rows], [column.name] * len(words), words)
+    return [each | {"sampled": len(rows) < len(column)} for each in found]
+
+
+def _texts(column: Column, rows: np.ndarray) -> list[str]:
+    return [column.text(row) for row in rows]
+
+
+def _largest(
+    matrix: Any, selected: np.ndarray, names: list[str], labels: list[str] | None = None
+) -> Differences:
+    """With `labels`, `matrix` says which rows have each, and only those commoner inside count."""
+    (inside, outside), effects = means_and_effects(matrix, selected)
+    strengths = abs(effects) if labels is None else effects
+    return [
+        {
+            "name": names[place],
+            "label": labels and labels[place],
+            "inside": inside[place],
+            "outside": outside[place],
+            "effect": effects[place],
+        }
+        for place in np.argsort(-strengths, kind="stable")[:_SHOWN]
+        if strengths[place] >= _LEAST_EFFECT
+    ]
+
+
+@np.errstate(all="ignore")
+def means_and_effects(matrix: Any, selected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The means (2, f) inside and outside, and the effect (m₁ − m₀) / √((v₁ + v₀) / 2). NaN is left out."""
+    groups, is_sparse = np.array([selected, ~selected]), sparse.issparse(matrix)
+    counts, sums, squares = np.zeros((3, 2, matrix.shape[1]))
+    height = _SPARSE_HEIGHT if is_sparse else cached_height(matrix.shape[1])
+    # Squares of values far from the origin would cancel.
+    origin = 0.0 if is_sparse else np.nan_to_num(as_dense(matrix[:1]).astype(np.float64))
+    for start in range(0, len(selected), height):
+        block, weights = matrix[start : start + height], groups[:, start : start + height].astype(np.float64)
+        block = block.astype(np.float64) if is_sparse else as_dense(block) - origin
+        counts += weights.sum(axis=1, keepdims=True)
+        if not is_sparse and (missing := np.isnan(block)).any():
+            block[missing] = 0
+            counts -= weights @ missing
+        sums += weights @ block
+        squares += weights @ (block * block)
+    means = sums / counts
+    spread = np.sqrt(np.maximum(squares / counts - means**2, 0).mean(axis=0))
+    effects = (means[0] - means[1]) / spread
+    return means + origin, np.where(np.isnan(effects), 0, effects)

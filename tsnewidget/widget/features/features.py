@@ -1,0 +1,79 @@
+"""The features of one MapState, and what each depends on. They go when it does."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bokeh.plotting import figure
+
+from tsnewidget.state import MapState
+from tsnewidget.widget.comm.figure import figure_json
+from tsnewidget.widget.comm.publisher import Publisher
+from tsnewidget.widget.comm.store import Store
+from tsnewidget.widget.comm.transport import Transport
+from tsnewidget.widget.features.added_points import share_added_points
+from tsnewidget.widget.features.coloring import Coloring, Computed
+from tsnewidget.widget.features.contrast import Contrast
+from tsnewidget.widget.features.controls import share_controls
+from tsnewidget.widget.features.error_monitor import ErrorMonitor
+from tsnewidget.widget.features.explanation import Explanation
+from tsnewidget.widget.features.feature_choice import FeatureChoice
+from tsnewidget.widget.features.hover import Hover
+from tsnewidget.widget.features.pin import Pin
+from tsnewidget.widget.features.quality import KEPT, Scoring
+from tsnewidget.widget.features.selection import Selection
+from tsnewidget.widget.features.sharing import Sharing
+from tsnewidget.widget.features.submap import Submap
+from tsnewidget.widget.features.thumbnails import Thumbnails
+from tsnewidget.widget.features.timeline import Timeline
+from tsnewidget.widget.notebook import picture
+
+
+class Features:
+    """Views may call the requests of each attribute."""
+
+    def __init__(
+        self,
+        state: MapState,
+        transport: Transport,
+        plot: figure,
+        replace: Callable[[MapState], "Features"],
+        new_widget: Callable[[MapState], Any],
+    ) -> None:
+        """`replace` shows another state in this one's widget, and `new_widget` in one of its own."""
+        self.state = state
+        self.store = store = Store()
+        store.put("figure", figure_json(plot))
+        share_controls(state, store)
+        share_added_points(state.added, store)
+        self.error_monitor = ErrorMonitor(state.source)
+        self.publisher = Publisher(state, store, transport, self.error_monitor.summary)
+        self.error_monitor.start()  # after the publisher, so that no frame waits for a reading
+        self.scoring = Scoring(state.source, store)
+        self.coloring = Coloring(state, store, {KEPT: Computed(self.scoring.kept_by_row, ends=(0, 1))})
+        self.hover = Hover(state, store)
+        self.thumbnails = Thumbnails(state, store)
+        self.selection = Selection(state, store)
+        self.contrast = Contrast(state)
+        self.pin = Pin(state.source)
+        self.timeline = Timeline(state)
+        self.explanation = Explanation(state, store)
+        self.submap = Submap(state, store, new_widget)
+        self.feature_choice = FeatureChoice(state, store, lambda new: replace(new).coloring.mirror(state))
+        exports = [each.exported for each in (self.hover, self.thumbnails, self.explanation, self.submap)]
+        self.sharing = Sharing(state, store, self.publisher, plot, self.coloring, self.timeline, exports)
+        self.publisher.saved.connect(self.coloring.refresh_at_rest)
+        self.scoring.asked.connect(self.coloring.refresh)
+
+    def picture(self) -> tuple[bytes, str] | None:
+        """The map as a PNG and as HTML."""
+        if (snapshot := self.state.source.snapshot) is None:
+            return None
+        png = picture.draw(snapshot.layout, coloring := self.store.values["coloring"])
+        caption = f"t-SNE of {self.state.n_rows:,} rows at iteration {snapshot.iteration:,}"
+        return png, picture.markup(png, coloring, caption)
+
+    def close(self, patience: float) -> None:
+        self.submap.leave_submap()
+        self.state.source.close(patience)
+        self.publisher.close()
+        self.store.changed.clear()

@@ -1,0 +1,117 @@
+"""`TSNEWidget()` with no data: data sets of known shape, each drawn beside its map."""
+
+import dataclasses
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from tsnewidget.parameters import LIVE, Parameters
+from tsnewidget.state import MapState, Snapshot
+from tsnewidget.widget.comm.transport import request
+from tsnewidget.widget.features.datasets import DATASETS
+
+#: The playground's keywords.
+CHOICES = {
+    "dataset": f"With no X, the playground's data: {', '.join(map(repr, DATASETS))}.",
+    "n_points": "With no X, how many points that data has.",
+    "n_dimensions": "With no X, how many axes that data has.",
+}
+
+
+class _NoData:
+    """Unlike None, which a failed load may give, it is never passed by mistake."""
+
+    def __repr__(self) -> str:
+        return "<the playground>"
+
+
+NO_DATA: Any = _NoData()
+
+
+class Choice(NamedTuple):
+    dataset: str
+    n_points: int
+    n_dimensions: int
+
+    def drawn(self) -> tuple[np.ndarray, dict[str, Any]]:
+        """X, and the keywords that label its rows."""
+        known = DATASETS[self.dataset]
+        points, color, images = known.make(self.n_points, self.n_dimensions, np.random.default_rng(0))
+        return points, {"color": {known.color_name: color}, "images": images}
+
+
+def choose(dataset: Any = "sizes", **numbers: Any) -> Choice:
+    """What is left out takes the value at which the data set's lesson shows best."""
+    if not (isinstance(dataset, str) and dataset in DATASETS):
+        raise ValueError(
+            f"dataset={dataset!r} is unknown: it must be one of {', '.join(map(repr, DATASETS))}."
+        )
+    known = DATASETS[dataset]
+    numbers = {"n_points": known.n_points, "n_dimensions": known.n_dimensions} | numbers
+    for name, (least, *_, most) in {"n_points": known.sizes, "n_dimensions": known.dimensions}.items():
+        if not (isinstance(numbers[name], Integral) and least <= numbers[name] <= most):
+            raise ValueError(
+                f"{name}={numbers[name]!r} is out of range: for dataset={dataset!r} it must be a whole "
+                f"number from {least} to {most:,}."
+            )
+    return Choice(dataset, int(numbers["n_points"]), int(numbers["n_dimensions"]))
+
+
+def refuse_choice(name: str) -> NoReturn:
+    raise ValueError(
+        f"{name} sets the playground's data, but this widget has data of its own. "
+        f"Leave out X to open the playground, or leave out {name}."
+    )
+
+
+class Playground:
+    """Unlike other features it outlasts a state, since each choice is a new one."""
+
+    def __init__(
+        self, chosen: dict[str, Any], parameters: Parameters, replace: Callable[[MapState], Any]
+    ) -> None:
+        self.choice = choose(**chosen)
+        self._parameters, self._replace = parameters, replace
+
+    def first_state(self, labels: dict[str, Any]) -> MapState:
+        X, own = self.choice.drawn()
+        given = {name: value for name, value in labels.items() if value is not None}
+        return MapState.read(X, self._parameters, **own | given)
+
+    def choose(self, name: str, value: Any) -> None:
+        if value == getattr(self.choice, name):
+            return
+        if name == "dataset":  # its note would not hold for what was tried on the last one
+            self._play(choose(value), dataclasses.replace(self._parameters, perplexity="auto"))
+        else:
+            self._play(choose(**self.choice._asdict() | {name: value}), self._state.source.requested)
+
+    @request
+    def reset_playground(self) -> None:
+        """Go back to the size, the dimension and the parameters that the lesson describes."""
+        kept = {name: getattr(self._parameters, name) for name in ("n_components", "n_jobs")}
+        self._play(choose(self.choice.dataset), Parameters(**kept))
+
+    def offer(self, state: MapState) -> dict[str, Any]:
+        """What the views show beside the map of `state`, which is the present one from now on."""
+        self._state, known, default = state, DATASETS[self.choice.dataset], Parameters()
+        is_default = all(getattr(state.source.requested, name) == getattr(default, name) for name in LIVE)
+        return {
+            "choice": self.choice._asdict(),
+            "datasets": [[name, dataset.title] for name, dataset in DATASETS.items()],
+            "lesson": known.lesson,
+            "as_in_lesson": is_default and self.choice == choose(self.choice.dataset),
+            "sizes": known.sizes,
+            "dimensions": known.dimensions,
+            "original": Snapshot(0, state.table.values()[:, : known.shown_axes].astype(np.float32)).frame,
+        }
+
+    def _play(self, choice: Choice, parameters: Parameters) -> None:
+        self._state.source.check_open()
+        X, labels = choice.drawn()
+        state = MapState.read(X, parameters, **labels)
+        state.adopt_view(self._state, "color", "selection", "pinned")
+        self.choice = choice
+        self._replace(state)

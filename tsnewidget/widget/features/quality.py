@@ -1,0 +1,61 @@
+"""The quality of the present map: as two scores, and as a value for each row."""
+
+import threading
+from concurrent.futures import Future
+
+from tsnewidget.engine.quality import Quality, Scorer
+from tsnewidget.engine.threads import Progress, silent
+from tsnewidget.inputs import Column
+from tsnewidget.state import Source
+from tsnewidget.state.background import background
+from tsnewidget.state.events import Event
+from tsnewidget.widget.comm.store import Store
+from tsnewidget.widget.comm.transport import request
+
+#: The name of the colouring.
+KEPT = "neighbours kept"
+
+
+class Scoring:
+    def __init__(self, source: Source, store: Store) -> None:
+        #: That whose neighbours are the true ones. By default the run's, which has searched them already.
+        self.perplexity: float | None = None
+        #: The scores are up to date, as a view asked. It comes in the background.
+        self.asked = Event()
+        self._source, self._store = source, store
+        self._scorer: Scorer | None = None
+        self._latest: tuple[int, Quality, Column] | None = None
+        self._lock = threading.Lock()
+        store.put("scores", None)
+
+    def quality(self) -> Quality:
+        return self._scored(silent)[1]
+
+    def kept_by_row(self, progress: Progress) -> Column:
+        return self._scored(progress)[2]
+
+    @request
+    def score(self) -> Future[None]:
+        def score() -> None:
+            self._scored(lambda *_: self._source.check_open())
+            self.asked()
+
+        return background(score)
+
+    def _scored(self, progress: Progress) -> tuple[int, Quality, Column]:
+        source = self._source
+        with self._lock:
+            snapshot = source.current()
+            if self._latest and self._latest[0] == snapshot.serial:
+                return self._latest
+            if self._scorer is None:
+                neighbors = source.cache.neighbors(
+                    self.perplexity or source.report.settings.perplexity, progress
+                )
+                self._scorer = Scorer(source.cache.data, neighbors, progress)
+            quality = self._scorer(snapshot.layout, progress)
+            column = Column(KEPT, numbers=quality.kept_by_row.astype(float).round(6))
+            self._latest = snapshot.serial, quality, column
+            scores = {name: getattr(quality, name) for name in ("k", "neighbors_kept", "global_structure")}
+            self._store.put("scores", scores | {"frame": snapshot.serial, "iteration": snapshot.iteration})
+            return self._latest

@@ -1,0 +1,57 @@
+"""The map as code and as a page."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from bokeh.plotting import figure
+
+from tsnewidget.state import MapState
+from tsnewidget.widget.comm.figure import figure_json
+from tsnewidget.widget.comm.publisher import Publisher
+from tsnewidget.widget.comm.store import Store
+from tsnewidget.widget.comm.transport import request
+from tsnewidget.widget.features.code import code
+from tsnewidget.widget.features.coloring import Coloring
+from tsnewidget.widget.features.page import page
+from tsnewidget.widget.features.timeline import Timeline
+
+
+class Sharing:
+    """A request's `iteration` is where the view's timeline stands, if that is in the past."""
+
+    def __init__(
+        self,
+        state: MapState,
+        store: Store,
+        publisher: Publisher,
+        plot: figure,
+        coloring: Coloring,
+        timeline: Timeline,
+        exports: list[Callable[[], dict[str, Any]]],
+    ) -> None:
+        """Each of `exports` gives values that stand in for a feature's requests in a page with no kernel."""
+        self._state, self._store, self._publisher, self._plot = state, store, publisher, plot
+        self._coloring, self._timeline, self._exports = coloring, timeline, exports
+
+    def content(self, frame: dict[str, Any] | None = None) -> dict[str, Any]:
+        """The store of a view with no kernel, which shows `frame` or else the present map."""
+        self._coloring.refresh()
+        frame, report = frame or self._state.source.current().frame, self._state.source.report
+        status = "finished" if report.finished and frame["iteration"] == report.iteration else "paused"
+        summary = self._publisher.summary() | {"status": status, "iteration": frame["iteration"]}
+        values = self._store.values | {"figure": figure_json(self._plot), "saved_frame": frame}
+        for export in self._exports:
+            values |= export()
+        return values | {"saved_state": summary}
+
+    @request
+    def code(self, iteration: int | None = None) -> str:
+        if iteration == 0:
+            raise ValueError("No run ends on its starting layout. Move the timeline on.")
+        return code(self._state, iteration)
+
+    @request
+    def page(self, iteration: int | None = None) -> np.ndarray:
+        frame = None if iteration is None else self._timeline.past_frame(iteration)
+        return np.frombuffer(page(self.content(frame)), np.uint8)

@@ -1,1 +1,0 @@
-"""Taking a map out of the widget: as a data frame, as code and as a page."""
