@@ -8,8 +8,7 @@
  * @property {number} missing how many rows have no value
  * @property {string[]} [labels] for labels: those of the palette
  * @property {Uint32Array} [counts]
- * @property {[number, number]} [range] for numbers: those at the ends of the palette
- * @property {boolean[]} [beyond] whether each end also stands for values past it
+ * @property {string[]} [ends] for numbers: the texts at the ends of the colour bar
  */
 
 export const PLAIN = "#2b7bba";

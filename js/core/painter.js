@@ -27,7 +27,7 @@ const [MANY, STILL] = [200_000, 600];
  * @property {string} [caption] stands in the map's corner
  * @property {boolean} [colored] whether it shows the points' colours, and so needs the legend
  * @property {Node[]} [options] its controls and its key, under the map
- * @property {() => Key} [key] what its last picture needs in a key, beyond the colouring
+ * @property {() => Key | undefined} [key] what its last picture needs in a key, beyond the colouring
  * @property {() => boolean} [offered] whether the colouring allows it
  *
  * @typedef {object} Key

@@ -6,7 +6,7 @@ import { maskOf } from "./selection.js";
 /**
  * @typedef {object} ColumnValues one column, as `cells` in widget/features/coloring.py makes it
  * @property {string} name
- * @property {Float64Array} [numbers] by row
+ * @property {Float64Array} [numbers] by row, and rounded as they are to be shown
  * @property {string[]} [labels]
  * @property {ArrayLike<number>} [codes] each row's place in `labels`; past the end where it has none
  *
@@ -36,13 +36,25 @@ export async function describedInFull(app, rows) {
 }
 
 /**
- * 1 for each row whose text contains `typed` in any case, or whose number it is.
+ * 1 for each row whose text contains `typed` in any case, or whose value it is, and for the one that "row 7" names.
  * @param {App} app
  * @param {string} typed
  */
 export async function matching(app, typed) {
   const { rows } = app.get("about");
-  if (needsKernel(app)) return maskOf(await app.request("find", { typed }), rows);
+  const found = needsKernel(app) ? maskOf(await app.request("find", { typed }), rows) : inCarried(app, typed);
+  const named = Number(/^row (\d+)$/i.exec(typed)?.[1]);
+  const row = app.get("row_numbers")?.indexOf(named) ?? named;
+  if (row >= 0 && row < rows) found[row] = 1;
+  return found;
+}
+
+/**
+ * @param {App} app
+ * @param {string} typed
+ */
+function inCarried(app, typed) {
+  const { rows } = app.get("about");
   const [found, text, number] = [new Uint8Array(rows), typed.toLowerCase(), Number(typed)];
   for (const { numbers, labels = [], codes = [] } of carried(app)) {
     const hits = labels.map((label) => label.toLowerCase().includes(text));
@@ -77,8 +89,5 @@ function carried(app) {
  */
 function textOf({ numbers, labels = [], codes = [] }, row) {
   if (!numbers) return labels[codes[row]] ?? "";
-  const number = numbers[row];
-  if (Number.isNaN(number)) return "";
-  const isLong = Math.abs(number) >= 1e5 && Math.abs(number) < 2 ** 53;
-  return isLong ? number.toFixed(0) : String(Number(number.toPrecision(6)));
+  return Number.isNaN(numbers[row]) ? "" : String(numbers[row]);
 }

@@ -1,6 +1,7 @@
 /** Choosing the hovered and the pinned point. `pointed` is the row under this view's own pointer. */
 
 import { coalesce } from "../core/coalesce.js";
+import { pickCopy } from "../views/copies.js";
 import { pick, pickPicture } from "./picking.js";
 
 /** @param {import("../core/app.js").App} app */
@@ -8,9 +9,13 @@ export function pointing(app) {
   const { painter, pointer, store } = app;
   /** @type {import("../core/pointer.js").Spot | null} */
   let resting = null;
-  const under = (/** @type {{x: number, y: number}} */ { x, y }) =>
-    (app.get("view") === "images" ? pickPicture(painter.scene, app.get("pictured"), x, y) : null) ??
-    pick(painter.scene, x, y);
+  /** @param {{x: number, y: number}} at */
+  const under = ({ x, y }) => {
+    const [view, { scene }] = [app.get("view"), painter];
+    const pictured = view === "images" ? pickPicture(scene, app.get("pictured"), x, y) : null;
+    const row = pictured ?? pick(scene, x, y);
+    return row ?? (scene && view === "scatter" ? pickCopy(app.get("discs"), scene, x, y) : null);
+  };
   const point = () => {
     const row = resting && under(resting);
     store.put("pointed", row);

@@ -1,6 +1,7 @@
 /** One row as elements: in full for the tooltip and the pin, and as a line in a list. */
 
-import { element } from "../ui/dom.js";
+import { element, formatted } from "../ui/dom.js";
+import { countOfCopies } from "../views/copies.js";
 import { described, describedInFull } from "./column-values.js";
 
 /** @typedef {import("../core/app.js").App} App */
@@ -16,7 +17,8 @@ const SHORT = 12;
  * @param {number} row
  */
 export function rowName(app, row) {
-  return `Row ${numberInX(app, row)}`;
+  const count = countOfCopies(app, row);
+  return `Row ${numberInX(app, row)}${count > 1 ? `, one of ${formatted(count)} identical rows` : ""}`;
 }
 
 /**

@@ -7,7 +7,7 @@ import { rowList } from "./row-card.js";
 import { countOf, firstRows, select } from "./selection.js";
 
 /** @typedef {import("../core/app.js").App} App */
-/** @typedef {{name: string, label: string | null, inside: number, outside: number, effect: number, sampled?: boolean}} Difference */
+/** @typedef {{name: string, label: string | null, inside: number, outside: number, means?: string[], effect: number, sampled?: boolean}} Difference */
 
 const HEADINGS = { words: "Words", columns: "Columns", features: "Features" };
 const LISTED = 50;
@@ -61,12 +61,10 @@ export function selectionCard(app) {
  * @param {Difference[]} differences
  */
 function table(app, kind, heading, differences) {
-  const lines = differences.map(({ name, label, inside, outside, effect }) => {
+  const lines = differences.map(({ name, label, inside, outside, means, effect }) => {
     const isWord = kind === "words";
     const text = label === null ? name : isWord || name === "color" ? label : `${label} (${name})`;
-    const [here, rest] = [inside, outside].map((value) =>
-      label === null ? formatted(value) : `${formatted(100 * value, 2)}%`,
-    );
+    const [here, rest] = means ?? [inside, outside].map((share) => `${formatted(100 * share, 2)}%`);
     const bar = element("span", {}, text);
     bar.style.setProperty("--effect", `${100 * Math.tanh(Math.abs(effect) / 3)}%`);
     const onclick = () => {

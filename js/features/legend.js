@@ -139,16 +139,6 @@ export function colorBar({ colors, ends: [from, to] }) {
  * @param {Coloring} coloring
  * @returns {Scale | undefined}
  */
-export function scaleOf({ palette, range, beyond }) {
-  return range && { colors: palette.slice(0, -1), ends: scaleEnds(range, beyond) };
-}
-
-/**
- * @param {[number, number]} range
- * @param {boolean[]} [beyond] whether each end also stands for values past it
- */
-export function scaleEnds([low, high], [below, above] = []) {
-  // Enough digits to tell the ends apart.
-  const digits = 3 + Math.min(12, Math.max(0, Math.floor(Math.log10(Math.abs(high) / (high - low))) || 0));
-  return [`${below ? "≤ " : ""}${formatted(low, digits)}`, `${above ? "≥ " : ""}${formatted(high, digits)}`];
+export function scaleOf({ palette, ends }) {
+  return ends && { colors: palette.slice(0, -1), ends };
 }

@@ -2,7 +2,7 @@
 
 import { css, isDimmed, packed } from "../core/colors.js";
 import { taken } from "../core/tiling.js";
-import { colorBar, scaleEnds } from "../features/legend.js";
+import { colorBar } from "../features/legend.js";
 import { element, formatted } from "../ui/dom.js";
 import { menu, roundStops, slider } from "../ui/fields.js";
 import { drawn } from "./offscreen-canvas.js";
@@ -42,7 +42,7 @@ export function density(app) {
     const most = highest(grid);
     const none = chosen?.length === 0 ? "No point of this class is highlighted" : "No points in sight";
     const words = most ? `${unit}, σ = ${formatted(sigma, 2)}` : none;
-    const scale = most ? { colors: shades, ends: scaleEnds([0, most]) } : undefined;
+    const scale = most ? { colors: shades, ends: ["0", formatted(most)] } : undefined;
     key.replaceChildren(scale ? colorBar(scale) : "", element("span", {}, words));
     app.store.put("density", { grid, sigma, rows: chosen, scale, words });
 

@@ -2,6 +2,7 @@
 
 import { css, isDimmed, mixed, packed } from "../core/colors.js";
 import { scrambled } from "../core/frames.js";
+import { discsOf, drawDiscs } from "./copies.js";
 import { Raster } from "./raster.js";
 
 /** @typedef {import("../core/painter.js").Scene} Scene */
@@ -13,11 +14,18 @@ const HAZE = 0.55;
 /** @param {import("../core/app.js").App} app */
 export function scatter(app) {
   const raster = new Raster();
+  app.store.put("discs", []);
+  app.painter.layers.push((context, scene) => {
+    if (app.get("view") === "scatter") drawDiscs(context, app.get("discs"), scene);
+  });
   app.painter.views.set("scatter", {
     label: "Points",
     colored: true,
+    key: () => (app.get("discs").length ? { words: "A larger dot is several identical rows" } : undefined),
     paint(scene) {
-      const dots = dotsFor(scene);
+      const [dots, copies] = [dotsFor(scene), app.get("copies")];
+      // The band of a 1-D map spreads them out.
+      if (copies && scene.frame.low.length > 1) app.store.put("discs", discsOf(copies, scene, dots.radius));
       if (scene.colors.length <= MOST_MARKS) return marks(scene, dots.radius);
       if (!scene.cloud.depth) return raster.paint(scene, dots);
       // Haze takes most of a point's weight, which a higher opacity gives back.

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from driver import Map
 from matplotlib.path import Path
-from outputs import opened
+from outputs import download, opened
+from PIL import Image
 from playwright.sync_api import expect
 
 from tsnewidget import TSNEWidget
@@ -274,3 +275,36 @@ def test_an_anndata_is_coloured_by_any_gene_and_mapped_in_any_representation(not
     view.control("Representation").select_option("X_other")
     expect(view.root).to_contain_text("obsm['X_other']: 3 features")
     assert notebook.value("[w.features, w.color]") == ["X_other", "Gene17000"]
+
+
+def test_hover_shows_values_truly_and_search_finds_them(exported):
+    hover = {
+        "id": [None, *range(1450000000000608605, 1450000000000608904)],
+        "price": 84116.01 + np.arange(300) / 100,
+        "tiny": np.random.default_rng(0).normal(size=300) * 1e-9,
+        "day": np.datetime64("2021-01-01") + np.arange(300),
+    }
+    view = exported(GRID, hover=hover, color=hover["day"])
+    texts = point_at(view, 1).locator("dd").all_inner_texts()
+    assert texts[:4] == ["1450000000000608605", "84116.02", "-1.32105e-10", "2021-01-02"]
+    assert view.root.locator(".tsne-color-bar").inner_text().split() == ["2021-01-01", "2021-10-27"]
+    view.click("Search")
+    for text in [*texts, "Row 1"]:
+        view.control("Text to find").fill("")
+        view.control("Text to find").fill(text)
+        view.until("app.get('found_mask')")
+        assert rows_in(view, "found_mask") == [1]
+
+
+@pytest.mark.parametrize("count", [600, 6000], ids=["marks", "raster"])
+def test_identical_rows_are_drawn_larger_and_counted(exported, count):
+    view = exported(np.r_[GRID, np.full((count, 2), [26, 7])], color=np.arange(300 + count) >= 300)
+    expect(view.root.locator(".tsne-note")).to_contain_text(f"301 of {300 + count:,} rows are distinct")
+    on_screen = view.pixels()
+    printed = np.asarray(Image.open(download(view, "Save as PNG")).convert("RGB")).astype(int)
+    for pixels in (on_screen, printed):
+        orange = np.sum(pixels[..., 0] > pixels[..., 2] + 100) * (on_screen.shape[1] / pixels.shape[1]) ** 2
+        assert orange == pytest.approx(np.pi * 20**2, rel=0.2)
+    view.click("Share")
+    expect(point_at(view, 300, dx=-17)).to_contain_text(f"one of {count:,} identical rows")
+    expect(point_at(view, 21)).not_to_contain_text("identical")

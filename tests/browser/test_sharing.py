@@ -26,6 +26,21 @@ def near(pixels, color):
     return (abs(pixels - ImageColor.getrgb(color)) < 60).all(axis=-1)
 
 
+def keys_of(view):
+    """A function that saves the PNG, and returns the texts that were written on it."""
+    view.js("""{
+        const { prototype } = CanvasRenderingContext2D, { fillText } = prototype;
+        prototype.fillText = function (...all) { written.push(all[0]); fillText.apply(this, all); };
+    }""")
+
+    def key():
+        view.js("window.written = []")
+        download(view, "Save as PNG")
+        return view.js("written")
+
+    return key
+
+
 def test_the_page_has_zoom_legend_and_hover_and_text_stays_text(exported, blobs, tmp_path):
     X, labels = blobs
     texts = {HOSTILE[1]: [HOSTILE[label] for label in labels], "note": [f"note {row}" for row in range(300)]}
@@ -88,16 +103,7 @@ def test_with_no_kernel_the_key_is_the_maps_and_hover_and_boxes_hold(exported, b
         story=[story * (1 + 20 * (row > 0)) for row in range(300)],
     )
     view = exported(TSNEWidget(frame, color="kind", hover="story", max_iter=400))
-    view.js("""{
-        const { prototype } = CanvasRenderingContext2D, { fillText } = prototype;
-        prototype.fillText = function (...all) { written.push(all[0]); fillText.apply(this, all); };
-    }""")
-
-    def key():
-        view.js("window.written = []")
-        download(view, "Save as PNG")
-        return view.js("written")
-
+    key = keys_of(view)
     view.control("Find a class").fill("k2")
     assert sorted(key()) == sorted(["kind:", *set(frame.kind)])
     view.click("k25")
@@ -124,6 +130,15 @@ def test_with_no_kernel_the_key_is_the_maps_and_hover_and_boxes_hold(exported, b
         expect(tooltip.get_by_text("story", exact=True)).to_be_visible()
         expect(tooltip).to_contain_text(ending)
         assert tooltip.bounding_box()["height"] <= stage["height"] + 1
+
+
+def test_a_submaps_picture_names_only_its_own_classes(exported, blobs):
+    widget = TSNEWidget(blobs[0], color=np.array(["one", "secret", "three"])[blobs[1]], max_iter=5)
+    widget.selection = blobs[1] != 1
+    view = exported(widget.embed_selection())
+    widget.close()
+    assert keys_of(view)() == ["one", "three"]
+    assert set(Image.open(download(view, "Save as PNG")).info) == {"dpi"}
 
 
 def test_the_buttons_give_the_page_and_the_code_of_a_steered_map(notebook, new_page, map_in, tmp_path):

@@ -54,11 +54,14 @@ def test_cluster_numbers_are_labels_and_minus_one_is_noise():
     clusters = np.random.default_rng(0).integers(-1, 100, 2000)
     for given in (clusters, clusters.astype(str), pd.Categorical(clusters), [None, *clusters]):
         column = Column.of(given, "color")
-        assert (column.categories, column.noise) == ([str(number) for number in range(-1, 100)], 0)
+        assert (column.categories, column.ranks.tolist()) == (
+            list(map(str, range(-1, 100))),
+            [*range(-1, 100)],
+        )
     assert Column.of(clusters + 1, "age").categories is None
     assert Column.of(clusters * 7, "price").categories is None
     assert len(Column.of(clusters * 7, "leiden").categories) == 101
-    assert Column.of([-1, 1], "color").noise is Column.of([-2, -1, 0], "color").noise is None
+    assert Column.of([-1, 1], "color").ranks.min() == Column.of([-2, -1, 0], "color").ranks.min() == 0
 
 
 IDS = [None, 0, *range(1450000000000608605, 1450000000000608705)]
@@ -104,7 +107,7 @@ def test_computed_numbers_get_the_digits_that_tell_them_apart():
 
 def test_means_are_written_on_the_columns_own_scale():
     numbers = Column.of([0.5], "x")
-    assert numbers.format([40.7012, 40.7301]) == ["40.7", "40.73"]
+    assert numbers.format([40.7002, 40.7311]) == ["40.7", "40.731"]
     assert numbers.format([1.23456, 2021.4]) == ["1.23", "2021"]
     dates = Column.of(pd.date_range("2021-01-01", "2021-12-31"), "day")
     assert dates.format([dates.numbers[0], dates.numbers.mean()]) == ["2021-01-01", "2021-07-02"]

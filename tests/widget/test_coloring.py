@@ -65,3 +65,16 @@ def test_colour_is_assigned_by_name_or_by_values(make, blobs, shared):
         w.color = "colum 3"
     assert heard == ["column 3", None, "color", "color", "half"]
     assert shared(w, "coloring")["counts"].tolist() == [150, 150]
+
+
+def test_a_hundred_clusters_get_a_legend_with_the_noise_in_grey():
+    shown = coloring(Column.of(np.arange(303) % 101 - 1, "color"))
+    assert (shown["labels"][:2], len(shown["labels"])) == (["-1", "0"], 101)
+    assert shown["palette"][:2] == [MISSING_COLOR, LABEL_COLORS[0]]
+    assert len(set(shown["palette"])) == 101
+
+
+def test_a_colour_bar_ends_on_its_columns_own_values():
+    days = np.datetime64("2021-01-01") + np.arange(129)
+    assert coloring(Column.of(days, "day"))["ends"] == ("2021-01-01", "2021-05-09")
+    assert coloring(Column.of([40.7, 40.71, 40.73], "latitude"))["ends"] == ("40.7", "40.73")

@@ -148,7 +148,7 @@ def test_submaps_keep_colours_and_share_the_selection_in_rows_of_x(held, blobs, 
     w.color, w.selection = "kind", range(200, 300)
     submap = w.embed_selection()
     assert submap.perplexity == 30
-    assert set(shared(submap, "coloring")["codes"]) == {2}
+    assert shared(submap, "coloring")["palette"][:-1] == shared(w, "coloring")["palette"][2:3]
     submap.selection = range(10, 30)
     inner = submap.embed_selection()
     inner.selection = [0, 5]
@@ -174,3 +174,52 @@ def test_an_export_holds_no_column_that_was_not_named(held, blobs, shared, expor
     w = held(pd.DataFrame(blobs[0]).assign(patient="Private"))
     assert shared(w, "cells")["columns"][0]["labels"] == ["Private"]
     assert exported(w)["cells"]["columns"] == []
+
+
+def test_the_card_writes_means_in_their_own_types_and_lists_a_word_once(make, listen):
+    late = np.arange(300) >= 100
+    animals = np.where(late, "otter", "walrus")
+    frame = pd.DataFrame({"latitude": np.where(late, 40.73, 40.70), "other": np.arange(300) % 7 / 2}).assign(
+        day=np.datetime64("2021-01-01") + np.r_[0:99, 49, 100:299, 199],
+        title=[f"{animal} number {row}" for row, animal in enumerate(animals)],
+        story=[f"about {animal} {row}" for row, animal in enumerate(animals)],
+    )
+    widget = make(frame, perplexity=5, autostart=False)
+    widget.selection = ~late
+    found = listen(widget).request("contrast")
+    assert found["features"][0]["means"] == ["40.7", "40.73"]
+    assert found["columns"][0]["means"] == ["2021-02-19", "2021-07-19"]
+    assert [each["label"] for each in found["words"]] == ["walrus"]
+
+
+def test_the_kernel_finds_whatever_hover_shows(make, listen):
+    random = np.random.default_rng(0)
+    hover = {
+        "id": pd.array([None, *range(1450000000000608605, 1450000000000608904)], "Int64"),
+        "computed": random.normal(size=300),
+        "single": random.normal(size=300).astype(np.float32),
+        "time": np.datetime64("2021-01-01T00:00:01") + 3600 * np.arange(300),
+    }
+    listener = listen(make(hover=hover, autostart=False))
+    for _, text in listener.request("describe", rows=[7])[0]:
+        bits = listener.request("find", typed=text)
+        assert np.flatnonzero(np.unpackbits(bits, bitorder="little")).tolist() == [7]
+
+
+def test_hover_shows_a_shuffled_index_and_search_finds_it(make, listen, blobs):
+    frame = pd.DataFrame(blobs[0]).sample(frac=1, random_state=0)
+    listener = listen(make(frame, autostart=False))
+    assert listener.request("describe", rows=[7])[0][0] == ["index", str(frame.index[7])]
+    bits = listener.request("find", typed=str(frame.index[7]))
+    assert np.flatnonzero(np.unpackbits(bits, bitorder="little")).tolist() == [7]
+
+
+def test_the_card_reads_a_backed_file(make, listen, blobs, tmp_path):
+    X, labels = blobs
+    anndata.AnnData(sparse.csr_matrix(X), obsm={"X_pca": X}).write_h5ad(tmp_path / "cells.h5ad")
+    cards = []
+    for backed in ("r", None):
+        widget = make(anndata.read_h5ad(tmp_path / "cells.h5ad", backed), autostart=False)
+        widget.selection = labels == 1
+        cards.append(listen(widget).request("contrast")["features"])
+    assert cards[0] == cards[1] != []

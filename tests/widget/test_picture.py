@@ -65,7 +65,7 @@ def test_other_dimensions_show_every_point(axes):
     ("values", "ends"),
     [
         ([0.5, 2.5], ["0.5", "2.5"]),
-        ([*np.linspace(0, 1, 200), 1e6], ["≤ 0.01005", "≥ 0.995"]),
+        ([*np.linspace(0, 1, 200), 1e6], ["≤ 0.0101", "≥ 0.995"]),
         ([1_000_001.5, 1_000_003.5], ["1,000,001.5", "1,000,003.5"]),
     ],
 )
@@ -78,3 +78,12 @@ def test_labels_stay_text():
     texts, tags = parsed(coloring(Column.of(labels, "<i>name")))
     assert {*labels, "<i>name"} <= set(texts)
     assert tags == {"img", "p", "small", "b", "br"}
+
+
+def test_many_identical_rows_make_a_larger_dot(make):
+    X = np.r_[np.eye(3), np.zeros((600, 3))]
+    layout = np.r_[[[0, 0], [9, 0], [0, 5]], np.full((600, 2), [9, 5])]
+    png, markup = make(X, color=np.arange(603) > 2, init=layout, autostart=False).wait()._features.picture()
+    red, _, blue, alpha = np.asarray(Image.open(io.BytesIO(png))).astype(int).transpose(2, 0, 1)
+    assert np.sum((red > blue) & (alpha > 0)) > 15 * np.sum((red < blue) & (alpha > 0)) / 3
+    assert "603 rows (4 distinct)" in markup

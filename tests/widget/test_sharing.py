@@ -128,3 +128,21 @@ def test_a_submap_is_of_the_anndata_as_it_was_at_the_call(make):
     widget.selection = range(60)
     submap = widget.embed_selection().wait()
     assert_array_equal(remade(submap, original), submap.embedding)
+
+
+@pytest.mark.parametrize(
+    ("X", "metric"),
+    [
+        (pdist(ROWS), "precomputed"),
+        (np.triu(DISTANCES), "precomputed"),
+        ([row[:place] for place, row in enumerate(DISTANCES.tolist())], "precomputed"),
+        (pa.table(pl.DataFrame(COLUMNS | {"text": list("uv") * 120})), "euclidean"),
+        (pd.DataFrame(ROWS, columns=pd.MultiIndex.from_product([["PE"], list("abcde")])), "euclidean"),
+    ],
+    ids=["condensed", "triangle", "ragged", "string_view", "two levels"],
+)
+def test_the_code_of_a_submap_takes_x_in_the_form_that_it_came_in(make, X, metric):
+    widget = make(X, metric=metric, max_iter=5)
+    widget.selection = range(3, 240, 4)
+    part = widget.embed_selection().wait()
+    assert_array_equal(remade(part, X), part.embedding)

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.inputs.arrays import as_dense, is_out_of_core
+from tsnewidget.inputs.categories import without_unused_categories
 from tsnewidget.inputs.column import Column
 from tsnewidget.inputs.genes import Genes, gene_names, loaded
 from tsnewidget.inputs.native import index_of
@@ -51,7 +52,7 @@ class Cells:
         }
         return dataclasses.replace(
             self,
-            obs=self.obs.iloc[rows],
+            obs=without_unused_categories(self.obs.iloc[rows]),
             obsm={key: getattr(matrix, "iloc", matrix)[rows] for key, matrix in self.obsm.items()},
             layers={key: matrix[rows] for key, matrix in self.layers.items()},
             obsp={key: matrix[rows][:, rows] for key, matrix in self.obsp.items()},
@@ -76,7 +77,7 @@ class AnnDataTable(Table):
         if self._matrix.ndim != 2:
             raise ValueError(f"{place} has shape {self._matrix.shape}, but must have rows and columns.")
         self.shape = self._matrix.shape
-        self.note = f"{place}: {counted(self.shape[1], 'feature')}"
+        self.summary = f"{place}: {counted(self.shape[1], 'feature')}"
         self.scales_matter = self._genes is not None  # a representation's scales are meant
         if features is None and self.has_counts:
             raise ValueError(

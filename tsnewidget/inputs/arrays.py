@@ -27,9 +27,9 @@ class ArrayTable(Table):
         self._width = math.prod(shape[1:])
         self.features = None if features is None else _column_numbers(features, self._width)
         self.shape = shape[0], self._width if features is None else len(self.features)
-        self.note = counted(self.shape[1], "feature")
+        self.summary = counted(self.shape[1], "feature")
         if len(shape) > 2:
-            self.note += f" ({' × '.join(map(str, shape[1:]))}, flattened)"
+            self.summary += f" ({' × '.join(map(str, shape[1:]))}, flattened)"
 
     @functools.cached_property
     def matrix(self) -> Any:

@@ -14,7 +14,15 @@ import narwhals as nw
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.inputs.formatting import as_shown, as_years, dates_told_apart, label, told_apart
+from tsnewidget.inputs.formatting import (
+    as_shown,
+    as_years,
+    dates_told_apart,
+    grouped,
+    label,
+    labels,
+    told_apart,
+)
 from tsnewidget.inputs.native import as_series
 from tsnewidget.inputs.tensors import without_tensors
 
@@ -44,6 +52,8 @@ class Column:
     numbers: np.ndarray | None = None
     #: Integers, booleans, dates and durations in their own type. Its value in a missing row means nothing.
     exact: np.ndarray | None = None
+    #: The `ranks` that its labels had in the column that it was taken from.
+    taken_ranks: np.ndarray | None = None
 
     @classmethod
     def of(cls, values: Any, name: str) -> "Column":
@@ -79,12 +89,17 @@ class Column:
         return np.asarray(self.codes) < 0 if self.numbers is None else np.isnan(self.numbers)
 
     @property
-    def noise(self) -> int | None:
-        """The code of −1, if the labels are cluster numbers: that is how clusterings mark noise."""
-        labels = self.categories or []
-        if "-1" in labels and sorted(labels) != ["-1", "1"]:  # or else they are two classes
-            return labels.index("-1") if all(text == "-1" or text.isdecimal() for text in labels) else None
-        return None
+    def ranks(self) -> np.ndarray:
+        """Each label's place in a palette, which `take` keeps. Among cluster numbers, the noise has −1."""
+        if self.taken_ranks is not None:
+            return self.taken_ranks
+        texts = self.categories or []
+        ranks = np.arange(len(texts))
+        are_clusters = all(text == "-1" or text.isdecimal() for text in texts)
+        if are_clusters and "-1" in texts and sorted(texts) != ["-1", "1"]:  # or else they are two classes
+            noise = texts.index("-1")
+            return np.where(ranks == noise, -1, ranks - (ranks > noise))
+        return ranks
 
     @functools.cached_property
     def shown_numbers(self) -> np.ndarray | None:
@@ -107,15 +122,31 @@ class Column:
         """Short texts for a few values on the scale of `numbers`, such as means or a colour bar's ends."""
         values, kind = np.asarray(numbers, np.float64), "f" if self.exact is None else self.exact.dtype.kind
         if kind == "M":
-            return [label(date) for date in dates_told_apart(values)]
-        values = told_apart(values, 3)
-        return [label(datetime.timedelta(seconds=value) if kind == "m" else value) for value in values]
+            return labels(dates_told_apart(values))
+        values = told_apart(values, 3, gap_digits=2)
+        return [
+            label(datetime.timedelta(seconds=value)) if kind == "m" else grouped(value) for value in values
+        ]
+
+    def as_labels(self) -> "Column":
+        """Itself if it is labels, and else the same with every row's `text` as its label."""
+        if self.numbers is None:
+            return self
+        present, codes = ~self.missing, np.full(len(self), -1, np.int32)
+        values = np.asarray(self.shown_numbers if self.exact is None else self.exact)
+        distinct, codes[present] = np.unique(values[present], return_inverse=True)
+        return Column(self.name, labels(distinct), codes)
 
     def take(self, rows: np.ndarray | slice) -> "Column":
-        """The same column for some of the rows. Labels keep their codes, and so their colours."""
-        arrays = {field: getattr(self, field) for field in ("codes", "numbers", "exact")}
-        taken: dict[str, Any] = {field: array[rows] for field, array in arrays.items() if array is not None}
-        return dataclasses.replace(self, **taken)
+        """The same column for some of the rows. It holds nothing of the others, not even their labels."""
+        exact = None if self.exact is None else self.exact[rows]
+        if self.categories is None or self.codes is None:
+            return Column(self.name, numbers=np.asarray(self.numbers)[rows], exact=exact)
+        codes = self.codes[rows]
+        kept = np.unique(codes[codes >= 0])
+        codes = np.where(codes < 0, -1, np.searchsorted(kept, codes)).astype(np.int32)
+        categories = [self.categories[code] for code in kept]
+        return Column(self.name, categories, codes, exact=exact, taken_ranks=self.ranks[kept])
 
     def to_numpy(self) -> np.ndarray:
         """The values, in their own type where that is known; None, NaN or NaT where missing."""
@@ -165,7 +196,7 @@ class Column:
         distinct, kind = np.unique(values[present]), values.dtype.kind
         if 0 < len(distinct) <= MAX_LABELS or (kind in "iu" and _are_clusters(name, distinct, present.sum())):
             codes = np.where(present, np.searchsorted(distinct, values), -1).astype(np.int32)
-            return cls(name, [label(value) for value in distinct], codes, exact=values.copy())
+            return cls(name, labels(distinct), codes, exact=values.copy())
         numbers = as_years(values) if kind == "M" else values / (np.timedelta64(1, "s") if kind == "m" else 1)
         return cls(name, numbers=np.where(present, numbers, np.nan), exact=values.copy())
 

@@ -18,7 +18,7 @@ _EXACT_POWERS = np.array([float(10**power) for power in range(23)])
 def label(value: Any) -> str:
     """One value, with all of its digits."""
     if isinstance(value, np.datetime64):
-        return str(np.datetime_as_string(value, unit="auto")).replace("T", " ")
+        return labels(np.array([value]))[0]
     if isinstance(value, np.timedelta64):
         value = value.astype("m8[us]").item()
     if isinstance(value, datetime.timedelta):
@@ -28,6 +28,12 @@ def label(value: Any) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
+def labels(values: np.ndarray) -> list[str]:
+    if values.dtype.kind == "M":
+        return [text.replace("T", " ") for text in np.datetime_as_string(values, unit="auto").tolist()]
+    return [label(value) for value in values]
+
+
 def _number(value: Any) -> str:
     """As JavaScript's `String` writes it, so that a view needs no rules of its own."""
     if np.isinf(value):
@@ -35,6 +41,11 @@ def _number(value: Any) -> str:
     if value == 0 or 1e-6 <= abs(float(value)) < 1e21:
         return np.format_float_positional(value + 0, trim="-")
     return np.format_float_scientific(value, trim="-", exp_digits=1)
+
+
+def grouped(number: float) -> str:
+    """With commas between the thousands, from where it can be no year."""
+    return f"{number:,}".removesuffix(".0") if 1e4 <= abs(number) < 1e16 else _number(number)
 
 
 def as_shown(numbers: np.ndarray) -> np.ndarray:
@@ -50,13 +61,13 @@ def as_shown(numbers: np.ndarray) -> np.ndarray:
     return np.where(_rounded(numbers, _WRITTEN_DIGITS) == numbers, numbers, told_apart(numbers, 6))
 
 
-def told_apart(numbers: np.ndarray, digits: int) -> np.ndarray:
-    """Rounded to `digits` significant digits, or to more where two different values would become one."""
+def told_apart(numbers: np.ndarray, digits: int, gap_digits: int = 1) -> np.ndarray:
+    """Rounded to `digits` significant digits, or to more where that leaves the gap to the next too few."""
     distinct, places = np.unique(numbers, return_inverse=True)
     with np.errstate(all="ignore"):
         steps = np.diff(distinct, prepend=-np.inf, append=np.inf)
         gaps = np.fmin(steps[:-1], steps[1:])
-        needed = _exponents(distinct) - np.floor(np.log10(0.999 * gaps)) + 1
+        needed = _exponents(distinct) - np.floor(np.log10(0.999 * gaps)) + gap_digits
     return _rounded(distinct, np.fmin(np.fmax(needed, digits), _MOST_DIGITS).astype(int))[places]
 
 

@@ -8,6 +8,7 @@ import narwhals as nw
 import numpy as np
 
 from tsnewidget.inputs.arrays import as_array, as_dense
+from tsnewidget.inputs.categories import without_unused_categories
 from tsnewidget.inputs.column import Column, is_missing
 from tsnewidget.inputs.misreading import check_separator, numbers_as_text, vectors_as_text
 from tsnewidget.inputs.native import as_frame, index_of
@@ -43,9 +44,7 @@ class FrameTable(Table):
             self._used = self._insist(chosen)
         self.features = [self._keys[name] for name in self._used]
         self.shape = len(frame), sum(map(self._width, self._used))
-        self.note = f"{counted(self.shape[1], 'feature')}: {listed(self._used)}"
-        if self.guess:
-            self.note += f". {self.guess}"
+        self.summary = f"{counted(self.shape[1], 'feature')}: {listed(self._used)}"
 
     @classmethod
     def whole(cls, X: Any) -> "FrameTable":
@@ -189,7 +188,7 @@ class FrameTable(Table):
         return super().column(name)
 
     def take(self, rows: np.ndarray) -> Any:
-        return self._frame[np.asarray(rows)].to_native()
+        return without_unused_categories(self._frame[np.asarray(rows)].to_native())
 
     def _label_key(self, name: str) -> Any:
         """A result's columns have one level."""

@@ -149,7 +149,7 @@ def read(
     kind, X = _kind_of(with_distinct_names(X) if is_precomputed else X)
     if is_precomputed and kind is ArrayTable and (square := uncondensed(X)) is not None:
         table: Table = ArrayTable(square, parameters.features)
-        table.is_condensed = True
+        table.condensed = "ragged" if isinstance(X, list | tuple) and np.ndim(X[0]) else "vector"
     elif is_precomputed and parameters.features is None:
         table = kind.whole(X)
     else:
@@ -162,6 +162,8 @@ def read(
         table.check_metric(is_precomputed)
     if is_precomputed:
         check_square(table, parameters)
+        if not table.representations:  # a frame's columns are named after rows, and those are no features
+            table.summary = f"Distances between {table.n_rows:,} rows"
     check_init(parameters, table.n_rows)
     _check_memory(table, parameters, shown)
     if table.n_rows > MAX_EXACT_POINTS:  # what the run would refuse at this size, before the data is read
@@ -179,7 +181,8 @@ def read(
     encoding, data = _encode(table, parameters, progress)
     if not is_precomputed and parameters.features is None and looks_like_distances(table.matrix):
         table.guess = "X is read as features. If it holds distances, pass metric='precomputed'"
-        table.note += f". {table.guess}"
+    if data.n_points < data.n_rows:
+        table.summary += f". {data.n_points:,} of {data.n_rows:,} rows are distinct"
     if shown and images is None and kind is ArrayTable and looks_like_images(table.source.shape):
         table.images = None if data.projection else thumbnails(table.source)  # not of data left on disk
     return Input(data, table, Reader.of(table, encoding))

@@ -30,13 +30,13 @@ class Table(abc.ABC):
     #: The `features=` that selects the same matrix without the help of `color` and `hover`.
     features: Any = None
     #: One line on which features are used.
-    note: str
-    #: The part of `note` that is a guess, which the caller must get to see.
+    summary: str
+    #: What was guessed about them, which the caller must get to see.
     guess: str = ""
     #: The rows' labels, as a pandas index, if they have any.
     index: Any = None
-    #: Whether `source` is the square form of distances that came as a vector or as ragged rows.
-    is_condensed: bool = False
+    #: How distances came, if `source` is their square form: as a "vector" or as "ragged" rows.
+    condensed: str | None = None
     #: What `features=` may name in an AnnData.
     representations: tuple[str, ...] = ()
 
@@ -79,6 +79,10 @@ class Table(abc.ABC):
     def matrix_names(self) -> list[str] | None:
         """The caller's own names for the columns of `matrix`, if it gave any."""
         return None
+
+    @property
+    def note(self) -> str:
+        return f"{self.summary}. {self.guess}" if self.guess else self.summary
 
     @property
     def n_rows(self) -> int:

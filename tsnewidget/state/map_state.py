@@ -48,6 +48,8 @@ class MapState:
 
     def __init__(self, given: Input, source: Source) -> None:
         self.table, self.source = given.table, source
+        #: The same number for identical rows.
+        self.point_of_row = given.data.point_of_row
         self.columns = Columns(given.table)
         self.added = AddedPoints(given.reader, source)
         self.origin = Origin(given.table, source.requested.features is not None)

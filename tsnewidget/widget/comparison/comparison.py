@@ -140,6 +140,8 @@ class Comparison(StoreWidget):
         common = {name: value for name, value in panes[0].items() if _same_in_all(name, panes)}
         own = [{name: value for name, value in pane.items() if name not in common} for pane in panes]
         store = {name: self._store.values[name] for name in ("titles", "ranks", "remarks")}
+        table = self.maps[0]._state.table
+        store["remarks"] = [table.summary if each == table.note else each for each in store["remarks"]]
         content = {"comparison": store, "common": common, "panes": own}
         Path(path).write_bytes(page(content))
 

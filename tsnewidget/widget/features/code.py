@@ -51,7 +51,7 @@ def code(state: MapState, until: int | None) -> str:
     data = "X"
     if rows is not None:
         statements.append(f"rows = {_array(rows)}")
-        data = _some_rows(table.source, is_square)
+        data = _some_rows(table, is_square, arguments.get("features"))
 
     if iteration == 0:
         statements.append("# The widget had taken no step. This is the map that it would end on.")
@@ -65,6 +65,7 @@ def code(state: MapState, until: int | None) -> str:
     imports = [
         *["import base64\n"] * any("base64." in statement for statement in statements),
         *["import numpy as np"] * any("np." in statement for statement in statements),
+        *["from scipy.spatial.distance import squareform"] * data.startswith("squareform"),
         "from tsnewidget import TSNE\n",
     ]
     return "\n".join([*imports, *statements, call, ""])
@@ -86,13 +87,19 @@ def _features(table: Table, insist: bool) -> Any:
     return features
 
 
-def _some_rows(source: Any, is_square: bool) -> str:
+def _some_rows(table: Table, is_square: bool, features: str | None) -> str:
+    source = table.source
+    if table.condensed == "vector":
+        return "squareform(X)[rows][:, rows]"
+    if table.condensed == "ragged":
+        return "[[X[i][j] for j in rows if j < len(X[i])] for i in rows]"
     if is_anndata(source):
         return "X[rows]"
     if nw.dependencies.is_pandas_like_dataframe(source):
         return "X.iloc[rows, rows]" if is_square else "X.iloc[rows]"
     if nw.dependencies.is_pyarrow_table(source):
-        return "X.take(rows).select(rows.tolist())" if is_square else "X.take(rows)"
+        # The features alone, since Arrow cannot pick rows from some types of text.
+        return "X.take(rows).select(rows.tolist())" if is_square else f"X.select({features}).take(rows)"
     whole = "X.tocsr()" if sparse.issparse(source) else "np.asarray(X)" if type(source) is np.ndarray else "X"
     return f"{whole}[rows]" + "[:, rows]" * is_square
 

@@ -1,6 +1,7 @@
 """Colours for a column: a palette, and each row's place in it."""
 
 import colorsys
+import functools
 import math
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -107,8 +108,9 @@ class Coloring:
 def coloring(column: Column, ends: tuple[float, float] | None = None) -> dict[str, Any]:
     """The `Coloring` of js/core/colors.js."""
     if column.categories is not None and column.codes is not None:
-        colors = [_label_color(code) for code in range(min(len(column.categories), _MOST_COLORS))]
-        palette = [colors[code % _MOST_COLORS] for code in range(len(column.categories))]
+        palette = [
+            MISSING_COLOR if rank < 0 else _label_color(rank % _MOST_COLORS) for rank in column.ranks.tolist()
+        ]
         codes = np.where(column.codes < 0, len(palette), column.codes)
         key = {"labels": column.categories, "counts": np.bincount(codes, minlength=len(palette))}
     else:
@@ -117,8 +119,9 @@ def coloring(column: Column, ends: tuple[float, float] | None = None) -> dict[st
         low, high = ends or (_colored_range(finite) if finite.size else (0.0, 0.0))
         shares = np.clip((numbers / 2 - low / 2) / (high / 2 - low / 2 or 1), 0, 1)  # halves cannot overflow
         codes = np.where(np.isnan(numbers), len(palette), np.rint(shares * (len(palette) - 1)))
-        beyond = ((finite < low).any(), (finite > high).any())
-        key = {"range": (low, high), "beyond": beyond, "cells": cells(column)}
+        first, last = column.format([low, high])
+        texts = "≤ " * bool((finite < low).any()) + first, "≥ " * bool((finite > high).any()) + last
+        key = {"range": (low, high), "ends": texts, "cells": cells(column)}
     return {
         "name": column.name,
         "palette": [*palette, MISSING_COLOR],
@@ -135,18 +138,16 @@ def _colored_range(numbers: np.ndarray) -> tuple[float, float]:
 
 
 def cells(column: Column) -> dict[str, Any]:
-    """The `Cells` of js/explore/column-values.js: every row's value, for hover and search."""
-    labels, codes, exact = column.categories, column.codes, column.exact
-    if labels is None or codes is None:
-        numbers = np.asarray(column.numbers)
-        if exact is None or (exact.dtype.kind in "iu" and abs(numbers).max() < 2**53):
-            return {"name": column.name, "numbers": numbers}
-        _, rows, codes = np.unique(exact, return_index=True, return_inverse=True)  # dates, or long integers
-        labels = [column.text(row) for row in rows]
+    """The `ColumnValues` of js/explore/column-values.js: every row's value, for hover and search."""
+    if column.shown_numbers is not None:
+        return {"name": column.name, "numbers": column.shown_numbers}
+    column = column.as_labels()  # dates, durations and long integers too
+    labels, codes = column.categories or [], np.asarray(column.codes)
     codes = np.where(codes < 0, len(labels), codes).astype(np.min_scalar_type(len(labels)))
     return {"name": column.name, "labels": labels, "codes": codes}
 
 
+@functools.cache
 def _label_color(code: int) -> str:
     if code < len(LABEL_COLORS):
         return LABEL_COLORS[code]

@@ -23,6 +23,8 @@ _SPARSE_HEIGHT = 4096
 _SAMPLED_CHARACTERS = 1_000_000
 _SAMPLED_TEXTS = (100, 5000)
 
+_PLAIN_NUMBERS = Column("")
+
 Differences = list[dict[str, Any]]
 
 
@@ -38,62 +40,71 @@ class Contrast:
         has_features = self._state.source.requested.metric != "precomputed" or table.representations
 
         def contrast() -> dict[str, Differences]:
-            found: dict[str, Differences] = {"features": [], "columns": [], "words": []}
-            if has_features:
-                found["features"] = _largest(table.values(), selected, table.feature_names)
-            for kind, column in self._other_columns(columns):
-                found[kind] += (_of_words if kind == "words" else _of_column)(column, selected)
+            others, prose = self._other_columns(columns)
+            found = {
+                "features": _largest(table.values(), selected, table.feature_names) if has_features else [],
+                "columns": [each for column in others for each in _of_column(column, selected)],
+                "words": _of_words(prose, selected) if prose else [],
+            }
             return {kind: sorted(found[kind], key=lambda it: -abs(it["effect"]))[:_SHOWN] for kind in found}
 
         return background(contrast)
 
 
-def _other_columns(table: Table, columns: Columns) -> list[tuple[str, Column]]:
-    """Each with its kind. Those that mostly differ from row to row are prose, or else mere identifiers."""
+def _other_columns(table: Table, columns: Columns) -> tuple[list[Column], list[Column]]:
+    """Numbers and classes; and prose. Texts that mostly differ from row to row are prose, or identifiers."""
     names = dict.fromkeys([*columns.given, *table.other_names])
-    features, kinds = set(table.feature_names), []
+    features, others, prose = set(table.feature_names), [], []
     for column in (columns.remember(name) for name in names if name not in features):
         if column.categories is None or len(np.unique(np.asarray(column.codes))) <= len(column) / 2:
-            kinds.append(("columns", column))
-        elif np.mean([" " in text for text in _texts(column, strided_rows(len(column), 500))]) > 0.5:
-            kinds.append(("words", column))
-    return kinds
+            others.append(column)
+        elif np.mean([" " in text for text in _texts([column], strided_rows(len(column), 500))]) > 0.5:
+            prose.append(column)
+    return others, prose
 
 
 def _of_column(column: Column, selected: np.ndarray) -> Differences:
     if column.categories is None:
-        return _largest(np.asarray(column.numbers)[:, None], selected, [column.name])
+        return _largest(np.asarray(column.numbers)[:, None], selected, [column.name], scale=column)
     labels, codes = column.categories, np.asarray(column.codes)
     rows = np.flatnonzero(codes >= 0)
     members = sparse.csr_array((np.ones(len(rows), bool), (rows, codes[rows])), (len(codes), len(labels)))
     return _largest(members, selected, [column.name] * len(labels), labels)
 
 
-def _of_words(column: Column, selected: np.ndarray) -> Differences:
+def _of_words(columns: list[Column], selected: np.ndarray) -> Differences:
+    """A row has a word if any of its texts does, as a search would find."""
     from sklearn.feature_extraction.text import CountVectorizer  # slow to import
 
-    length = np.mean([len(text) for text in _texts(column, strided_rows(len(column), 500))])
+    length = np.mean([len(text) for text in _texts(columns, strided_rows(len(selected), 500))])
     count = int(np.clip(_SAMPLED_CHARACTERS / length, *_SAMPLED_TEXTS))
     sides = np.flatnonzero(selected), np.flatnonzero(~selected)
     rows = np.concatenate([side[strided_rows(len(side), count)] for side in sides])
     counter = CountVectorizer(binary=True, stop_words="english", min_df=2)
     try:
-        uses = sparse.csr_array(counter.fit_transform(_texts(column, rows)))
+        uses = sparse.csr_array(counter.fit_transform(_texts(columns, rows)))
     except ValueError:  # no word occurs twice
         return []
     words = counter.get_feature_names_out().tolist()
-    found = _largest(uses, selected[rows], [column.name] * len(words), words)
-    return [each | {"sampled": len(rows) < len(column)} for each in found]
+    found = _largest(uses, selected[rows], [", ".join(column.name for column in columns)] * len(words), words)
+    return [each | {"sampled": len(rows) < len(selected)} for each in found]
 
 
-def _texts(column: Column, rows: np.ndarray) -> list[str]:
-    return [column.text(row) for row in rows]
+def _texts(columns: list[Column], rows: np.ndarray) -> list[str]:
+    return ["\n".join(column.text(row) for column in columns) for row in rows]
 
 
 def _largest(
-    matrix: Any, selected: np.ndarray, names: list[str], labels: list[str] | None = None
+    matrix: Any,
+    selected: np.ndarray,
+    names: list[str],
+    labels: list[str] | None = None,
+    scale: Column = _PLAIN_NUMBERS,
 ) -> Differences:
-    """With `labels`, `matrix` says which rows have each, and only those commoner inside count."""
+    """With `labels`, `matrix` says which rows have each, and only those commoner inside count.
+
+    Otherwise it holds numbers, whose means are written as `scale` writes its own.
+    """
     (inside, outside), effects = means_and_effects(matrix, selected)
     strengths = abs(effects) if labels is None else effects
     return [
@@ -102,6 +113,7 @@ def _largest(
             "label": labels and labels[place],
             "inside": inside[place],
             "outside": outside[place],
+            "means": None if labels else scale.format([inside[place], outside[place]]),
             "effect": effects[place],
         }
         for place in np.argsort(-strengths, kind="stable")[:_SHOWN]
@@ -112,7 +124,7 @@ def _largest(
 @np.errstate(all="ignore")
 def means_and_effects(matrix: Any, selected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The means (2, f) inside and outside, and the effect (m₁ − m₀) / √((v₁ + v₀) / 2). NaN is left out."""
-    groups, is_sparse = np.array([selected, ~selected]), sparse.issparse(matrix)
+    groups, is_sparse = np.array([selected, ~selected]), sparse.issparse(matrix[:1])  # it may be on disk
     counts, sums, squares = np.zeros((3, 2, matrix.shape[1]))
     height = _SPARSE_HEIGHT if is_sparse else cached_height(matrix.shape[1])
     # Squares of values far from the origin would cancel.

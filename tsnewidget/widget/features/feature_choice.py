@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
+from typing import Any
 
 from tsnewidget.state import MapState
 from tsnewidget.widget.comm.store import Store
@@ -10,7 +11,7 @@ from tsnewidget.widget.comm.transport import request
 
 class FeatureChoice:
     def __init__(self, state: MapState, store: Store, replace: Callable[[MapState], None]) -> None:
-        self._state, self._replace, table = state, replace, state.table
+        self._state, self._store, self._replace, table = state, store, replace, state.table
         measured = {
             "dominant": table.dominant_feature,
             "standardized": state.source.requested.standardize,
@@ -18,6 +19,14 @@ class FeatureChoice:
             "chosen": table.features if isinstance(table.features, str) else None,
         }
         store.put("measured", measured)
+
+    def exported(self) -> dict[str, Any]:
+        """A page offers no choice, so it names no column or representation that was not chosen."""
+        values = self._store.values
+        return {
+            "measured": values["measured"] | {"representations": ()},
+            "about": values["about"] | {"note": self._state.table.summary},
+        }
 
     @request
     def measure(self, features: str | None = None, standardize: bool | None = None) -> None:

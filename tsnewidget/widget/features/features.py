@@ -14,6 +14,7 @@ from tsnewidget.widget.features.added_points import share_added_points
 from tsnewidget.widget.features.coloring import Coloring, Computed
 from tsnewidget.widget.features.contrast import Contrast
 from tsnewidget.widget.features.controls import share_controls
+from tsnewidget.widget.features.copies import copies
 from tsnewidget.widget.features.error_monitor import ErrorMonitor
 from tsnewidget.widget.features.explanation import Explanation
 from tsnewidget.widget.features.feature_choice import FeatureChoice
@@ -43,6 +44,7 @@ class Features:
         self.state = state
         self.store = store = Store()
         store.put("figure", figure_json(plot))
+        store.put("copies", copies(state.point_of_row))
         share_controls(state, store)
         share_added_points(state.added, store)
         self.error_monitor = ErrorMonitor(state.source)
@@ -59,7 +61,8 @@ class Features:
         self.explanation = Explanation(state, store)
         self.submap = Submap(state, store, new_widget)
         self.feature_choice = FeatureChoice(state, store, lambda new: replace(new).coloring.mirror(state))
-        exports = [each.exported for each in (self.hover, self.thumbnails, self.explanation, self.submap)]
+        exporters = (self.hover, self.thumbnails, self.explanation, self.submap, self.feature_choice)
+        exports = [each.exported for each in exporters]
         self.sharing = Sharing(state, store, self.publisher, plot, self.coloring, self.timeline, exports)
         self.publisher.saved.connect(self.coloring.refresh_at_rest)
         self.scoring.asked.connect(self.coloring.refresh)
@@ -68,8 +71,10 @@ class Features:
         """The map as a PNG and as HTML."""
         if (snapshot := self.state.source.snapshot) is None:
             return None
-        png = picture.draw(snapshot.layout, coloring := self.store.values["coloring"])
-        caption = f"t-SNE of {self.state.n_rows:,} rows at iteration {snapshot.iteration:,}"
+        coloring, copied = self.store.values["coloring"], self.store.values["copies"]
+        png = picture.draw(snapshot.layout, coloring, copied)
+        distinct = f" ({self.state.point_of_row.max() + 1:,} distinct)" if copied else ""
+        caption = f"t-SNE of {self.state.n_rows:,} rows{distinct} at iteration {snapshot.iteration:,}"
         return png, picture.markup(png, coloring, caption)
 
     def close(self, patience: float) -> None:

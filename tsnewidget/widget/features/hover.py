@@ -101,7 +101,7 @@ class Hover:
         if not self._has_index:
             return []
         index = self._state.table.index
-        return [Column.of(index.to_flat_index(), index.name or "index")]
+        return [Column.of(index, index.name or "index")]
 
 
 def matches(column: Column, typed: str) -> np.ndarray:
@@ -131,5 +131,5 @@ def _has_index(table: Table, rows: np.ndarray | None) -> bool:
 
 def _size(column: Column) -> int:
     if column.categories is None:
-        return 8 * len(column)
+        return len(column) * (28 if column.shown_numbers is None else 8)  # those others go as text
     return sum(map(len, column.categories)) + len(column) * (1 if len(column.categories) < 256 else 4)

@@ -14,15 +14,19 @@ PLAIN = "#2b7bba"
 WIDTH, _HEIGHT = 640, 480
 _DENSITY = 1.5  # pixels of the PNG for each of the page
 _MOST_LABELS = 60
+#: Of the disc for many identical rows, as in js/views/copies.js.
+_MOST_RADIUS = 20
 
 
-def draw(layout: np.ndarray, coloring: dict[str, Any] | None) -> bytes:
+def draw(layout: np.ndarray, coloring: dict[str, Any] | None, copies: dict[str, Any] | None = None) -> bytes:
     """The first two axes at one scale, on nothing. A pixel takes the mean colour of the dots on it."""
     spots = _plane(layout)
     spots -= (spots.min(axis=1, keepdims=True) + spots.max(axis=1, keepdims=True)) / 2
     extent = 2.1 * spots.max(axis=1)
-    spots *= _DENSITY / (max(extent[0] / (WIDTH - 10), extent[1] / (_HEIGHT - 10)) or 1)
-    width, height = round(_DENSITY * WIDTH), round(2.1 * spots[1].max() + 10 * _DENSITY)
+    discs = _discs(copies) if copies and layout.shape[1] > 1 else []  # a band spreads identical rows out
+    margin = 10 + 2 * min(_MOST_RADIUS, 4 * discs[0][1] if discs else 0)
+    spots *= _DENSITY / (max(extent[0] / (WIDTH - margin), extent[1] / (_HEIGHT - margin)) or 1)
+    width, height = round(_DENSITY * WIDTH), round(2.1 * spots[1].max() + margin * _DENSITY)
     pixels = np.rint(height / 2 - spots[1]).astype(int) * width + np.rint(width / 2 + spots[0]).astype(int)
 
     palette = _channels(coloring["palette"] if coloring else [PLAIN])
@@ -33,10 +37,11 @@ def draw(layout: np.ndarray, coloring: dict[str, Any] | None) -> bytes:
     room = width * height / _DENSITY**2 / len(layout)
     radius = _DENSITY * min(4, max(0.5, 0.42 * room**0.33))
     canvas = np.zeros((height * width, 4), np.float32)
-    reach = math.ceil(radius)
-    for down, right in np.ndindex(2 * reach + 1, 2 * reach + 1):
-        if (cover := min(1, radius + 0.5 - math.hypot(down - reach, right - reach))) > 0:
-            canvas[taken + (down - reach) * width + right - reach] += cover * sums
+    for offset, cover in zip(*_disc(radius, width), strict=True):
+        canvas[taken + offset] += cover * sums
+    for rows, growth in discs:
+        offsets, covers = _disc(min(growth * radius, _MOST_RADIUS * _DENSITY), width)
+        canvas[pixels[rows[0]] + offsets] += np.outer(covers, [*colors[rows].mean(axis=0), 1])
 
     inked = np.flatnonzero(canvas[:, 3])
     ink, depth = np.hsplit(canvas[inked], [3])
@@ -54,6 +59,22 @@ def markup(png: bytes, coloring: dict[str, Any] | None, caption: str) -> str:
     )
 
 
+def _discs(copies: dict[str, Any]) -> list[tuple[np.ndarray, float]]:
+    """The rows of each set that is drawn larger, and by how much."""
+    rows, starts = copies["rows"], copies["starts"]
+    return [
+        (rows[starts[at] : starts[at + 1]], growth) for at, growth in enumerate(copies["growth"].tolist())
+    ]
+
+
+def _disc(radius: float, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The pixels that it touches, counted from its centre, and how much of each it covers."""
+    reach = math.ceil(radius)
+    down, right = np.mgrid[-reach : reach + 1, -reach : reach + 1]
+    covers = np.minimum(1, radius + 0.5 - np.hypot(down, right))
+    return (down * width + right)[covers > 0], covers[covers > 0]
+
+
 def _plane(layout: np.ndarray) -> np.ndarray:
     """(2, rows). A 1-D map becomes a band, as in js/core/frames.js."""
     if layout.shape[1] > 1:
@@ -65,21 +86,14 @@ def _plane(layout: np.ndarray) -> np.ndarray:
 def _legend(coloring: dict[str, Any]) -> list[str]:
     palette, counts = coloring["palette"], coloring.get("counts", [])
     parts = [f"<b>{html.escape(coloring['name'])}</b>"] if coloring["name"] != "color" else []
-    if "range" in coloring:
-        parts.append(_color_bar(palette[:-1], *coloring["range"], *coloring["beyond"]))
+    if "ends" in coloring:
+        parts.append(f"&nbsp;{_swatch(palette[:-1], 120)}&nbsp;".join(coloring["ends"]))
     used = [(palette[code], label) for code, label in enumerate(coloring.get("labels", [])) if counts[code]]
     named = used[:_MOST_LABELS] + [(palette[-1], "missing")] * bool(coloring["missing"])
     parts += [f"{_swatch([color], 9)}&nbsp;{html.escape(label)}" for color, label in named]
     if len(used) > _MOST_LABELS:
         parts.append(f"and {len(used) - _MOST_LABELS:,} more")
     return parts
-
-
-def _color_bar(colors: list[str], low: float, high: float, below: bool, above: bool) -> str:
-    """With enough digits to tell the ends apart, and a sign where an end also stands for values past it."""
-    digits = next((count for count in range(3, 16) if f"{low:.{count}g}" != f"{high:.{count}g}"), 3) + 1
-    ends = f"{'≤ ' if below else ''}{low:,.{digits}g}", f"{'≥ ' if above else ''}{high:,.{digits}g}"
-    return f"&nbsp;{_swatch(colors, 120)}&nbsp;".join(ends)
 
 
 def _swatch(colors: list[str], width: int) -> str:
