@@ -101,6 +101,12 @@ def test_a_measurement_is_never_taken_for_row_numbers(reading, iris, convert, na
     assert (table.features, table.guess) == ([*MEASURES, name], "")
 
 
+def test_classes_that_both_colour_and_shape_the_map_are_pointed_out(reading, iris):
+    X = iris.assign(target=np.arange(150) // 50)
+    assert "color='target' leaves them out" in reading(X, color=X.target).table.note
+    assert reading(X, color="target").table.guess == reading(X, color=X.petal_width).table.guess == ""
+
+
 def test_a_counter_is_known_after_shuffling_and_filtering(reading, iris):
     X = iris.assign(n=range(1, 151), id=list(map(Decimal, range(150)))).sample(100, random_state=0)
     with pytest.warns(UserWarning, match="Left out as row numbers: 'n', 'id'.*features=") as caught:

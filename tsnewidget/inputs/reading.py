@@ -179,13 +179,23 @@ def read(
     table.scales_matter &= not (parameters.standardize or is_precomputed)
 
     encoding, data = _encode(table, parameters, progress)
-    if not is_precomputed and parameters.features is None and looks_like_distances(table.matrix):
-        table.guess = "X is read as features. If it holds distances, pass metric='precomputed'"
+    if not is_precomputed and parameters.features is None:
+        table.guess = ". ".join(filter(None, [table.guess, _doubt(table)]))
     if data.n_points < data.n_rows:
         table.summary += f". {data.n_points:,} of {data.n_rows:,} rows are distinct"
     if shown and images is None and kind is ArrayTable and looks_like_images(table.source.shape):
         table.images = None if data.projection else thumbnails(table.source)  # not of data left on disk
     return Input(data, table, Reader.of(table, encoding))
+
+
+def _doubt(table: Table) -> str:
+    """What to say of features that are probably not meant as such."""
+    if looks_like_distances(table.matrix):
+        return "X is read as features. If it holds distances, pass metric='precomputed'"
+    color = table.color
+    if isinstance(table, FrameTable) and color and color.categories and color.name in table.feature_names:
+        return f"The classes in {color.name!r} also shape the map; color={color.name!r} leaves them out"
+    return ""
 
 
 def _kind_of(X: Any) -> tuple[type[Table], Any]:
