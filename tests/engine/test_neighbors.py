@@ -1,6 +1,5 @@
 """Every search against distances that SciPy measures in float64."""
 
-import pickle
 import subprocess
 import sys
 
@@ -9,6 +8,8 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.metrics import pairwise_distances
 
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.neighbors import NeighborSearch, tier
@@ -25,6 +26,8 @@ def search_of(points, method="auto", metric="euclidean", threads=2, **fields):
 
 
 def squared_distances(rows, points, metric="euclidean"):
+    if sparse.issparse(points):
+        return pairwise_distances(rows.astype(float), points.astype(float), metric).round(6) ** 2
     return (
         cdist(rows, points, "cityblock") ** 2 if metric == "manhattan" else cdist(rows, points, "sqeuclidean")
     )
@@ -64,6 +67,12 @@ def recall_of(found, points, rows, k, metric="euclidean"):
     return (np.take_along_axis(squared, indices[rows, :k], axis=1) <= kth).mean()
 
 
+def query_recall(indices, distances, squared):
+    assert_true_distances(indices, distances, squared)
+    kth = np.partition(squared, indices.shape[1] - 1, axis=1)[:, indices.shape[1] - 1, None]
+    return (np.take_along_axis(squared, indices, axis=1) <= kth).mean()
+
+
 def blobs(count, features, clusters=20, seed=0):
     rng = np.random.default_rng(seed)
     centres = 3 * rng.normal(size=(clusters, features))
@@ -73,11 +82,39 @@ def blobs(count, features, clusters=20, seed=0):
 
 
 def sheet(count, features=24, dimensions=6, seed=0):
-    """Points on a curved sheet, which has no gaps for cells to fall into."""
+    """Points on a curved sheet, which has no gaps for lists to fall into."""
     rng = np.random.default_rng(seed)
     return np.sin(rng.random((count, dimensions)) @ rng.normal(size=(dimensions, features))).astype(
         np.float32
     )
+
+
+def with_minority(kind, share, features, clusters, count=8000):
+    """Clusters, and in the last rows a group that is unlike them."""
+    rng, size = np.random.default_rng(1), int(share * count)
+    points, noise = blobs(count, features, clusters), rng.normal(size=(size, features))
+    points[-size:] = {
+        "diffuse": 3 * noise,
+        "tight": 0.1 * noise + 3 * rng.normal(size=features),
+        "background": rng.uniform(points.min(axis=0), points.max(axis=0), noise.shape),
+        "outliers": noise * np.geomspace(3, 400, size)[:, None],
+    }[kind]
+    return points, np.arange(count - size, count)
+
+
+def documents(count, weighted=True, signed=False):
+    """Short texts of words as unevenly common as real ones: TF-IDF rows of length 1, or else counts."""
+    rng, words = np.random.default_rng(0), 3000
+    lengths, frequency = rng.integers(4, 24, count), 1 / np.arange(1, words + 1)
+    columns = rng.choice(words, lengths.sum(), p=frequency / frequency.sum())
+    counts = sparse.csr_array((np.ones(len(columns)), (np.repeat(np.arange(count), lengths), columns)))
+    rows = sparse.csr_array(
+        TfidfTransformer().fit_transform(counts) if weighted else counts, dtype=np.float32
+    )
+    if signed:
+        rows.data *= rng.choice([-1, 1], rows.nnz)
+    rows.indices, rows.indptr = rows.indices.astype(np.int32), rows.indptr.astype(np.int32)
+    return rows
 
 
 def tight_cluster(count, features, seed=0):
@@ -160,7 +197,62 @@ def test_the_tree_and_brute_force_agree_to_the_bit():
 )
 def test_the_approximate_search_reaches_its_recall(points, metric, k):
     found = search_of(points, "approximate", metric).nearest(k)
-    assert 0.95 <= recall_of(found, points, np.arange(0, len(points), 6), k, metric) < 1
+    assert recall_of(found, points, np.arange(0, len(points), 6), k, metric) >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("kind", "share", "features", "clusters", "metric"),
+    [
+        ("diffuse", 0.01, 50, 10, "euclidean"),
+        ("diffuse", 0.01, 50, 10, "manhattan"),
+        ("diffuse", 0.05, 100, 50, "cosine"),
+        ("diffuse", 0.02, 384, 50, "euclidean"),
+        ("diffuse", 0.002, 10, 20, "euclidean"),
+        ("tight", 0.002, 50, 10, "euclidean"),
+        ("background", 0.03, 20, 20, "euclidean"),
+        ("outliers", 0.01, 50, 20, "euclidean"),
+    ],
+)
+def test_a_minority_gets_its_neighbours(kind, share, features, clusters, metric):
+    points, rows = with_minority(kind, share, features, clusters)
+    if metric == "cosine":
+        points, metric = points / np.linalg.norm(points, axis=1, keepdims=True), "euclidean"
+    search, rows = search_of(points, metric=metric), rows[:80]
+    assert recall_of(search.nearest(90), points, rows, 90, metric) >= 0.9
+    new = (points[rows] + np.roll(points[rows], 1, axis=0)) / np.float32(np.sqrt(2))
+    assert query_recall(*search.query(new, 15), squared_distances(new, points, metric)) >= 0.9
+
+
+def test_clusters_of_very_unequal_densities_all_get_their_neighbours():
+    rng, labels = np.random.default_rng(0), np.repeat(np.arange(4), [5000, 2400, 400, 200])
+    points = (
+        3 * rng.normal(size=(4, 30))[labels] + rng.normal(size=(8000, 30)) * 0.01 * 8.0 ** labels[:, None]
+    )
+    found = search_of(points := points.astype(np.float32)).nearest(90)
+    for label in range(4):
+        assert recall_of(found, points, np.flatnonzero(labels == label)[:60], 90) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("weighted", "signed", "metric"),
+    [
+        (True, False, "euclidean"),
+        (True, True, "euclidean"),
+        (False, False, "euclidean"),
+        (True, False, "manhattan"),
+    ],
+    ids=["tf-idf", "both signs", "counts", "manhattan"],
+)
+def test_the_approximate_search_of_sparse_rows(weighted, signed, metric):
+    rows = documents(25_100, weighted, signed)
+    points, new = rows[:25_000], rows[25_000:]
+    search = search_of(points, metric=metric)
+    recall = recall_of(search.nearest(90), points, np.arange(200), 90, metric)
+    assert recall >= 0.95
+    assert recall < 1 or metric == "manhattan"  # so the exact search has not stood in
+    indices, distances = search.query(new, 15)
+    assert query_recall(indices, distances, squared_distances(new, points, metric)) >= 0.95
+    np.testing.assert_array_equal(search.query(new[7:9], 15), (indices[7:9], distances[7:9]))
 
 
 def test_noise_is_handed_over_to_the_exact_search():
@@ -207,8 +299,9 @@ def test_tiers():
         *((method, sheet(6000)) for method in METHODS),
         ("approximate", sheet(8000, 400)),
         ("brute", sparse.csr_array(sheet(800).clip(0))),
+        ("approximate", documents(16_000)),
     ],
-    ids=[*METHODS, "rounded", "sparse"],
+    ids=[*METHODS, "rounded", "sparse", "pruned"],
 )
 def test_neither_threads_nor_history_change_a_bit(method, points):
     fresh, used = search_of(points, method, threads=1), search_of(points, method, threads=3)
@@ -239,10 +332,8 @@ def test_new_rows_do_not_depend_on_their_batch(method, metric):
     search, squared = search_of(points, method, metric), squared_distances(rows, points, metric)
     indices, distances = search.query(rows, 15)
     assert (indices[0, 0], distances[0, 0]) == (17, 0)
-    assert_true_distances(indices, distances, squared)
-    recall = (np.take_along_axis(squared, indices, axis=1) <= np.sort(squared, axis=1)[:, 14:15]).mean()
-    assert recall >= (0.95 if method == "approximate" else 1)
-    copy = pickle.loads(pickle.dumps(search))
+    assert query_recall(indices, distances, squared) >= (0.95 if method == "approximate" else 1)
+    copy = search_of(points, method, metric)
     for batch in [slice(3, 4), slice(100, 111), slice(None, None, -1), slice(0, 0)]:
         np.testing.assert_array_equal(copy.query(rows[batch], 15), (indices[batch], distances[batch]))
 

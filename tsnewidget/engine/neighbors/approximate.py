@@ -1,85 +1,136 @@
-"""The approximate search: each row scans the inverted lists with the nearest centroids."""
+"""The approximate search: each row scans the inverted lists with the nearest centroids, in rounds.
+
+Each round adds half to the points that a row has scanned, and the row stops after a round that gains it few
+neighbours. So a row whose neighbours are scattered over many lists searches further than the rest.
+"""
+
+import bisect
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from tsnewidget.engine.jit.compiling import kernel
+from tsnewidget.engine.jit.simd import FLOAT, INT32, Value, formula
 from tsnewidget.engine.neighbors.brute import BruteForce
-from tsnewidget.engine.neighbors.distances import visit_all
-from tsnewidget.engine.neighbors.finder import Report, find_all, portion
-from tsnewidget.engine.neighbors.groups import BLOCK, Groups, Space, lay_out
+from tsnewidget.engine.neighbors.distances import tile_space, visit
+from tsnewidget.engine.neighbors.finder import Report, portion
+from tsnewidget.engine.neighbors.groups import BLOCK, Groups, Space, encoded, lay_out
 from tsnewidget.engine.neighbors.inverted_lists import InvertedLists, centroid_search
 from tsnewidget.engine.neighbors.quantization import with_spares
-from tsnewidget.engine.neighbors.top_k import EMPTY, NEW_ROW, new_rows, numbers_of
+from tsnewidget.engine.neighbors.recall import RECALL, RecallCheck
+from tsnewidget.engine.neighbors.top_k import TopK, distances_of, empty_top_k, new_rows, ranked
 from tsnewidget.engine.threads import Threads
 
-#: The share of the true neighbours that the search must find.
-RECALL = 0.95
-#: How many nearby lists to note for each point while it is assigned to one. Most searches need no more.
-NEARBY_LISTS = 32
-
-_SAMPLE = 512
-_STANDARD_ERRORS = 3
+_GROWTH = 1.5
+# A round that gains a row at most this share of k may be its last.
+_FEW = 0.08
+# But not while the next list's typical point is within this many times the row's squared radius: the
+# neighbours of an isolated row are whole clusters, so one round without gain proves little.
+_REACH = 1.25
+# The least that a row scans before a round may be its last.
+_LEAST_SCANNED = 450
 # Scanning more than this share of the points, list by list, is hardly cheaper than scanning them all.
 _WORTHWHILE_SHARE = 0.6
+
+
+class _Rule(NamedTuple):
+    """When a row stops."""
+
+    least: int  # points scanned before its last round
+    few: float  # neighbours gained in that round
+    spread: float  # the usual squared distance of a point from its centroid
+    power: int  # what makes a distance, as measured, a squared one
 
 
 class ProbedLists:
     batch = 2048
 
-    def __init__(
-        self, lists: InvertedLists, groups: Groups, centroids: Groups, probes: int, work: float, k: int
-    ) -> None:
-        self._nearby, self._groups, self._centroids = lists.nearby, groups, centroids
-        self.probes, self.work, self.k = probes, work, k
+    def __init__(self, groups: Groups, centroids: Groups, rule: _Rule, k: int) -> None:
+        self._groups, self._centroids, self._rule, self.k = groups, centroids, rule, k
+        self.work = float((len(groups.sizes) + 4 * rule.least) * groups.coordinates.shape[1])
 
     def find(self, rows: np.ndarray, own: np.ndarray) -> np.ndarray:
-        return self._probe(rows, own, self.probes)
+        return ranked(self._scan(rows, own)[0])
 
-    def _probe(self, rows: np.ndarray, own: np.ndarray, probes: int) -> np.ndarray:
-        if own[0] != NEW_ROW and probes <= self._nearby.shape[1]:
-            lists = self._nearby[own, :probes]
-        else:
-            lists = numbers_of(BruteForce(self._centroids, probes).find(rows, new_rows(len(rows))))
-        visits = lists.astype(np.int64) << 32 | np.arange(len(rows))[:, None]
-        # Each row's two nearest lists go first, so that the others meet a tight limit.
-        rounds = [np.sort(part, axis=None) for part in (visits[:, :2], visits[:, 2:])]
-        keys = visit_all(rows, own, self._groups, np.concatenate(rounds), self.k)
-        short = keys[:, -1] == EMPTY
-        if short.any():
-            keys[short] = self._probe(rows[short], own[short], min(2 * probes, len(self._groups.sizes)))
-        return keys
+    def mean_scanned(self, rows: np.ndarray, own: np.ndarray) -> float:
+        """How many places a row scans, counting the empty ones at the end of each list."""
+        probed, scanned, _ = self._scan(rows, own)[1]
+        return float((scanned + probed * BLOCK / 2).mean())
+
+    def _scan(self, rows: np.ndarray, own: np.ndarray) -> tuple[TopK, np.ndarray]:
+        sizes = self._groups.sizes
+        queries, top_k, tile = encoded(rows, self._groups.scale), empty_top_k(own, self.k), tile_space()
+        state = np.zeros((3, len(rows)), np.int64)
+        state[2] = 2 * self.k  # a short opening round lets the others meet a tight limit
+        # Most rows need few lists ranked. The others are taken up again with more.
+        waiting, width = np.arange(len(rows)), int(12 + 2.5 * self._rule.least / sizes.mean())
+        while len(waiting):
+            ranking = BruteForce(self._centroids, min(width, len(sizes)))
+            nearest = ranking.find(rows[waiting], new_rows(len(waiting))).copy()
+            visits = np.empty(nearest.size, np.int64)
+            plan = waiting, nearest, sizes, self._rule, top_k.accepted, top_k.limits.view(np.float32), state
+            while count := _plan_round(*plan, visits):
+                visit(queries, self._groups, np.sort(visits[:count]), top_k, tile, True)
+            waiting, width = np.flatnonzero((state[2] > 0) & (state[0] < len(sizes))), 4 * width
+        return top_k, state
+
+
+@formula
+def _distance(key: Value) -> Value:
+    return (key >> 32).to(INT32).view(FLOAT)
+
+
+@kernel
+def _plan_round(
+    rows: Any, nearest: Any, sizes: Any, rule: _Rule, gained: Any, radii: Any, state: Any, visits: Any
+) -> int:
+    """Fill `visits` with the next round of `rows`, as far as the keys of their `nearest` lists go.
+
+    For each row, `state` has the lists probed, the points scanned, and its round's goal, or 0 once it stops.
+    """
+    count = 0
+    for i in range(len(rows)):
+        row = rows[i]
+        probed, scanned, goal = state[0, row], state[1, row], state[2, row]
+        if 0 < goal <= scanned and probed < nearest.shape[1]:
+            centroid, radius = np.float64(_distance(nearest[i, probed])), np.float64(radii[row])
+            if rule.power == 2:
+                centroid, radius = centroid * centroid, radius * radius
+            if goal > rule.least and gained[row] <= rule.few and centroid + rule.spread >= _REACH * radius:
+                goal = 0
+            else:
+                goal = rule.least if scanned < rule.least else np.int64(_GROWTH * scanned)
+            gained[row] = 0
+        while scanned < goal and probed < nearest.shape[1]:
+            group = nearest[i, probed] & 0x7FFFFFFF
+            visits[count] = group << 32 | row
+            count, probed, scanned = count + 1, probed + 1, scanned + sizes[group]
+        state[0, row], state[1, row], state[2, row] = probed, scanned, goal
+    return count
 
 
 def calibrated(
     space: Space, lists: InvertedLists, k: int, threads: Threads, report: Report
 ) -> ProbedLists | None:
-    """The narrowest search that reaches `RECALL` on a sample, or None if brute force is the better way."""
-    points, count = space.points, len(lists.sizes)
+    """The narrowest search that has enough recall on a sample, or None if brute force is the better way."""
+    points, picked, power = space.points, with_spares(space, k), 1 if space.metric == "euclidean" else 2
     groups = lay_out(space, lists.order, lists.sizes, threads, portion(report, 0, 0.3))
-    ranking = centroid_search(space, lists.centroids, int(_WORTHWHILE_SHARE * count), threads)
-    places = np.random.default_rng(1).choice(len(points), min(_SAMPLE, len(points)), replace=False)
-    sample = lists.order[np.sort(places)]
-    truth, _ = find_all(BruteForce(groups, k), points, sample, sample, threads, portion(report, 0.3, 0.9))
-    probed, _ = find_all(ranking, points, sample, new_rows(len(sample)), threads, portion(report, 0.9, 1))
+    check = RecallCheck(BruteForce(groups, k), points, lists.order, threads, portion(report, 0.3, 1))
+    few, homes = check.sample[::4], centroid_search(space, lists.centroids, 1, threads)
+    spread = float(np.median(distances_of(homes.find(points[few], new_rows(len(few)))))) ** power
 
-    probes = probes_needed(groups.of_point[truth], probed, count)
-    if probes is None:
+    most = max(_WORTHWHILE_SHARE * len(points) / _GROWTH, _LEAST_SCANNED)
+    searches = [
+        ProbedLists(groups, homes.groups, _Rule(int(least), _FEW * picked, spread, power), picked)
+        for least in np.geomspace(_LEAST_SCANNED, most, 32)
+    ]
+
+    def passes(search: ProbedLists) -> bool:
+        return check.recall(search, portion(report, 1, 1)) >= RECALL
+
+    choice = 0 if passes(searches[0]) else bisect.bisect(searches, False, lo=1, key=passes)
+    if choice == len(searches) or searches[choice].mean_scanned(points[few], few) > _WORTHWHILE_SHARE * len(
+        points
+    ):
         return None
-    scanned = (lists.sizes[probed[:, :probes]] + BLOCK / 2).sum(axis=1).mean()
-    if scanned > _WORTHWHILE_SHARE * len(points):
-        return None
-    work = (count + scanned) * groups.coordinates.shape[1]
-    return ProbedLists(lists, groups, ranking.groups, probes, work, with_spares(space, k))
-
-
-def probes_needed(true_lists: np.ndarray, probed: np.ndarray, count: int) -> int | None:
-    """How many of the `probed` lists (sample, p), nearest first, assure `RECALL`; None if p is too few.
-
-    `true_lists` (sample, k) says which of the `count` lists holds each true neighbour. A neighbour is found
-    exactly when its list is probed, so one pass gives the recall of every width.
-    """
-    size, k = true_lists.shape
-    rows = count * np.arange(size)[:, None]
-    in_list = np.bincount((rows + true_lists).ravel(), minlength=count * size)
-    recall = np.cumsum(in_list[rows + probed], axis=1) / k
-    enough = recall.mean(axis=0) - _STANDARD_ERRORS * recall.std(axis=0) / np.sqrt(size) >= RECALL
-    return int(enough.argmax()) + 1 if enough.any() else None
+    return searches[choice]

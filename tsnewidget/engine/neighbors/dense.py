@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsnewidget.engine.neighbors.approximate import NEARBY_LISTS, calibrated
+from tsnewidget.engine.neighbors.approximate import calibrated
 from tsnewidget.engine.neighbors.brute import BruteForce, in_stretches
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
 from tsnewidget.engine.neighbors.groups import Space
@@ -21,8 +21,7 @@ class DenseIndex:
         if method == "vp_tree":
             self._parts = build_tree(space, threads, report)
         else:
-            listed = NEARBY_LISTS if method == "approximate" else 2
-            self._parts = partition(space, threads, report, listed)
+            self._parts = partition(space, threads, report)
         self.order = self._parts.order
 
     def finder(self, k: int, threads: Threads, report: Report) -> Finder:

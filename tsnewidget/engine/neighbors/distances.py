@@ -7,10 +7,10 @@ and a pair gets the same bits whichever batch or thread measures it.
 from typing import Any
 
 import numpy as np
-from numba.core.registry import cpu_target
 
 from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.jit.simd import LANES, Memory, Value, formula, minimum, splat
+from tsnewidget.engine.jit.simd.compress import HAS_AVX512
 from tsnewidget.engine.jit.simd.operations import paired_squares
 from tsnewidget.engine.jit.simd.values import FLOAT
 from tsnewidget.engine.neighbors.groups import BLOCK, Groups, aligned, encoded
@@ -19,7 +19,7 @@ from tsnewidget.engine.neighbors.top_k import TopK, close, empty_top_k, offer, r
 #: Points measured before their distances are offered.
 STRETCH = 8 * BLOCK
 # Rows measured against a block at once: as many as keep their sums in the processor's registers.
-_TILE = 6 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 2
+_TILE = 6 if HAS_AVX512 else 2
 _ROW = 0x7FFFFFFF
 
 
@@ -73,7 +73,7 @@ def _add_word(
 def _store(sums: tuple[Value, ...], tile: Memory, column: Value) -> None:
     for i, lanes in enumerate(sums):
         row, lane = divmod(i * LANES, BLOCK)
-        tile[column + row * STRETCH + lane] = lanes.view(FLOAT)  # top-k buffers compare only bits
+        tile[column + row * STRETCH + lane] = lanes.to(FLOAT)
 
 
 @kernel

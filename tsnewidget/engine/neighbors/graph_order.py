@@ -1,11 +1,9 @@
 """Points without dense coordinates: their neighbours come first, and the order from those."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
+from tsnewidget.engine.neighbors.finder import Report, portion
 from tsnewidget.engine.neighbors.groups import Space
 from tsnewidget.engine.neighbors.inverted_lists import partition
 from tsnewidget.engine.threads import Threads
@@ -15,18 +13,7 @@ _COORDINATES = 16
 _ROUNDS = 16
 
 
-def search_and_order(
-    finder: Finder, points: Any, threads: Threads, report: Report
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The order, and each point's neighbours and distances with the points numbered by their place in it."""
-    everyone = np.arange(points.shape[0], dtype=np.int32)
-    indices, distances = find_all(finder, points, everyone, everyone, threads, portion(report, 0, 0.9))
-    order = _order(indices, threads, portion(report, 0.9, 1))
-    distances = distances[order]
-    return order, places_in(order)[indices[order]], distances
-
-
-def _order(indices: np.ndarray, threads: Threads, report: Report) -> np.ndarray:
+def graph_order(indices: np.ndarray, threads: Threads, report: Report) -> np.ndarray:
     """Average random coordinates over near neighbours until those have similar ones, then order by lists."""
     near = indices[:, :_NEAREST]
     shares, starts = (

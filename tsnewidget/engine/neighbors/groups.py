@@ -7,6 +7,7 @@ import numpy as np
 
 from tsnewidget.engine.jit.simd import LANES
 from tsnewidget.engine.neighbors.finder import Report
+from tsnewidget.engine.neighbors.top_k import OFFER
 from tsnewidget.engine.threads import Threads
 
 #: Points to a block.
@@ -67,7 +68,9 @@ def lay_out(
 
     threads.map(copy, range(0, len(numbers), step), report)
     manhattan = space.metric == "manhattan" or None
-    return Groups(coordinates, numbers.ravel(), starts, sizes, of_point, space.scale, manhattan)
+    return Groups(
+        coordinates, np.pad(numbers.ravel(), (0, OFFER)), starts, sizes, of_point, space.scale, manhattan
+    )
 
 
 def even_sizes(count: int, size: int) -> np.ndarray:

@@ -15,47 +15,69 @@ from tsnewidget.engine.threads import Threads
 _SMALLEST_MEAN_SIZE = 128
 _SAMPLE_PER_LIST = 24
 _ROUNDS = 2
+# A sampled point is an outlier beyond this many times the median distance from its centroid, or if that has
+# fewer than so many points.
+_OUTLYING, _FEWEST = 1.6, 4
 
 
 class InvertedLists(NamedTuple):
     centroids: np.ndarray  # (lists, features)
     sizes: np.ndarray  # (lists,)
     order: np.ndarray  # (points,) list after list
-    nearby: np.ndarray  # (points, few) the lists with the nearest centroids, a point's own first
 
 
-def partition(space: Space, threads: Threads, report: Report, listed: int = 2) -> InvertedLists:
-    """The lists, and `listed` nearby ones for each point.
-
-    About 3√n lists balance the cost of choosing among them against that of scanning the chosen.
-    """
+def partition(space: Space, threads: Threads, report: Report) -> InvertedLists:
+    """About 3√n lists, which balances the cost of choosing among them against that of scanning the chosen."""
     points = space.points
     count = max(2, min(int(3 * math.sqrt(len(points))), len(points) // _SMALLEST_MEAN_SIZE))
 
-    def nearest_lists(chosen: np.ndarray, k: int, report: Report) -> np.ndarray:
-        finder = centroid_search(space, centroids, k, threads)
-        return find_all(finder, points, chosen, new_rows(len(chosen)), threads, report)[0]
-
     sample = np.random.default_rng(0).permutation(len(points))[: count * _SAMPLE_PER_LIST]
-    centroids = points[sample[:count]]
-    for step in range(_ROUNDS):
-        this_round = portion(report, 0.1 * step, 0.1 * (step + 1))
-        home = nearest_lists(sample, 1, portion(this_round, 0, 0.8))[:, 0]
-        _move_to_means(centroids, points, sample, home, threads, portion(this_round, 0.8, 1))
-    centroids = centroids[_bisection_order(centroids)]
-    nearby = nearest_lists(np.arange(len(points)), min(listed, count), portion(report, 0.1 * _ROUNDS, 1))
+    centroids, outliers = _k_means(space, sample, count, threads, portion(report, 0, 0.2))
+    if len(outliers):
+        # A centroid says little about a point far from it. Left in the lists of the clusters around it, a
+        # diffuse group would be scattered where no search expects it.
+        extra = -(-len(outliers) // _SAMPLE_PER_LIST)
+        centroids = np.vstack(
+            [centroids, _k_means(space, outliers, extra, threads, portion(report, 0.2, 0.2))[0]]
+        )
+    count, centroids = len(centroids), centroids[_bisection_order(centroids)]
+    everyone = np.arange(len(points))
+    nearby, _ = _assign(space, everyone, centroids, min(2, count), threads, portion(report, 0.2, 1))
     # Within a list, points that lean toward the same other list go together.
-    by_lists = (nearby[:, 0].astype(np.int64) * count + nearby[:, 1]) << 31 | np.arange(len(points))
+    by_lists = (nearby[:, 0].astype(np.int64) * count + nearby[:, -1]) << 31 | np.arange(len(points))
     order = (np.sort(by_lists) & 0x7FFFFFFF).astype(np.int32)
-    return InvertedLists(
-        centroids, np.bincount(nearby[:, 0], minlength=count), order, nearby.astype(np.min_scalar_type(count))
-    )
+    return InvertedLists(centroids, np.bincount(nearby[:, 0], minlength=count), order)
 
 
 def centroid_search(space: Space, centroids: np.ndarray, k: int, threads: Threads) -> BruteForce:
     # Shuffled, since in their own order the centroids would come ever nearer and each would enter the top k.
     shuffled = np.random.default_rng(0).permutation(len(centroids))
     return BruteForce(in_stretches(space._replace(points=centroids), shuffled, threads), k, batch=1024)
+
+
+def _assign(
+    space: Space, chosen: np.ndarray, centroids: np.ndarray, k: int, threads: Threads, report: Report
+) -> tuple[np.ndarray, np.ndarray]:
+    finder = centroid_search(space, centroids, k, threads)
+    return find_all(finder, space.points, chosen, new_rows(len(chosen)), threads, report)
+
+
+def _k_means(
+    space: Space, sample: np.ndarray, count: int, threads: Threads, report: Report
+) -> tuple[np.ndarray, np.ndarray]:
+    """At most `count` centroids of the sampled points, and the outliers, which none of them stands for."""
+    centroids = space.points[sample[:count]]
+    for step in range(_ROUNDS):
+        this_round = portion(report, step / _ROUNDS, (step + 1) / _ROUNDS)
+        homes, distances = _assign(space, sample, centroids, 1, threads, portion(this_round, 0, 0.8))
+        home, distance = homes[:, 0], distances[:, 0]
+        _move_to_means(centroids, space.points, sample, home, threads, portion(this_round, 0.8, 1))
+    sizes = np.bincount(home, minlength=count)
+    middles = (np.cumsum(sizes) - sizes + sizes // 2)[home]
+    medians = distance[np.lexsort((distance, home))[middles]]
+    is_far = distance / _OUTLYING ** (2 if space.metric == "euclidean" else 1) > medians
+    is_used = sizes >= min(_FEWEST, sizes.max())
+    return centroids[is_used], sample[is_far | ~is_used[home]]
 
 
 def _move_to_means(

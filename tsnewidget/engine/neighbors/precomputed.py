@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.engine.neighbors.top_k import EMPTY, pack
+from tsnewidget.engine.neighbors.top_k import EMPTY, least_keys, pack
 
 
 class Precomputed:
@@ -20,8 +20,7 @@ class Precomputed:
 
     def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
         keys = self._edges(rows) if sparse.issparse(rows) else _entries(rows, own)
-        keys.partition(self.k - 1, axis=1)
-        return np.sort(keys[:, : self.k], axis=1)
+        return least_keys(keys, self.k)
 
     def _edges(self, graph: Any) -> np.ndarray:
         lengths = np.diff(graph.indptr)

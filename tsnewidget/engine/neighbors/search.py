@@ -6,10 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.data import Data
+from tsnewidget.engine.neighbors import sparse_approximate
 from tsnewidget.engine.neighbors.dense import DenseIndex
-from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, portion
-from tsnewidget.engine.neighbors.graph_order import search_and_order
+from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
+from tsnewidget.engine.neighbors.graph_order import graph_order
 from tsnewidget.engine.neighbors.groups import Space
+from tsnewidget.engine.neighbors.postings import postings_of
 from tsnewidget.engine.neighbors.precomputed import Precomputed
 from tsnewidget.engine.neighbors.quantization import is_large, rounded
 from tsnewidget.engine.neighbors.sparse_rows import SparseSearch
@@ -18,9 +20,9 @@ from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.parameters import Parameters
 
 _FIRST_TIER = 96
-# How far the progress has come once the index is built, and once a search of it is ready to run.
-_INDEXED, _PREPARED = 0.2, 0.25
-_compiled: set[tuple[bool, bool, str, bool]] = set()
+# How far the progress has come once the index is built, and once a search of it is ready for new rows.
+_INDEXED, _PREPARED = 0.15, 0.25
+_compiled: set[tuple[str, bool, str, bool]] = set()
 
 
 class Neighbors(NamedTuple):
@@ -41,14 +43,14 @@ def _has_coordinates(data: Data) -> bool:
 
 
 def _choose_method(data: Data, requested: str) -> str:
-    if not _has_coordinates(data):
-        return "brute"
-    if requested != "auto":
-        return requested
     count, features = data.points.shape
-    if features <= 4 and count > 2_000:
-        return "vp_tree"
-    return "brute" if count <= 5_000 else "approximate"
+    if data.metric == "precomputed":
+        return "brute"
+    if requested == "auto":
+        is_flat = features <= 4 and _has_coordinates(data)
+        return "vp_tree" if is_flat and count > 2_000 else "brute" if count <= 5_000 else "approximate"
+    # Wide rows leave a tree nothing to prune, so the other exact search stands in.
+    return "brute" if requested == "vp_tree" and not _has_coordinates(data) else requested
 
 
 class NeighborSearch:
@@ -58,9 +60,13 @@ class NeighborSearch:
         self._data, self._threads = data, threads
         self.method = _choose_method(data, parameters.neighbors)
         self._may_round = (
-            self.method == "approximate" and data.metric == "euclidean" and is_large(data.points)
+            self.method == "approximate"
+            and data.metric == "euclidean"
+            and _has_coordinates(data)
+            and is_large(data.points)
         )
         self._index: DenseIndex | None = None
+        self._graph_order: np.ndarray | None = None
         self._latest: Neighbors | None = None
         self._query_finder: Finder | None = None
 
@@ -85,38 +91,48 @@ class NeighborSearch:
             raise ValueError(f"k={k} neighbours cannot be found among {self._data.n_points:,} points.")
         self._compile(progress)
         report, finder = _stage(progress), self._query_finder
-        if finder is None or finder.k != k:
-            finder = self._query_finder = self._finder(k, threads, progress)
+        # A few neighbours are too little evidence of how far a row should search.
+        width = tier(k, self._data.n_points) if self.method == "approximate" else k
+        if finder is None or finder.k != width:
+            finder = self._query_finder = self._finder(width, threads, portion(report, 0, _PREPARED))
         count, report = points.shape[0], portion(report, _PREPARED, 1)
         indices, distances = find_all(finder, points, np.arange(count), new_rows(count), threads, report)
-        return indices, self._squared(distances)
+        return indices[:, :k].copy(), self._squared(distances[:, :k].copy())
 
     def _search(self, k: int, progress: Progress) -> Neighbors:
-        threads, report = self._threads, portion(_stage(progress), _INDEXED, 1)
+        threads, report = self._threads, _stage(progress)
         if _has_coordinates(self._data):
-            index = self._indexed(threads, progress)
-            order, (indices, distances) = index.order, index.neighbors(k, threads, report)
-        else:
-            finder = self._finder(k, threads, progress)
-            order, indices, distances = search_and_order(finder, self._data.points, threads, _stage(progress))
-        return Neighbors(order, indices, self._squared(distances))
+            index = self._indexed(threads, portion(report, 0, _INDEXED))
+            indices, distances = index.neighbors(k, threads, portion(report, _INDEXED, 1))
+            return Neighbors(index.order, indices, self._squared(distances))
 
-    def _finder(self, k: int, threads: Threads, progress: Progress) -> Finder:
+        if self._graph_order is None and self.method == "approximate" and k > _FIRST_TIER:
+            # Every tier has the same order, but an approximate search's graph differs between tiers.
+            self._search(_FIRST_TIER, lambda stage, fraction: progress(stage, 0.3 * fraction))
+            report = portion(report, 0.3, 1)
+        points, everyone = self._data.points, np.arange(self._data.n_points, dtype=np.int32)
+        finder = self._finder(k, threads, portion(report, 0, 0.1))
+        indices, distances = find_all(finder, points, everyone, everyone, threads, portion(report, 0.1, 0.9))
+        if self._graph_order is None:
+            self._graph_order = graph_order(indices, threads, portion(report, 0.9, 1))
+        order = self._graph_order
+        distances = distances[order]
+        return Neighbors(order, places_in(order)[indices[order]], self._squared(distances))
+
+    def _finder(self, k: int, threads: Threads, report: Report) -> Finder:
         data = self._data
         if data.metric == "precomputed":
             return Precomputed(data.points, k)
-        if sparse.issparse(data.points):
-            return SparseSearch(data.points, data.metric, data.blind_axis, k)
-        return self._indexed(threads, progress).finder(
-            k, threads, portion(_stage(progress), _INDEXED, _PREPARED)
-        )
+        if _has_coordinates(data):
+            return self._indexed(threads, portion(report, 0, 0.8)).finder(k, threads, portion(report, 0.8, 1))
+        exact = SparseSearch(data.points, data.metric, data.blind_axis, k)
+        if self.method == "approximate":
+            return sparse_approximate.calibrated(exact, data.points, threads, report)
+        return exact
 
-    def _indexed(self, threads: Threads, progress: Progress) -> DenseIndex:
+    def _indexed(self, threads: Threads, report: Report) -> DenseIndex:
         if self._index is None:
-            space, report = (
-                Space(self._data.points, self._data.metric),
-                portion(_stage(progress), 0, _INDEXED),
-            )
+            space = Space(self._data.points, self._data.metric)
             if self._may_round:
                 space = rounded(space, _FIRST_TIER, threads, portion(report, 0, 0.1))
             self._index = DenseIndex(space, self.method, threads, portion(report, 0.1, 1))
@@ -125,7 +141,7 @@ class NeighborSearch:
     def _compile(self, progress: Progress) -> None:
         """Compile what this search needs, as a stage of its own, by running its like on a few points."""
         metric, is_sparse = self._data.metric, sparse.issparse(self._data.points)
-        kind = (self.method == "vp_tree", self._may_round, metric, is_sparse)
+        kind = (self.method, self._may_round, metric, is_sparse)
         if kind in _compiled:
             return
         progress("compiling", 0.0)
@@ -137,6 +153,11 @@ class NeighborSearch:
             DenseIndex(Space(points, metric, scale=1000.0), self.method, alone, quiet).neighbors(
                 1, alone, quiet
             )
+        if is_sparse and self.method == "approximate":
+            progress("compiling", 0.5)
+            exact = SparseSearch(toy.points, metric, None, 1)
+            postings = postings_of(toy.points, exact.points.norms, exact.manhattan, alone, quiet)
+            sparse_approximate.PrunedSearch(exact, postings, 1).find(toy.points, new_rows(16))
         _compiled.add(kind)
 
     def _squared(self, distances: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from tsnewidget.engine.neighbors.top_k import OFFER, TopK, close, empty_top_k, o
 # A difference of float64 sums that is below this share of them has lost some of float32's digits.
 _CANCELLED = 1e-7
 # What a scattered update costs, in terms of dense distances.
-_UPDATE_WORK = 100
+_UPDATE_WORK = 70
 
 
 class Lines(NamedTuple):
@@ -35,38 +35,42 @@ class Rows(NamedTuple):
     shifts: Any  # (rows,) position along the axis that does not count
 
 
+def overlap(a: Any, b: Any, manhattan: bool) -> Any:
+    """f(a) + f(b) − f(a − b): by how much two entries in one column bring their rows nearer."""
+    return abs(a) + abs(b) - abs(a - b) if manhattan else a * (b + b)
+
+
+overlap_of = subroutine(overlap)
+
+
+def row_sums(matrix: Any, terms: np.ndarray) -> np.ndarray:
+    """The sum for each row of `terms`, which has one for each stored entry."""
+    return sparse.csr_array((terms, matrix.indices, matrix.indptr), matrix.shape).sum(axis=1)
+
+
 class SparseSearch:
     batch = 256
 
     def __init__(self, points: Any, metric: str, blind_axis: np.ndarray | None, k: int) -> None:
-        self.k, self._manhattan, self._blind_axis = k, metric == "manhattan", blind_axis
-        self._points, self._columns = self._rows(points), Lines.of(points.tocsc())
-        self._numbers = np.arange(points.shape[0], dtype=np.int32)
+        self.k, self.manhattan, self._blind_axis = k, metric == "manhattan", blind_axis
+        self.points, self._columns = self.rows_of(points), Lines.of(points.tocsc())
+        self._numbers = np.arange(points.shape[0] + OFFER, dtype=np.int32)
         shared = np.square(np.diff(self._columns.starts), dtype=np.float64).sum() / points.shape[0]
         self.work = _UPDATE_WORK * (points.shape[0] + shared)
 
-    def _rows(self, matrix: Any) -> Rows:
+    def rows_of(self, matrix: Any) -> Rows:
         matrix.sort_indices()
         values = matrix.data.astype(np.float64)
-        terms = np.abs(values) if self._manhattan else values**2
-        norms = sparse.csr_array((terms, matrix.indices, matrix.indptr), matrix.shape).sum(axis=1)
+        norms = row_sums(matrix, np.abs(values) if self.manhattan else values**2)
         shifts = (
             np.zeros_like(norms) if self._blind_axis is None else matrix @ self._blind_axis.astype(np.float64)
         )
         return Rows(Lines.of(matrix), norms, shifts)
 
     def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
-        top_k, count = empty_top_k(own, self.k), len(self._numbers)
+        top_k, count = empty_top_k(own, self.k), len(self.points.norms)
         scratch = np.zeros(count), np.zeros(count + OFFER, np.float32)
-        _scan(
-            self._rows(rows),
-            self._points,
-            self._columns,
-            self._manhattan,
-            self._numbers,
-            top_k,
-            *scratch,
-        )
+        _scan(self.rows_of(rows), self.points, self._columns, self.manhattan, self._numbers, top_k, *scratch)
         return ranked(top_k)
 
 
@@ -88,6 +92,17 @@ def _merged_distance(a: Lines, i: int, b: Lines, j: int, manhattan: bool) -> flo
     return distance
 
 
+@subroutine
+def checked_distance(
+    queries: Rows, row: int, points: Rows, point: int, shared: float, manhattan: bool
+) -> float:
+    """The distance of a pair whose overlaps sum to `shared`, from differences if too much of that cancels."""
+    distance = queries.norms[row] + points.norms[point] - shared
+    if distance < _CANCELLED * queries.norms[row]:
+        distance = _merged_distance(queries.lines, row, points.lines, point, manhattan)
+    return max(distance - (queries.shifts[row] - points.shifts[point]) ** 2, 0.0)
+
+
 @kernel
 def _scan(
     queries: Rows,
@@ -104,10 +119,8 @@ def _scan(
         for entry in range(queries.lines.starts[row], queries.lines.starts[row + 1]):
             column, a = queries.lines.places[entry], np.float64(queries.lines.values[entry])
             for other in range(np.uint64(columns.starts[column]), np.uint64(columns.starts[column + 1])):
-                b = columns.values[other]
-                shared[np.uint64(columns.places[other])] += (
-                    abs(a) + abs(b) - abs(a - b) if manhattan else 2 * a * b
-                )
+                b = np.float64(columns.values[other])
+                shared[np.uint64(columns.places[other])] += overlap_of(a, b, manhattan)
         norm, shift = queries.norms[row], queries.shifts[row]
         doubtful = 0
         for point in range(len(shared)):
@@ -119,8 +132,7 @@ def _scan(
         point = 0
         while doubtful:
             if distances[point] < 0:
-                distance = _merged_distance(queries.lines, row, points.lines, point, manhattan)
-                distances[point] = max(distance - (shift - points.shifts[point]) ** 2, 0.0)
+                distances[point] = checked_distance(queries, row, points, point, np.float64(1e300), manhattan)
                 doubtful -= 1
             point += 1
         offer(top_k, row, distances, 0, numbers, 0, len(shared))

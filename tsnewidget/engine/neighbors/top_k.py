@@ -4,16 +4,28 @@ A candidate is one 64-bit key: the 32 bits of its distance above its point numbe
 so keys sort by distance and then by number, and the k smallest do not depend on the order of offer.
 """
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tsnewidget.engine.jit.compiling import subroutine
-from tsnewidget.engine.jit.simd import LANES, Memory, Value, bits, formula, lowest_bit
+from tsnewidget.engine.jit.simd import (
+    LANES,
+    Memory,
+    Value,
+    bits,
+    formula,
+    lowest_bit,
+    maximum,
+    minimum,
+    where,
+)
+from tsnewidget.engine.jit.simd.compress import HAS_AVX512, compress_store
 from tsnewidget.engine.jit.simd.operations import count_bits, splat_wide
 from tsnewidget.engine.jit.simd.values import INT32, INT64
 
-#: Candidates are tested this many at a time, so an array of them must be readable up to a multiple of it.
+#: Candidates are tested this many at a time, so their arrays must be readable up to a multiple of it.
 OFFER = 64
 #: The key of no candidate. It sorts last.
 EMPTY = np.iinfo(np.int64).max
@@ -27,6 +39,7 @@ class TopK(NamedTuple):
     keys: Any  # (rows, a little over capacity), in no order
     counts: Any  # (rows,) keys in use
     limits: Any  # (rows,) bits of a distance beyond which no candidate can be among the k nearest
+    accepted: Any  # (rows,) how many candidates have been within the limit
     own: Any  # (rows,) each row's own point number, which it never lists
     k: int
     kept: int  # trimming leaves between k and this many: stopping near k is far cheaper than reaching it
@@ -35,12 +48,13 @@ class TopK(NamedTuple):
 
 def empty_top_k(own: np.ndarray, k: int, eager: bool = False) -> TopK:
     """`eager` buffers are trimmed often, for a search that prunes by their limits."""
-    kept = k + max(k // 3, 2)
+    kept = k + max(k // 6, 2)
     capacity = kept if eager else 2 * kept
     return TopK(
         keys=np.empty((len(own), capacity + OFFER + LANES), np.int64),
         counts=np.zeros(len(own), np.int32),
         limits=np.full(len(own), _INFINITY, np.int32),
+        accepted=np.zeros(len(own), np.int32),
         own=own,
         k=k,
         kept=kept,
@@ -57,6 +71,11 @@ def ranked(top_k: TopK) -> np.ndarray:
     keys = top_k.keys[:, : top_k.kept]
     keys.sort(axis=1)
     return keys[:, : top_k.k]
+
+
+def least_keys(keys: np.ndarray, k: int) -> np.ndarray:
+    """The k smallest of each row, in order."""
+    return np.sort(np.partition(keys, k - 1, axis=1)[:, :k], axis=1)
 
 
 def pack(distances: np.ndarray, numbers: np.ndarray) -> np.ndarray:
@@ -86,41 +105,61 @@ def key_of(distance: Value, number: Value) -> Value:
 
 
 @formula
-def _count_up_to(keys: Memory, row: Value, start: Value, pivot: Value) -> Value:
-    return count_bits(bits(keys.lanes(row, start) <= splat_wide(pivot)))
+def _append(keys: Memory, row: Value, count: Value, offered: tuple[Any, ...], mask: Value) -> Value:
+    """Append those of `OFFER` candidates that `mask` chooses, but for the row's own point."""
+    distances, start, numbers, first, own = offered
+    for offset in range(0, OFFER, LANES):
+        number, distance = numbers.lanes(first + offset), distances.lanes(start + offset)
+        lanes = distance.view(INT32).to(INT64) << splat_wide(Value(INT64(32))) | number.to(INT64)
+        count = compress_store(keys, row, count, lanes, mask >> offset & ~bits(number.equals(own)))
+    return count
 
 
 @formula
-def _blank(keys: Memory, row: Value, start: Value) -> None:
-    keys[row, start] = splat_wide(Value(INT64(EMPTY)))
+def _up_to(keys: Memory, row: Value, start: Value, pivot: Value) -> Value:
+    return bits(keys.lanes(row, start) <= splat_wide(pivot))
+
+
+@formula
+def _keep_up_to(keys: Memory, row: Value, start: Value, pivot: Value, filled: Value) -> Value:
+    return compress_store(keys, row, filled, keys.lanes(row, start), _up_to(keys, row, start, pivot))
+
+
+@formula
+def _fill(keys: Memory, row: Value, start: Value, key: Value) -> None:
+    keys[row, start] = splat_wide(key)
+
+
+@formula
+def _widen(bounds: tuple[Value, Value], keys: Memory, row: Value, start: Value) -> tuple[Value, Value]:
+    return minimum(bounds[0], keys.lanes(row, start)), maximum(bounds[1], keys.lanes(row, start))
+
+
+@formula
+def _extremes(bounds: tuple[Value, Value]) -> tuple[Value, Value]:
+    least, greatest = ([lanes[lane] for lane in range(LANES)] for lanes in bounds)
+    return functools.reduce(minimum, least), functools.reduce(maximum, greatest)
 
 
 @subroutine
 def trim(top_k: TopK, row: int) -> None:
-    """Lower a row's limit to a key that has between `k` and `kept` keys up to it, and drop the others.
-
-    This is quickselect, except that it counts the keys below each pivot and moves them only once.
-    """
+    """Bisect for a key that has between `k` and `kept` keys up to it, drop the others and lower the limit."""
     keys, count = top_k.keys, top_k.counts[row]
-    _blank(keys, row, count)
-    too_low, too_high, pivot, place, below = -1, EMPTY, 0, 0, 0
+    _fill(keys, row, count, keys[row, 0])
+    bounds = splat_wide(EMPTY), splat_wide(0)
+    for start in range(0, count, LANES):
+        bounds = _widen(bounds, keys, row, start)
+    low, high = _extremes(bounds)
+    _fill(keys, row, count, EMPTY)
+    pivot, below = 0, 0
     while not top_k.k <= below <= top_k.kept:
-        # A prime stride reaches every key, in an order that sorted input cannot exploit.
-        place += 2_147_483_647
-        pivot = keys[row, np.uint64(place) % np.uint64(count)]
-        if too_low < pivot < too_high:
-            below = 0
-            for start in range(0, count, LANES):
-                below += _count_up_to(keys, row, start, pivot)
-            if below < top_k.k:
-                too_low = pivot
-            else:
-                too_high = pivot
+        pivot, below = low + (high - low >> 1), 0
+        for start in range(0, count, LANES):
+            below += count_bits(_up_to(keys, row, start, pivot))
+        low, high = where(below < top_k.k, pivot + 1, low), where(below < top_k.k, high, pivot)
     filled = 0
-    for place in range(count):
-        key = keys[row, place]
-        keys[row, np.uint64(filled)] = key
-        filled += key <= pivot
+    for start in range(0, count, LANES):
+        filled = _keep_up_to(keys, row, start, pivot, filled)
     top_k.counts[row] = filled
     top_k.limits[row] = pivot >> 32
 
@@ -131,16 +170,21 @@ def offer(top_k: TopK, row: int, distances: Any, start: int, numbers: Any, first
     own = top_k.own[row]
     for offset in range(0, size, OFFER):
         mask = _within(distances, start + offset, top_k.limits[row])
-        if size - offset < OFFER:
-            mask &= (1 << (size - offset)) - 1
+        mask &= -1 if size - offset >= OFFER else (1 << (size - offset)) - 1
         if mask:
             count = np.int64(top_k.counts[row])
-            while mask:
-                place = offset + lowest_bit(mask)
-                mask &= mask - 1
-                number = numbers[np.uint64(first + place)]
-                top_k.keys[row, np.uint64(count)] = key_of(distances[np.uint64(start + place)], number)
-                count += number != own
+            if HAS_AVX512:
+                count = _append(
+                    top_k.keys, row, count, (distances, start + offset, numbers, first + offset, own), mask
+                )
+            else:
+                while mask:
+                    place = offset + lowest_bit(mask)
+                    mask &= mask - 1
+                    number = numbers[np.uint64(first + place)]
+                    top_k.keys[row, np.uint64(count)] = key_of(distances[np.uint64(start + place)], number)
+                    count += number != own
+            top_k.accepted[row] += count - top_k.counts[row]
             top_k.counts[row] = count
             if count > top_k.capacity:
                 trim(top_k, row)
@@ -153,4 +197,4 @@ def close(top_k: TopK) -> None:
         if top_k.counts[row] > top_k.kept:
             trim(top_k, row)
         for start in range(top_k.counts[row], top_k.kept, LANES):
-            _blank(top_k.keys, row, start)
+            _fill(top_k.keys, row, start, EMPTY)
