@@ -186,7 +186,7 @@ def test_later_changes_to_x_reach_nothing(reading, digits):
 @pytest.mark.parametrize("distance", [1e4, 1e12, 3e38, 1e300])
 def test_one_far_outlier_squeezes_nothing(embed, digits, recall, distance):
     Y = embed(np.vstack([np.full(64, distance), digits]))
-    assert recall(digits, Y[1:]) > 0.72
+    assert recall(digits, Y[1:]) > recall(digits, TSNE().fit_transform(digits)) - 0.01
     assert np.ptp(Y, axis=0).max() < 2 * np.ptp(Y[1:], axis=0).max()
 
 
