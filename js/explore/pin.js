@@ -29,7 +29,8 @@ export function pin(app) {
       app.request("features_of", { row }),
     ]);
     if (row !== app.get("pinned")) return;
-    own.replaceChildren(...picture(app, row), rowCard([...new Map([...columns, ...features])]));
+    // The columns come first, and also have the last word: one may have taken a feature's name.
+    own.replaceChildren(...picture(app, row), rowCard([...new Map([...columns, ...features, ...columns])]));
   });
 
   function list() {
@@ -40,6 +41,6 @@ export function pin(app) {
   }
 
   nearest.hidden = !app.live;
-  for (const name of ["pinned", "coloring"]) app.watch(name, show);
-  for (const name of ["pinned_neighbors", "coloring"]) app.watch(name, list);
+  for (const name of ["pinned", "coloring", "cells"]) app.watch(name, show);
+  for (const name of ["pinned_neighbors", "coloring", "cells"]) app.watch(name, list);
 }

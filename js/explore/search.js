@@ -58,13 +58,13 @@ export function search(app) {
     const mask = app.get("found_mask");
     if (mask) body.replaceChildren(rowList(app, firstRows(mask, MOST_LISTED)));
   }
-  app.watch("coloring", list);
 
   const find = coalesce(app, async () => {
     const sought = app.get("sought");
     const mask = sought?.trim() && (await matching(app, sought.trim()));
     if (mask && sought === app.get("sought")) show(mask);
   });
+  for (const name of ["coloring", "cells"]) app.watch(name, find);
   app.watch("sought", (sought) => {
     field.hidden = sought === null;
     field.value = sought ?? "";

@@ -40,8 +40,7 @@ export function selectionCard(app) {
     title.textContent = `${formatted(count)} of ${formatted(all)} selected`;
     list();
     if (!app.live) return apart.replaceChildren();
-    apart.ariaBusy = "true";
-    contrast();
+    renew();
   });
 
   app.watch("cards_shown", () => apart.ariaBusy && contrast());
@@ -50,7 +49,13 @@ export function selectionCard(app) {
     const mask = app.get("selection_mask");
     if (mask) rows.replaceChildren(part("First rows", rowList(app, firstRows(mask, LISTED))));
   }
-  app.watch("coloring", list);
+  for (const name of ["coloring", "cells"]) app.watch(name, list);
+  app.watch("columns_version", () => app.live && app.get("selection_mask") && renew());
+
+  function renew() {
+    apart.ariaBusy = "true";
+    contrast();
+  }
 }
 
 /**

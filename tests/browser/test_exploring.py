@@ -126,6 +126,23 @@ def test_search_dims_the_rest_and_selects(exported):
     expect(view.control("Selection")).to_contain_text("12 of 300 selected")
 
 
+def test_open_cards_follow_new_values_under_an_old_name(notebook):
+    view = notebook.show(
+        "kinds = lambda *names: {'kind': np.repeat(names, 100)}\n"
+        "old = kinds('ant', 'bee', 'cat')\n"
+        "w = TSNEWidget(X, color=old, hover=old, pinned=5, autostart=False)\nw.selection = range(100)\nw"
+    )
+    view.click("Search")
+    view.control("Text to find").fill("ant")
+    expect(view.control("Search results")).to_contain_text("100 found")
+    expect(view.root.locator(".tsne-apart")).to_contain_text("ant")
+    notebook.execute("w.color = kinds('dog', 'ant', 'ant')")
+    expect(view.control("Search results")).to_contain_text("200 found")
+    expect(view.root.locator(".tsne-apart")).to_contain_text("dog")
+    expect(view.control("Pinned point")).to_contain_text("dog")
+    expect(view.control("Selection")).not_to_contain_text("ant")
+
+
 def test_the_legend_isolates_one_of_500_classes(exported):
     layout = np.c_[np.arange(1000) % 40, np.arange(1000) // 40].astype(float)
     view = exported(layout, color=[f"class {row % 500}" for row in range(1000)])

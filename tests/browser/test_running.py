@@ -79,7 +79,7 @@ def test_every_control_reaches_the_run_and_follows_python(notebook):
     view.click("Density")
     expected = dict(sliders.values()) | {"learning_rate": 1234, "method": "barnes_hut", "expansion_order": 0}
     notebook.until("w.view == 'density'")
-    assert notebook.value(f"{{name: getattr(w.wait()._worker.run.parameters, name) for name in {LIVE}}}") == {
+    assert notebook.value(f"{{name: getattr(w.wait(), name) for name in {LIVE}}}") == {
         name: expected[name] for name in LIVE
     }
     assert notebook.value("[w.speed, w.redraw_every]") == [100, 7]

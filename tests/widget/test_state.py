@@ -172,3 +172,14 @@ def test_a_fixed_embedding_is_explored_scored_and_exported_with_no_run(blobs, li
 def test_the_state_needs_no_widget():
     code = "import sys, tsnewidget.state; print({'ipywidgets', 'traitlets', 'bokeh'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_the_code_of_a_submap_names_its_own_features(make, listen, cells):
+    widget = make(cells, max_iter=20)
+    widget.selection = range(40, 120)
+    submap = widget.embed_selection()
+    listen(submap).request("measure", features="X_other")
+    assert ("'X_other'" in submap.to_code(), "'X_pca'" in widget.to_code()) == (True, True)
+    assert_array_equal(remade(submap.wait(), cells), submap.embedding)
+    submap.selection = [1]
+    assert widget.selection.tolist() == [41]

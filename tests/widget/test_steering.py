@@ -129,10 +129,10 @@ def test_a_refused_change_leaves_the_run_as_it_was(make, name, value, error, wor
     ],
 )
 def test_a_refused_call_opens_nothing_in_the_browser(blobs, keywords, error, words):
-    before = set(ipywidgets.widgets.widget._instances)
+    before = set(ipywidgets.Widget.get_manager_state()["state"])
     with pytest.raises(error, match=words):
         TSNEWidget(blobs[0], **keywords)
-    assert set(ipywidgets.widgets.widget._instances) == before
+    assert set(ipywidgets.Widget.get_manager_state()["state"]) == before
 
 
 def test_perplexity_reads_as_the_number_in_use(make, blobs):

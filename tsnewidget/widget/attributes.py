@@ -18,17 +18,18 @@ from tsnewidget.widget.features.playground import CHOICES
 #: What a view's controls may assign.
 CONTROLLED = (*LIVE, *SETTINGS, *CHOICES)
 ASSIGNABLE = (*CONTROLLED, "color", "selection")
-_LABELS = {
-    "color": "A value for each row, or the name of a column. Labels get a legend and numbers a colour bar.",
-    "hover": "What pointing at a row shows: a value for each row, names of columns, or a dict or a frame.",
-    "images": "A picture for each row: (rows, height, width) or (rows, height, width, 3).",
-    "autostart": "False holds the run at its starting layout.",
+#: Keywords that are no settings, each with its default and its help.
+_OF_THE_CALL = {
+    "color": (None, "A value for each row, or a column's name. Labels get a legend, numbers a colour bar."),
+    "hover": (None, "What pointing at a row shows: a value for each row, columns' names, a dict or a frame."),
+    "images": (None, "A picture for each row: (rows, height, width) or (rows, height, width, 3)."),
+    "autostart": (True, "False holds the run at its starting layout."),
 }
 
 
 def takes_keywords(*, playground: bool = False, **defaults: Any) -> Callable[[Target], Target]:
     """As `takes_parameters`, and with the widget's own keywords too."""
-    own = {name: (field.default, field.metadata["help"]) for name, field in SETTINGS.items()}
+    own = _OF_THE_CALL | {name: (field.default, field.metadata["help"]) for name, field in SETTINGS.items()}
     own |= {name: (None, help) for name, help in CHOICES.items() if playground}
 
     def decorate(target: Target) -> Target:
@@ -39,7 +40,7 @@ def takes_keywords(*, playground: bool = False, **defaults: Any) -> Callable[[Ta
             named.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default))
         function.__signature__ = signature.replace(parameters=[*named, rest])
         lines = [takes_parameters(target).__doc__ or "", "", "Other Parameters", "----------------"]
-        for name, help in (_LABELS | {name: help for name, (_, help) in own.items()}).items():
+        for name, (_, help) in own.items():
             lines += [name, textwrap.indent(textwrap.fill(help, 84), "    ")]
         target.__doc__ = "\n".join(lines)
         return target
@@ -47,16 +48,16 @@ def takes_keywords(*, playground: bool = False, **defaults: Any) -> Callable[[Ta
     return decorate
 
 
-def pop_settings(keywords: dict[str, Any]) -> dict[str, Any]:
-    """Take the view's settings out of a call's keywords, and leave the run's parameters."""
-    refuse_unknown(keywords, [*NAMES, *SETTINGS, *_LABELS])
-    return {name: keywords.pop(name) for name in SETTINGS if name in keywords}
-
-
-def labels_of(y: Any, color: Any, hover: Any, images: Any) -> dict[str, Any]:
-    if y is not None and color is not None:
-        raise TypeError("y and color both give the colours. Pass one of them.")
-    return {"color": color if y is None else y, "hover": hover, "images": images}
+def pop_own(y: Any, keywords: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any], bool]:
+    """Take the rows' labels, the view's settings and `autostart` out, and leave the run's parameters."""
+    refuse_unknown(keywords, [*NAMES, *SETTINGS, *_OF_THE_CALL])
+    labels = {name: keywords.pop(name, default) for name, (default, _) in _OF_THE_CALL.items()}
+    if y is not None:
+        if labels["color"] is not None:
+            raise TypeError("y and color both give the colours. Pass one of them.")
+        labels["color"] = y
+    settings = {name: keywords.pop(name) for name in SETTINGS if name in keywords}
+    return labels, settings, labels.pop("autostart")
 
 
 def cannot_change(name: str) -> AttributeError:

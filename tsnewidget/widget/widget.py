@@ -22,8 +22,7 @@ from tsnewidget.widget.attributes import (
     Announcer,
     Attributes,
     cannot_change,
-    labels_of,
-    pop_settings,
+    pop_own,
     takes_keywords,
 )
 from tsnewidget.widget.comm.figure import figure_json, new_figure
@@ -53,20 +52,10 @@ class TSNEWidget(StoreWidget, Attributes):
     #: Views are mounted anew when this changes.
     _edition = traitlets.Int().tag(sync=True)
 
-    def __init__(
-        self,
-        X: Any = NO_DATA,
-        y: Any = None,
-        *,
-        color: Any = None,
-        hover: Any = None,
-        images: Any = None,
-        autostart: bool = True,
-        **keywords: Any,
-    ) -> None:
-        labels = labels_of(y, color, hover, images)
+    def __init__(self, X: Any = NO_DATA, y: Any = None, **keywords: Any) -> None:
         chosen = {name: value for name in CHOICES if (value := keywords.pop(name, None)) is not None}
-        settings, parameters = pop_settings(keywords), Parameters(**keywords)
+        labels, settings, autostart = pop_own(y, keywords)
+        parameters = Parameters(**keywords)
         if X is NO_DATA:
             playground = Playground(chosen, parameters, self._replace)
             state = playground.first_state(labels)
@@ -79,19 +68,9 @@ class TSNEWidget(StoreWidget, Attributes):
 
     @classmethod
     @takes_keywords(**PAPER)
-    def paper(
-        cls,
-        X: Any,
-        y: Any = None,
-        *,
-        color: Any = None,
-        hover: Any = None,
-        images: Any = None,
-        autostart: bool = True,
-        **changes: Any,
-    ) -> Self:
+    def paper(cls, X: Any, y: Any = None, **changes: Any) -> Self:
         """A widget with the settings of van der Maaten (2014), which are this signature's defaults."""
-        return cls(X, y, color=color, hover=hover, images=images, autostart=autostart, **(PAPER | changes))
+        return cls(X, y, **(PAPER | changes))
 
     # Running
 

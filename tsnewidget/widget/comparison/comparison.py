@@ -17,7 +17,7 @@ import traitlets
 from tsnewidget.inputs import Table
 from tsnewidget.state import MapState
 from tsnewidget.state.view_state import REPLAY_MEGABYTES, SETTINGS
-from tsnewidget.widget.attributes import labels_of, pop_settings, takes_keywords
+from tsnewidget.widget.attributes import pop_own, takes_keywords
 from tsnewidget.widget.comm.packets import pack
 from tsnewidget.widget.comm.store import Store, StoreWidget
 from tsnewidget.widget.comparison.differences import differences, family, titles
@@ -30,16 +30,7 @@ from tsnewidget.widget.widget import TSNEWidget
 
 
 @takes_keywords()
-def compare(
-    X: Any,
-    y: Any = None,
-    *,
-    color: Any = None,
-    hover: Any = None,
-    images: Any = None,
-    autostart: bool = True,
-    **keywords: Any,
-) -> "Comparison":
+def compare(X: Any, y: Any = None, **keywords: Any) -> "Comparison":
     """Run maps of `X` side by side: one for each value of the parameter that is given as a list.
 
     >>> c = compare(X, perplexity=[5, 30, 100], color=labels)
@@ -47,8 +38,8 @@ def compare(
 
     It takes the keywords of `TSNEWidget`. Each map is the one that its parameters give alone.
     """
-    settings = pop_settings(keywords)
-    listed, states = variants(X, keywords, labels_of(y, color, hover, images))
+    labels, settings, autostart = pop_own(y, keywords)
+    listed, states = variants(X, keywords, labels)
     for state in states:
         state.update(**{"replay_megabytes": REPLAY_MEGABYTES / len(states)} | settings)
     comparison = Comparison(states, listed)

@@ -13,6 +13,7 @@ from tsnewidget.inputs.arrays import as_dense
 from tsnewidget.state import MapState
 from tsnewidget.state.background import background
 from tsnewidget.state.columns import Columns
+from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 
 _SHOWN = 6
@@ -29,9 +30,11 @@ Differences = list[dict[str, Any]]
 
 
 class Contrast:
-    def __init__(self, state: MapState) -> None:
+    def __init__(self, state: MapState, store: Store) -> None:
         self._state = state
         self._other_columns = functools.lru_cache(1)(functools.partial(_other_columns, state.table))
+        store.put("columns_version", 0)  # a view asks again when it rises
+        state.on_change("columns", lambda: store.put("columns_version", store.values["columns_version"] + 1))
 
     @request
     def contrast(self) -> Future[dict[str, Differences]]:

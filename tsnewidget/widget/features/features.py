@@ -55,7 +55,7 @@ class Features:
         self.hover = Hover(state, store)
         self.thumbnails = Thumbnails(state, store)
         self.selection = Selection(state, store)
-        self.contrast = Contrast(state)
+        self.contrast = Contrast(state, store)
         self.pin = Pin(state.source)
         self.timeline = Timeline(state)
         self.explanation = Explanation(state, store)
