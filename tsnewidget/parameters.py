@@ -222,7 +222,7 @@ class Parameters:
 
     def __new__(cls, *_: Any, **keywords: Any) -> Self:
         # A subclass may have keywords of its own, or take any and pass them on.
-        if keywords and not passes_keywords_on(cls):
+        if keywords.keys() - DECLARATIONS.keys() and not passes_keywords_on(cls):
             refuse_unknown(keywords, list(inspect.signature(cls.__init__).parameters)[1:])
         return super().__new__(cls)
 
