@@ -105,7 +105,7 @@ def test_kl_divergence_is_that_of_the_final_map(parameters):
     X = np.random.default_rng(0).normal(load_digits().data[:700], 0.01)
     model = TSNE(**parameters).fit(X)
     assert model.kl_divergence_ == pytest.approx(exact_divergence(X, model.embedding_, 30), rel=0.005)
-    assert model.n_iter_ == parameters.get("max_iter", 1000)
+    assert model.n_iter_ == parameters.get("max_iter", 600)
 
 
 def test_the_gradient_error_follows_theta(blobs):

@@ -27,6 +27,7 @@ PAPER: dict[str, Any] = {
     "theta": 0.5,
     "expansion_order": 0,
     "init": "random",
+    "optimizer": "classic",
     "learning_rate": 200,
     "early_momentum": 0.5,
     "momentum": 0.8,
@@ -115,9 +116,9 @@ class Parameters:
         "Multiplies the attraction in the early phase, in which clusters form.",
         live=True,
     )
-    early_exaggeration_iter: int = _declare(
-        250,
-        Number(0, _MAX_ITER, whole=True),
+    early_exaggeration_iter: int | str = _declare(
+        "auto",
+        Number(0, _MAX_ITER, whole=True, also=("auto",)),
         "The length of the early phase.",
         live=True,
     )
@@ -127,10 +128,16 @@ class Parameters:
         "Multiplies the attraction after the early phase: more gives tighter clusters.",
         live=True,
     )
-    max_iter: int = _declare(
-        1000,
-        Number(1, _MAX_ITER, whole=True),
+    max_iter: int | str = _declare(
+        "auto",
+        Number(1, _MAX_ITER, whole=True, also=("auto",)),
         "All iterations, the early phase included. There is no early stopping.",
+        live=True,
+    )
+    optimizer: str = _declare(
+        "multiscale",
+        Choice(("multiscale", "classic")),
+        "'multiscale' also moves whole regions, and needs far fewer iterations than the papers' descent.",
         live=True,
     )
     learning_rate: float | str = _declare(
@@ -151,21 +158,21 @@ class Parameters:
         "What stands for the points of a far cell: 0 is their centre of mass, and 3 a third-order series.",
         live=True,
     )
-    early_momentum: float = _declare(
-        0.8,
-        Number(0, 0.99),
+    early_momentum: float | str = _declare(
+        "auto",
+        Number(0, 0.99, also=("auto",)),
         "The share of each step that carries over to the next, in the early phase.",
         live=True,
     )
-    momentum: float = _declare(
-        0.8,
-        Number(0, 0.99),
+    momentum: float | str = _declare(
+        "auto",
+        Number(0, 0.99, also=("auto",)),
         "The share of each step that carries over to the next, after the early phase.",
         live=True,
     )
-    max_step: float = _declare(
-        5,
-        Number(0.001),
+    max_step: float | str = _declare(
+        "auto",
+        Number(0.001, also=("auto",)),
         "The most that a coordinate moves in one iteration.",
         live=True,
     )

@@ -55,6 +55,7 @@ def followed_gradient(X, Y, **given):
     """Read off one step from rest, in which every gain is 0.8."""
     rate = 1e6
     plain = {"early_exaggeration_iter": 0, "learning_rate": rate, "max_step": np.inf, "max_iter": 1}
+    plain["optimizer"] = "classic"
     run = run_of(X, init=Y, n_components=Y.shape[1], **plain, **given)
     start = run.layout()
     return (start - advanced(run).layout()) / (0.8 * rate), run

@@ -19,6 +19,7 @@ OTHER_VALUES = {
     "exaggeration": 2,
     "max_iter": 90,
     "learning_rate": 30,
+    "optimizer": "classic",
     "method": "barnes_hut",
     "expansion_order": 0,
     "early_momentum": 0.5,

@@ -187,12 +187,12 @@ class Run:
     def positions(self) -> np.ndarray:
         """The map of the distinct points."""
         if self._restored:
+            self.cache.search(silent)  # which reduces the data, and so decides which points are distinct
             return self._restored["positions"][places_in(self._restored["order"])]
         return self._optimizer.positions() if self._optimizer else self.cache.start(silent).copy()
 
     def layout(self) -> np.ndarray:
         """The map, one position for each row."""
-        self.cache.search(silent)  # which reduces the data, if that is still to do
         positions, data = self.positions(), self.cache.data
         return positions if data.n_points == data.n_rows else positions.take(data.point_of_row, axis=0)
 

@@ -9,11 +9,10 @@ from tsnewidget.engine.data import Data
 from tsnewidget.engine.forces.repulsion import METHODS, Repulsion
 from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.neighbors import tier
+from tsnewidget.engine.optimizer.presets import Classic, or_auto, preset_for
 from tsnewidget.engine.optimizer.step import Motion
 from tsnewidget.parameters import LIVE, Parameters, Schedule, checked_changes
 
-#: Iterations added so that a change to a finished map can take effect.
-EXTRA_ITERATIONS = 250
 #: Up to here, summing every pair beats the tree.
 EXACT_UP_TO = 600
 #: Past here one exact iteration takes seconds.
@@ -54,6 +53,7 @@ class Scheduler:
     def restart(self) -> None:
         self._first = self.parameters = self.requested
         self.changes: Schedule = {}
+        self._early_ended: int | None = None  # once it has, no "auto" brings the early phase back
         self._extended_to = 0  # how far changes have pushed the end of the run
         self._arrive(0)
 
@@ -65,6 +65,7 @@ class Scheduler:
                 "in_force": _live_values(self.parameters),
                 "changes": sorted(self.changes.items()),
                 "iteration": self.iteration,
+                "early_ended": self._early_ended,
                 "extended_to": self._extended_to,
             }
         )
@@ -75,24 +76,36 @@ class Scheduler:
         self.parameters = self._first.checked(**state["in_force"])
         self.changes = {at: dict(entry) for at, entry in state["changes"]}
         self.iteration, self._extended_to = state["iteration"], state["extended_to"]
+        self._early_ended = state["early_ended"]
+
+    @property
+    def _preset(self) -> Classic:
+        return preset_for(self.parameters, self._n_points)
+
+    @property
+    def _early_iter(self) -> int:
+        automatic = self._preset.early if self._early_ended is None else self._early_ended
+        return or_auto(self.parameters.early_exaggeration_iter, automatic)
 
     @property
     def max_iter(self) -> int:
-        return max(self.parameters.max_iter, self._extended_to)
+        end, preset = self.parameters.max_iter, self._preset
+        if isinstance(end, str):
+            planned = (at + preset.settling for at in self._first.schedule or {})
+            end = max([preset.length(self._early_iter), *planned])
+        return max(end, self._extended_to)
 
     @property
     def finished(self) -> bool:
         return self.iteration >= self.max_iter
 
     def steps_to_next_change(self) -> int:
-        stops = [
-            self.max_iter,
-            self.parameters.early_exaggeration_iter,
-            *(self._first.schedule or {}),
-        ]
+        stops = [self.max_iter, self._early_iter, *(self._first.schedule or {})]
         return min(stop - self.iteration for stop in stops if stop > self.iteration)
 
     def count_steps(self, steps: int) -> None:
+        if self._early_ended is None and self.iteration + steps >= self._early_iter:
+            self._early_ended = max(self.iteration, self._early_iter)
         self._arrive(self.iteration + steps)
 
     def _arrive(self, iteration: int) -> None:
@@ -114,22 +127,26 @@ class Scheduler:
     def change(self, changes: dict[str, Any]) -> None:
         changes = self.check(changes)
         self.requested = dataclasses.replace(self.requested, **changes)
-        in_force = self.values()
-        news = {
-            name: value
-            for name, value in changes.items()
-            if value != in_force[name] and (value != getattr(self.parameters, name) or name == "max_iter")
-        }
+        before = self.values()
+        # Giving the number that "auto" stands for changes nothing yet, but the optimiser may change next.
+        given = vars(self.parameters) | {"max_iter": None if self._extended_to else self.parameters.max_iter}
+        news = {name: value for name, value in changes.items() if value != given[name]}
+        if news.get("perplexity") == before["perplexity"]:
+            del news["perplexity"]
         if not news:
             return
-        early_until = news.get("early_exaggeration_iter", self.parameters.early_exaggeration_iter)
-        takes_effect = self.iteration < early_until or not all(name.startswith("early_") for name in news)
-        if "max_iter" in news:
-            self._extended_to = 0
-        elif takes_effect and (self.finished or self._extended_to):
-            self._extended_to = max(self.iteration, news.get("early_exaggeration_iter", 0)) + EXTRA_ITERATIONS
+        can_extend = self.finished or self._extended_to or self.parameters.max_iter == "auto"
         self.parameters = dataclasses.replace(self.parameters, **news)
         self.changes[self.iteration] = self.changes.get(self.iteration, {}) | news
+        now, is_early = self.values(), self.iteration < self._early_iter
+        takes_effect = any(
+            now[name] != before[name] for name in news if is_early or not name.startswith("early_")
+        )
+        if "max_iter" in news:
+            self._extended_to = 0
+        elif takes_effect and can_extend:
+            since = self._early_iter if "early_exaggeration_iter" in news else 0
+            self._extended_to = max(self.iteration, since) + self._preset.settling
 
     def replay(self) -> Parameters:
         """The parameters of a fresh run that ends on the present map; before any step, on the last."""
@@ -143,26 +160,27 @@ class Scheduler:
         return dataclasses.replace(self._first, max_iter=end, schedule=schedule or None)
 
     def values(self) -> dict[str, Any]:
-        now = self.parameters
-        return _live_values(now) | {"perplexity": self._perplexity(now), "max_iter": self.max_iter}
+        now, preset = self.parameters, self._preset
+        return _live_values(now) | {
+            "perplexity": self._perplexity(now),
+            "optimizer": preset.name,
+            "max_iter": self.max_iter,
+            "early_exaggeration_iter": self._early_iter,
+            "early_momentum": or_auto(now.early_momentum, preset.momentum),
+            "momentum": or_auto(now.momentum, preset.momentum),
+        }
 
     def motions(self, steps: int) -> list[Motion]:
         """Those of the next steps, which lie before the next change."""
-        return [self.settings().motion] * steps
+        preset, early = self._preset, self._early_iter
+        if self.iteration >= early:
+            return [preset.motion(0.0)] * steps
+        return [preset.motion(1 - (self.iteration + step) / early) for step in range(steps)]
 
     def settings(self) -> Settings:
-        now = self.parameters
-        early = self.iteration < now.early_exaggeration_iter
-        exaggeration = now.early_exaggeration if early else now.exaggeration
-        given_rate = now.learning_rate
-        rate = self._n_points / exaggeration if isinstance(given_rate, str) else 4 * given_rate
-        motion = Motion(
-            exaggeration, rate, now.early_momentum if early else now.momentum, min(now.max_step, 1e6)
-        )
-        method = self._method(now)
-        return Settings(
-            self._perplexity(now), method, now.theta * (method != "exact"), now.expansion_order, motion
-        )
+        now, method = self.parameters, self._method(self.parameters)
+        theta = now.theta * (method != "exact")
+        return Settings(self._perplexity(now), method, theta, now.expansion_order, *self.motions(1))
 
     def _method(self, parameters: Parameters) -> str:
         if parameters.theta == 0:

@@ -22,7 +22,7 @@ from tsnewidget.state.source import Source
 from tsnewidget.state.view_state import SETTINGS, ViewState, row_number
 
 #: Smaller maps would be over too soon to see, so they are paced while someone watches.
-_PACED_BELOW_ROWS, _PACE = 20_000, 200
+_PACED_BELOW_ROWS, _PACE = 20_000, 100
 #: Strokes can be read at a size at which a photograph cannot.
 _INK_SIZE = 20.0
 

@@ -29,7 +29,8 @@ from tsnewidget.engine.jit.atomics import (
     peek,
 )
 from tsnewidget.engine.jit.compiling import kernel
-from tsnewidget.engine.optimizer.step import Memory, motion_at, move
+from tsnewidget.engine.optimizer.coarse import Grids, lay_out, solve
+from tsnewidget.engine.optimizer.step import Memory, combine, motion_at, move
 
 # The tree is sorted afresh once its leaves have spread by this factor, and now and then for stragglers.
 _LOOSENESS, _SORT_EVERY = 1.15, 16
@@ -40,13 +41,15 @@ _SPINS, _PATIENCE = 2000, 2200
 class Stage(enum.IntEnum):
     """Attraction needs no tree, so its chunks fill the time in which threads would wait."""
 
-    SORT_AND_ATTRACT = 0  # the serial sort, and then the first chunks
+    SORT_AND_ATTRACT = 0  # the serial sort and the grids' layout, and then the first chunks
     REFIT_LEAVES = 1
     REFIT_BRANCHES = 2
     REPEL_AND_ATTRACT = 3  # the walks, which never take equally long, and then the other chunks
     SUM_PAIRS = 4  # in place of the three before, for exact repulsion
     NORMALISE = 5
-    MOVE = 6
+    COMBINE = 6  # from here on a step is completed, whatever happens
+    SOLVE_COARSE = 7
+    MOVE = 8
 
 
 class Plan(NamedTuple):
@@ -59,11 +62,15 @@ class Plan(NamedTuple):
     normaliser: np.ndarray  # (1,) receives Z
 
 
-def stage_parts(n_chunks: int, n_threads: int, n_walks: int, exact_blocks: int) -> np.ndarray:
-    """For exact repulsion if there are `exact_blocks`, and otherwise for the tree. No chunks, no move."""
+def stage_parts(n_chunks: int, n_threads: int, n_walks: int, exact_blocks: int, n_grids: int) -> np.ndarray:
+    """For exact repulsion if there are `exact_blocks`, and otherwise for the tree.
+
+    With no grids there is no coarse step, and with no chunks no step at all.
+    """
     later = 0 if exact_blocks else n_chunks // 2
     repulsion = [0, 0, 0, exact_blocks] if exact_blocks else [n_threads, 1, n_walks + later, 0]
-    return np.array([1 + n_chunks - later, *repulsion, 1, n_threads if n_chunks else 0])
+    step = [n_grids or n_threads, n_grids > 0, n_threads]
+    return np.array([1 + n_chunks - later, *repulsion, 1, *(step if n_chunks else [0, 0, 0])])
 
 
 @kernel
@@ -75,6 +82,7 @@ def iterate(
     edges: Edges,
     field: Field,
     tree: Tree | None,
+    grids: Grids | None,
     table: np.ndarray,
     walk: Walk,
 ) -> None:
@@ -104,9 +112,16 @@ def iterate(
         elif stage == Stage.REPEL_AND_ATTRACT and part >= plan.n_walks:
             chunk = len(edges.place_mask) - parts + part
 
-        if stage == Stage.MOVE:
-            if board[STEPS] > step:
-                move(layout, memory, field, plan.normaliser[0], motion_at(plan.motions, step), part, parts)
+        if stage >= Stage.COMBINE:
+            motion = motion_at(plan.motions, step)
+            if board[STEPS] <= step:
+                pass
+            elif stage == Stage.COMBINE:
+                combine(layout, field, grids, plan.normaliser[0], motion, part, parts)
+            elif stage == Stage.MOVE:
+                move(layout, memory, grids, motion, part, parts)
+            elif grids is not None:
+                solve(grids, motion.coarse_rate * motion.learning_rate)
         elif peek(board, HALT):
             pass
         elif chunk >= 0:
@@ -129,9 +144,11 @@ def iterate(
                 stop = first + length * (part + 1) // plan.n_walks
                 if not repel(tree, plan.opening, start, stop, walk, board):
                     board[HALT] = WALK_FULL
-            elif plan.n_walks:
+            else:
+                if grids is not None and plan.parts[Stage.SOLVE_COARSE.value]:
+                    lay_out(layout, grids)
                 due = tree.size[0] == 0 or (plan.first_iteration + step) % _SORT_EVERY == 0
-                if due or leaf_spread(layout, tree) > _LOOSENESS * tree.sorted_spread[0]:
+                if plan.n_walks and (due or leaf_spread(layout, tree) > _LOOSENESS * tree.sorted_spread[0]):
                     if not build(layout, tree):
                         board[HALT] = TREE_FULL
                     else:

@@ -79,6 +79,7 @@ class Optimizer:
         """Take a step for each motion, unless interrupted, and count them."""
         table = np.array(motions, np.float32)
         table[:, Motion._fields.index("learning_rate")] *= self._step_scale
+        table[:, Motion._fields.index("pull")] /= self._step_scale
         done = self._workspace.take(repulsion, table, iteration)
         self._latest = repulsion if done == len(motions) else None  # a dropped step leaves forces half made
         return done

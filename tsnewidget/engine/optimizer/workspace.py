@@ -10,6 +10,7 @@ from tsnewidget.engine.forces.repulsion import Repulsion
 from tsnewidget.engine.forces.tree import MAX_DEPTH, new_tree
 from tsnewidget.engine.forces.walk import Opening, Walk, new_walk
 from tsnewidget.engine.jit.atomics import HALT, INTERRUPTED, STEPS, TREE_FULL, WALK_FULL, new_board
+from tsnewidget.engine.optimizer.coarse import new_grids
 from tsnewidget.engine.optimizer.iteration import Plan, iterate, stage_parts
 from tsnewidget.engine.optimizer.step import Memory, Motion, new_memory
 from tsnewidget.engine.threads import Threads
@@ -33,6 +34,7 @@ class Workspace:
         self._board = new_board()
         self._normaliser = np.ones(1)
         self.tree = new_tree(layout, 0) if len(layout.axes) <= MAX_TREE_COMPONENTS else None
+        self._grids = new_grids(layout) if self.tree else None
         self.field = self._exact_field = exact_field(
             layout, np.arange(layout.n) if sample is None else sample
         )
@@ -90,8 +92,10 @@ class Workspace:
         # Each walk repeats the top of the tree, so only a large map is cut finer than one walk a thread.
         n_walks = 0 if exact else self._n_threads * min(4, 1 + self.layout.n // _POINTS_PER_WALK)
         n_chunks, exact_blocks = len(self.edges.place_mask), len(self.field.members) * exact
+        is_coarse = motions[:, Motion._fields.index("coarse_rate")].any()
+        n_grids = len(self._grids.nodes) if self._grids and is_coarse else 0
         plan = Plan(
-            parts=stage_parts(n_chunks, self._n_threads, n_walks, exact_blocks),
+            parts=stage_parts(n_chunks, self._n_threads, n_walks, exact_blocks, n_grids),
             n_walks=n_walks,
             first_iteration=iteration,
             motions=motions,
@@ -102,8 +106,8 @@ class Workspace:
         self._board[:] = 0
 
         def work(thread: int) -> None:
-            own = self._tables[thread], self._walks[thread]
-            iterate(self._board, plan, self.layout, self._memory, self.edges, self.field, self.tree, *own)
+            shared = self.layout, self._memory, self.edges, self.field, self.tree, self._grids
+            iterate(self._board, plan, *shared, self._tables[thread], self._walks[thread])
 
         self._threads.map(work, range(self._n_threads if len(motions) else 1))
         steps = int(self._board[STEPS])

@@ -1,0 +1,83 @@
+"""What each `optimizer` does with the parameters: the meaning of "auto", and each iteration's Motion."""
+
+import math
+from typing import Any
+
+from tsnewidget.engine.optimizer.step import Motion
+from tsnewidget.parameters import MAX_TREE_COMPONENTS, Parameters
+
+_MAX_OWN_STEP, _NO_LIMIT = 5.0, 1e6
+
+
+def or_auto(given: Any, automatic: Any) -> Any:
+    return automatic if given == "auto" else given
+
+
+class Classic:
+    """The papers' descent: full exaggeration, and then none."""
+
+    name = "classic"
+    momentum, gain_decay = 0.8, 0.8
+    #: The iterations of the early phase, those after it, and those that a change needs to take effect.
+    early, late, settling = 250, 750, 250
+
+    def __init__(self, parameters: Parameters, n_points: int) -> None:
+        self._parameters, self._n_points = parameters, n_points
+
+    def length(self, early: int) -> int:
+        """All iterations, given those of the early phase."""
+        return max(self.early + self.late, early + self.settling)
+
+    def motion(self, early_left: float) -> Motion:
+        """`early_left` is the share of the early phase that is still to come."""
+        given, exaggeration = self._parameters, self._exaggeration(early_left)
+        rate = (
+            self._n_points / exaggeration if isinstance(given.learning_rate, str) else 4 * given.learning_rate
+        )
+        max_step = min(or_auto(given.max_step, _NO_LIMIT), _NO_LIMIT)
+        return Motion(
+            exaggeration=exaggeration,
+            learning_rate=rate,
+            momentum=or_auto(given.early_momentum if early_left else given.momentum, self.momentum),
+            gain_decay=self.gain_decay,
+            max_own_step=_MAX_OWN_STEP if given.max_step == "auto" else max_step,
+            max_step=max_step,
+            coarse_rate=0.0,
+            pull=0.0,
+        )
+
+    def _exaggeration(self, early_left: float) -> float:
+        return self._parameters.early_exaggeration if early_left else self._parameters.exaggeration
+
+
+class Multiscale(Classic):
+    """Adds the coarse step, lowers the exaggeration gradually, and keeps the map from growing without end."""
+
+    name = "multiscale"
+    momentum, gain_decay = 0.85, 0.9
+    early = 200
+    HOLD, SHAPE, COARSE, PULL, N0, LEAST = 0.35, 2, 0.04, {1: 0.01, 2: 0.025, 3: 0.04}, 1000, 50
+
+    def __init__(self, parameters: Parameters, n_points: int) -> None:
+        super().__init__(parameters, n_points)
+        self.late = 10 * round(min(400, max(self.LEAST, 800_000 / n_points)) / 10)
+        if not isinstance(parameters.learning_rate, str):
+            self.early, self.late = Classic.early, Classic.late
+
+    def length(self, early: int) -> int:
+        return max(self.early, early) + self.late
+
+    def motion(self, early_left: float) -> Motion:
+        motion, n = super().motion(early_left), self._n_points
+        stable = min(1.0, n / max(1.0, motion.exaggeration) / motion.learning_rate)
+        pull = self.PULL[self._parameters.n_components] / (n + self.N0) ** 2
+        return motion._replace(coarse_rate=self.COARSE * stable, pull=pull)
+
+    def _exaggeration(self, early_left: float) -> float:
+        first, last = self._parameters.early_exaggeration, self._parameters.exaggeration
+        return last * math.pow(first / last, min(1.0, early_left / (1 - self.HOLD)) ** self.SHAPE)
+
+
+def preset_for(parameters: Parameters, n_points: int) -> Classic:
+    has_grids = parameters.optimizer == "multiscale" and parameters.n_components <= MAX_TREE_COMPONENTS
+    return (Multiscale if has_grids else Classic)(parameters, n_points)
