@@ -12,19 +12,13 @@ from IPython.core.interactiveshell import InteractiveShell
 from sklearn.base import clone
 from sklearn.preprocessing import StandardScaler
 
-from tsnewidget import TSNE
-from tsnewidget.parameters import DECLARATIONS, NAMES, takes_parameters
+from tsnewidget import TSNE, TSNEWidget
+from tsnewidget.parameters import DECLARATIONS, NAMES
 from tsnewidget.suggestions import refuse_unknown
 
 
-@takes_parameters
-class Viewer:
-    """Its own words."""
-
-    def __init__(self, X, color=None, **parameters): ...
-
-
-@pytest.mark.parametrize("kind", [TSNE, Viewer])
+@pytest.mark.parametrize("kind", [TSNE, TSNEWidget])
+@pytest.mark.filterwarnings("ignore:Widget.*is deprecated")  # pydoc reads every attribute
 def test_help_explains_every_keyword(kind):
     text = " ".join(pydoc.render_doc(kind, renderer=pydoc.plaintext).replace("|", " ").split())
     keywords = inspect.signature(kind).parameters
@@ -34,7 +28,7 @@ def test_help_explains_every_keyword(kind):
 
 
 @pytest.mark.parametrize("use_jedi", [True, False])
-@pytest.mark.parametrize("kind", [TSNE, Viewer])
+@pytest.mark.parametrize("kind", [TSNE, TSNEWidget])
 def test_tab_completes_a_keyword(kind, use_jedi):
     shell = InteractiveShell(user_ns={})
     completer = IPCompleter(shell, {"Kind": kind, "X": 0}, use_jedi=use_jedi)

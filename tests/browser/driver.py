@@ -176,7 +176,7 @@ class Notebook:
 
     def clear(self):
         self.execute(
-            "for each in list(ipywidgets.widgets.widget._instances.values()):\n"
+            "for each in list(ipywidgets.Widget.widgets.values()):\n"
             "    if isinstance(each, TSNEWidget): each.close()\n" + PRELUDE
         )
         self.page.evaluate(

@@ -16,7 +16,7 @@ from tsnewidget.widget.features.coloring import LABEL_COLORS
 
 ENDLESS = "w = TSNEWidget(X, color=labels, max_iter=10**9)\nw"
 KERNEL = f"{PANEL}.sessionContext.session.kernel"
-MAPS = "[each for each in ipywidgets.widgets.widget._instances.values() if isinstance(each, TSNEWidget)]"
+MAPS = "[each for each in ipywidgets.Widget.widgets.values() if isinstance(each, TSNEWidget)]"
 
 
 def shows(view, embedding):

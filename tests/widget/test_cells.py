@@ -6,7 +6,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 PRELUDE = """
-import gc, json, threading, weakref
+import gc, json, threading, warnings, weakref
 import ipywidgets, numpy as np
 from tsnewidget import TSNEWidget, compare
 from tsnewidget.engine.run import Run
@@ -14,7 +14,7 @@ from tsnewidget.engine.run import Run
 X = np.random.default_rng(0).normal(size=(200, 5))
 endless = lambda: TSNEWidget(X, max_iter=10**9)
 runs = lambda: [each for each in gc.get_objects() if type(each) is Run]
-listed = ipywidgets.widgets.widget._instances
+with warnings.catch_warnings(action="ignore"): listed = ipywidgets.Widget.widgets
 """
 
 

@@ -42,8 +42,8 @@ class Cells:
     @classmethod
     def of(cls, adata: Any) -> "Cells":
         is_backed = adata.isbacked
-        X = Genes.of(adata, is_backed) if ("X" in adata.file if is_backed else adata.X is not None) else None
-        raw = Genes.of(adata.raw, is_backed) if getattr(adata, "raw", None) is not None else None
+        X = Genes.of(adata, adata) if ("X" in adata.file if is_backed else adata.X is not None) else None
+        raw = Genes.of(adata.raw, adata) if getattr(adata, "raw", None) is not None else None
         return cls(adata.obs, adata.var_names, X, raw, adata.obsm, adata.layers or {}, adata.obsp, adata.varm)
 
     def __getitem__(self, rows: np.ndarray) -> "Cells":

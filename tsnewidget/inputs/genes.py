@@ -40,8 +40,11 @@ class Genes:
     rows: np.ndarray
 
     @classmethod
-    def of(cls, holder: Any, is_backed: bool) -> "Genes":
-        return cls(gene_names(holder.var_names), holder if is_backed else holder.X, np.arange(holder.n_obs))
+    def of(cls, holder: Any, adata: Any) -> "Genes":
+        rows = np.arange(
+            adata.n_obs
+        )  # in an older anndata, the `.raw` of a backed view counts all the file's
+        return cls(gene_names(holder.var_names), holder if adata.isbacked else holder.X, rows)
 
     @functools.cached_property
     def place_of(self) -> dict[str, int]:
