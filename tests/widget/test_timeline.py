@@ -23,7 +23,7 @@ def test_frames_span_the_run_within_the_budget(make, listen):
         kept = view.request("timeline")["iterations"]
         assert most / 2 <= len(kept) <= most
         assert kept[0] == 0
-        assert np.diff([*kept, 1000]).max() <= 2 * 1000 / most + 10
+        assert np.diff([*kept, widget.iteration]).max() <= 2 * widget.iteration / most + 10
         assert (
             sum(view.request("past_frame", iteration=at)["levels"].nbytes for at in kept)
             <= most * FRAME_BYTES

@@ -27,6 +27,11 @@ def code(state: MapState, until: int | None) -> str:
     iteration, parameters, end = snapshot.iteration, snapshot.parameters, state.source.values["max_iter"]
     if parameters is None:
         raise ValueError("This map was given, so no code makes it. Its coordinates are in to_frame().")
+    report = state.source.report
+    if iteration in (0, end) and not (report.changes or report.requested.schedule):
+        parameters = dataclasses.replace(
+            parameters, max_iter=report.requested.max_iter
+        )  # "auto" stays unsaid
     if until is not None and until < iteration:
         earlier = {at: entry for at, entry in (parameters.schedule or {}).items() if at < until}
         iteration = until
