@@ -1,4 +1,4 @@
-/** The entry points: anywidget calls `render`, an exported page `openPage`, and any other page `mount`. */
+/** The entry points: anywidget calls `initialize` and `render`, an exported page `openPage`, and any other page `mount`. */
 
 import { comparison } from "./compare/comparison.js";
 import { App } from "./core/app.js";
@@ -6,6 +6,7 @@ import { mountDataVersions } from "./core/data-version.js";
 import { hasKernel, kernelEnding } from "./core/kernel.js";
 import { loadBokeh } from "./core/plot.js";
 import { Store } from "./core/store.js";
+import { renewPreview, warnOfOldPreview } from "./features/static-preview.js";
 import { FEATURES } from "./features.js";
 import { modelOf, readPage } from "./share/page.js";
 
@@ -41,6 +42,11 @@ export async function openPage(page) {
 }
 
 export default {
+  /** @param {{model: any, signal: AbortSignal}} widget */
+  initialize({ model, signal }) {
+    renewPreview(model, signal);
+  },
+
   /** @param {{el: HTMLElement, model: any, host: any, signal: AbortSignal}} view */
   async render({ el, model, host, signal }) {
     el.classList.add("tsne-host");
@@ -49,6 +55,7 @@ export default {
     const panes = model.get("_panes");
     const models = panes ? await Promise.all(panes.map((pane) => host.getModel(pane))) : [model];
     const [live, kernel] = [await hasKernel(model), kernelEnding(model, signal)];
+    if (live && !model.widget_manager?.context) warnOfOldPreview(el, model, signal);
     const slots = panes ? comparison(el, new Store(model, signal), signal) : [{ el, join: undefined }];
     // Not awaited: the host attaches `el` only once this returns, and Bokeh needs its size.
     for (const [at, { el, join }] of slots.entries()) {

@@ -100,8 +100,8 @@ export class App {
   }
 
   /** @type {Transport["set"]} */
-  set(name, value) {
-    this.#transport.set(name, value);
+  set(name, value, drag) {
+    this.#transport.set(name, value, drag);
   }
 
   /** @type {Transport["request"]} */

@@ -21,7 +21,7 @@ export class Transport {
   #count = 0;
   /** @type {Map<string, {resolve: (value: any) => void, reject: (error: Error) => void}>} */
   #open = new Map();
-  /** @type {Map<string, {value: any, release: () => void}>} */
+  /** @type {Map<string, {value: any, drag?: number, release: () => void}>} */
   #unsent = new Map();
   #flushed = -Infinity;
   #pinged = -Infinity;
@@ -93,14 +93,19 @@ export class Transport {
    * Show a value at once, and assign it to the Python attribute of that name.
    * @param {string} name
    * @param {any} value
+   * @param {number} [drag] the same for all values of one drag
    */
-  set(name, value) {
+  set(name, value, drag) {
     if (this.live) {
       // Even a timer of no length would wait for the page to be drawn.
       const early = this.#flushed + GATHER - performance.now();
       const flush = () => this.#flush();
       if (!this.#unsent.size) early > 0 ? setTimeout(flush, early) : queueMicrotask(flush);
-      this.#unsent.set(name, { value, release: this.#unsent.get(name)?.release ?? this.#store.hold(name) });
+      this.#unsent.set(name, {
+        value,
+        drag,
+        release: this.#unsent.get(name)?.release ?? this.#store.hold(name),
+      });
     }
     this.#store.put(name, value);
   }
@@ -120,8 +125,8 @@ export class Transport {
     const unsent = [...this.#unsent];
     this.#unsent.clear();
     if (unsent.length) this.#flushed = performance.now();
-    for (const [name, { value, release }] of unsent) {
-      this.request("assign", { name, value }).then(
+    for (const [name, { value, drag, release }] of unsent) {
+      this.request("assign", { name, value, drag }).then(
         (state) => {
           this.#take({ state });
           release();

@@ -1,6 +1,6 @@
 /** Words under the widget: failures, a kernel that is busy or gone, the offer of a restart, and what was mapped. */
 
-import { element, textButton } from "../ui/dom.js";
+import { element, formatted, textButton } from "../ui/dom.js";
 
 /** @typedef {import("../core/app.js").App} App */
 
@@ -41,9 +41,7 @@ export function notices(app) {
     "hint",
     textButton("Restart now", () => app.order("command", { name: "restart" })),
   );
-  app.watch("state", ({ needs_restart }) =>
-    offerRestart(needs_restart ? "The early phase is over, so that change shows only after a restart." : ""),
-  );
+  app.watch("state", (state) => offerRestart(whyRestart(state)));
 
   // Beside the map's tools rather than below, where it would move the page each time a cell runs.
   const waiting = element(
@@ -59,4 +57,11 @@ export function notices(app) {
   app.watch("waiting", (isWaiting) => {
     waiting.hidden = !isWaiting;
   });
+}
+
+/** @param {any} state */
+function whyRestart({ needs_restart, iteration, parameters: { max_iter } }) {
+  if (needs_restart) return "The early phase is over, so that change shows only after a restart.";
+  if (iteration <= max_iter) return "";
+  return `The run is past iteration ${formatted(max_iter)}, so it ends there only after a restart.`;
 }

@@ -61,14 +61,14 @@ export function playback(app) {
     restart.classList.toggle("tsne-primary", ended);
     if (app.root.dataset.status !== state.status) app.root.dataset.status = state.status;
 
-    const { max_iter } = state.parameters;
+    const end = Math.max(state.parameters.max_iter, state.iteration);
     const [name, remark] = describe(state);
     if (stage.textContent !== name) stage.textContent = name;
     detail.textContent = remark;
-    count.replaceChildren(element("b", {}, formatted(state.iteration)), ` / ${formatted(max_iter)}`);
+    count.replaceChildren(element("b", {}, formatted(state.iteration)), ` / ${formatted(end)}`);
     const percent = Math.min(
       100,
-      100 * (state.status === "preparing" ? state.fraction : state.iteration / max_iter),
+      100 * (state.status === "preparing" ? state.fraction : state.iteration / end),
     );
     bar.ariaValueNow = percent.toFixed(0);
     bar.style.setProperty("--filled", `${percent}%`);

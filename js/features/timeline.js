@@ -10,7 +10,10 @@ const STOP = "M4.5 4.5h7v7h-7z";
 const [LENGTH, MOST_PER_FRAME] = [5000, 200];
 const REFRESH = 200;
 
-/** @typedef {{iteration: number, values: Record<string, number | string>}} Change */
+/**
+ * A drag is one change, from its first iteration to its last.
+ * @typedef {{iteration: number, last: number, values: Record<string, [old: any, taken: any]>}} Change
+ */
 
 /** @param {import("../core/app.js").App} app */
 export function timeline(app) {
@@ -19,6 +22,8 @@ export function timeline(app) {
   /** The iteration asked for; null is the present. @type {number | null} */
   let wanted = null;
   let replays = 0;
+  /** What the mark under the pointer, or with the focus, stands for. */
+  let told = "";
   const [list, fetchWanted] = [coalesce(app, listKept), coalesce(app, holdWanted)];
   const now = () => app.get("frame")?.iteration ?? 0;
   const past = () => history.iterations.filter((iteration) => iteration < now());
@@ -58,6 +63,7 @@ export function timeline(app) {
     history = await app.request("timeline");
     if (history.reel !== old.reel) scrub(Infinity); // a restart
     if (JSON.stringify(history.changes) !== JSON.stringify(old.changes)) {
+      told = "";
       marks.replaceChildren(...history.changes.map(mark));
     }
     show();
@@ -65,12 +71,27 @@ export function timeline(app) {
   }
 
   /** @param {Change} change */
-  function mark({ iteration, values }) {
-    const text = Object.entries(values).map(
-      ([name, value]) => `${name} = ${typeof value === "number" ? formatted(value) : value}`,
+  function mark({ iteration, last, values }) {
+    const written = (/** @type {any} */ value) => (typeof value === "number" ? formatted(value, 6) : value);
+    const texts = Object.entries(values).map(
+      ([name, pair]) => `${name} ${[...new Set(pair)].map(written).join(" → ")}`,
     );
-    const label = `Iteration ${formatted(iteration)}: ${text.join(", ")}`;
-    const button = element("button", { "aria-label": label, title: label, onclick: () => scrub(iteration) });
+    const when =
+      last > iteration
+        ? `Iterations ${formatted(iteration)} to ${formatted(last)}`
+        : `Iteration ${formatted(iteration)}`;
+    const label = `${when}: ${texts.join(", ")}`;
+    const [tell, hush] = [label, ""].map((text) => () => {
+      told = text;
+      show();
+    });
+    const events = { onpointerenter: tell, onfocus: tell, onpointerleave: hush, onblur: hush };
+    const button = element("button", {
+      "aria-label": label,
+      title: label,
+      onclick: () => scrub(iteration),
+      ...events,
+    });
     button.style.setProperty("--at", String(iteration));
     return button;
   }
@@ -141,6 +162,6 @@ export function timeline(app) {
     play.disabled = range.disabled = !past().length;
     place.textContent = `Iteration ${formatted(held?.iteration ?? now())}${held ? "" : ", now"}`;
     const [used, budget] = [formatted(history.megabytes, 2), formatted(app.get("replay_megabytes"))];
-    memory.textContent = `${history.iterations.length} frames in ${used} of ${budget} MB`;
+    memory.textContent = told || `${history.iterations.length} frames in ${used} of ${budget} MB`;
   }
 }

@@ -16,6 +16,7 @@ import { Pen } from "./pen.js";
 export function playground(app) {
   const offer = app.get("playground");
   if (!offer) return;
+  app.store.put("declarations", { ...app.get("declarations"), ...offer.declarations });
   for (const [name, value] of Object.entries(offer.choice)) app.store.hear(name, value);
 
   const title = new Map(offer.datasets).get(offer.choice.dataset);
@@ -47,10 +48,10 @@ export function playground(app) {
  * @param {{datasets: [string, string][], sizes: number[], dimensions: number[]}} offer
  */
 function controls(app, { datasets, sizes, dimensions }) {
-  const size = { label: "Points", help: "How many points the data has.", stops: sizes };
-  const dimension = { label: "Dimensions", help: "How many axes the data has.", stops: dimensions };
+  const size = { label: "Points", stops: sizes };
+  const dimension = { label: "Dimensions", stops: dimensions };
   return [
-    menu(app, "dataset", { label: "Data", help: "Data whose true shape is known.", choices: datasets }),
+    menu(app, "dataset", { label: "Data", choices: datasets }),
     slider(app, "n_points", { ...size, onRelease: true }),
     slider(app, "n_dimensions", { ...dimension, onRelease: true }),
   ];

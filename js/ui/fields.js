@@ -1,4 +1,4 @@
-/** Controls that show and set one Python attribute each. */
+/** Controls that show and set one Python attribute each. Their help and ranges are those that Python declares. */
 
 import { element, formatted } from "./dom.js";
 import { parseValue } from "./parse.js";
@@ -11,25 +11,30 @@ import { parseValue } from "./parse.js";
  * @param {string} name the attribute
  * @param {object} options
  * @param {string} options.label
- * @param {string} options.help
  * @param {(number | string)[]} options.stops the values that the slider offers, in order
  * @param {Record<string, number>} [options.words] names for special values, such as Infinity
  * @param {boolean} [options.onRelease] assign only when the slider is let go
  */
-export function slider(app, name, { label, help, stops, words = {}, onRelease = false }) {
-  const also = stops.filter((stop) => typeof stop === "string");
-  const declaration = { help, valid: "a positive number", low: 0, high: Infinity, whole: false, also };
+export function slider(app, name, { label, stops, words = {}, onRelease = false }) {
   const textOf = (/** @type {number | string} */ value) =>
     Object.keys(words).find((word) => words[word] === value) ??
     (typeof value === "string" ? value : formatted(value, 6));
-  const assign = (/** @type {number | string} */ value) => app.set(name, value);
+  /** Names the drag under way, or the key held down, whose many values are one change to the user. */
+  let drag = 0;
+  const slide = () => app.set(name, stops[range.valueAsNumber], drag);
+  /** @param {{repeat?: boolean}} event */
+  const grab = ({ repeat }) => {
+    if (!repeat) drag = Math.random();
+  };
   const range = element("input", {
     type: "range",
     min: 0,
     max: stops.length - 1,
     "aria-label": label,
-    oninput: () => (onRelease ? show : assign)(stops[range.valueAsNumber]),
-    onchange: () => onRelease && assign(stops[range.valueAsNumber]),
+    onpointerdown: grab,
+    onkeydown: grab,
+    oninput: () => (onRelease ? show(stops[range.valueAsNumber]) : slide()),
+    onchange: () => onRelease && slide(),
   });
   /** What is typed counts even if it reads as what was shown, which may have been rounded or automatic. */
   let isEdited = false;
@@ -52,7 +57,7 @@ export function slider(app, name, { label, help, stops, words = {}, onRelease = 
     cancel();
     if (!typed) return;
     try {
-      assign(parseValue(typed, declaration, words));
+      app.set(name, parseValue(typed, app.get("declarations")[name], words));
     } catch (error) {
       app.store.put("refusal", { name, message: /** @type {Error} */ (error).message });
     }
@@ -74,16 +79,16 @@ export function slider(app, name, { label, help, stops, words = {}, onRelease = 
   }
 
   app.watch(name, show);
-  return field(app, name, label, help, box, range);
+  return field(app, name, label, box, range);
 }
 
 /**
  * A menu.
  * @param {App} app
  * @param {string} name the attribute
- * @param {{label: string, help: string, choices: [value: any, text: string][]}} options
+ * @param {{label: string, choices: [value: any, text: string][]}} options
  */
-export function menu(app, name, { label, help, choices }) {
+export function menu(app, name, { label, choices }) {
   const select = element(
     "select",
     { "aria-label": label, onchange: () => app.set(name, choices[select.selectedIndex][0]) },
@@ -92,20 +97,19 @@ export function menu(app, name, { label, help, choices }) {
   app.watch(name, (value) => {
     select.selectedIndex = choices.findIndex(([choice]) => choice === value);
   });
-  return field(app, name, label, help, select);
+  return field(app, name, label, select);
 }
 
 /**
  * @param {App} app
  * @param {string} name
  * @param {string} label
- * @param {string} help
  * @param {...Node} controls
  */
-function field(app, name, label, help, ...controls) {
+function field(app, name, label, ...controls) {
   // Whatever was refused was refused under other values.
   app.watch(name, () => app.store.put("refusal", null));
-  const attributes = { class: "tsne-field", title: help, "data-name": name };
+  const attributes = { class: "tsne-field", title: app.get("declarations")[name].help, "data-name": name };
   return element("div", attributes, element("span", {}, label), ...controls);
 }
 

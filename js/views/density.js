@@ -19,11 +19,7 @@ const NEUTRAL = packed("#808080");
 
 /** @param {import("../core/app.js").App} app */
 export function density(app) {
-  const bandwidth = slider(app, "bandwidth", {
-    label: "Bandwidth ×",
-    help: "The width of the Gaussian on each point, as a multiple of the automatic one.",
-    stops: roundStops(0.2, 10),
-  });
+  const bandwidth = slider(app, "bandwidth", { label: "Bandwidth ×", stops: roundStops(0.2, 10) });
   const key = element("div", { class: "tsne-density-key" });
   const classes = classMenu(app);
 
@@ -100,8 +96,7 @@ function classMenu(app) {
     /** @type {[string | null, string][]} */
     const choices = [[null, "All, blended"]];
     for (const label of labels) choices.push([label, label]);
-    const help = "Show the density of one class, or all with their colours blended.";
-    box.replaceChildren(menu(app, "density_class", { label: "Class", help, choices }));
+    box.replaceChildren(menu(app, "density_class", { label: "Class", choices }));
   });
   return box;
 }

@@ -36,7 +36,6 @@ export function images(app) {
     options: [
       slider(app, "image_size", {
         label: "Picture size",
-        help: "The longer side of each picture, in pixels.",
         stops: [8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48, 64],
       }),
     ],

@@ -19,7 +19,7 @@ def test_the_timeline_scrubs_marks_changes_and_starts_afresh(notebook):
     timeline, end = view.control("Timeline"), view.pixels()
     expect(timeline).to_be_hidden()
     view.click("Replay")
-    view.click("Iteration 100: perplexity = 12")
+    view.click("Iteration 100: perplexity 30 → 12")
     view.until(f"{SHOWN} == 100")
     then = np.array(notebook.value("then"))
     assert_allclose(view.js("app.painter.scene.frame.high"), then.max(axis=0))

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 from PIL import Image
 from playwright.sync_api import expect
 
+from tsnewidget.widget.comm import assets
 from tsnewidget.widget.features.coloring import LABEL_COLORS
 
 ENDLESS = "w = TSNEWidget(X, color=labels, max_iter=10**9)\nw"
@@ -178,6 +179,61 @@ def test_a_run_outlives_its_tab_and_ends_with_its_kernel(server, new_page, map_i
     expect(cell.get_by_text("The kernel is gone").locator("visible=true")).to_have_count(1)
     cell.get_by_role("button", name="Density").click()
     panes[1].until("app.get('view') == 'density' && app.get('state').status == 'stopped'")
+
+
+def test_after_a_reload_in_mid_run_the_view_goes_on_and_the_saved_picture_follows(notebook, server, map_in):
+    notebook.show(ENDLESS).until("app.painter.scene.frame.iteration > 0")
+    notebook.reload()
+    view = map_in(notebook.page)
+    view.until(f"app.painter.scene.frame.iteration > {notebook.value('w.iteration')}")
+    view.click("Pause")
+    notebook.until("w.status == 'paused'")
+
+    def saves_the_present_map():
+        png = notebook.value("base64.b64encode(w.wait()._features.picture()[0]).decode()")
+        notebook.page.wait_for_function(
+            "png => [...document.images].some(it => it.src.endsWith(png))", arg=png
+        )
+        notebook.command("docmanager:save")
+        saved = nbformat.read(server.root / "shared.ipynb", 4)
+        assert saved.cells[-1].outputs[1].data["image/png"].strip() == png
+        return saved
+
+    notebook.execute("import base64\nw.max_iter = 300\nw.restart()")
+    saves_the_present_map()
+    # Another map under the same caption.
+    notebook.execute("w.perplexity = 9\nw.restart()")
+    notebook.reload()
+    saved = saves_the_present_map()
+
+    # Trusted, and without the widget's state, as JupyterLab saves by default.
+    saved.cells[-1].outputs[0].data["application/vnd.jupyter.widget-view+json"]["model_id"] = "gone"
+    notebook.page.evaluate(
+        f"""outputs => {{
+            const {{ model }} = {PANEL}.content.widgets.at(-1);
+            model.trusted = true;
+            model.outputs.fromJSON(outputs);
+        }}""",
+        saved.cells[-1].outputs,
+    )
+    expect(notebook.page.get_by_text("model not found")).to_be_attached()
+    expect(notebook.page.get_by_text("model not found")).to_be_hidden()
+    shows_three_heaps(notebook.page.get_by_alt_text("t-SNE of 300 rows at iteration 300"))
+
+
+def test_a_host_whose_outputs_cannot_be_changed_is_told_of_an_old_picture(new_page):
+    page = new_page()
+    page.clock.install()
+    page.set_content(f"""<div class="picture"><img src="data:,old"></div>
+        <script type="module">{assets.script()}
+        const get = () => ({{name: "picture", data: {{"text/html": '<img src="data:,new">'}}}});
+        const model = {{get, on(_, listener) {{ window.changed = listener; }}}};
+        modules["features/static-preview.js"].warnOfOldPreview(document.body, model, NEVER);</script>""")
+    page.clock.run_for(5000)
+    expect(page.get_by_role("status")).to_contain_text("Display the widget again")
+    page.evaluate("document.images[0].src = 'data:,new'; changed()")
+    page.clock.run_for(5000)
+    expect(page.get_by_role("status")).to_have_count(0)
 
 
 def test_a_saved_notebook_shows_its_last_maps_wherever_it_is_opened(notebook, server, new_page):

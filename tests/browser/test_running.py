@@ -1,5 +1,7 @@
 """Frames arrive and the controls reach the run, in real JupyterLab."""
 
+import re
+
 import numpy as np
 from numpy.testing import assert_allclose
 from playwright.sync_api import expect
@@ -55,7 +57,7 @@ def test_step_play_pause_and_restart(notebook):
 
 
 def test_every_control_reaches_the_run_and_follows_python(notebook):
-    view = notebook.show(PAUSED)
+    view = notebook.show(PAUSED.replace("False", "False, optimizer='classic', max_step=5, speed=200"))
     view.unfold("Playback")
     view.unfold("Optimiser")
     sliders = {
@@ -76,8 +78,10 @@ def test_every_control_reaches_the_run_and_follows_python(notebook):
     view.enter("Redraw every", 7)
     view.control("Repulsion").select_option("Barnes-Hut")
     view.control("Far cells").select_option("Centre of mass")
+    view.control("Descent").select_option("Multiscale")
     view.click("Density")
-    expected = dict(sliders.values()) | {"learning_rate": 1234, "method": "barnes_hut", "expansion_order": 0}
+    chosen = {"optimizer": "multiscale", "method": "barnes_hut", "expansion_order": 0}
+    expected = dict(sliders.values()) | chosen | {"learning_rate": 1234}
     notebook.until("w.view == 'density'")
     assert notebook.value(f"{{name: getattr(w.wait(), name) for name in {LIVE}}}") == {
         name: expected[name] for name in LIVE
@@ -105,6 +109,10 @@ def test_a_value_box_reads_what_is_typed_and_says_at_the_box_why_not(notebook):
         view.enter(label, typed)
         notebook.until(f"str(w.{name}) == '{value}'")
 
+    view.enter("Iterations", "AUTO")
+    notebook.until("w.max_iter != 1500")
+    expect(view.control("Iterations, value")).to_have_value(str(notebook.value("w.max_iter")))
+
     perplexity.fill("7")
     perplexity.press("Escape")
     perplexity.blur()
@@ -120,6 +128,53 @@ def test_a_value_box_reads_what_is_typed_and_says_at_the_box_why_not(notebook):
     assert notebook.value("w.perplexity") == 100.6
     notebook.execute("w.perplexity = 20")
     expect(reason).to_be_hidden()
+
+
+def test_the_curve_the_error_and_the_timeline_tell_what_was_run(notebook):
+    view = notebook.show(
+        "w = TSNEWidget(X, method='dual_tree', early_exaggeration_iter=100, max_iter=400, autostart=False)\n"
+        "w.step(200).wait()"
+    ).rests("paused")
+    curve, error = view.root.locator(".tsne-curve"), view.root.locator(".tsne-trade-off")
+
+    def spans(shape):
+        """From where to where, as shares of the chart's width."""
+        box = curve.locator(shape).evaluate("it => [it.getBBox().x, it.getBBox().x + it.getBBox().width]")
+        return np.divide(box, 200)
+
+    rough = error.inner_text()
+    view.enter("Approximation θ", 0)
+    expect(error).to_have_text("Exact forces")
+    assert "error" in rough
+
+    view.unfold("Optimiser")
+    view.enter("Early iterations", 20)
+    view.until("app.get('state').parameters.early_exaggeration_iter == 20")
+    assert_allclose(spans("path"), [0, 100 / 400])
+    view.enter("Iterations", 150)
+    expect(view.rests().root.locator(".tsne-count")).to_have_text("200 / 200")
+    assert_allclose(spans("polyline")[1], 1)
+
+    view.enter("Iterations", 220)
+    view.click("Play")
+    view.until("app.get('state').iteration == 220").rests()
+    view.control("Perplexity").scroll_into_view_if_needed()
+    box, mouse = view.control("Perplexity").bounding_box(), notebook.page.mouse
+    for share in (0.9, 0.8, 0.7, 0.6):
+        reached = view.js("app.get('state').iteration")
+        mouse.move(box["x"] + share * box["width"], box["y"] + 8)
+        if share == 0.9:
+            mouse.down()
+        view.until(f"app.get('state').iteration > {reached} + 20")
+    mouse.up()
+    view.rests().click("Replay")
+    mark = view.root.locator(".tsne-marks button")
+    expect(mark).to_have_count(2)
+    mark.last.hover()
+    told = view.root.locator(".tsne-timeline small")
+    expect(told).to_contain_text(f"perplexity 30 → {notebook.value('w.perplexity'):g}")
+    last = int(re.match(r"Iterations 220 to (\d+)", told.inner_text())[1])
+    assert notebook.value("w.iteration") == last + 250
 
 
 def test_a_failure_shows_as_text(notebook):
@@ -164,15 +219,6 @@ def test_a_busy_kernel_is_announced_and_loses_nothing(notebook, tmp_path):
         (tmp_path / "go").touch()
     notice.wait_for(state="hidden")
     notebook.until("w.perplexity == 9")
-
-
-def test_a_reload_in_mid_run_recovers(notebook, map_in):
-    notebook.show(ENDLESS).until("app.painter.scene.frame.iteration > 0")
-    notebook.reload()
-    view = map_in(notebook.page)
-    view.until(f"app.painter.scene.frame.iteration > {notebook.value('w.iteration')}")
-    view.click("Pause")
-    notebook.until("w.status == 'paused'")
 
 
 def test_closing_removes_the_view_and_its_figure(notebook):

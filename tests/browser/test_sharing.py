@@ -117,7 +117,7 @@ def test_with_no_kernel_the_key_is_the_maps_and_hover_and_boxes_hold(exported, b
     view.click("k25")
     view.until("app.get('density').rows[0] == 25 && app.get('density_class') === null")
 
-    for typed in ("abc", "-1"):
+    for typed in ("abc", "0", "1e9"):
         view.enter("Bandwidth ×", typed)
         expect(view.root.get_by_role("alert")).to_contain_text(f"“{typed}” cannot be used")
         assert view.js("app.get('bandwidth')") == 1

@@ -62,7 +62,7 @@ def test_the_playground_draws_each_choice_beside_its_map(notebook):
     assert_allclose(view.rests().points(), notebook.value("w.embedding"), atol=1e-2)
 
     view.enter("Points", 7)
-    expect(view.root.get_by_role("alert")).to_contain_text("n_points=7 is out of range")
+    expect(view.root.get_by_role("alert")).to_contain_text("a whole number from 49 to 4,900")
     expect(view.control("Points, value")).to_have_value("225")
     view.click("Back to the settings that this describes")
     original(400)

@@ -40,8 +40,8 @@ def test_planned_and_live_changes_are_marked_until_a_restart(make, listen):
     view = listen(widget.step(20).wait())
     before = view.request("timeline")
     assert before["changes"] == [
-        {"iteration": 20, "values": {"theta": 0.3}},
-        {"iteration": 33, "values": {"perplexity": 9}},
+        {"iteration": 20, "last": 20, "values": {"theta": [0.5, 0.3]}},
+        {"iteration": 33, "last": 33, "values": {"perplexity": [30, 9]}},
     ]
     widget.max_iter = 12
     widget.restart().wait()
@@ -49,3 +49,15 @@ def test_planned_and_live_changes_are_marked_until_a_restart(make, listen):
     assert (after["changes"], after["iterations"][0]) == ([], 0)
     assert after["reel"] != before["reel"]
     assert after["iterations"][-1] <= 12
+
+
+def test_a_drag_is_one_mark_and_the_next_drag_another(make, listen):
+    widget = make(autostart=False)
+    view = listen(widget)
+    for theta, drag in [(0.4, 1), (0.3, 1), (0.2, 1), (0.6, 2), (0.7, 2), (0.8, None), (0.9, None)]:
+        widget.step(5).wait()
+        view.request("assign", name="theta", value=theta, drag=drag)
+    marks = [
+        (it["iteration"], it["last"], *it["values"]["theta"]) for it in view.request("timeline")["changes"]
+    ]
+    assert marks == [(5, 15, 0.5, 0.2), (20, 25, 0.2, 0.7), (30, 30, 0.7, 0.8), (35, 35, 0.8, 0.9)]

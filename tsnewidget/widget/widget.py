@@ -219,9 +219,10 @@ class TSNEWidget(StoreWidget, Attributes):
         {"start": self.start, "pause": self.pause, "step": self.step, "restart": self.restart}[name]()
 
     @request
-    def _assign(self, name: str, value: Any) -> dict[str, Any]:
+    def _assign(self, name: str, value: Any, drag: float | None = None) -> dict[str, Any]:
         refuse_unknown([name], CONTROLLED)
-        setattr(self, name, value)
+        with self._features.timeline.dragging(name, drag):
+            setattr(self, name, value)
         return self._features.publisher.summary()
 
     # Showing a state

@@ -43,6 +43,7 @@ class _Stored(traitlets.TraitType):
 class StoreWidget(anywidget.AnyWidget):
     _shared = traitlets.List(traitlets.Unicode()).tag(sync=True)
     _library = traitlets.Unicode().tag(sync=True)
+    _static_preview = traitlets.Dict().tag(sync=True)
     _preview: StaticPreview
     _is_open = False
 

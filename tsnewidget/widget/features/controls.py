@@ -1,7 +1,11 @@
-"""What the views' controls show: the size of the map, and the view's settings."""
+"""What the views' controls show: the size of the map, the view's settings, and each one's help and range."""
 
+import dataclasses
 from collections.abc import Iterable
+from typing import Any
 
+from tsnewidget.parameters import DECLARATIONS, LIVE
+from tsnewidget.rules import Choice, Number
 from tsnewidget.state import MapState
 from tsnewidget.state.view_state import SETTINGS
 from tsnewidget.widget.comm.store import Store
@@ -19,7 +23,16 @@ def share_controls(state: MapState, store: Store) -> None:
         # The slider ends where a slip of the hand cannot cost minutes. Its box takes more.
         "most_perplexity": int(min(state.source.max_perplexity, 500, max(100, 2e7 / state.n_rows))),
     }
+    declarations = {name: declared(DECLARATIONS[name].help, DECLARATIONS[name].rule) for name in LIVE}
+    declarations |= {name: declared(**field.metadata) for name, field in SETTINGS.items()}
     store.put("about", about)
+    store.put("declarations", declarations)
     store.put("row_numbers", state.origin.rows)
     share(SETTINGS)
     state.changed.connect(share)
+
+
+def declared(help: str, rule: Any = None) -> dict[str, Any]:
+    """The `Declaration` of js/ui/parse.js. A view can check a range or a list; Python checks the rest."""
+    is_plain = isinstance(rule, Number | Choice)
+    return {"help": help} | (dataclasses.asdict(rule) | {"valid": rule.valid} if is_plain else {})

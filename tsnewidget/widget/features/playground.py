@@ -8,15 +8,17 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from tsnewidget.parameters import LIVE, Parameters
+from tsnewidget.rules import Number
 from tsnewidget.state import MapState, Snapshot
 from tsnewidget.widget.comm.transport import request
+from tsnewidget.widget.features.controls import declared
 from tsnewidget.widget.features.datasets import DATASETS
 
 #: The playground's keywords.
 CHOICES = {
-    "dataset": f"With no X, the playground's data: {', '.join(map(repr, DATASETS))}.",
-    "n_points": "With no X, how many points that data has.",
-    "n_dimensions": "With no X, how many axes that data has.",
+    "dataset": f"The playground's data, when there is no X: {', '.join(map(repr, DATASETS))}.",
+    "n_points": "How many points the playground's data has.",
+    "n_dimensions": "How many axes the playground's data has.",
 }
 
 
@@ -98,8 +100,11 @@ class Playground:
         """What the views show beside the map of `state`, which is the present one from now on."""
         self._state, known, default = state, DATASETS[self.choice.dataset], Parameters()
         is_default = all(getattr(state.source.requested, name) == getattr(default, name) for name in LIVE)
+        stops = {"n_points": known.sizes, "n_dimensions": known.dimensions}
+        rules = {name: Number(least, most, whole=True) for name, (least, *_, most) in stops.items()}
         return {
             "choice": self.choice._asdict(),
+            "declarations": {name: declared(help, rules.get(name)) for name, help in CHOICES.items()},
             "datasets": [[name, dataset.title] for name, dataset in DATASETS.items()],
             "lesson": known.lesson,
             "as_in_lesson": is_default and self.choice == choose(self.choice.dataset),

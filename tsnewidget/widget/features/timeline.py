@@ -1,8 +1,10 @@
 """The timeline: frames of the run so far, and the parameter changes along it."""
 
+import contextlib
 import itertools
 import threading
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from tsnewidget.engine.run import Run
 from tsnewidget.state import MapState
@@ -15,8 +17,18 @@ _BYTES_PER_COORDINATE = 2
 _serials = itertools.count()
 
 
+class _Drag(NamedTuple):
+    """A slider's attribute, and the iterations between which it was moved."""
+
+    name: str
+    first: int
+    last: int
+
+
 class Timeline:
     """Its frames are evenly spread over the run. When they outgrow the budget, every other one is dropped."""
+
+    _drags: dict[float | None, _Drag]
 
     def __init__(self, state: MapState) -> None:
         self._state = state
@@ -28,17 +40,12 @@ class Timeline:
 
     @request
     def timeline(self) -> dict[str, Any]:
-        report, iterations = self._state.source.report, list(self._frames)
-        planned, made = report.requested.schedule or {}, report.changes
+        iterations = list(self._frames)
         return {
             "reel": self._serial,
             "iterations": iterations,
             "megabytes": len(iterations) * self._frame_bytes / 1e6,
-            "changes": [
-                {"iteration": at, "values": planned.get(at, {}) | made.get(at, {})}
-                for at in sorted({*planned, *made})
-                if at <= report.iteration
-            ],
+            "changes": self._marks(),
         }
 
     @request
@@ -47,11 +54,40 @@ class Timeline:
         frames = self._frames
         return frames[min(frames, key=lambda at: abs(at - iteration))] if frames else None
 
+    @contextlib.contextmanager
+    def dragging(self, name: str, drag: float | None) -> Iterator[None]:
+        """Around an assignment. All that are made with one `drag` get one mark."""
+        source = self._state.source
+        first = self._drags[drag].first if drag in self._drags else source.report.iteration
+        yield
+        if drag:
+            is_late = bool(source.unapplied)  # it then applies after the step under way
+            self._drags = self._drags | {drag: _Drag(name, first, source.report.iteration + is_late)}
+
+    def _marks(self) -> list[dict[str, Any]]:
+        """The `Change`s of js/features/timeline.js."""
+        report, drags = self._state.source.report, self._drags.values()
+        planned, made = report.requested.schedule or {}, report.changes
+        marks: dict[int, dict[str, Any]] = {}
+        starts: dict[_Drag, int] = {}
+        for at in sorted(at for at in {*planned, *made} if at <= report.iteration):
+            for name, new in (planned.get(at, {}) | made.get(at, {})).items():
+                drag = next((it for it in drags if it.name == name and it.first <= at <= it.last), None)
+                start = starts.setdefault(drag, at) if drag else at
+                mark = marks.setdefault(start, {"iteration": start, "values": {}})
+                old, _ = mark["values"].get(name, (self._before.get(at, self._values)[name], None))
+                mark["last"], mark["values"][name] = at, (old, new)
+        return list(marks.values())
+
     def _clear(self) -> None:
         with self._lock:
             self._serial, self._spacing = next(_serials), 5
             #: By iteration. Replaced whole, since other threads read it.
             self._frames: dict[int, dict[str, Any]] = {}
+            self._drags = {}
+            #: The live parameters after the last step, and before each change, by its iteration.
+            self._values = self._state.source.report.values
+            self._before: dict[int, dict[str, Any]] = {}
 
     def _capacity(self) -> int:
         return int(min(_MOST_FRAMES, 1e6 * self._state.view.replay_megabytes / self._frame_bytes))
@@ -59,9 +95,18 @@ class Timeline:
     def _record(self, run: Run, step: Step) -> None:
         if not step.iterations:
             self._clear()
+        self._note_values(run.iteration - step.iterations)
         latest = next(reversed(self._frames), -1)
         if self._capacity() and run.iteration // self._spacing > latest // self._spacing:
             self._keep({run.iteration: self._state.source.current().frame})
+
+    def _note_values(self, began: int) -> None:
+        report = self._state.source.report
+        if began in report.changes:
+            self._before.setdefault(began, self._values)
+        if report.iteration in (report.requested.schedule or {}):
+            self._before[report.iteration] = self._values | report.changes.get(began, {})
+        self._values = report.values
 
     def _keep(self, new: dict[int, dict[str, Any]]) -> None:
         with self._lock:

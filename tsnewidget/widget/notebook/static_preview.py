@@ -2,6 +2,9 @@
 
 A live view hides it, so it shows just where the widget cannot. Were it part of the
 widget's output, a host that knows widgets would never fall back on it, and updates would rebuild the view.
+
+A host forgets display ids when its page reloads. So each picture also goes into a trait, from which
+js/features/static-preview.js writes it into the output.
 """
 
 import base64
@@ -21,28 +24,41 @@ class StaticPreview:
     def __init__(self, draw: Callable[[], tuple[bytes, str] | None]) -> None:
         #: The class of the output's element, and its display id.
         self.name = f"tsne-still-{secrets.token_hex(8)}"
-        self._draw, self._is_shown = draw, False
+        self._draw = draw
+        self._widget: Any = None
         # Never at once: drawing would hold up the run or the control that called for it.
         self._updating = Throttle(self._update, interval=0.5, burst=0)
 
     def show(self, widget: Any) -> None:
         bundle, metadata = widget._repr_mimebundle_()
         display(bundle, metadata=metadata, raw=True)
-        display({"text/html": ""}, raw=True, display_id=self.name)
-        self._is_shown = True
+        display({"text/html": self._html("")}, raw=True, display_id=self.name)
+        self._widget = widget
         self.refresh()
 
     def refresh(self) -> None:
-        if self._is_shown:
+        if self._widget is not None:
             self._updating()
 
     def _update(self) -> None:
         if drawn := self._draw():
             png, markup = drawn
             bundle = {
-                # Labels such as $x$ are not TeX.
-                "text/html": f'<div class="{self.name} tex2jax_ignore mathjax_ignore">{markup}</div>',
+                "text/html": self._html(markup + self._style),
                 "image/png": base64.b64encode(png).decode(),
             }
             metadata = {"image/png": {"width": picture.WIDTH}}
             update_display(bundle, metadata=metadata, raw=True, display_id=self.name)
+            self._widget._static_preview = {"name": self.name, "data": bundle, "metadata": metadata}
+
+    def _html(self, content: str) -> str:
+        """Labels such as $x$ are not TeX."""
+        return f'<div class="{self.name} tex2jax_ignore mathjax_ignore">{content}</div>'
+
+    @property
+    def _style(self) -> str:
+        """Hides JupyterLab's "model not found" in the output above, for which the picture is the answer."""
+        above = f".jp-OutputArea-child:has(+ * .{self.name})"
+        return (
+            f"<style>{above} .jp-OutputArea-output.jupyter-widgets:not(:has(*)) {{ display: none; }}</style>"
+        )
