@@ -52,7 +52,7 @@ export function images(app) {
       if (missing.length) fetchMissing();
       const pictured = { rows: placed.filter((row) => thumbnails.held[row]), width, height };
       app.store.put("pictured", pictured);
-      const dots = dotsFor(scene);
+      const dots = dotsFor(scene, null);
       const faint = drawable(raster.paint(scene, { ...dots, radius: Math.min(1.5, dots.radius) }));
       return drawn(scene, (context) => {
         context.globalAlpha = dots.count > 20 * placed.length ? 0.12 : 0.2;

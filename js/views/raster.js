@@ -3,6 +3,7 @@
 /**
  * @typedef {object} Dots
  * @property {number} radius in CSS pixels
+ * @property {boolean} isAsked whether that radius must show, however many the dots are
  * @property {number} opacity of one point
  * @property {number} count about how many points are in sight
  */
@@ -11,6 +12,8 @@
 const PHASES = 4;
 /** Where discs would touch more pixels than this in all, each point takes just one. */
 const MOST_TOUCHES = 2e6;
+/** Discs of a size that was asked for may touch this many. Past that the pixels grow, until a disc has this radius. */
+const [MOST_ASKED_TOUCHES, COARSEST_RADIUS] = [3e7, 2];
 /** The picture is summed this many lines at a time, which stay in the cache. */
 const STRIP = 16;
 
@@ -52,14 +55,16 @@ export class Raster {
   #room = new Int32Array(0);
 
   /**
-   * @param {import("../core/painter.js").Scene} scene
+   * @param {import("../core/painter.js").Scene} fine
    * @param {Dots} dots
    */
-  paint(scene, { radius, opacity, count }) {
+  paint(fine, { radius, isAsked, opacity, count }) {
+    const affordable = Math.max(COARSEST_RADIUS, Math.sqrt(MOST_ASKED_TOUCHES / (Math.PI * count)));
+    const scene = isAsked ? { ...fine, ratio: Math.min(fine.ratio, affordable / radius) } : fine;
     const image = this.#image(scene);
     const pixels = radius * scene.ratio;
     const touches = count * Math.PI * (pixels + 0.5) ** 2;
-    const reach = touches > MOST_TOUCHES ? 0 : Math.ceil(pixels);
+    const reach = touches > MOST_TOUCHES && !(isAsked && pixels > 0.6) ? 0 : Math.ceil(pixels);
     // A border spares the discs any bounds check.
     const [stride, lines] = [image.width + 4 * reach, image.height + 4 * reach];
     const stamps = reach ? discs(pixels, reach, stride) : undefined;

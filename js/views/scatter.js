@@ -15,6 +15,7 @@ const HAZE = 0.55;
 export function scatter(app) {
   const raster = new Raster();
   app.store.put("discs", []);
+  app.watch("point_size", () => app.painter.redraw());
   app.painter.layers.push((context, scene) => {
     if (app.get("view") === "scatter") drawDiscs(context, app.get("discs"), scene);
   });
@@ -23,7 +24,7 @@ export function scatter(app) {
     colored: true,
     key: () => (app.get("discs").length ? { words: "A larger dot is several identical rows" } : undefined),
     paint(scene) {
-      const [dots, copies] = [dotsFor(scene), app.get("copies")];
+      const [dots, copies] = [dotsFor(scene, app.get("point_size")), app.get("copies")];
       // The band of a 1-D map spreads them out.
       if (copies && scene.frame.low.length > 1) app.store.put("discs", discsOf(copies, scene, dots.radius));
       if (scene.colors.length <= MOST_MARKS) return marks(scene, dots.radius);
@@ -37,15 +38,17 @@ export function scatter(app) {
 /**
  * Dots share the picture: they shrink as more come into sight, and then grow fainter.
  * @param {Scene} scene
+ * @param {number | null} size a diameter that was asked for
  * @returns {import("./raster.js").Dots}
  */
-export function dotsFor(scene) {
+export function dotsFor(scene, size) {
   const { camera, points } = scene;
   const count = countInSight(scene);
   const height = Math.min(camera.height, (points.bounds.top - points.bounds.bottom) * camera.scale * 1.1);
   const room = (camera.width * Math.max(height, camera.height / 4)) / Math.max(1, count);
   return {
-    radius: Math.min(4, Math.max(0.5, 0.42 * room ** 0.33)),
+    radius: size ? size / 2 : Math.min(4, Math.max(0.5, 0.42 * room ** 0.33)),
+    isAsked: Boolean(size),
     opacity: Math.min(0.8, Math.max(0.25, 0.62 * room ** 0.25)),
     count,
   };

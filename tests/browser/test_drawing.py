@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from PIL.ImageColor import getrgb
 
-from tsnewidget.widget.features.coloring import LABEL_COLORS
+from tsnewidget.state.palettes import LABEL_COLORS
 
 
 def corners(count):

@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tsnewidget import TSNEWidget
-from tsnewidget.widget.features.coloring import LABEL_COLORS
+from tsnewidget.state.palettes import LABEL_COLORS
 
 HOSTILE = "<img src=x onerror='window.ran=1'> $$x$$ </script>"
 #: 20 columns and 15 lines of points, so that every one can be pointed at.

@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose
 from PIL import Image
 from playwright.sync_api import expect
 
+from tsnewidget.state.palettes import LABEL_COLORS
 from tsnewidget.widget.comm import assets
-from tsnewidget.widget.features.coloring import LABEL_COLORS
 
 ENDLESS = "w = TSNEWidget(X, color=labels, max_iter=10**9)\nw"
 KERNEL = f"{PANEL}.sessionContext.session.kernel"

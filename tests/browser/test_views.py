@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from PIL.ImageColor import getrgb
 from scipy.spatial.distance import cdist, pdist
 
-from tsnewidget.widget.features.coloring import LABEL_COLORS
+from tsnewidget.state.palettes import LABEL_COLORS
 
 HEAPS = np.array([[0, 0, 0], [30, 0, 10], [0, 20, -20]])
 

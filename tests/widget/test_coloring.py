@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from tsnewidget.inputs import Column
-from tsnewidget.widget.features.coloring import LABEL_COLORS, MISSING_COLOR, NUMBER_COLORS, coloring
+from tsnewidget.state.palettes import LABEL_COLORS, MISSING_COLOR
+from tsnewidget.widget.features.coloring import NUMBER_COLORS, coloring
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
 VISIONS = {

@@ -12,6 +12,7 @@ from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.inputs.arrays import as_dense, is_out_of_core
 from tsnewidget.inputs.categories import without_unused_categories
 from tsnewidget.inputs.column import Column
+from tsnewidget.inputs.formatting import label
 from tsnewidget.inputs.genes import Genes, gene_names, loaded
 from tsnewidget.inputs.native import index_of
 from tsnewidget.inputs.refusals import check_order
@@ -36,6 +37,8 @@ class Cells:
     layers: Mapping[str, Any]
     obsp: Mapping[str, Any]
     varm: Mapping[str, Any]
+    #: From `uns`: for columns of `obs`, each label's colour.
+    colors: Mapping[str, Mapping[str, Any]]
     #: A copy of the genes that `features=` lists.
     picked: Genes | None = None
 
@@ -44,7 +47,8 @@ class Cells:
         is_backed = adata.isbacked
         X = Genes.of(adata, adata) if ("X" in adata.file if is_backed else adata.X is not None) else None
         raw = Genes.of(adata.raw, adata) if getattr(adata, "raw", None) is not None else None
-        return cls(adata.obs, adata.var_names, X, raw, adata.obsm, adata.layers or {}, adata.obsp, adata.varm)
+        slots = adata.obsm, adata.layers or {}, adata.obsp, adata.varm
+        return cls(adata.obs, adata.var_names, X, raw, *slots, _colors_in_uns(adata))
 
     def __getitem__(self, rows: np.ndarray) -> "Cells":
         genes = {
@@ -226,10 +230,26 @@ class AnnDataTable(Table):
         genes = next(genes for genes in self._shown_genes if gene in genes.place_of)
         return Column(name, numbers=genes.levels(gene))  # counts are no labels, however few
 
+    def own_colors(self, name: str) -> Mapping[str, Any]:
+        return self.source.colors.get(name, {})
+
     def frame(self, columns: Mapping[str, np.ndarray], assigned: Collection[Column] = ()) -> Any:
         obs = self.source.obs
         ours = self._beside_labels(columns, dict(obs), assigned)
         return type(obs)(for_pandas(ours), index=obs.index, copy=True)
+
+
+def _colors_in_uns(adata: Any) -> dict[str, dict[str, Any]]:
+    """As in scanpy, they are in the order of all categories, and too few of them count as none."""
+    found = {}
+    for name, values in adata.obs.items():
+        colors = adata.uns.get(f"{name}_colors")
+        if isinstance(colors, list | tuple | np.ndarray):
+            classes = values.astype("category").cat
+            if len(colors) >= len(classes.categories):
+                used = sorted(set(classes.codes.unique()) - {-1})
+                found[str(name)] = {label(classes.categories[code]): colors[code] for code in used}
+    return found
 
 
 def _unknown_gene(name: str, known: list[str], what: str) -> ValueError:

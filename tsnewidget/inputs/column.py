@@ -54,6 +54,7 @@ class Column:
     exact: np.ndarray | None = None
     #: The `ranks` that its labels had in the column that it was taken from.
     taken_ranks: np.ndarray | None = None
+    taken_n_ranks: int = 0
 
     @classmethod
     def of(cls, values: Any, name: str) -> "Column":
@@ -101,6 +102,11 @@ class Column:
             return np.where(ranks == noise, -1, ranks - (ranks > noise))
         return ranks
 
+    @property
+    def n_ranks(self) -> int:
+        """How many places its palette has, those of the labels that `take` left behind included."""
+        return max(self.taken_n_ranks, int(self.ranks.max(initial=-1)) + 1)
+
     @functools.cached_property
     def shown_numbers(self) -> np.ndarray | None:
         """The numbers that `text` writes; None if some of its texts are no float64."""
@@ -146,7 +152,7 @@ class Column:
         kept = np.unique(codes[codes >= 0])
         codes = np.where(codes < 0, -1, np.searchsorted(kept, codes)).astype(np.int32)
         categories = [self.categories[code] for code in kept]
-        return Column(self.name, categories, codes, exact=exact, taken_ranks=self.ranks[kept])
+        return Column(self.name, categories, codes, None, exact, self.ranks[kept], self.n_ranks)
 
     def to_numpy(self) -> np.ndarray:
         """The values, in their own type where that is known; None, NaN or NaT where missing."""

@@ -108,6 +108,10 @@ class Table(abc.ABC):
         values = self.values()[:, [self.feature_names.index(str(name))]]
         return Column.of(values, name)
 
+    def own_colors(self, name: str) -> Mapping[str, Any]:
+        """The colours that came with a column, by label and in the labels' order."""
+        return {}
+
     def values(self) -> Any:
         """The (n, f) matrix behind `feature_names`, in the caller's units. It may be sparse."""
         return self.matrix

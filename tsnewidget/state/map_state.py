@@ -18,6 +18,7 @@ from tsnewidget.state.added_points import AddedPoints
 from tsnewidget.state.columns import Columns, same_values
 from tsnewidget.state.events import Event
 from tsnewidget.state.live_run import LiveRun
+from tsnewidget.state.palettes import class_colors
 from tsnewidget.state.source import Source
 from tsnewidget.state.view_state import SETTINGS, ViewState, row_number
 
@@ -96,10 +97,7 @@ class MapState:
         `color` also takes a value for each row, which adds a column or replaces that of the same name.
         """
         with self._lock:
-            columns, color = self.columns, self.color
-            if "color" in changes:
-                columns, color = self._colored_by(changes["color"])
-            view = self._checked(changes | {"color": None if color is None else color.name}, color)
+            columns, color, view = self.preview(**changes)
             differences = view.differences(self.view)
             names, view = set(differences), dataclasses.replace(self.view, **differences)
             names |= {"color"} if color is not self.color else set()
@@ -109,6 +107,26 @@ class MapState:
                 return
             self.changed(names)
         self.updated(names)
+
+    def preview(self, **changes: Any) -> tuple[Columns, Column | None, ViewState]:
+        """The columns, the colouring and the view that `update` would give. Nothing changes."""
+        with self._lock:
+            columns, color = self.columns, self.color
+            if "color" in changes:
+                columns, color = self._colored_by(changes["color"])
+            view = self._checked(changes | {"color": None if color is None else color.name}, color)
+            # Bare values all go by one name, and the range of the last is nothing to the next.
+            is_other = (
+                color is not None and color.name == "color" and color is not self.columns.given.get("color")
+            )
+            if is_other and "color_range" not in changes:
+                view, changes = dataclasses.replace(view, color_range=None), changes | {"color_range": None}
+            return columns, color, view.recolored(color, changes)
+
+    def class_colors(self, column: Column, view: ViewState | None = None) -> list[str]:
+        """The colour of each of its categories, as "#rrggbb", whether or not it colours the map now."""
+        palette = (view or self.view).palettes.get("classes")
+        return class_colors(column, palette, self.table.own_colors(column.name))
 
     def _colored_by(self, given: Any) -> tuple[Columns, Column | None]:
         if isinstance(given, Transient):

@@ -2,13 +2,17 @@
 
 import dataclasses
 import math
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Collection
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from tsnewidget.inputs import Column
+from tsnewidget.inputs.table import listed
 from tsnewidget.rules import Choice, Number
+from tsnewidget.state.palettes import Palette, checked_palette, checked_range
 
 VIEWS = ("scatter", "density", "class_density", "images")
 EXPLAINED_PARTS = ("neighbors", "tree", "forces")
@@ -39,6 +43,21 @@ class ViewState:
     #: The selected rows' numbers: sorted, distinct and read-only.
     selection: np.ndarray = dataclasses.field(default_factory=lambda: np.broadcast_to(0, 0))
     view: str = _setting("scatter", "Or 'density', 'class_density' or 'images'.", Choice(VIEWS))
+    palette: Palette = _setting(  # noqa: RUF009
+        None, "Colours by label, a list of colours, or the name of a matplotlib colour map.", checked_palette
+    )
+    color_range: list[float | None] | None = _setting(  # noqa: RUF009
+        None, "The numbers at the ends of the colour bar. None is automatic, also for one end.", checked_range
+    )
+    #: `palette` and `color_range` are those of the present colouring. These hold them for when it changes:
+    #: one palette for "classes" and one for "numbers", and a range for each column's name.
+    palettes: dict[str, Palette] = dataclasses.field(default_factory=dict)
+    color_ranges: dict[str, list[float | None]] = dataclasses.field(default_factory=dict)
+    point_size: float | None = _setting(
+        None,
+        "A dot's diameter in CSS pixels. None fits it to the dots in sight.",
+        Number(0.5, 40, also=(None,)),
+    )
     pinned: int | None = _setting(None, "The number of the row whose nearest neighbours are shown.")
     class_names: bool = _setting(False, "Write the classes' names on the map.", Choice((False, True)))
     bandwidth: float = _setting(
@@ -61,6 +80,26 @@ class ViewState:
         """Its values, where they are not the other's."""
         return {name: own for name, own in vars(self).items() if not same(own, getattr(other, name))}
 
+    def recolored(self, color: Column | None, changes: Collection[str]) -> "ViewState":
+        """With the palette and the range that go with `color`. It remembers those among the `changes`."""
+        kind = "classes" if color is None or color.numbers is None else "numbers"
+        palettes, ranges, name = self.palettes, self.color_ranges, "" if color is None else color.name
+        if "palette" in changes and "palettes" not in changes:
+            if isinstance(self.palette, dict):
+                _warn_if_idle(self.palette, color)
+                palettes = palettes | {"classes": self.palette}
+            else:
+                palettes = palettes | dict.fromkeys([kind] if color else ["classes", "numbers"], self.palette)
+        if "color_range" in changes and "color_ranges" not in changes:
+            if self.color_range and kind == "classes":
+                raise ValueError("color_range needs a colouring by numbers. Pass such a column as color=.")
+            ranges = {other: ends for other, ends in ranges.items() if other != name}
+            ranges |= {name: self.color_range} if self.color_range else {}
+        ends = ranges.get(name) if kind == "numbers" else None
+        return dataclasses.replace(
+            self, palette=palettes.get(kind), color_range=ends, palettes=palettes, color_ranges=ranges
+        )
+
     def to_dict(self) -> dict[str, Any]:
         """For JSON. `MapState.update` takes it back."""
         return vars(self) | {"selection": self.selection.tolist()}
@@ -68,6 +107,19 @@ class ViewState:
 
 #: The fields that are keywords of the widget, and that a view may assign.
 SETTINGS = {field.name: field for field in dataclasses.fields(ViewState) if field.metadata}
+#: The fields that linked maps have in common, besides the colouring and the selection.
+LOOK = ("palettes", "color_ranges", "point_size")
+#: These follow from `LOOK` and the colouring.
+OF_THE_COLORING = ("palette", "color_range")
+
+
+def _warn_if_idle(colors: dict[str, str], color: Column | None) -> None:
+    if colors and color is not None and colors.keys().isdisjoint(color.categories or []):
+        warnings.warn(
+            f"palette names {listed(list(colors))}, but the classes of {color.name!r} are: "
+            f"{listed(color.categories or [])}. It applies once such classes colour the map.",
+            stacklevel=2,
+        )
 
 
 def same(first: Any, second: Any) -> bool:

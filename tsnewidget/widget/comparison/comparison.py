@@ -16,7 +16,7 @@ import traitlets
 
 from tsnewidget.inputs import Table
 from tsnewidget.state import MapState
-from tsnewidget.state.view_state import REPLAY_MEGABYTES, SETTINGS
+from tsnewidget.state.view_state import LOOK, OF_THE_COLORING, REPLAY_MEGABYTES, SETTINGS
 from tsnewidget.widget.attributes import pop_own, takes_keywords
 from tsnewidget.widget.comm.packets import pack
 from tsnewidget.widget.comm.store import Store, StoreWidget
@@ -158,7 +158,7 @@ class Comparison(StoreWidget):
         for pane in self.maps:
             if "color" in names and pane is not changed:
                 pane._features.coloring.mirror(changed._state)
-            for name in names & {"selection", *SETTINGS}:
+            for name in (names & {"selection", *SETTINGS, *LOOK}) - set(OF_THE_COLORING):
                 with contextlib.suppress(ValueError):  # such as `explain`, for one of them in 3-D
                     pane._state.update(**{name: getattr(changed._state.view, name)})
 

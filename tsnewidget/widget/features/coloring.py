@@ -1,8 +1,5 @@
 """Colours for a column: a palette, and each row's place in it."""
 
-import colorsys
-import functools
-import math
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple
@@ -15,20 +12,15 @@ from tsnewidget.inputs import Column
 from tsnewidget.state import MapState
 from tsnewidget.state.background import background
 from tsnewidget.state.map_state import Transient
+from tsnewidget.state.palettes import MISSING_COLOR, class_colors, gradient
+from tsnewidget.state.view_state import ViewState
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 
-#: Six of Okabe and Ito's colours, and six that stay far from them and from each other under simulated
-#: protanopia, deuteranopia and tritanopia. None is grey, and all show on white and on black.
-LABEL_COLORS = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
-    *("#8878f8", "#a00860", "#785008", "#90b888", "#f8b8d8", "#60f098"),
-)
 #: Viridis without its ends, which vanish on a dark and on a light page.
 NUMBER_COLORS = Viridis256[24:248]
-MISSING_COLOR = "#a8a8a8"
-_MOST_COLORS = 1024
 _MOST_CHOICES = 100
+_OF_THE_COLORS = {"color", "palette", "color_range"}
 
 
 class Computed(NamedTuple):
@@ -45,7 +37,7 @@ class Coloring:
         #: The computed colouring that is shown or on its way. A later choice overtakes it.
         self._wanted: str | None = None
         self._share()
-        state.on_change("color", self._share)
+        state.changed.connect(lambda names: self._share() if names & _OF_THE_COLORS else None)
 
     def choose(self, color: Any) -> None:
         """Whatever `MapState.update` takes, or the name of a computed colouring."""
@@ -80,6 +72,15 @@ class Coloring:
         if self._wanted and self._state.source.status != "running":
             self._refresh_later()
 
+    def colors(self, column: Column, view: ViewState | None = None) -> dict[str, Any]:
+        """The `coloring` that it would have as the map's, with the palette and the range chosen for it."""
+        state, view = self._state, (view or self._state.view).recolored(column, ())
+        if column.numbers is None:
+            return coloring(column, palette=state.class_colors(column, view))
+        computed = None if column.name in state.columns.given else self._computed.get(column.name)
+        palette = gradient(view.palette, 255) if isinstance(view.palette, list | str) else None
+        return coloring(column, computed and computed.ends, palette, view.color_range)
+
     @request
     def color_with(self, name: str | None) -> Future[None] | None:
         if name in self._computed:
@@ -101,22 +102,28 @@ class Coloring:
         return background(self.refresh, lambda *_: self._state.source.check_open())
 
     def _share(self) -> None:
-        column, ends = self._state.color, self._computed[self._wanted].ends if self._wanted else None
-        self._store.put("coloring", None if column is None else coloring(column, ends))
+        column = self._state.color
+        self._store.put("coloring", None if column is None else self.colors(column))
 
 
-def coloring(column: Column, ends: tuple[float, float] | None = None) -> dict[str, Any]:
-    """The `Coloring` of js/core/colors.js."""
+def coloring(
+    column: Column,
+    ends: tuple[float, float] | None = None,
+    palette: list[str] | None = None,
+    asked: list[float | None] | None = None,
+) -> dict[str, Any]:
+    """The `Coloring` of js/core/colors.js. The ends that are `asked` for come before the usual `ends`."""
     if column.categories is not None and column.codes is not None:
-        palette = [
-            MISSING_COLOR if rank < 0 else _label_color(rank % _MOST_COLORS) for rank in column.ranks.tolist()
-        ]
+        palette = palette or class_colors(column, None, {})
         codes = np.where(column.codes < 0, len(palette), column.codes)
         key = {"labels": column.categories, "counts": np.bincount(codes, minlength=len(palette))}
     else:
-        palette, numbers = list(NUMBER_COLORS), np.asarray(column.numbers, np.float64)
+        palette, numbers = palette or list(NUMBER_COLORS), np.asarray(column.numbers, np.float64)
         finite = numbers[np.isfinite(numbers)]
         low, high = ends or (_colored_range(finite) if finite.size else (0.0, 0.0))
+        if asked:  # an automatic end gives way to the other
+            low = min(low, high if asked[1] is None else asked[1]) if asked[0] is None else asked[0]
+            high = max(low, high) if asked[1] is None else asked[1]
         shares = np.clip((numbers / 2 - low / 2) / (high / 2 - low / 2 or 1), 0, 1)  # halves cannot overflow
         codes = np.where(np.isnan(numbers), len(palette), np.rint(shares * (len(palette) - 1)))
         first, last = column.format([low, high])
@@ -145,13 +152,3 @@ def cells(column: Column) -> dict[str, Any]:
     labels, codes = column.categories or [], np.asarray(column.codes)
     codes = np.where(codes < 0, len(labels), codes).astype(np.min_scalar_type(len(labels)))
     return {"name": column.name, "labels": labels, "codes": codes}
-
-
-@functools.cache
-def _label_color(code: int) -> str:
-    if code < len(LABEL_COLORS):
-        return LABEL_COLORS[code]
-    # Irrational turns of hue and luma keep any run of further labels apart, and clear of black and white.
-    hue, luma = code * 0.618034 * math.tau, 0.38 + 0.32 * (code * 0.414214 % 1)
-    channels = colorsys.yiq_to_rgb(luma, 0.27 * math.cos(hue), 0.22 * math.sin(hue))
-    return "#" + bytes(round(255 * channel) for channel in channels).hex()

@@ -7,13 +7,15 @@ from typing import Any
 from tsnewidget.parameters import DECLARATIONS, LIVE
 from tsnewidget.rules import Choice, Number
 from tsnewidget.state import MapState
-from tsnewidget.state.view_state import SETTINGS
+from tsnewidget.state.view_state import OF_THE_COLORING, SETTINGS
 from tsnewidget.widget.comm.store import Store
 
 
 def share_controls(state: MapState, store: Store) -> None:
     def share(names: Iterable[str]) -> None:
-        for name in SETTINGS.keys() & names:
+        for name in SETTINGS.keys() & set(names) - set(
+            OF_THE_COLORING
+        ):  # views get the colours that these give
             store.put(name, getattr(state.view, name))
 
     about = {

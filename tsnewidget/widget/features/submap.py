@@ -8,6 +8,7 @@ import numpy as np
 
 from tsnewidget.parameters import Parameters
 from tsnewidget.state import MapState
+from tsnewidget.state.view_state import LOOK
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.notebook.cell_lifecycle import release
@@ -67,6 +68,8 @@ class Submap:
     def _pass_down(self, names: set[str]) -> None:
         if self.widget is not None and "color" in names:
             self.widget._features.coloring.mirror(self._state, self._rows)
+        if self.widget is not None and (changed := [name for name in LOOK if {name, "color"} & names]):
+            self.widget._state.update(**{name: getattr(self._state.view, name) for name in changed})
         if self.widget is not None and "selection" in names:
             within = self._state.selected[self._rows]
             self._relay(self.widget._state, None if within.all() else within)
