@@ -1,6 +1,7 @@
 """The one owner of what a map shows. New data means a new one, so an old thread sees only old objects."""
 
 import dataclasses
+import functools
 import math
 import threading
 from collections.abc import Callable
@@ -11,6 +12,7 @@ import numpy as np
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Column, Input, Table, read
+from tsnewidget.inputs.fingerprint import Fingerprint
 from tsnewidget.inputs.labels import color_column, selected_rows
 from tsnewidget.inputs.table import listed
 from tsnewidget.parameters import Parameters
@@ -79,6 +81,11 @@ class MapState:
     @property
     def n_rows(self) -> int:
         return self.table.n_rows
+
+    @functools.cached_property
+    def fingerprint(self) -> Fingerprint:
+        """It takes a pass over the features, so ask only when it is needed."""
+        return Fingerprint.of(self.table)
 
     @property
     def selected(self) -> np.ndarray:
