@@ -1,4 +1,4 @@
-/** The KL divergence so far, with the early phase shaded. */
+/** The KL divergence so far, over the exaggeration that the run had. */
 
 import { element, svg } from "../ui/dom.js";
 
@@ -7,12 +7,12 @@ const [WIDTH, HEIGHT] = [200, 56];
 /** @param {import("../core/app.js").App} app */
 export function curve(app) {
   if (!app.live) return;
-  const early = svg("path", {}, svg("title", {}, "The early phase"));
+  const shade = svg("polygon", {}, svg("title", {}, "The exaggeration, as it was run"));
   const line = svg("polyline");
   const value = element("span", { class: "tsne-value" });
   const size = { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none" };
-  const chart = svg("svg", { ...size, role: "img", "aria-label": "KL divergence by iteration" }, early, line);
-  const earlyName = element("small", {}, "early");
+  const chart = svg("svg", { ...size, role: "img", "aria-label": "KL divergence by iteration" }, shade, line);
+  const shadeName = element("small", {}, "exaggeration");
   const title =
     "How far the map's neighbourhoods are from the data's. It cannot be compared across perplexities.";
   app.controls.append(
@@ -21,39 +21,34 @@ export function curve(app) {
       { class: "tsne-field tsne-curve", title },
       element("span", {}, "KL divergence"),
       value,
-      element("div", {}, chart, earlyName),
+      element("div", {}, chart, shadeName),
     ),
   );
 
   app.watch("state", ({ curve, kl_divergence, iteration, parameters }) => {
-    const { iterations, divergences } = curve;
-    const end = Math.max(parameters.max_iter, iteration);
-    const across = (/** @type {number} */ at) => (WIDTH * Math.min(at, end)) / end;
+    /** @type {Record<string, Float64Array>} */
+    const { iterations, divergences, exaggerations } = curve;
+    const across = Array.from(iterations, (at) => (WIDTH * at) / Math.max(parameters.max_iter, iteration));
     const [low, high] = [Math.min(...divergences), Math.max(...divergences)];
-    const points = Array.from(divergences, (divergence, at) => [
-      across(iterations[at]),
-      4 + ((HEIGHT - 8) * (high - divergence)) / (high - low || 1),
+    const points = across.map((x, at) => [
+      x,
+      4 + ((HEIGHT - 8) * (high - divergences[at])) / (high - low || 1),
     ]);
     line.setAttribute("points", points.join(" "));
 
-    const spans = earlySpans(curve.early, iteration, parameters.early_exaggeration_iter).map((span) =>
-      span.map(across),
+    // On a logarithmic scale, from none at 1.
+    const most = Math.max(1, ...exaggerations);
+    const tops = exaggerations.map(
+      (factor) => HEIGHT * (factor > 1 ? 1 - Math.log(factor) / Math.log(most) : 1),
     );
-    early.setAttribute("d", spans.map(([from, to]) => `M${from} 0H${to}V${HEIGHT}H${from}z`).join(""));
-    earlyName.hidden = !(spans[0]?.[0] === 0 && spans[0][1] >= 0.15 * WIDTH);
+    const outline = [
+      [0, HEIGHT],
+      [0, tops[0]],
+      ...across.map((x, at) => [x, tops[at]]),
+      [across.at(-1), HEIGHT],
+    ];
+    shade.setAttribute("points", most > 1 ? outline.join(" ") : "");
+    shadeName.hidden = !across.some((x, at) => x >= 0.15 * WIDTH && tops[at] < HEIGHT);
     value.textContent = kl_divergence?.toFixed(3) ?? "–";
   });
-}
-
-/**
- * From which iteration to which the phase is early: as it was run so far, and as it is set from here on.
- * @param {Float64Array} past each span's start, then its end
- * @param {number} iteration
- * @param {number} until
- */
-function earlySpans(past, iteration, until) {
-  const ends = [...past];
-  if (until > iteration && ends.at(-1) === iteration) ends[ends.length - 1] = until;
-  else if (until > iteration) ends.push(iteration, until);
-  return Array.from({ length: ends.length / 2 }, (_, span) => ends.slice(2 * span, 2 * span + 2));
 }

@@ -76,14 +76,18 @@ export function playback(app) {
 }
 
 /** The name of the stage, and a remark on it. @param {any} state */
-function describe({ status, stage, fraction, iteration, parameters, seconds_left, steered }) {
+function describe({ status, stage, fraction, iteration, parameters, exaggeration, seconds_left, steered }) {
   if (status === "preparing")
     return [STAGES[stage] ?? stage, fraction >= 0.01 ? `${Math.floor(100 * fraction)} %` : ""];
   if (status !== "running") return [status[0].toUpperCase() + status.slice(1), steered ? "steered" : ""];
-  const name = iteration < parameters.early_exaggeration_iter ? "Early exaggeration" : "Iterating";
-  if (seconds_left === null) return [name, ""];
-  return [
-    name,
-    seconds_left < 100 ? `${Math.ceil(seconds_left)} s left` : `${formatted(seconds_left / 60, 2)} min left`,
-  ];
+  const isEarly = iteration < parameters.early_exaggeration_iter;
+  const name = isEarly ? "Early phase" : "Iterating";
+  const remarks = isEarly ? [`× ${formatted(exaggeration, 2)}`] : [];
+  if (seconds_left !== null) remarks.push(timeLeft(seconds_left));
+  return [name, remarks.join(", ")];
+}
+
+/** @param {number} seconds */
+function timeLeft(seconds) {
+  return seconds < 100 ? `${Math.ceil(seconds)} s left` : `${formatted(seconds / 60, 2)} min left`;
 }

@@ -5,57 +5,64 @@ import { evenStops, menu, roundStops, slider } from "../ui/fields.js";
 /** The ways to sum the repulsion, by the names that Python's `method` takes. @type {Record<string, string>} */
 export const METHODS = { exact: "Exact", barnes_hut: "Barnes-Hut", dual_tree: "Dual-tree" };
 
+const MOMENTA = [...evenStops(0, 0.95, 0.05), 0.99];
+
+/**
+ * All but its looks is as Python declares it: its help, what may be typed, and whether it is a menu.
+ * @typedef {[
+ *   name: string,
+ *   label: string,
+ *   stops?: import("../ui/fields.js").Value[],
+ *   words?: Record<string, any>,
+ * ]} Control `stops` are a slider's; `words` name special values, or all of a menu's
+ */
+
+/** @type {Record<string, Control[]>} */
+const FOLDED = {
+  Playback: [
+    ["speed", "Iterations a second", [...roundStops(1, 1000, [1, 2, 5]), Infinity], { full: Infinity }],
+    ["redraw_every", "Redraw every", roundStops(1, 200, [1, 2, 5])],
+  ],
+  Optimiser: [
+    ["optimizer", "Descent", [], { Multiscale: "multiscale", Classic: "classic" }],
+    ["method", "Repulsion", [], { Fastest: "auto", ...inverted(METHODS) }],
+    ["expansion_order", "Far cells", [], { "Centre of mass": 0, "Third order": 3 }],
+    ["early_exaggeration_iter", "Early iterations", evenStops(0, 1000, 25)],
+    ["learning_rate", "Learning rate", ["auto", ...roundStops(1, 1_000_000, [1, 2, 5])]],
+    ["early_momentum", "Early momentum", MOMENTA],
+    ["momentum", "Late momentum", MOMENTA],
+    ["max_step", "Longest step", ["auto", ...roundStops(0.1, 50), Infinity], { any: Infinity }],
+  ],
+};
+
 /** @param {import("../core/app.js").App} app */
 export function steering(app) {
   if (!app.live) return;
-  const { most_perplexity } = app.get("about");
-  const momenta = [...evenStops(0, 0.95, 0.05), 0.99];
-  /** @param {string} name @param {string} label @param {Record<string, string>} texts by value */
-  const choice = (name, label, texts) => {
-    const { choices } = app.get("declarations")[name];
+  const most = app.get("about").most_perplexity;
+  /** @type {Control[]} */
+  const main = [
+    ["perplexity", "Perplexity", roundStops(Math.min(2, most), most).filter(Number.isInteger)],
+    ["theta", "Approximation θ", evenStops(0, 1, 0.05)],
+    ["early_exaggeration", "Early exaggeration", roundStops(1, 50)],
+    ["exaggeration", "Late exaggeration", roundStops(0.5, 12)],
+    ["max_iter", "Iterations", roundStops(100, 10_000)],
+  ];
+  app.controls.append(...main.map(control));
+  for (const [title, controls] of Object.entries(FOLDED)) app.panel(title, ...controls.map(control));
+
+  /** @param {Control} control */
+  function control([name, label, stops = [], words = {}]) {
+    /** @type {any[] | undefined} */
+    const choices = app.get("declarations")[name].choices;
+    if (!choices) return slider(app, name, { label, stops, words });
     return menu(app, name, {
       label,
-      choices: choices.map((/** @type {string} */ value) => [value, texts[value]]),
+      choices: choices.map((value) => [value, inverted(words)[value] ?? value]),
     });
-  };
+  }
+}
 
-  app.controls.append(
-    slider(app, "perplexity", {
-      label: "Perplexity",
-      stops: roundStops(Math.min(2, most_perplexity), most_perplexity).filter(Number.isInteger),
-    }),
-    slider(app, "theta", { label: "Approximation θ", stops: evenStops(0, 1, 0.05) }),
-    slider(app, "early_exaggeration", { label: "Early exaggeration", stops: roundStops(1, 50) }),
-    slider(app, "exaggeration", { label: "Late exaggeration", stops: roundStops(0.5, 12) }),
-    slider(app, "max_iter", { label: "Iterations", stops: roundStops(100, 10_000) }),
-  );
-
-  app.panel(
-    "Playback",
-    slider(app, "speed", {
-      label: "Iterations a second",
-      stops: [...roundStops(1, 1000, [1, 2, 5]), Infinity],
-      words: { full: Infinity },
-    }),
-    slider(app, "redraw_every", { label: "Redraw every", stops: roundStops(1, 200, [1, 2, 5]) }),
-  );
-
-  app.panel(
-    "Optimiser",
-    choice("optimizer", "Descent", { multiscale: "Multiscale", classic: "Classic" }),
-    choice("method", "Repulsion", { auto: "Fastest", ...METHODS }),
-    choice("expansion_order", "Far cells", { 0: "Centre of mass", 3: "Third order" }),
-    slider(app, "early_exaggeration_iter", { label: "Early iterations", stops: evenStops(0, 1000, 25) }),
-    slider(app, "learning_rate", {
-      label: "Learning rate",
-      stops: ["auto", ...roundStops(1, 1_000_000, [1, 2, 5])],
-    }),
-    slider(app, "early_momentum", { label: "Early momentum", stops: momenta }),
-    slider(app, "momentum", { label: "Late momentum", stops: momenta }),
-    slider(app, "max_step", {
-      label: "Longest step",
-      stops: ["auto", ...roundStops(0.1, 50), Infinity],
-      words: { any: Infinity },
-    }),
-  );
+/** @param {Record<string, any>} table @returns {Record<string, string>} */
+function inverted(table) {
+  return Object.fromEntries(Object.entries(table).map(([key, value]) => [value, key]));
 }

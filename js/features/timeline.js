@@ -72,7 +72,8 @@ export function timeline(app) {
 
   /** @param {Change} change */
   function mark({ iteration, last, values }) {
-    const written = (/** @type {any} */ value) => (typeof value === "number" ? formatted(value, 6) : value);
+    const written = (/** @type {any} */ value) =>
+      typeof value === "number" ? formatted(value, 6) : (value ?? "None");
     const texts = Object.entries(values).map(
       ([name, pair]) => `${name} ${[...new Set(pair)].map(written).join(" → ")}`,
     );

@@ -4,6 +4,7 @@ import { element, formatted } from "./dom.js";
 import { parseValue } from "./parse.js";
 
 /** @typedef {import("../core/app.js").App} App */
+/** @typedef {number | string | null} Value null is Python's None */
 
 /**
  * A slider, with its value beside it in a box that takes any other.
@@ -11,14 +12,14 @@ import { parseValue } from "./parse.js";
  * @param {string} name the attribute
  * @param {object} options
  * @param {string} options.label
- * @param {(number | string)[]} options.stops the values that the slider offers, in order
- * @param {Record<string, number>} [options.words] names for special values, such as Infinity
+ * @param {Value[]} options.stops the values that the slider offers, in order
+ * @param {Record<string, Value>} [options.words] names for special values, such as Infinity or null
  * @param {boolean} [options.onRelease] assign only when the slider is let go
  */
 export function slider(app, name, { label, stops, words = {}, onRelease = false }) {
-  const textOf = (/** @type {number | string} */ value) =>
+  const textOf = (/** @type {Value} */ value) =>
     Object.keys(words).find((word) => words[word] === value) ??
-    (typeof value === "string" ? value : formatted(value, 6));
+    (typeof value === "number" ? formatted(value, 6) : (value ?? "none"));
   /** Names the drag under way, or the key held down, whose many values are one change to the user. */
   let drag = 0;
   const slide = () => app.set(name, stops[range.valueAsNumber], drag);
@@ -68,9 +69,9 @@ export function slider(app, name, { label, stops, words = {}, onRelease = false 
     show(app.get(name));
   }
 
-  /** @param {number | string} value */
+  /** @param {Value} value */
   function show(value) {
-    const distances = stops.map((stop) => (stop === value ? -1 : Math.abs(Number(stop) - Number(value))));
+    const distances = stops.map((stop) => (stop === value ? -1 : Math.abs(numeric(stop) - numeric(value))));
     const nearest = distances.indexOf(Math.min(...distances.filter((distance) => !Number.isNaN(distance))));
     if (nearest >= 0) range.valueAsNumber = nearest;
     range.style.setProperty("--filled", `${(100 * range.valueAsNumber) / (stops.length - 1 || 1)}%`);
@@ -104,13 +105,26 @@ export function menu(app, name, { label, choices }) {
  * @param {App} app
  * @param {string} name
  * @param {string} label
- * @param {...Node} controls
+ * @param {...HTMLElement} controls
  */
 function field(app, name, label, ...controls) {
   // Whatever was refused was refused under other values.
   app.watch(name, () => app.store.put("refusal", null));
+  const why = element("small", { class: "tsne-inapplicable", hidden: true });
+  app.watch("state", ({ inapplicable }) => {
+    const reason = inapplicable?.[name] ?? "";
+    if (reason === why.textContent) return;
+    why.textContent = reason;
+    why.hidden = !reason;
+    for (const control of controls) control.toggleAttribute("disabled", Boolean(reason));
+  });
   const attributes = { class: "tsne-field", title: app.get("declarations")[name].help, "data-name": name };
-  return element("div", attributes, element("span", {}, label), ...controls);
+  return element("div", attributes, element("span", {}, label), ...controls, why);
+}
+
+/** @param {Value} value */
+function numeric(value) {
+  return typeof value === "number" ? value : Number.NaN;
 }
 
 /**

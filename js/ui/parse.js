@@ -8,7 +8,7 @@
  * @property {number} low
  * @property {number} high
  * @property {boolean} whole
- * @property {string[]} also the words that it takes
+ * @property {(string | null)[]} also the words that it takes; null is None
  */
 
 /** No number with marked thousands starts with 0, so "0,500" is a half, as "2,5" is two and a half. */
@@ -20,15 +20,16 @@ const INFINITY = /^\+?(inf|infinity|∞)$/;
  * Throws an Error that says what would be valid.
  * @param {string} typed
  * @param {Declaration} declaration
- * @param {Record<string, number>} words the control's own names for numbers
+ * @param {Record<string, number | string | null>} words the control's own names for values
  */
 export function parseValue(typed, { valid, low, high, whole, also }, words) {
   const text = typed
     .trim()
     .toLowerCase()
     .replace(/^(["'])(.*)\1$/, "$2");
-  if (also.includes(text)) return text;
-  const number = Object.hasOwn(words, text) ? words[text] : parseNumber(text);
+  const value = Object.hasOwn(words, text) ? words[text] : text === "none" ? null : text;
+  if (typeof value !== "number" && also.includes(value)) return value;
+  const number = typeof value === "number" ? value : parseNumber(text);
   if (number >= low && number <= high && (!whole || Number.isInteger(number))) return number;
   const offered = [valid, ...Object.keys(words).map((word) => `'${word}'`)].join(" or ");
   throw new Error(`“${typed.trim().slice(0, 30)}” cannot be used: it must be ${offered}.`);

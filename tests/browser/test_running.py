@@ -148,9 +148,13 @@ def test_the_curve_the_error_and_the_timeline_tell_what_was_run(notebook):
     assert "error" in rough
 
     view.unfold("Optimiser")
+    expect(view.control("Far cells")).to_be_disabled()
+    expect(view.root.get_by_text("Exact forces have no far cells")).to_be_visible()
     view.enter("Early iterations", 20)
     view.until("app.get('state').parameters.early_exaggeration_iter == 20")
-    assert_allclose(spans("path"), [0, 100 / 400])
+    x, y = np.transpose(curve.locator("polygon").evaluate("it => [...it.points].map(({x, y}) => [x, y])"))
+    depths = np.interp([10, 70, 90, 100, 200], x * 400 / 200, y) / y.max()
+    assert 0 == depths[0] < depths[1] < depths[2] < depths[3] == depths[4] == 1
     view.enter("Iterations", 150)
     expect(view.rests().root.locator(".tsne-count")).to_have_text("200 / 200")
     assert_allclose(spans("polyline")[1], 1)

@@ -143,8 +143,8 @@ def test_a_view_can_call_only_requests_and_assign_only_settings(make, listen):
         view.request("assign", name="figure", value=None)
 
 
-def test_the_curve_knows_the_early_phase_as_it_was_run(make, shared):
-    widget = make(max_iter=60, early_exaggeration_iter=20, autostart=False).step(30).wait()
-    widget.early_exaggeration_iter = 45
+def test_the_curve_knows_the_exaggeration_as_it_was_run(make, shared):
+    widget = make(max_iter=60, early_exaggeration_iter=20, optimizer="classic", autostart=False)
+    widget.step(30).wait().early_exaggeration_iter = 45
     widget.start().wait().early_exaggeration_iter = 5
-    assert shared(widget.wait(), "saved_state")["curve"]["early"].tolist() == [0, 20, 30, 45]
+    assert shared(widget.wait(), "saved_state")["curve"]["exaggerations"].tolist() == [12, 1, 1, 12, 1, 1]

@@ -5,27 +5,24 @@ from collections import deque
 
 import numpy as np
 
+from tsnewidget.state.snapshot import Report
+
 _MOST_POINTS = 300
 
 
 class Curve:
-    """The KL divergence every `spacing` iterations. The spacing doubles whenever the curve grows too long."""
+    """The KL divergence and the exaggeration every `spacing` iterations, which doubles as the curve grows."""
 
     def __init__(self) -> None:
         self.spacing = 10
-        self._points: list[tuple[int, float]] = []
-        #: From which iteration to which the run was in its early phase.
-        self._early: list[tuple[int, int]] = []
+        self._points: list[tuple[int, float, float]] = []
 
-    def add(self, iteration: int, divergence: float) -> None:
-        points = [point for point in self._points if point[0] < iteration]
+    def add(self, report: Report, divergence: float) -> None:
+        points = [point for point in self._points if point[0] < report.iteration]
         if len(points) >= _MOST_POINTS:
             points, self.spacing = points[::2], 2 * self.spacing
-        self._points = [*points, (iteration, divergence)]  # replaced whole, since other threads read it
-
-    def add_early(self, start: int, end: int) -> None:
-        *earlier, last = self._early or [(start, start)]
-        self._early = [*earlier, (last[0], end)] if last[1] == start else [*earlier, last, (start, end)]
+        # Replaced whole, since other threads read it.
+        self._points = [*points, (report.iteration, divergence, report.settings.motion.exaggeration)]
 
     @property
     def latest(self) -> float | None:
@@ -33,8 +30,8 @@ class Curve:
         return points[-1][1] if points else None
 
     def arrays(self) -> dict[str, np.ndarray]:
-        iterations, divergences = np.reshape(self._points, (-1, 2)).T
-        return {"iterations": iterations, "divergences": divergences, "early": np.array(self._early, float)}
+        iterations, divergences, exaggerations = np.reshape(self._points, (-1, 3)).T
+        return {"iterations": iterations, "divergences": divergences, "exaggerations": exaggerations}
 
 
 class Rate:

@@ -295,19 +295,17 @@ class LiveRun(Source):
             if steps_owed and orders == self._orders:
                 self._steps_owed -= taken
         self._last_turn, self._unmeasured = (began, taken), before.settings.perplexity
-        self._record(before)
+        self._record()
         self.events.stepped(run, step)
         if steered and not (steps_owed or self._waiters):
             with self._lock:
                 self._lock.wait_for(lambda: overtaken() or self._jobs, pace.hush)
 
-    def _record(self, before: Report) -> None:
+    def _record(self) -> None:
         iteration = self._run.iteration
         self.rate.mark(iteration)
-        if before.iteration < before.values["early_exaggeration_iter"]:
-            self.curve.add_early(before.iteration, iteration)
         if iteration % self.curve.spacing == 0 and (estimate := self._run.estimate_divergence()) is not None:
-            self.curve.add(iteration, estimate)
+            self.curve.add(self.report, estimate)
 
     def _settle(self, orders: int) -> None:
         """Come to rest: show the last map, and replace the estimate of its KL with the real figure."""
@@ -318,7 +316,7 @@ class LiveRun(Source):
             # A pause must not set off the neighbour search for a perplexity that no step has used.
             if self._unmeasured and (run.finished or self._unmeasured == run.perplexity):
                 self.events.progressed()
-                self.curve.add(run.iteration, run.divergence(self.progress))
+                self.curve.add(self.report, run.divergence(self.progress))
                 self._unmeasured = None
             self.events.resting(run)
         with self._lock:

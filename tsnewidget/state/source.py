@@ -152,7 +152,7 @@ class Source(abc.ABC):
             raise RuntimeError("This widget is closed. Make a new one with TSNEWidget(X).")
 
 
-_STAY_AUTO = ("learning_rate", "method")
+_STAY_AUTO = ("learning_rate", "method", "max_step")
 
 
 def _no_run() -> ValueError:

@@ -78,6 +78,7 @@ class Publisher:
                 "rate": rate,
                 "seconds_left": rate and (values["max_iter"] - report.iteration) / rate,
                 "parameters": values,
+                "exaggeration": report.settings.motion.exaggeration,
                 "steered": bool(report.changes),
                 "needs_restart": any(
                     at >= max(1, values["early_exaggeration_iter"]) and name.startswith("early_")

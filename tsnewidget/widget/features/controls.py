@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
-from tsnewidget.parameters import DECLARATIONS, LIVE
+from tsnewidget.parameters import DECLARATIONS, LIVE, MAX_TREE_COMPONENTS
 from tsnewidget.rules import Choice, Number
 from tsnewidget.state import MapState
 from tsnewidget.state.view_state import OF_THE_COLORING, SETTINGS
@@ -32,6 +32,17 @@ def share_controls(state: MapState, store: Store) -> None:
     store.put("row_numbers", state.origin.rows)
     share(SETTINGS)
     state.changed.connect(share)
+
+
+def inapplicable(state: MapState) -> dict[str, str]:
+    """Why a control can change nothing in the run as it stands, by its attribute. It goes out of use."""
+    report, reasons = state.source.report, {}
+    if report.settings.method == "exact":
+        reasons["expansion_order"] = "Exact forces have no far cells."
+    if report.requested.n_components > MAX_TREE_COMPONENTS:
+        only_choice = f"The only choice above {MAX_TREE_COMPONENTS} dimensions."
+        reasons |= dict.fromkeys(["optimizer", "method"], only_choice)
+    return reasons
 
 
 def declared(help: str, rule: Any = None) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from tsnewidget.widget.comm.transport import Transport
 from tsnewidget.widget.features.added_points import share_added_points
 from tsnewidget.widget.features.coloring import Coloring, Computed
 from tsnewidget.widget.features.contrast import Contrast
-from tsnewidget.widget.features.controls import share_controls
+from tsnewidget.widget.features.controls import inapplicable, share_controls
 from tsnewidget.widget.features.copies import copies
 from tsnewidget.widget.features.error_monitor import ErrorMonitor
 from tsnewidget.widget.features.explanation import Explanation
@@ -48,7 +48,7 @@ class Features:
         share_controls(state, store)
         share_added_points(state.added, store)
         self.error_monitor = ErrorMonitor(state.source)
-        self.publisher = Publisher(state, store, transport, self.error_monitor.summary)
+        self.publisher = Publisher(state, store, transport, self._summary)
         self.error_monitor.start()  # after the publisher, so that no frame waits for a reading
         self.scoring = Scoring(state.source, store)
         self.coloring = Coloring(state, store, {KEPT: Computed(self.scoring.kept_by_row, ends=(0, 1))})
@@ -76,6 +76,9 @@ class Features:
         distinct = f" ({self.state.point_of_row.max() + 1:,} distinct)" if copied else ""
         caption = f"t-SNE of {self.state.n_rows:,} rows{distinct} at iteration {snapshot.iteration:,}"
         return png, picture.markup(png, coloring, caption)
+
+    def _summary(self) -> dict[str, Any]:
+        return self.error_monitor.summary() | {"inapplicable": inapplicable(self.state)}
 
     def close(self, patience: float) -> None:
         self.submap.leave_submap()
