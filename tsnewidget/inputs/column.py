@@ -105,7 +105,7 @@ class Column:
     @property
     def n_ranks(self) -> int:
         """How many places its palette has, those of the labels that `take` left behind included."""
-        return max(self.taken_n_ranks, int(self.ranks.max(initial=-1)) + 1)
+        return self.taken_n_ranks or int(self.ranks.max(initial=-1)) + 1
 
     @functools.cached_property
     def shown_numbers(self) -> np.ndarray | None:

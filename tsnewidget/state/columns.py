@@ -17,17 +17,24 @@ class Columns:
         self._names: Callable[[], list[str]] = lambda: table.names
         self._read: Callable[[str], Column] = table.column
         self._read_so_far: dict[str, Column] = {}
-        #: By `color`, `hover` or an assignment. They take the place of the table's own of that name.
-        self.given = {} if table.color is None else {table.color.name: table.color}
+        self._given = {} if table.color is None else {table.color.name: table.color}
+        #: The user's labels for these rows, and for all rows of X.
+        self.labelled: dict[str, Column] = {}
+        self._labels: dict[str, Column] = {}
         #: The names of those that `hover` gave.
         self.hover: list[str] = []
         for column in table.hover:
-            if not same_values(column, self.given.get(column.name, column)):
+            if not same_values(column, self._given.get(column.name, column)):
                 column = dataclasses.replace(column, name=f"{column.name} (hover)")
-            self.given[column.name] = column
+            self._given[column.name] = column
             self.hover.append(column.name)
         #: One that is there only while it colours the map: a gene, say, or a score that follows the map.
         self.transient: Column | None = None
+
+    @property
+    def given(self) -> dict[str, Column]:
+        """By `color`, `hover`, an assignment or labelling. They take the place of the table's own."""
+        return self._given | self.labelled
 
     @property
     def names(self) -> list[str]:
@@ -47,21 +54,36 @@ class Columns:
         return self._read_so_far.setdefault(name, self._read(name))
 
     def with_column(self, column: Column) -> "Columns":
-        return self._copy(given=self.given | {column.name: column}, transient=None)
+        return self._copy(_given=self._given | {column.name: column}, transient=None)
+
+    def with_labels(self, labels: dict[str, Column], rows: np.ndarray | None) -> "Columns":
+        """`labels` are for all rows of X, of which these are `rows`."""
+        if labels is self._labels:
+            return self
+        same = {name: self.labelled[name] for name in labels if labels[name] is self._labels.get(name)}
+        labelled = {
+            name: same[name] if name in same else column if rows is None else column.take(rows)
+            for name, column in labels.items()
+        }
+        is_overtaken = self.transient is not None and self.transient.name in labels
+        return self._copy(
+            labelled=labelled, _labels=labels, transient=None if is_overtaken else self.transient
+        )
 
     def with_transient(self, column: Column | None) -> "Columns":
         return self._copy(transient=column)
 
     def on(self, table: Table) -> "Columns":
         """The given ones, beside another reading of the same rows."""
-        return Columns(table)._copy(given=self.given, hover=self.hover)
+        return Columns(table)._copy(_given=self._given, hover=self.hover)
 
     def take(self, rows: np.ndarray) -> "Columns":
         """For some of the rows. Labels keep their codes, and so their colours."""
-        return self._copy(
-            given={name: column.take(rows) for name, column in self.given.items()},
+        whole = self.with_labels({}, None)
+        return whole._copy(
+            _given={name: column.take(rows) for name, column in self._given.items()},
             transient=None,
-            _read=lambda name: self[name].take(rows),
+            _read=lambda name: whole[name].take(rows),
             _read_so_far={},
         )
 

@@ -19,6 +19,7 @@ from tsnewidget.parameters import Parameters
 from tsnewidget.state.added_points import AddedPoints
 from tsnewidget.state.columns import Columns, same_values
 from tsnewidget.state.events import Event
+from tsnewidget.state.labels import Labels
 from tsnewidget.state.live_run import LiveRun
 from tsnewidget.state.palettes import class_colors
 from tsnewidget.state.source import Source
@@ -71,6 +72,9 @@ class MapState:
         #: (names) The same once the update is over, for listeners that may do anything.
         self.updated = Event()
         self._lock = threading.RLock()
+        #: The map of which this one is a submap.
+        self.parent: MapState | None = None
+        self.share_labels(Labels())
 
     @classmethod
     def read(cls, X: Any, parameters: Parameters, **labels: Any) -> "MapState":
@@ -93,6 +97,12 @@ class MapState:
         mask = np.zeros(self.n_rows, bool)
         mask[self.view.selection] = True
         return mask
+
+    def share_labels(self, labels: Labels) -> None:
+        """Show and edit those of another map of the same X. Call it before any feature is made."""
+        self.labels = labels
+        labels.follow(self.update)
+        self.update()
 
     def on_change(self, name: str, listener: Callable[[], None]) -> None:
         """Listen to `changed` for one name."""
@@ -118,9 +128,11 @@ class MapState:
     def preview(self, **changes: Any) -> tuple[Columns, Column | None, ViewState]:
         """The columns, the colouring and the view that `update` would give. Nothing changes."""
         with self._lock:
-            columns, color = self.columns, self.color
+            columns, color = self.columns.with_labels(self.labels.columns, self.origin.rows), self.color
+            if color is not None and color.name in self.columns.labelled | columns.labelled:
+                color = columns[color.name] if color.name in columns.names else None
             if "color" in changes:
-                columns, color = self._colored_by(changes["color"])
+                columns, color = self._colored_by(changes["color"], columns, color)
             view = self._checked(changes | {"color": None if color is None else color.name}, color)
             # Bare values all go by one name, and the range of the last is nothing to the next.
             is_other = (
@@ -135,21 +147,25 @@ class MapState:
         palette = (view or self.view).palettes.get("classes")
         return class_colors(column, palette, self.table.own_colors(column.name))
 
-    def _colored_by(self, given: Any) -> tuple[Columns, Column | None]:
+    def _colored_by(self, given: Any, columns: Columns, now: Column | None) -> tuple[Columns, Column | None]:
         if isinstance(given, Transient):
-            return self.columns.with_transient(given.column), given.column
-        if len(names := self._names_in(given)) == 1:
-            if names[0] == self.view.color:
-                return self.columns, self.color
-            column = self.columns[names[0]]
-            return self.columns.with_transient(None if column.name in self.columns.given else column), column
+            return columns.with_transient(given.column), given.column
+        if len(names := self._names_in(given, columns)) == 1:
+            if now is not None and names[0] == now.name:
+                return columns, now
+            column = columns[names[0]]
+            return columns.with_transient(None if column.name in columns.given else column), column
         if (assigned := color_column(self.table, given)) is None:
-            return self.columns.with_transient(None), None
-        return self.columns.with_column(assigned), assigned
+            return columns.with_transient(None), None
+        if (labelled := columns.labelled.get(assigned.name)) is not None:  # which must not be lost
+            if same_values(labelled, assigned):
+                return columns.with_transient(None), labelled
+            assigned = dataclasses.replace(assigned, name=f"{assigned.name} (assigned)")
+        return columns.with_column(assigned), assigned
 
-    def _names_in(self, given: Any) -> list[str]:
+    def _names_in(self, given: Any, columns: Columns) -> list[str]:
         """The columns that `given` names, if it is a name."""
-        if isinstance(given, str) and given in self.columns.names:
+        if isinstance(given, str) and given in columns.names:
             return [given]
         is_name = np.isscalar(given) or (isinstance(given, tuple) and len(given) != self.n_rows)
         return self.table.named(given) if is_name else []
@@ -205,6 +221,8 @@ class MapState:
             state.columns = self.columns.on(state.table)
         else:
             state.columns, state.origin = self.columns.with_transient(None), self.origin
+        state.parent = self.parent
+        state.share_labels(self.labels)
         state.adopt_view(self)
         return state
 
@@ -218,6 +236,8 @@ class MapState:
         state = MapState.read(X, dataclasses.replace(parameters, features=features), **table.labels(rows))
         state.columns = self.columns.take(rows)
         state.origin = self.origin._replace(rows=rows if self.origin.rows is None else self.origin.rows[rows])
+        state.parent = self
+        state.share_labels(self.labels)
         state.adopt_view(self, "selection", "pinned")
         return state
 

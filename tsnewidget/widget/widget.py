@@ -150,6 +150,32 @@ class TSNEWidget(StoreWidget, Attributes):
         """Write the map as it stands to one file, which needs neither Python nor a network."""
         Path(path).write_bytes(page(self._features.sharing.content()))
 
+    # Labelling
+
+    def label(self, name: Any, column: str | None = None) -> Self:
+        """Put the selected rows in the class `name`, or with None in no class, and colour by the classes.
+
+        `column` is made if it is new, and a copy is edited if it is the caller's. By default it is the one
+        last labelled, or "label".
+        """
+        self._features.labelling.label(name, column)
+        return self
+
+    def rename_label(self, old: Any, new: Any, column: str | None = None) -> Self:
+        """Give the class `old`, or each in a list, the name `new`. Classes of one name are merged."""
+        self._features.labelling.rename_label(old, new, column)
+        return self
+
+    def drop_labels(self, column: str | None = None) -> Self:
+        """Discard a column of labels. If it was a copy of the caller's, that one shows again."""
+        self._features.labelling.drop_labels(column)
+        return self
+
+    def undo_label(self) -> Self:
+        """Take back the last change of labels."""
+        self._features.labelling.undo_label()
+        return self
+
     # More rows, and fewer
 
     def add_points(self, X: Any) -> np.ndarray:

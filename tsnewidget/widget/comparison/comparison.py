@@ -66,6 +66,8 @@ class Comparison(StoreWidget):
         self._listed, self._store, self._lock = listed, Store(), threading.Lock()
         self._preview = StaticPreview(lambda: picture_of(self.maps, self._store.values["titles"]))
         self._store.put("still_name", self._preview.name)
+        for state in states[1:]:
+            state.share_labels(states[0].labels)
         self.maps = tuple(TSNEWidget._of(state, autostart=False) for state in states)
         for pane in self.maps:
             # The neighbours of one search, that for the least perplexity, judge a whole family.

@@ -53,6 +53,8 @@ class Coloring:
         """Take the colouring of another map of the same rows, or of one in which these are `rows`."""
         if (column := other.color) is None:
             self.choose(None)
+        elif column.name in other.columns.labelled:
+            self.choose(column.name)
         elif column.name in self._computed and column.name not in other.columns.given:
             if self._wanted != column.name:  # each map has its own values
                 self.color_with(column.name)

@@ -19,6 +19,7 @@ from tsnewidget.widget.features.error_monitor import ErrorMonitor
 from tsnewidget.widget.features.explanation import Explanation
 from tsnewidget.widget.features.feature_choice import FeatureChoice
 from tsnewidget.widget.features.hover import Hover
+from tsnewidget.widget.features.labelling import Labelling
 from tsnewidget.widget.features.pin import Pin
 from tsnewidget.widget.features.quality import KEPT, Scoring
 from tsnewidget.widget.features.selection import Selection
@@ -55,6 +56,7 @@ class Features:
         self.hover = Hover(state, store)
         self.thumbnails = Thumbnails(state, store)
         self.selection = Selection(state, store)
+        self.labelling = Labelling(state, store, self.coloring)
         self.contrast = Contrast(state, store)
         self.pin = Pin(state.source)
         self.timeline = Timeline(state)
@@ -62,7 +64,7 @@ class Features:
         self.submap = Submap(state, store, new_widget)
         self.feature_choice = FeatureChoice(state, store, lambda new: replace(new).coloring.mirror(state))
         exporters = (self.hover, self.thumbnails, self.explanation, self.submap, self.feature_choice)
-        exports = [each.exported for each in exporters]
+        exports = [each.exported for each in (*exporters, self.labelling)]
         self.sharing = Sharing(state, store, self.publisher, plot, self.coloring, self.timeline, exports)
         self.publisher.saved.connect(self.coloring.refresh_at_rest)
         self.scoring.asked.connect(self.coloring.refresh)

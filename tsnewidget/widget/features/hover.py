@@ -42,7 +42,8 @@ class Hover:
     def exported(self) -> dict[str, Any]:
         # A file gets passed on, so it holds no column that its author did not name.
         columns = self._state.columns
-        return {"cells": {"columns": [cells(columns[name]) for name in columns.hover], "complete": True}}
+        names = dict.fromkeys([*columns.hover, *sorted(columns.labelled)])
+        return {"cells": {"columns": [cells(columns[name]) for name in names], "complete": True}}
 
     @request
     def describe(self, rows: list[int]) -> Texts | Future[Texts]:
@@ -78,7 +79,8 @@ class Hover:
         return background(find)
 
     def _share(self) -> None:
-        described = self._described(self._state.columns) if self._is_quick else []
+        columns = self._state.columns
+        described = self._described(columns) if self._is_quick else self._labelled(columns)
         if described == self._shared:  # megabytes need not go again for a column that hover does not show
             return
         self._shared, carried, room = described, [], _CARRIED_BYTES
@@ -86,15 +88,18 @@ class Hover:
             if (size := _size(column)) <= room:
                 carried.append(cells(column))
                 room -= size
-        self._store.put(
-            "cells", {"columns": carried, "complete": len(carried) == len(self._names) + self._has_index}
-        )
+        is_all = self._is_quick or not (self._names or self._has_index)
+        self._store.put("cells", {"columns": carried, "complete": is_all and len(carried) == len(described)})
 
     def _described(self, columns: Columns) -> list[Column]:
         described = [columns.given.get(column.name, column) for column in self._index]
         described += [columns.remember(name) for name in self._names]
         self._is_read = True
-        return described
+        return described + [column for column in self._labelled(columns) if column not in described]
+
+    @staticmethod
+    def _labelled(columns: Columns) -> list[Column]:
+        return [columns.labelled[name] for name in sorted(columns.labelled)]
 
     @functools.cached_property
     def _index(self) -> list[Column]:

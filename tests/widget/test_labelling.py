@@ -1,0 +1,150 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tsnewidget import compare
+
+
+@pytest.fixture
+def frame(blobs):
+    X, classes = blobs
+    frame = pd.DataFrame(X, index=[f"cell-{row}" for row in range(300)]).add_prefix("f")
+    return frame.assign(kind=np.array(["a", "b", "c"])[classes], digit=classes)
+
+
+@pytest.fixture
+def widget(make, frame):
+    return make(frame, color="kind", features=[f"f{n}" for n in range(8)], autostart=False)
+
+
+@pytest.fixture
+def colors(shared):
+    def colors(widget):
+        coloring = shared(widget, "coloring")
+        return dict(zip(coloring["labels"], coloring["palette"], strict=False))
+
+    return colors
+
+
+def label(widget, rows, *name, **column):
+    widget.selection = rows
+    return widget.label(*name, **column)
+
+
+def values(widget, column):
+    return [None if pd.isna(value) else value for value in widget.to_frame()[column]]
+
+
+def test_random_edits_and_undos_agree_with_a_list(widget, frame, colors):
+    rng, before = np.random.default_rng(0), frame.copy()
+    history = [frame.kind.tolist()]
+    for _ in range(80):
+        now, shown, name = history[-1], colors(widget), rng.choice(["0", "a", "b", "z", "y", None])
+        action = rng.integers(4)
+        if action == 0 and len(history) > 1:
+            widget.undo_label()
+            history.pop()
+        else:
+            if action == 1:
+                old = rng.choice(list(shown))
+                widget.rename_label(old, name or "w", "kind")
+                new = [name or "w" if each == old else each for each in now]
+            else:
+                rows = rng.choice(300, rng.integers(1, 200), replace=False)
+                label(widget, rows, name, column="kind")
+                new = [name if row in rows else each for row, each in enumerate(now)]
+            history += [new] * (new != now)
+        assert values(widget, "kind") == history[-1]
+        after = colors(widget)
+        assert after.keys() == set(history[-1]) - {None}
+        assert len(set(after.values())) == len(after)
+        assert all(after[name] == shown[name] for name in after.keys() & shown.keys())
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_legend_hover_search_and_exports_see_a_new_column(widget, shared, listen, exported):
+    label(widget, [3, 4], "B cells", column="cell_type")
+    assert widget.color == "cell_type"
+    assert shared(widget, "coloring")["missing"] == 298
+    widget.color = "f0"
+    view = listen(widget)
+    assert ["cell_type", "B cells"] in view.request("describe", rows=[3])[0]
+    assert np.flatnonzero(np.unpackbits(view.request("find", typed="b ce"), bitorder="little")).tolist() == [
+        3,
+        4,
+    ]
+    assert values(widget, "cell_type") == [None] * 3 + ["B cells"] * 2 + [None] * 295
+    assert [each["labels"] for each in exported(widget)["cells"]["columns"]] == [["B cells"]]
+    widget.color = "cell_type"
+    widget.undo_label()
+    assert widget.color is None
+    assert "cell_type" not in widget.to_frame()
+
+
+@pytest.mark.parametrize("palette", [None, "viridis", ["red", "green", "blue"]])
+def test_colours_stay_put(widget, colors, palette):
+    widget.palette = palette
+    before = colors(widget)
+    assert colors(label(widget, [0], "A first", column="kind")).items() > before.items()
+    assert colors(widget.rename_label("b", "zebra"))["zebra"] == before["b"]
+    assert colors(widget.rename_label(["a", "zebra"], "c"))["c"] == before["c"]
+
+
+def test_classes_that_are_numbers_stay_numbers(widget):
+    assert values(label(widget, [0], 7, column="digit"), "digit")[:2] == [7, 0]
+    assert values(label(widget, [1], None), "digit")[:3] == [7, None, 0]
+    assert values(label(widget, [1], "odd"), "digit")[:3] == ["7", "odd", "0"]
+    assert values(widget.drop_labels(), "digit")[:3] == [0, 0, 0]
+
+
+def test_a_submap_labels_the_rows_of_the_whole(widget, frame, listen):
+    widget.selection = range(100, 200)
+    outer = widget.embed_selection()
+    outer.selection = range(50, 100)
+    inner = outer.embed_selection()
+    label(inner, [0, 1], "rare", column="kind")
+    expected = frame.kind.tolist()
+    expected[150:152] = ["rare"] * 2
+    assert values(widget, "kind") == expected
+    assert values(outer, "kind") == expected[100:200]
+    listen(widget).request("measure", standardize=True)
+    assert widget.standardize
+    assert values(widget, "kind") == expected
+    assert values(widget.undo_label(), "kind") == frame.kind.tolist()
+
+
+def test_the_maps_of_a_comparison_share_labels(blobs):
+    comparison = compare(blobs[0], standardize=[False, True], autostart=False)
+    first, second = comparison.maps
+    label(first, [0], "x")
+    label(second, [1], "y")
+    assert values(first, "label")[:3] == values(second, "label")[:3] == ["x", "y", None]
+    assert first.undo_label().undo_label().color is None
+    assert second.color is None
+    comparison.close()
+
+
+def test_assigning_colours_of_the_same_name_loses_no_label(widget, frame):
+    label(widget, [0], "new", column="kind").color = frame.kind
+    assert widget.color == "kind (assigned)"
+    assert values(widget, "kind")[0] == "new"
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda w: label(w, [], "x"), "No rows are selected"),
+        (lambda w: label(w, [0], " "), "needs a name"),
+        (lambda w: label(w, [0], ["x"]), "needs a name"),
+        (lambda w: label(w, [0], "x", column="f0"), "holds numbers"),
+        (lambda w: label(w, [0], "x", column=""), "must be a column's name"),
+        (lambda w: w.rename_label("q", "a", "kind"), "has no class 'q'"),
+        (lambda w: w.drop_labels("kind"), "No labels were made"),
+        (lambda w: w.undo_label(), "no change of labels"),
+    ],
+)
+def test_refusals_change_nothing(widget, shared, call, message):
+    with pytest.raises(ValueError, match=message):
+        call(widget)
+    assert shared(widget, "labelling")["columns"] == []
+    assert widget.color == "kind"
