@@ -11,7 +11,7 @@ const [REST, LEAST_REST] = [8, 500];
 
 /** @param {App} app */
 export function quality(app) {
-  if (!app.live) return;
+  if (!app.hasData) return;
   /** @type {string | null} */
   let earlier = null;
   const isShown = () => app.get("coloring")?.name === KEPT;

@@ -61,6 +61,11 @@ export class App {
     return this.#transport.live;
   }
 
+  /** Whether Python has the rows' features. A viewer has only their map. */
+  get hasData() {
+    return this.live && this.get("about").has_data;
+  }
+
   /**
    * Have a control, or all those in an element, go out of use with the kernel.
    * @template {HTMLElement} E

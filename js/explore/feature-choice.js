@@ -1,30 +1,44 @@
-/** What distances are measured on: the menu of an AnnData's representations, and the offer to standardise. */
+/** What distances are measured on: the menu of an AnnData's representations and maps, and the offer to standardise. */
 
 import { notice } from "../features/notices.js";
 import { element, textButton } from "../ui/dom.js";
 
 /** @param {import("../core/app.js").App} app */
 export function featureChoice(app) {
-  const { dominant, standardized, representations, chosen } = app.get("measured");
+  const { dominant, standardized, representations, maps, chosen, shown } = app.get("measured");
   const note = app.notices.querySelector(".tsne-note");
   /** The view is mounted anew, unless Python refuses. @param {object} changes */
   const measure = (changes) => app.order("measure", changes);
 
-  if (app.live && representations.length > 1) {
+  if (app.live && representations.length + maps.length > 1) {
+    /** @param {string} label @param {string[]} names */
+    const group = (label, names) => {
+      const options = names.map((name) => element("option", { value: name }, name));
+      return maps.length ? [element("optgroup", { label }, ...options)] : options;
+    };
+    const choose = (/** @type {string} */ key) =>
+      maps.includes(key) ? app.order("show_map", { key }) : measure({ features: key });
     const menu = element(
       "select",
       {
         class: "tsne-input",
         "aria-label": "Representation",
         title: "Map another representation",
-        onchange: () => measure({ features: menu.value }).then(reset),
+        onchange: () => choose(menu.value).then(reset),
       },
-      ...representations.map((/** @type {string} */ name) => element("option", { value: name }, name)),
+      ...group("Run t-SNE on", representations),
+      ...group("Show as it is", maps),
     );
+    /** @type {boolean | undefined} */
+    let isGiven;
     const reset = () => {
-      menu.value = chosen ?? "";
+      menu.value = (isGiven ? shown : chosen) ?? "";
     };
-    reset();
+    app.watch("state", ({ given }) => {
+      if (given === isGiven) return;
+      isGiven = given;
+      reset();
+    });
     note?.append(app.liveOnly(menu));
   }
 

@@ -48,6 +48,6 @@ export function pointing(app) {
   });
   app.watch("pinned", () => {
     store.put("pinned_neighbors", null);
-    if (app.live) findNeighbors();
+    if (app.hasData) findNeighbors();
   });
 }

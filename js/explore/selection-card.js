@@ -15,7 +15,7 @@ const LISTED = 50;
 /** @param {App} app */
 export function selectionCard(app) {
   const embed = app.liveOnly(textButton("Embed the selection", () => app.order("enter_submap")));
-  embed.hidden = !app.live;
+  embed.hidden = !app.hasData;
   const dim = textButton("Dim the rest", () => app.store.put("dimming", !app.get("dimming")));
   app.watch("dimming", (dimming) => dim.setAttribute("aria-pressed", String(dimming)));
   const clear = () => select(app, null);

@@ -6,7 +6,7 @@ const [WIDTH, HEIGHT] = [200, 56];
 
 /** @param {import("../core/app.js").App} app */
 export function curve(app) {
-  if (!app.live) return;
+  if (!app.hasData) return;
   const shade = svg("polygon", {}, svg("title", {}, "The exaggeration, as it was run"));
   const line = svg("polyline");
   const value = element("span", { class: "tsne-value" });

@@ -42,7 +42,7 @@ const FIGURES = [
 
 /** @param {import("../core/app.js").App} app */
 export function errorMonitor(app) {
-  if (!app.live) return;
+  if (!app.hasData) return;
   const brief = element("small", { class: "tsne-trade-off", title: OF_FORCES });
   app.controls.querySelector('[data-name="theta"]')?.append(brief);
   const figures = element("dl");

@@ -18,7 +18,7 @@ const STAGES = {
 
 /** @param {import("../core/app.js").App} app */
 export function playback(app) {
-  if (!app.live) return;
+  if (!app.hasData) return;
   const playing = () => ["preparing", "running"].includes(app.get("state").status);
   const command = (/** @type {string} */ name) => app.order("command", { name });
   const toggle = () => command(playing() ? "pause" : "start");
@@ -50,7 +50,8 @@ export function playback(app) {
   );
 
   app.watch("state", (state) => {
-    const ended = ["finished", "failed", "stopped"].includes(state.status);
+    const over = ["failed", "stopped", ...(state.given ? [] : ["finished"])];
+    const ended = over.includes(state.status);
     const label = playing() ? "Pause" : "Play";
     if (play.title !== label) {
       play.title = play.ariaLabel = label;
@@ -76,9 +77,10 @@ export function playback(app) {
 }
 
 /** The name of the stage, and a remark on it. @param {any} state */
-function describe({ status, stage, fraction, iteration, parameters, exaggeration, seconds_left, steered }) {
+function describe({ status, stage, fraction, iteration, parameters, exaggeration, seconds_left, steered, given }) {
   if (status === "preparing")
     return [STAGES[stage] ?? stage, fraction >= 0.01 ? `${Math.floor(100 * fraction)} %` : ""];
+  if (given && status === "finished") return ["As given", "Play carries on as t-SNE"];
   if (status !== "running") return [status[0].toUpperCase() + status.slice(1), steered ? "steered" : ""];
   const isEarly = iteration < parameters.early_exaggeration_iter;
   const name = isEarly ? "Early phase" : "Iterating";

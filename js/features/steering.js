@@ -37,7 +37,7 @@ const FOLDED = {
 
 /** @param {import("../core/app.js").App} app */
 export function steering(app) {
-  if (!app.live) return;
+  if (!app.hasData) return;
   const most = app.get("about").most_perplexity;
   /** @type {Control[]} */
   const main = [

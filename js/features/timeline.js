@@ -17,7 +17,7 @@ const REFRESH = 200;
 
 /** @param {import("../core/app.js").App} app */
 export function timeline(app) {
-  if (!app.live) return;
+  if (!app.hasData) return;
   let history = { reel: -1, iterations: /** @type {number[]} */ ([]), megabytes: 0, changes: [] };
   /** The iteration asked for; null is the present. @type {number | null} */
   let wanted = null;

@@ -12,7 +12,7 @@ const QUADTREE = "M2.5 2.5h11v11h-11zM8 2.5v11M2.5 8h11M5.25 8v5.5M2.5 10.75H8";
 
 /** @param {import("../core/app.js").App} app */
 export function explanation(app) {
-  if (app.get("about").components !== 2 || !(app.live || app.get("saved_explanation"))) return;
+  if (app.get("about").components !== 2 || !(app.hasData || app.get("saved_explanation"))) return;
   const { painter } = app;
   explanationRequest(app);
 

@@ -9,14 +9,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.neighbors import kneighbors_graph
+from numpy.testing import assert_array_equal
 
-from tsnewidget import TSNE, TSNEWidget
-from tsnewidget.engine.neighbors import NeighborSearch
-from tsnewidget.inputs import read
+from tsnewidget import TSNE
 from tsnewidget.parameters import Parameters
-from tsnewidget.state import FixedEmbedding, MapState
+from tsnewidget.state import MapState
 
 
 def remade(widget, X):
@@ -146,27 +143,6 @@ def test_a_view_can_be_saved_as_json_and_is_changed_whole_or_not_at_all(blobs):
     second.update(**json.loads(saved))
     assert json.dumps(first.view.to_dict()) == json.dumps(second.view.to_dict()) == saved
     assert first.color.categories == ["0", "1", "2"]
-
-
-def test_a_fixed_embedding_is_explored_scored_and_exported_with_no_run(blobs, listen, exported, monkeypatch):
-    X, Y, given = blobs[0], np.float32(blobs[0][:, :2]), read(blobs[0], Parameters(), color=blobs[1])
-    with monkeypatch.context() as patch:
-        patch.setattr(NeighborSearch, "nearest", None)
-        widget = TSNEWidget._of(MapState(given, FixedEmbedding(Y, given.data, Parameters(max_iter=20))))
-        assert (widget.wait().status, widget.kl_divergence) == ("finished", None)
-        assert_array_equal(widget.to_frame()[["x", "y"]], Y)
-        assert exported(widget)["saved_frame"]["high"] == Y.max(axis=0).tolist()
-    kept = kneighbors_graph(X, 10).multiply(kneighbors_graph(Y, 10)).sum(axis=1) / 10
-    assert_allclose(widget.quality().kept_by_row, np.ravel(kept), atol=1e-6)
-    assert set(listen(widget).request("nearest", row=3)) == set(kneighbors_graph(X, 10)[[3]].indices)
-    widget.selection = range(100)
-    assert_array_equal(widget.embed_selection().wait().embedding, TSNE(max_iter=20).fit_transform(X[:100]))
-    for call in widget.restart, widget.to_code:
-        with pytest.raises(ValueError, match="was given"):
-            call()
-    widget.close()
-    with pytest.raises(ValueError, match="300 rows"):
-        FixedEmbedding(Y[1:], given.data, Parameters())
 
 
 def test_the_state_needs_no_widget():

@@ -21,6 +21,10 @@ from tsnewidget.inputs.tensors import without_tensors
 _SET_OF_FEATURES = 5
 
 
+class NoFeatures(ValueError):
+    """A frame has no column to measure distances on."""
+
+
 class FrameTable(Table):
     def __init__(self, X: Any, features: Any, shown: Collection[Any] = ()) -> None:
         frame = as_frame(X)
@@ -109,7 +113,7 @@ class FrameTable(Table):
             kinds = {role.value: having[role] for role in Role if role is not Role.NUMBERS}
             kinds = {"row numbers": counters, **kinds, "named in color or hover": sorted(shown)}
             found = "; ".join(f"{listed(names)} ({kind})" for kind, names in kinds.items() if names)
-            raise ValueError(
+            raise NoFeatures(
                 f"X has no numeric column to use as a feature, only {found}. "
                 "Name some in features=, or, if it came from a file, check sep= and skiprows=."
             )

@@ -1,7 +1,7 @@
 """From whatever the caller has to the engine's Data and the widget's Table."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -138,12 +138,14 @@ def read(
     color: Any = None,
     hover: Any = None,
     images: Any = None,
+    no_features: Sequence[Any] = (),
     shown: bool = True,
     progress: Progress = silent,
 ) -> Input:
     """Check and copy `X`. A fault in its shape comes before any in `parameters`, which may be unchecked.
 
     Unless the table is to be `shown`, it keeps no snapshot of `X` and no thumbnails.
+    `no_features` are columns of a frame that are features only if `parameters` says so.
     """
     is_precomputed = isinstance(parameters.metric, str) and parameters.metric == "precomputed"
     kind, X = _kind_of(with_distinct_names(X) if is_precomputed else X)
@@ -154,7 +156,7 @@ def read(
         table = kind.whole(X)
     else:
         named = [*names_shown(color, X), *names_shown(hover, X)] if kind is FrameTable else []
-        table = kind(X, parameters.features, named)
+        table = kind(X, parameters.features, [*named, *no_features])
     check_shape(table.shape, 2)
     check_order("init", index_of(parameters.init), table.index)
     parameters = parameters.checked()
@@ -172,10 +174,7 @@ def read(
 
     if shown:
         table.detach()
-    table.color, table.hover = color_column(table, color), columns_of(table, hover, "hover")
-    if images is not None:
-        table.images = thumbnails(images)
-        check_rows("images", images, len(table.images), table)
+    label_rows(table, color, hover, images)
     table.scales_matter &= not (parameters.standardize or is_precomputed)
 
     encoding, data = _encode(table, parameters, progress)
@@ -186,6 +185,13 @@ def read(
     if shown and images is None and kind is ArrayTable and looks_like_images(table.source.shape):
         table.images = None if data.projection else thumbnails(table.source)  # not of data left on disk
     return Input(data, table, Reader.of(table, encoding))
+
+
+def label_rows(table: Table, color: Any = None, hover: Any = None, images: Any = None) -> None:
+    table.color, table.hover = color_column(table, color), columns_of(table, hover, "hover")
+    if images is not None:
+        table.images = thumbnails(images)
+        check_rows("images", images, len(table.images), table)
 
 
 def _doubt(table: Table) -> str:

@@ -3,7 +3,7 @@
 from tsnewidget.state.live_run import LiveRun
 from tsnewidget.state.map_state import MapState
 from tsnewidget.state.snapshot import Snapshot
-from tsnewidget.state.source import FixedEmbedding, Source
+from tsnewidget.state.source import Source
 from tsnewidget.state.view_state import ViewState
 
-__all__ = ["FixedEmbedding", "LiveRun", "MapState", "Snapshot", "Source", "ViewState"]
+__all__ = ["LiveRun", "MapState", "Snapshot", "Source", "ViewState"]

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsnewidget.engine.blocks import Blocks
-from tsnewidget.engine.placement import Placement
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads, silent
 from tsnewidget.inputs import Reader
@@ -39,12 +38,16 @@ class AddedPoints:
         return np.concatenate([none, *(batch.positions for batch in self.batches)])
 
     def add(self, X: Any) -> Future[np.ndarray]:
+        self._source.check_data()
         table = self._reader.table(X)
         table.detach()
         points = self._reader.points(table.matrix, table.column_label, Threads(self._source.requested.n_jobs))
 
         def add(run: Run) -> np.ndarray:
-            positions, serial = Placement(run).place(points, run.threads), self._source.current().serial
+            positions, serial = (
+                self._source.placement(run).place(points, run.threads),
+                self._source.current().serial,
+            )
             batch = Batch(table.source, points, _nearest_rows(run, points), positions, serial)
             self._keep([*self.batches, batch])
             return positions.copy()
@@ -66,7 +69,7 @@ class AddedPoints:
         serial, progress = self._source.current().serial, self._source.progress
         if all(batch.serial == serial for batch in self.batches):
             return
-        place = Placement(run, progress).place
+        place = self._source.placement(run, progress).place
         self._keep(
             [
                 batch._replace(positions=place(batch.points, run.threads, progress), serial=serial)

@@ -28,17 +28,19 @@ class _Abandoned(Exception):
 class LiveRun(Source):
     """Its thread lives only while there is work, so a run at rest costs nothing and can be collected."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, snapshot: Snapshot | None = None) -> None:
+        """With the `snapshot` of where the run stands, nothing is worked out before it is needed."""
         super().__init__(run)
-        self.stage = ("starting", 0)
+        self.snapshot, self.stage = snapshot, None if snapshot else ("starting", 0)
         self._run = run
         self._lock = threading.Condition()
         self._thread: threading.Thread | None = None
         self._jobs: deque[Callable[[], None]] = deque()
         self._futures: weakref.WeakSet[Future[Any]] = weakref.WeakSet()
         self._unapplied: deque[dict[str, Any]] = deque()
-        self._playing = self._abandon = self._advancing = self._settled = False
-        self._ran_to_end = False  # unlike a paused run, whose end was moved to where it stands
+        self._playing = self._abandon = self._advancing = self._started = False
+        self._settled = snapshot is not None
+        self._ran_to_end = run.finished  # unlike a paused run, whose end was moved to where it stands
         self._steps_owed = self._waiters = 0
         self._orders = 0  # counts the calls that make a step or a rest under way out of date
         self._last_turn = (0.0, 0)  # when it began, and its iterations
@@ -51,6 +53,8 @@ class LiveRun(Source):
         self._order(playing=True)
 
     def pause(self) -> None:
+        if self._thread is None and self.snapshot and not self._playing:  # it would only seem to stir
+            return self.check_open()
         self._ran_to_end &= self.report.finished
         self._order(playing=False, abandon=True)
 
@@ -120,6 +124,14 @@ class LiveRun(Source):
                 look = self.submit(lambda _: self._look())
                 self._lock.wait_for(lambda: look.done() or self.stage or self.closed, MOMENT)
         return super().current()
+
+    def checkpoint(self) -> tuple[Snapshot, dict[str, Any]]:
+        snapshot = self.current()
+        if not self.closed:
+            return self.submit(lambda run: (self._look(), run.state())).result()
+        if thread := self._thread:
+            thread.join()
+        return self.snapshot or snapshot, self._run.state()
 
     def close(self, patience: float = MOMENT) -> None:
         with self._lock:
@@ -222,7 +234,7 @@ class LiveRun(Source):
         with self._lock:
             self._abandon = self._advancing = False
             self._lock.notify_all()
-            if self.snapshot is None and not (self.error or self.closed):
+            if not (self._started or self.error or self.closed):
                 return self._start
             if self._jobs:  # also once closed, so that each caller gets an answer
                 return self._jobs.popleft()
@@ -236,9 +248,11 @@ class LiveRun(Source):
             return None
 
     def _start(self) -> None:
-        self._run.start(self.progress)
-        self.report = Report.of(self._run)
-        self._look()
+        if self.snapshot is None:
+            self._run.start(self.progress)
+            self.report = Report.of(self._run)
+            self._look()
+        self._started = True
         self.events.stepped(self._run, Step())
         self.events.settled()
 

@@ -57,6 +57,8 @@ class MapState:
         self.columns = Columns(given.table)
         self.added = AddedPoints(given.reader, source)
         self.origin = Origin(given.table, source.requested.features is not None)
+        #: The key of `obsm` whose map it opened on.
+        self.embedding_key: str | None = None
         self.has_ink = _is_ink(given.table.images)
         self.default_view = ViewState(
             speed=_PACE if self.n_rows < _PACED_BELOW_ROWS else math.inf,
@@ -201,6 +203,8 @@ class MapState:
             )
         if view.explain and (axes := self.source.report.requested.n_components) != 2:
             lacks["explain"] = f"explain needs a flat map, but n_components={axes}. Use 2."
+        if view.explain and not self.source.has_data:
+            lacks["explain"] = "explain needs the data, but the widget has only the map. Pass X too."
         return lacks
 
     def adopt_view(self, other: "MapState", *left_out: str) -> None:
@@ -216,7 +220,10 @@ class MapState:
 
     def remeasured(self, parameters: Parameters) -> "MapState":
         """The same rows, columns and view, with other distances."""
-        state = MapState.read(self.table.source, parameters, **self.table.labels())
+        return self.succeeded_by(MapState.read(self.table.source, parameters, **self.table.labels()))
+
+    def succeeded_by(self, state: "MapState") -> "MapState":
+        """Hand the columns and the view to a new state of the same rows, and return that."""
         if self.origin.rows is None:
             state.columns = self.columns.on(state.table)
         else:

@@ -1,4 +1,4 @@
-"""Where a map comes from: the interface, and the source whose map never moves."""
+"""Where a map comes from."""
 
 import abc
 import dataclasses
@@ -7,11 +7,11 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
-
-from tsnewidget.engine.data import Data
+from tsnewidget.engine.cache import Cache
+from tsnewidget.engine.placement import Placement
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.schedule import Settings
+from tsnewidget.engine.threads import Progress, silent
 from tsnewidget.parameters import Parameters
 from tsnewidget.state.events import Event
 from tsnewidget.state.history import Curve, Rate
@@ -61,7 +61,10 @@ class Events:
 
 
 class Source(abc.ABC):
-    """Any thread may use it. As it stands here the map is at rest, and a request to move it is refused."""
+    """Any thread may use it. As it stands here the map is at rest."""
+
+    #: Whether the rows' features are at hand, and not only their coordinates.
+    has_data = True
 
     def __init__(self, run: Run) -> None:
         self.events = Events()
@@ -69,8 +72,7 @@ class Source(abc.ABC):
         #: None until there is a starting layout.
         self.snapshot: Snapshot | None = None
         self.report = Report.of(run)
-        #: The data, and its neighbours on demand.
-        self.cache = run.cache
+        self._cache = run.cache
         self.max_perplexity = run.max_perplexity
         self.curve, self.rate = Curve(), Rate()
         #: The slow stage under way, and the share of it that is done.
@@ -82,6 +84,17 @@ class Source(abc.ABC):
     @abc.abstractmethod
     def status(self) -> str:
         """One of "preparing", "running", "paused", "finished" and "failed"."""
+
+    @property
+    def cache(self) -> Cache:
+        """The data, and its neighbours on demand."""
+        return self._cache
+
+    @property
+    def shows_given(self) -> bool:
+        """Whether the map that stands was made elsewhere."""
+        snapshot = self.snapshot
+        return snapshot is not None and snapshot.parameters is None
 
     @property
     def at_rest(self) -> bool:
@@ -109,6 +122,12 @@ class Source(abc.ABC):
         changes = {name: value for each in self.unapplied for name, value in each.items()}
         return dataclasses.replace(self.report.requested, **changes)
 
+    @property
+    def afresh(self) -> Parameters:
+        """What a new map of other rows or features takes."""
+        self.check_data()
+        return self.requested
+
     def current(self) -> Snapshot:
         """The map as it stands."""
         if self.snapshot is None:
@@ -130,18 +149,29 @@ class Source(abc.ABC):
         if self.error:
             raise self.error
 
-    def step(self, count: int) -> None:
-        raise _no_run()
+    @abc.abstractmethod
+    def step(self, count: int) -> None: ...
 
-    def restart(self) -> None:
-        raise _no_run()
+    @abc.abstractmethod
+    def restart(self) -> None: ...
 
-    def change(self, changes: dict[str, Any]) -> None:
-        raise _no_run()
+    @abc.abstractmethod
+    def change(self, changes: dict[str, Any]) -> None: ...
 
+    @abc.abstractmethod
     def submit(self, job: Callable[[Run], Result]) -> "Future[Result]":
         """Call `job` with the run, between iterations. A job that raises fails alone."""
-        raise _no_run()
+
+    @abc.abstractmethod
+    def checkpoint(self) -> tuple[Snapshot, dict[str, Any] | None]:
+        """The map as it stands, and the `Run.state()` that goes on from it."""
+
+    def placement(self, run: Run, progress: Progress = silent) -> Placement:
+        """In a job: what places new rows in the map as it stands."""
+        return Placement(run, progress)
+
+    def check_data(self) -> None:  # noqa: B027
+        """Raise unless it `has_data`."""
 
     def close(self, patience: float = MOMENT) -> None:
         # Its last moments must not reach a widget that has moved on.
@@ -153,26 +183,3 @@ class Source(abc.ABC):
 
 
 _STAY_AUTO = ("learning_rate", "method", "max_step")
-
-
-def _no_run() -> ValueError:
-    return ValueError("This needs a run, but the map was given. Start one with TSNEWidget(X, init=the map).")
-
-
-class FixedEmbedding(Source):
-    """Coordinates that were made elsewhere. No neighbour is searched until something asks the cache."""
-
-    def __init__(self, embedding: Any, data: Data, parameters: Parameters) -> None:
-        layout = np.array(embedding, np.float32)
-        if layout.ndim != 2 or len(layout) != data.n_rows or not np.isfinite(layout).all():
-            raise ValueError(
-                f"An embedding must have finite coordinates for each of the {data.n_rows:,} rows of X, "
-                f"but this one has shape {layout.shape} and {np.sum(~np.isfinite(layout)):,} that are not."
-            )
-        # This run never starts. It says what the parameters mean for the data.
-        super().__init__(Run(data, dataclasses.replace(parameters, n_components=layout.shape[1])))
-        self.report, self.snapshot = self.report._replace(finished=True), Snapshot(0, layout)
-
-    @property
-    def status(self) -> str:
-        return "finished"

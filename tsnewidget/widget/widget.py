@@ -14,6 +14,7 @@ from tsnewidget.parameters import LIVE, NAMES, PAPER, Parameters
 from tsnewidget.rules import Number
 from tsnewidget.state import MapState
 from tsnewidget.state.events import Event
+from tsnewidget.state.opening import opened
 from tsnewidget.state.source import MOMENT
 from tsnewidget.suggestions import refuse_unknown
 from tsnewidget.widget.attributes import (
@@ -47,22 +48,29 @@ class TSNEWidget(StoreWidget, Attributes):
 
     `X` is an array, a sparse matrix, a data frame or an AnnData. `y` is the same as `color`, and plays no
     part in the map. With no `X` it opens a playground of small data sets whose true shape is known.
+
+    `embedding` opens a map that exists: an array, a key of `obsm`, columns of the frame, or a fitted `TSNE`.
+    It stands as given until it is played or steered. With no `X` the widget is a viewer.
     """
 
     #: Views are mounted anew when this changes.
     _edition = traitlets.Int().tag(sync=True)
 
-    def __init__(self, X: Any = NO_DATA, y: Any = None, **keywords: Any) -> None:
+    def __init__(self, X: Any = NO_DATA, y: Any = None, *, embedding: Any = None, **keywords: Any) -> None:
         chosen = {name: value for name in CHOICES if (value := keywords.pop(name, None)) is not None}
         labels, settings, autostart = pop_own(y, keywords)
         parameters = Parameters(**keywords)
-        if X is NO_DATA:
+        if X is NO_DATA and embedding is None:
             playground = Playground(chosen, parameters, self._replace)
             state = playground.first_state(labels)
         else:
             for name in chosen:
                 refuse_choice(name)
-            playground, state = None, MapState.read(X, parameters, **labels)
+            playground = None
+            if embedding is None:
+                state = MapState.read(X, parameters, **labels)
+            else:
+                state = opened(None if X is NO_DATA else X, embedding, keywords, **labels)
         state.update(**settings)
         self._set_up(state, autostart, playground)
 
@@ -269,7 +277,7 @@ class TSNEWidget(StoreWidget, Attributes):
         self._state = state
         self._announcer = Announcer(self)
         self._open(self._attach(state).store)
-        (state.source.play if autostart else state.source.pause)()
+        (state.source.play if autostart and not state.source.shows_given else state.source.pause)()
 
     def _replace(self, state: MapState) -> Features:
         """Show another state in place. Every view is mounted anew."""
@@ -281,7 +289,8 @@ class TSNEWidget(StoreWidget, Attributes):
         finally:
             self._edition = edition + 1
         self._replaced()
-        state.source.play()
+        if not state.source.shows_given:
+            state.source.play()
         return self._features
 
     def _attach(self, state: MapState) -> Features:

@@ -79,6 +79,7 @@ class Publisher:
                 "seconds_left": rate and (values["max_iter"] - report.iteration) / rate,
                 "parameters": values,
                 "exaggeration": report.settings.motion.exaggeration,
+                "given": source.shows_given,
                 "steered": bool(report.changes),
                 "needs_restart": any(
                     at >= max(1, values["early_exaggeration_iter"]) and name.startswith("early_")

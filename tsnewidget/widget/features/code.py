@@ -26,7 +26,9 @@ def code(state: MapState, until: int | None) -> str:
     snapshot, (table, chose_features, rows) = state.source.current(), state.origin
     iteration, parameters, end = snapshot.iteration, snapshot.parameters, state.source.values["max_iter"]
     if parameters is None:
-        raise ValueError("This map was given, so no code makes it. Its coordinates are in to_frame().")
+        statements = ["# The map was given. These are its coordinates."]
+        statements.append(f"Y = {_array(snapshot.layout)}.astype(np.float32)")
+        return "\n".join([*_imports(statements), "", *statements, ""])
     report = state.source.report
     if iteration in (0, end) and not (report.changes or report.requested.schedule):
         parameters = dataclasses.replace(
@@ -68,12 +70,16 @@ def code(state: MapState, until: int | None) -> str:
         call = "\n".join(["Y = TSNE(", *(f"    {each}," for each in keywords), f").fit_transform({data})"])
 
     imports = [
-        *["import base64\n"] * any("base64." in statement for statement in statements),
-        *["import numpy as np"] * any("np." in statement for statement in statements),
+        *_imports(statements),
         *["from scipy.spatial.distance import squareform"] * data.startswith("squareform"),
         "from tsnewidget import TSNE\n",
     ]
     return "\n".join([*imports, *statements, call, ""])
+
+
+def _imports(statements: list[str]) -> list[str]:
+    modules = {"base64.": "import base64\n", "np.": "import numpy as np"}
+    return [line for use, line in modules.items() if any(use in statement for statement in statements)]
 
 
 def _features(table: Table, insist: bool) -> Any:

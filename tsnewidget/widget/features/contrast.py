@@ -40,7 +40,8 @@ class Contrast:
     def contrast(self) -> Future[dict[str, Differences]]:
         """For each kind, the few differences with the largest effect."""
         table, columns, selected = self._state.table, self._state.columns, self._state.selected
-        has_features = self._state.source.requested.metric != "precomputed" or table.representations
+        source = self._state.source
+        has_features = source.has_data and (source.requested.metric != "precomputed" or table.representations)
 
         def contrast() -> dict[str, Differences]:
             others, prose = self._other_columns(columns)

@@ -43,7 +43,7 @@ class Explanation:
             began = time.monotonic()
             found = _explained(run, _typical_row(run.layout()) if row is None else row)
             found["seconds"] = time.monotonic() - began
-            if run.finished or source.status == "paused":
+            if run.finished or source.status in ("paused", "finished"):
                 self._store.put("saved_explanation", found)
             return found
 

@@ -1,10 +1,11 @@
-"""Starting again on the same rows, with their distances standardised or in another representation."""
+"""Starting again on the same rows: standardised, in another representation, or on an AnnData's own map."""
 
 import dataclasses
 from collections.abc import Callable
 from typing import Any
 
 from tsnewidget.state import MapState
+from tsnewidget.state.opening import shown_in_place
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 
@@ -12,11 +13,16 @@ from tsnewidget.widget.comm.transport import request
 class FeatureChoice:
     def __init__(self, state: MapState, store: Store, replace: Callable[[MapState], None]) -> None:
         self._state, self._store, self._replace, table = state, store, replace, state.table
+        chosen = table.features if isinstance(table.features, str) else None
+        obsm = table.source.obsm if table.representations else {}
+        maps = [key for key, matrix in obsm.items() if matrix.shape[1:] == (2,) and key != chosen]
         measured = {
             "dominant": table.dominant_feature,
             "standardized": state.source.requested.standardize,
-            "representations": table.representations,
-            "chosen": table.features if isinstance(table.features, str) else None,
+            "representations": [key for key in table.representations if key not in maps],
+            "maps": maps,
+            "chosen": chosen,
+            "shown": state.embedding_key,
         }
         store.put("measured", measured)
 
@@ -24,18 +30,25 @@ class FeatureChoice:
         """A page offers no choice, so it names no column or representation that was not chosen."""
         values = self._store.values
         return {
-            "measured": values["measured"] | {"representations": ()},
+            "measured": values["measured"] | {"representations": (), "maps": ()},
             "about": values["about"] | {"note": self._state.table.summary},
         }
 
     @request
     def measure(self, features: str | None = None, standardize: bool | None = None) -> None:
-        old, requested = self._state, self._state.source.requested
+        old, requested = self._state, self._state.source.afresh
         parameters = dataclasses.replace(
             requested,
             features=old.table.features if features is None else features,
             standardize=requested.standardize if standardize is None else standardize,
         )
-        new = old.remeasured(parameters)
+        self._show(old.remeasured(parameters))
+
+    @request
+    def show_map(self, key: str) -> None:
+        self._show(shown_in_place(self._state, key))
+
+    def _show(self, new: MapState) -> None:
+        old = self._state
         self._replace(new)
         new.added.take_over(old.added)

@@ -25,7 +25,7 @@ class Submap:
 
     def enter(self) -> Any:
         self._state.source.check_open()
-        rows, requested = self._state.view.selection, self._state.source.requested
+        rows, requested = self._state.view.selection, self._state.source.afresh
         if len(rows) < 3:
             raise ValueError(f"A map needs at least 3 rows, but the selection has {len(rows)}. Select more.")
         parameters = _for_rows(requested, rows)

@@ -1,0 +1,82 @@
+"""What `embedding=` may be: an array, a key of `obsm`, columns of a frame, or a fitted estimator."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tsnewidget.inputs.arrays import as_array, as_dense
+from tsnewidget.inputs.frames import FrameTable
+from tsnewidget.inputs.genes import loaded
+from tsnewidget.inputs.labels import names_in
+from tsnewidget.inputs.native import as_frame, index_of
+from tsnewidget.inputs.table import unknown_name
+
+
+class Coordinates(NamedTuple):
+    #: (n, axes) float32, a copy.
+    layout: np.ndarray
+    #: The pandas index that they came with.
+    index: Any = None
+    #: The columns of a frame X that hold them.
+    columns: tuple[Any, ...] = ()
+    #: The key of `obsm` that holds them.
+    key: str | None = None
+
+
+def coordinates(embedding: Any, X: Any) -> Coordinates:
+    """`X` is None if there is none."""
+    frame = as_frame(X)
+    if hasattr(type(embedding), "fit"):
+        if not hasattr(embedding, "embedding_"):
+            raise ValueError(
+                f"embedding is a {type(embedding).__name__} with no map yet. Call its fit(X) first."
+            )
+        return Coordinates(_layout(embedding.embedding_))
+    if isinstance(embedding, str) and hasattr(X, "obsm"):
+        if embedding not in X.obsm:
+            raise unknown_name(embedding, list(X.obsm), "obsm key")
+        return Coordinates(_layout(loaded(X.obsm[embedding])), key=embedding)
+    if frame is not None and (names := _names(embedding)):
+        table = FrameTable(frame, names)
+        return Coordinates(_layout(table.matrix), columns=tuple(table.features))
+    if any(isinstance(name, str) for name in _names(embedding)):
+        raise ValueError(
+            f"embedding={embedding!r} needs an X with such names: a frame's columns, or one key of an "
+            "AnnData's obsm. Pass that X, or the coordinates themselves."
+        )
+    layout, own = _layout(embedding), as_frame(embedding)
+    columns = () if frame is None or own is None else tuple(own.columns)
+    are_of_x = columns and set(columns) <= set(frame.columns)  # type: ignore[union-attr]
+    are_of_x = are_of_x and np.array_equal(layout, coordinates(list(columns), X).layout)
+    return Coordinates(layout, index_of(embedding), columns if are_of_x else ())
+
+
+def _names(embedding: Any) -> list[Any]:
+    """Tuples of numbers are rows of coordinates, and no two-level names."""
+    names = names_in(embedding, -1)
+    return [] if any(isinstance(name, tuple) and not isinstance(name[0], str) for name in names) else names
+
+
+def _layout(given: Any) -> np.ndarray:
+    try:
+        frame = as_frame(given)
+        values = as_dense(as_array(given if frame is None else frame.to_numpy()))
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"embedding was given a {type(given).__name__} that is no table of numbers. It takes an array, "
+            "a key of obsm, columns of a frame, or a fitted TSNE."
+        ) from None
+    with np.errstate(over="ignore"):
+        layout = np.array(values, np.float32, order="C")
+    if layout.ndim != 2 or layout.shape[0] < 2 or layout.shape[1] < 1:
+        raise ValueError(
+            f"embedding has shape {layout.shape}, but needs a row for each of at least 2 points, "
+            "and a column for each axis."
+        )
+    if not np.isfinite(layout).all():
+        row = int(np.isfinite(layout).all(axis=1).argmin())
+        raise ValueError(
+            f"embedding has {values[row]} in row {row}, but coordinates must be finite in float32. "
+            "Leave such rows out, of X too."
+        )
+    return layout

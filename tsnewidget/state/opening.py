@@ -1,0 +1,100 @@
+"""The state of a map that exists already, which `embedding=` gives."""
+
+import dataclasses
+from typing import Any
+
+from tsnewidget.engine.run import Run
+from tsnewidget.inputs import Input, Table, read
+from tsnewidget.inputs.arrays import ArrayTable
+from tsnewidget.inputs.coordinates import Coordinates, coordinates
+from tsnewidget.inputs.frames import FrameTable, NoFeatures
+from tsnewidget.inputs.labels import check_rows
+from tsnewidget.inputs.reading import label_rows
+from tsnewidget.parameters import MAX_TREE_COMPONENTS, NAMES, Parameters
+from tsnewidget.state.given_map import GivenMap, Viewer, start_from
+from tsnewidget.state.map_state import MapState
+from tsnewidget.state.snapshot import Snapshot
+
+#: What a fitted estimator says of how its run began and ended, and not of a run that carries on from it.
+_OF_ITS_OWN_RUN = ("init", "schedule", "early_exaggeration_iter", "max_iter")
+
+
+def opened(X: Any, embedding: Any, keywords: dict[str, Any], **labels: Any) -> MapState:
+    """`X` is None if there is none. `keywords` are parameters, and `labels` as for `MapState.read`."""
+    given = coordinates(embedding, X)
+    if X is not None:
+        try:
+            return with_data(X, given, _parameters(embedding, keywords, given), **labels)
+        except NoFeatures:
+            if not given.columns:
+                raise
+    if keywords:
+        raise ValueError(
+            f"{next(iter(keywords))} is for a run, which needs the data that the map was made of. "
+            "Pass that as X, or leave the keyword out."
+        )
+    viewer = Viewer(Snapshot(0, given.layout))
+    if X is None:
+        return viewing(viewer, bare_table(given), **labels)
+    table = FrameTable(X, list(given.columns))
+    table.detach()
+    return viewing(viewer, table, **labels)
+
+
+def with_data(X: Any, given: Coordinates, parameters: Parameters, **labels: Any) -> MapState:
+    """`parameters` are those of the run that may carry on, but for its start."""
+    # Without the start, so that a map of other rows is refused in the caller's words.
+    found = read(X, parameters, no_features=given.columns, **labels)
+    check_rows("embedding", given, len(given.layout), found.table)
+    run = Run(found.data, dataclasses.replace(parameters, init=start_from(given.layout)))
+    state = MapState(found, GivenMap(run, Snapshot(0, given.layout)))
+    state.embedding_key = given.key
+    return state
+
+
+def shown_in_place(old: MapState, key: str) -> MapState:
+    """The same rows, features, columns and view, on the map that an AnnData has under `key`."""
+    table = old.table
+    given = coordinates(key, table.source)
+    parameters = dataclasses.replace(
+        old.source.afresh, features=table.features, **_carrying_on(given), init=Parameters.init
+    )
+    return old.succeeded_by(with_data(table.source, given, parameters, **table.labels()))
+
+
+def bare_table(given: Coordinates) -> Table:
+    table = ArrayTable(given.layout, None)
+    table.index, table.feature_names = given.index, []
+    return table
+
+
+def viewing(viewer: Viewer, table: Table, **labels: Any) -> MapState:
+    """The coordinates stand in for the table's features."""
+    label_rows(table, **labels)
+    table.summary, table.scales_matter = f"{table.n_rows:,} rows, without their data", False
+    return MapState(Input(viewer.outline, table, None), viewer)  # type: ignore[arg-type]
+
+
+def _carrying_on(given: Coordinates) -> dict[str, Any]:
+    return {"n_components": given.layout.shape[1], "early_exaggeration_iter": 0}
+
+
+def _parameters(embedding: Any, keywords: dict[str, Any], given: Coordinates) -> Parameters:
+    if "init" in keywords:
+        raise TypeError("init and embedding both give the starting layout. Pass one of them.")
+    inherited = {}
+    if isinstance(embedding, Parameters):
+        inherited = {name: getattr(embedding, name) for name in NAMES}
+        for at, entry in sorted((embedding.schedule or {}).items()):
+            inherited |= entry if at < embedding.n_iter_ else {}  # type: ignore[attr-defined]
+        inherited = {name: value for name, value in inherited.items() if name not in _OF_ITS_OWN_RUN}
+    parameters, n_axes = Parameters(**inherited | _carrying_on(given) | keywords), given.layout.shape[1]
+    if parameters.n_components != n_axes:
+        raise ValueError(f"n_components={parameters.n_components}, but embedding has {n_axes}. Leave it out.")
+    if n_axes > MAX_TREE_COMPONENTS and parameters.method != "exact":
+        instead = f"X.obsm[{given.key!r}]" if given.key else "coordinates"
+        raise ValueError(
+            f"embedding has {n_axes} columns, but a map has at most {MAX_TREE_COMPONENTS} unless "
+            f"method='exact'. To see the first two, pass embedding={instead}[:, :2]."
+        )
+    return parameters
