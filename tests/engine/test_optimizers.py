@@ -40,8 +40,8 @@ def test_the_coarse_step_is_the_sum_over_its_grids():
     classic, multiscale = (
         advanced(run_of(DIGITS, optimizer=name, **given)).layout() - Y for name in ("classic", "multiscale")
     )
-    gradient = classic / (-400 * 0.8) + 0.025 / (1797 + 1000) ** 2 * (Y - Y.mean(0))
-    expected = -400 * 0.9 * gradient
+    gradient = classic / (-400 * 0.8) + 0.02 / (1797 + 1000) ** 2 * (Y - Y.mean(0))
+    expected = -400 * 0.8 * gradient
     for level, side in enumerate([6, 4, 3]):
         spacing = np.ptp(Y[:, 0]) / 5 * 2**level
         along = np.maximum(0, 1 - abs((Y - Y.min(0))[..., None] / spacing - np.arange(side)))

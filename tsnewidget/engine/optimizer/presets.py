@@ -7,6 +7,16 @@ from tsnewidget.engine.optimizer.step import Motion
 from tsnewidget.parameters import MAX_TREE_COMPONENTS, Parameters
 
 _MAX_OWN_STEP, _NO_LIMIT = 5.0, 1e6
+#: Lasting gains help while the map unfolds. Later they would overshoot when the exaggeration is raised.
+_GAIN_DECAY, _EARLY_GAIN_DECAY = 0.8, 0.95
+#: The share of the early phase with full exaggeration. With less, a class can tear in a million points.
+_HOLD = 0.35
+#: The coarse step's size, against a point's own.
+_COARSE_RATE = 0.04
+#: The pull to the centre is _PULL / (n + _PULL_OFFSET)², which gives each point about the same room at any n.
+_PULL, _PULL_OFFSET = 0.02, 1000
+#: The iterations after the early phase: as many as _LATE_WORK steps of single points buy, within limits.
+_LATE_WORK, _FEWEST_LATE, _MOST_LATE = 800_000, 50, 400
 
 
 def or_auto(given: Any, automatic: Any) -> Any:
@@ -17,7 +27,7 @@ class Classic:
     """The papers' descent: full exaggeration, and then none."""
 
     name = "classic"
-    momentum, gain_decay = 0.8, 0.8
+    momentum = 0.8
     #: The iterations of the early phase, those after it, and those that a change needs to take effect.
     early, late, settling = 250, 750, 250
 
@@ -39,7 +49,7 @@ class Classic:
             exaggeration=exaggeration,
             learning_rate=rate,
             momentum=or_auto(given.early_momentum if early_left else given.momentum, self.momentum),
-            gain_decay=self.gain_decay,
+            gain_decay=_GAIN_DECAY,
             max_own_step=_MAX_OWN_STEP if given.max_step == "auto" else max_step,
             max_step=max_step,
             coarse_rate=0.0,
@@ -54,13 +64,11 @@ class Multiscale(Classic):
     """Adds the coarse step, lowers the exaggeration gradually, and keeps the map from growing without end."""
 
     name = "multiscale"
-    momentum, gain_decay = 0.85, 0.9
-    early = 200
-    HOLD, SHAPE, COARSE, PULL, N0, LEAST = 0.35, 2, 0.04, {1: 0.01, 2: 0.025, 3: 0.04}, 1000, 50
+    momentum, early = 0.85, 200
 
     def __init__(self, parameters: Parameters, n_points: int) -> None:
         super().__init__(parameters, n_points)
-        self.late = 10 * round(min(400, max(self.LEAST, 800_000 / n_points)) / 10)
+        self.late = 10 * round(min(_MOST_LATE, max(_FEWEST_LATE, _LATE_WORK / n_points)) / 10)
         if not isinstance(parameters.learning_rate, str):
             self.early, self.late = Classic.early, Classic.late
 
@@ -70,12 +78,15 @@ class Multiscale(Classic):
     def motion(self, early_left: float) -> Motion:
         motion, n = super().motion(early_left), self._n_points
         stable = min(1.0, n / max(1.0, motion.exaggeration) / motion.learning_rate)
-        pull = self.PULL[self._parameters.n_components] / (n + self.N0) ** 2
-        return motion._replace(coarse_rate=self.COARSE * stable, pull=pull)
+        return motion._replace(
+            gain_decay=_EARLY_GAIN_DECAY if early_left else _GAIN_DECAY,
+            coarse_rate=_COARSE_RATE * stable,
+            pull=_PULL / (n + _PULL_OFFSET) ** 2,
+        )
 
     def _exaggeration(self, early_left: float) -> float:
         first, last = self._parameters.early_exaggeration, self._parameters.exaggeration
-        return last * math.pow(first / last, min(1.0, early_left / (1 - self.HOLD)) ** self.SHAPE)
+        return last * math.pow(first / last, min(1.0, early_left / (1 - _HOLD)) ** 2)
 
 
 def preset_for(parameters: Parameters, n_points: int) -> Classic:
