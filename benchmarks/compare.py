@@ -1,160 +1,139 @@
-"""tsnewidget beside the other t-SNE programs. Writes the tables and the plot of docs/performance.md."""
+"""tsnewidget beside its last release and the other programs: a table, and a plot of quality against time."""
 
 import argparse
 import json
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-from contestant import SLOW
+from contestant import CLASSIC, CONTESTANTS, OURS, RELEASED
 from datasets import CACHE, add_mnist_option, dataset_file
 from matplotlib.figure import Figure
-from peers import fair_environment, peers_python
 from report import FIGURES, publish, seconds, table
+from timing import timed
 from yardstick import score
 
 from tsnewidget.engine.threads import usable_cores
 
-OURS, AVX2 = "tsnewidget", "tsnewidget-avx2"
-_AVX2_ONLY = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+f16c,+lzcnt,+popcnt"}
+#: These minimise something else, so KL says nothing of them.
+NOT_TSNE = ["UMAP", "PaCMAP"]
 _FAST = ["tsne-h2pack", "scikit-learn-intelex", "manifolds-rs"]
-_ALL = [OURS, AVX2, *_FAST, "tsne-h2pack-exact", "openTSNE", "scikit-learn"]
+_SHORTER = {name: [300, 500] for name in [CLASSIC, *_FAST]} | {"UMAP": [50, 100], "PaCMAP": [300]}
 
-#: Input → (title, contestants, rounds). A peer is left out where it is known to trail by minutes.
+
+class Race(NamedTuple):
+    title: str
+    contestants: list[str]  # a peer is left out where it is known to trail by minutes
+    rounds: int
+    other_lengths: dict[str, list[int]] = {}  # noqa: RUF012
+
+
 RACES = {
-    "mnist-2000": ("MNIST 2,000 × 50", _ALL, 3),
-    "mnist-10000": ("MNIST 10,000 × 50", _ALL, 2),
-    "mnist-70000": ("MNIST 70,000 × 50", [OURS, AVX2, *_FAST, "openTSNE"], 2),
-    "embeddings-20000": ("embeddings 20,000 × 384", [OURS, *_FAST, "tsne-h2pack-exact", "openTSNE"], 2),
-    "mnist-1120000": ("MNIST 1,120,000 × 50", [OURS, "tsne-h2pack"], 1),
+    "mnist-2000": Race("MNIST 2,000 × 50", list(CONTESTANTS), 3),
+    "mnist-10000": Race(
+        "MNIST 10,000 × 50",
+        [OURS, CLASSIC, RELEASED, *_FAST, "tsne-h2pack-exact", "openTSNE", *NOT_TSNE],
+        3,
+        _SHORTER | {OURS: [1000], "openTSNE": [300, 500]},
+    ),
+    "mnist-70000": Race(
+        "MNIST 70,000 × 50",
+        [OURS, CLASSIC, RELEASED, *_FAST, "openTSNE", *NOT_TSNE],
+        2,
+        _SHORTER | {OURS: [1000]},
+    ),
+    "glosses-20000": Race(
+        "sentence embeddings 20,000 × 384", [OURS, RELEASED, *_FAST, "tsne-h2pack-exact", *NOT_TSNE], 2
+    ),
+    "mnist-1120000": Race("MNIST 1,120,000 × 50", [OURS, RELEASED], 1),
 }
-#: Ours alone, against its own time for the first.
-KINDS = {
-    "mnist-70000": "MNIST × 50",
-    "pixels-70000": "MNIST × 784, not reduced",
-    "noise-70000": "uniform noise × 50",
-    "outliers-70000": "a tight cluster with far outliers",
-    "duplicates-70000": "heavy duplicates",
-    "clusters-70000": "1,000 small clusters",
-}
-Results = dict[str, dict[str, float]]
+#: A contestant, its iterations (0 for its default), its costs and its Score.
+Result = dict[str, Any]
 
 
-def run_once(contestant: str, data: Path, threads: int) -> dict[str, Any]:
-    python = sys.executable if contestant.startswith(OURS) else peers_python()
-    environment = fair_environment(threads) | (_AVX2_ONLY if contestant == AVX2 else {})
-    with tempfile.TemporaryDirectory() as folder:
-        result = Path(folder) / "result.npz"
-        command = [python, Path(__file__).with_name("contestant.py"), contestant, data, result, str(threads)]
-        if contestant.startswith(OURS):  # compile first, lest the compiler count in the peak memory
-            subprocess.run([*command, "--warm-up"], env=environment, check=True)
-        subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
-        return dict(np.load(result))
+def race(name: str, mnist: Path | None, threads: int) -> list[Result]:
+    """The contestants take turns, and each keeps its fastest round. A peer far behind another runs once."""
+    _, contestants, rounds, other_lengths = RACES[name]
+
+    def result(contestant: str, iterations: int = 0) -> Result:
+        embedding, took, megabytes = timed(contestant, dataset_file(name, mnist), threads, iterations)
+        print(name, contestant, iterations or "", seconds(took), flush=True)
+        costs = {"contestant": contestant, "iterations": iterations, "seconds": took, "megabytes": megabytes}
+        return costs | score(name, mnist, embedding)._asdict()
+
+    best = {contestant: result(contestant) for contestant in contestants}
+    peers = [
+        best[peer]["seconds"] for peer in contestants if not peer.startswith(OURS) and peer not in NOT_TSNE
+    ]
+    for contestant in contestants * (rounds - 1):
+        if contestant.startswith(OURS) or best[contestant]["seconds"] < 1.3 * min(peers):
+            best[contestant] = min(best[contestant], result(contestant), key=lambda each: each["seconds"])
+    return [
+        *best.values(),
+        *(result(each, length) for each in other_lengths for length in other_lengths[each]),
+    ]
 
 
-def race(name: str, mnist: Path | None, threads: int) -> Results:
-    """The contestants take turns, and each keeps its fastest round. One far behind runs once."""
-    _, contestants, rounds = RACES[name]
-    results: Results = {}
-    for _ in range(rounds):
-        for contestant in contestants:
-            peers = [result["seconds"] for other, result in results.items() if not other.startswith(OURS)]
-            if contestant in results and (
-                contestant in SLOW or results[contestant]["seconds"] > 1.5 * min(peers)
-            ):
-                continue
-            run = run_once(contestant, dataset_file(name, mnist), threads)
-            if contestant not in results or run["seconds"] < results[contestant]["seconds"]:
-                costs = {"seconds": float(run["seconds"]), "megabytes": float(run["megabytes"])}
-                results[contestant] = costs | score(name, mnist, run["embedding"])._asdict()
-            print(name, contestant, seconds(float(run["seconds"])), flush=True)
-    return results
-
-
-def race_table(races: dict[str, Results]) -> str:
+def race_table(races: dict[str, list[Result]]) -> str:
     rows = []
     for name, results in races.items():
-        for place, (contestant, r) in enumerate(sorted(results.items(), key=lambda item: item[1]["seconds"])):
-            ratio = r["seconds"] / results[OURS]["seconds"]
-            quality = [f"{r[measure]:.3f}" for measure in ("kl", "recall", "error")]
-            title = f"**{RACES[name][0]}**" if place == 0 else ""
+        ours = results[0]["seconds"]
+        defaults = sorted(
+            (each for each in results if not each["iterations"]), key=lambda each: each["seconds"]
+        )
+        for place, each in enumerate(defaults):
             rows.append(
                 [
-                    title,
-                    contestant,
-                    seconds(r["seconds"]),
-                    f"{ratio:.1f}×",
-                    *quality,
-                    f"{r['megabytes']:,.0f}" if int(name.split("-")[1]) >= 20_000 else "",
+                    f"**{RACES[name].title}**" if place == 0 else "",
+                    each["contestant"],
+                    seconds(each["seconds"]),
+                    f"{each['seconds'] / ours:.1f}×",
+                    "" if each["contestant"] in NOT_TSNE else f"{each['kl']:.3f}",
+                    *(f"{each[measure]:.3f}" for measure in ("recall", "screen_recall", "error")),
+                    f"{each['rank']:.2f}",
+                    f"{each['megabytes']:,.0f}" if int(name.split("-")[1]) >= 20_000 else "",
                 ]
             )
-    return table(
-        ["input", "program", "time", "against ours", "KL", "recall@10", "1-NN error", "peak MB"], rows
-    )
+    measures = ["KL", "recall@10", "on a screen", "1-NN error", "rank", "peak MB"]
+    return table(["input", "program", "time", "against ours", *measures], rows)
 
 
-def plot(races: dict[str, Results]) -> Figure:
-    figure = Figure(figsize=(2.9 * len(races), 3.4), layout="constrained")
-    styles = {
-        name: {"color": f"C{i}", "marker": "*" if name == OURS else "o", "s": 50 + 150 * (name == OURS)}
-        for i, name in enumerate(_ALL)
-    }
-    handles = {}
-    for axes, (name, results) in zip(
-        figure.subplots(1, len(races), squeeze=False)[0], races.items(), strict=True
-    ):
-        for contestant, r in results.items():
-            handles[contestant] = axes.scatter(r["seconds"], r["kl"], **styles[contestant])
-        axes.set(title=RACES[name][0], xscale="log", xlabel="seconds")
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.xaxis.set_minor_formatter("")
-        axes.margins(0.25)
-    figure.supylabel("KL (lower is better)", fontsize="medium")
-    figure.legend(
-        handles.values(), handles.keys(), loc="outside lower center", ncols=len(handles), frameon=False
-    )
+def plot(races: dict[str, list[Result]]) -> Figure:
+    """A line for each program, through its runs of different lengths."""
+    names = [name for name in races if RACES[name].other_lengths]
+    figure, lines = Figure(figsize=(4.6 * len(names), 6.4), layout="constrained"), {}
+    grid = figure.subplots(2, len(names), sharex="col", squeeze=False)
+    for name, column in zip(names, grid.T, strict=True):
+        for number, contestant in enumerate(CONTESTANTS):
+            runs = [each for each in races[name] if each["contestant"] == contestant]
+            runs.sort(key=lambda each: each["seconds"])
+            style = {"color": f"C{number - 1}", "marker": "o"}
+            if contestant == OURS:
+                style = {"color": "black", "marker": "*", "markersize": 11}
+            for axes, measure in zip(column, ("kl", "recall"), strict=True):
+                if runs and not (measure == "kl" and contestant in NOT_TSNE):
+                    series = ([each[key] for each in runs] for key in ("seconds", measure))
+                    (lines[contestant],) = axes.plot(*series, **style)
+        column[0].set(title=RACES[name].title, xscale="log", ylabel="KL (lower is better)")
+        column[1].set(xlabel="seconds", ylabel="recall@10 (higher is better)")
+        column[1].xaxis.set_major_formatter("{x:g}")
+    figure.legend(lines.values(), lines.keys(), loc="outside lower center", ncols=5, frameon=False)
     return figure
-
-
-def kinds_table(mnist: Path | None, threads: int) -> str:
-    times = {name: float(run_once(OURS, dataset_file(name, mnist), threads)["seconds"]) for name in KINDS}
-    rows = [
-        [KINDS[name], seconds(time), f"{time / times['mnist-70000']:.2f}×"] for name, time in times.items()
-    ]
-    return table(["70,000 rows of", "time", "against MNIST × 50"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_mnist_option(parser)
     parser.add_argument("--threads", type=int, default=usable_cores())
-    everything = [*RACES, "kinds", "stages"]
-    parser.add_argument(
-        "--only", nargs="*", choices=everything, default=everything, help="the rest keep their results"
-    )
+    parser.add_argument("--only", nargs="*", choices=RACES, default=RACES, help="the rest keep their results")
     given = parser.parse_args()
-
-    for name in RACES:
-        if name in given.only:
-            (CACHE / f"{name}.json").write_text(json.dumps(race(name, given.mnist, given.threads)))
+    for name in given.only:
+        (CACHE / f"{name}.json").write_text(json.dumps(race(name, given.mnist, given.threads)))
     races = {
         name: json.loads(file.read_text()) for name in RACES if (file := CACHE / f"{name}.json").exists()
     }
-    if races:
-        publish("performance.md", "races", race_table(races))
+    publish("performance.md", "races", race_table(races))
+    if any(RACES[name].other_lengths for name in races):
         plot(races).savefig(FIGURES / "time-against-quality.png", dpi=100)
-    if "kinds" in given.only:
-        publish("performance.md", "kinds", kinds_table(given.mnist, given.threads))
-    if "stages" in given.only:
-        stages = [
-            sys.executable,
-            Path(__file__).with_name("stages.py"),
-            dataset_file("mnist-70000", given.mnist),
-        ]
-        subprocess.run(stages, env=fair_environment(given.threads), check=True)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from texts import embedded_glosses
+import synthetic
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
+from texts import embedded_glosses, glosses
 
 CACHE = Path(__file__).parent / ".cache"
 Dataset = tuple[np.ndarray, np.ndarray | None]
@@ -45,49 +49,25 @@ def _pixels(file: Path | None, n: int) -> Dataset:
     return images.reshape(-1, 784)[:n], labels[:n]
 
 
-def _embeddings(file: Path | None, n: int) -> Dataset:
-    """Made to look like sentence embeddings: unit vectors around overlapping topics, with a slow spectrum."""
-    rng = np.random.default_rng(0)
-    spectrum = np.arange(1, 385) ** -0.35
-    labels = rng.integers(200, size=n)
-    points = (0.6 * rng.normal(size=(200, 384))[labels] + rng.normal(size=(n, 384))) * spectrum
-    points = points @ np.linalg.qr(rng.normal(size=(384, 384)))[0]
-    return points / np.linalg.norm(points, axis=1, keepdims=True), labels
+def _words(file: Path | None, n: int) -> Dataset:
+    """WordNet's glosses as TF-IDF, reduced to 100 directions."""
+    texts, topics = glosses(n)
+    counts = TfidfVectorizer(stop_words="english", min_df=2).fit_transform(texts)
+    return normalize(TruncatedSVD(100, random_state=0).fit_transform(counts)), topics
 
 
-def _noise(file: Path | None, n: int) -> Dataset:
-    return np.random.default_rng(0).uniform(size=(n, 50)), None
+def _replicates(file: Path | None, n: int) -> Dataset:
+    """Each of a few digits 25 times, with a little noise."""
+    points, labels = _mnist(file, n // 25)
+    return np.random.default_rng(0).normal(points.repeat(25, 0), 10), np.repeat(labels, 25)
 
 
-def _outliers(file: Path | None, n: int) -> Dataset:
-    """One tight cluster, and one row in 500 far from it."""
-    points = np.random.default_rng(0).normal(size=(n, 50))
-    points[::500] *= 1000
-    return points, None
-
-
-def _duplicates(file: Path | None, n: int) -> Dataset:
-    """Digits drawn so unevenly that the commonest has thousands of copies."""
-    points, labels = _mnist(file, n)
-    rows = (n * np.random.default_rng(0).uniform(size=n) ** 4).astype(int)
-    return points[rows], None if labels is None else labels[rows]
-
-
-def _clusters(file: Path | None, n: int) -> Dataset:
-    rng = np.random.default_rng(0)
-    labels = rng.integers(1000, size=n)
-    return 5 * rng.normal(size=(1000, 50))[labels] + rng.normal(size=(n, 50)), labels
-
-
-KINDS: dict[str, Callable[[Path | None, int], Dataset]] = {
+REAL: dict[str, Callable[[Path | None, int], Dataset]] = {
     "mnist": _mnist,
     "pixels": _pixels,
-    "embeddings": _embeddings,
     "glosses": embedded_glosses,
-    "noise": _noise,
-    "outliers": _outliers,
-    "duplicates": _duplicates,
-    "clusters": _clusters,
+    "words": _words,
+    "replicates": _replicates,
 }
 
 
@@ -96,7 +76,8 @@ def dataset_file(name: str, mnist: Path | None) -> Path:
     file = CACHE / f"{name}.npz"
     if not file.exists():
         kind, n = name.split("-")
-        points, labels = KINDS[kind](mnist, int(n))
+        rng = np.random.default_rng(0)
+        points, labels = REAL[kind](mnist, int(n)) if kind in REAL else getattr(synthetic, kind)(rng, int(n))
         CACHE.mkdir(exist_ok=True)
         np.savez(
             file, points=np.ascontiguousarray(points, np.float32), labels=[] if labels is None else labels

@@ -159,7 +159,7 @@ def settings_table(name: str, mnist: Path | None) -> str:
             [
                 title,
                 seconds(time.perf_counter() - start),
-                *(f"{x:.3f}" for x in score(name, mnist, embedding)),
+                *(f"{x:.3f}" for x in score(name, mnist, embedding)[:3]),
             ]
         )
     return table(["", "time", "KL", "recall@10", "1-NN error"], rows)

@@ -46,6 +46,6 @@ def embed(texts: list[str]) -> np.ndarray:
 
 
 def embedded_glosses(file: Path | None, n: int) -> tuple[np.ndarray, np.ndarray]:
-    """A kind of `datasets.KINDS`, which keeps the result."""
+    """A kind of `datasets.REAL`, which keeps the result."""
     texts, topics = glosses(n)
     return embed(texts), topics

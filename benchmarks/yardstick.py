@@ -2,29 +2,35 @@
 
 import functools
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 import scipy.sparse
 from datasets import CACHE, load
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
+from scipy.spatial.distance import pdist
+from scipy.stats import spearmanr
 from sklearn.neighbors import NearestNeighbors
 
 PERPLEXITY = 30
 #: Past this many rows, exact neighbours are found for a sample only.
 ALL_ROWS_UP_TO, SAMPLE_ROWS = 100_000, 3000
+_RANKED_ROWS, _PIXELS, _WHOLE = 1000, 1000, 0.9
 
 
 class Score(NamedTuple):
     kl: float
     recall: float  # share of each row's 10 nearest in the data that are among its 10 nearest in the map
     error: float  # share of rows whose nearest in the map has another label
+    screen_recall: float  # the recall when each point is off by up to a thousandth of the map's span
+    rank: float  # Spearman's correlation of the distances in the data and in the map
 
 
 def score(name: str, mnist: Path | None, embedding: np.ndarray) -> Score:
     """For a sample of rows P cannot be symmetrised, so KL takes pᵢⱼ = p(j|i) / n, which adds a constant."""
-    rows, neighbors, conditional, labels = _truth(name, mnist)
+    rows, neighbors, conditional, labels, distances = _truth(name, mnist)
     n, embedding = len(embedding), np.asarray(embedding, np.float64)
     sources, targets, p = np.repeat(rows, neighbors.shape[1]), neighbors.ravel(), conditional.ravel() / n
     if len(rows) == n:
@@ -36,10 +42,37 @@ def score(name: str, mnist: Path | None, embedding: np.ndarray) -> Score:
     normaliser = _similarity_sums(summed, np.ascontiguousarray(embedding.T)).mean() * n
     kl = (p * np.log(np.maximum(p, 1e-300) * normaliser / q)).sum() / p.sum()
 
-    in_map = _without_self(KDTree(embedding).query(embedding[rows], 11)[1], rows)
-    recall = (in_map[:, :, None] == neighbors[:, None, :10]).any(2).mean()
+    within_pixel = np.ptp(embedding, axis=0).max() / _PIXELS * _random().uniform(-0.5, 0.5, embedding.shape)
+    in_map, on_screen = (_nearest(each, rows) for each in (embedding, embedding + within_pixel))
+    recall, screen_recall = (
+        (found[:, :, None] == neighbors[:, None, :10]).any(2).mean() for found in (in_map, on_screen)
+    )
     error = np.nan if labels is None else (labels[in_map[:, 0]] != labels[rows]).mean()
-    return Score(float(kl), float(recall), float(error))
+    rank = spearmanr(distances, _some_distances(embedding)).statistic
+    return Score(*map(float, (kl, recall, error, screen_recall, rank)))
+
+
+def split_classes(labels: np.ndarray, embedding: np.ndarray) -> set[int]:
+    """Those with under 90 % of their rows in one piece. A row joins its classmates among its 10 nearest."""
+    rows = np.arange(len(labels))
+    sources, targets = np.repeat(rows, 10), _nearest(embedding, rows).ravel()
+    joined = scipy.sparse.csr_array((labels[sources] == labels[targets], (sources, targets)), [len(rows)] * 2)
+    joined.eliminate_zeros()
+    piece = connected_components(joined, directed=False)[1]
+    members = {int(label): piece[labels == label] for label in np.unique(labels)}
+    return {label for label, each in members.items() if np.bincount(each).max() < _WHOLE * len(each)}
+
+
+def _random() -> np.random.Generator:
+    return np.random.default_rng(0)
+
+
+def _nearest(embedding: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return _without_self(KDTree(embedding).query(embedding[rows], 11)[1], rows)
+
+
+def _some_distances(points: np.ndarray) -> np.ndarray:
+    return pdist(points[_random().permutation(len(points))[:_RANKED_ROWS]])
 
 
 def _without_self(found: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -49,20 +82,16 @@ def _without_self(found: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 @functools.lru_cache(1)
-def _truth(name: str, mnist: Path | None) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray | None]:
+def _truth(name: str, mnist: Path | None) -> tuple[Any, ...]:
     points, labels = load(name, mnist)
     n, file = len(points), CACHE / f"{name}-neighbors.npz"
-    rows = (
-        np.arange(n)
-        if n <= ALL_ROWS_UP_TO
-        else np.random.default_rng(0).choice(n, SAMPLE_ROWS, replace=False)
-    )
+    rows = np.arange(n) if n <= ALL_ROWS_UP_TO else _random().choice(n, SAMPLE_ROWS, replace=False)
     if not file.exists():
         search = NearestNeighbors(n_neighbors=3 * PERPLEXITY + 1, algorithm="brute").fit(points)
         distances, found = search.kneighbors(points[rows])
         np.savez(file, neighbors=_without_self(found, rows), conditional=_conditional(distances[:, 1:] ** 2))
     stored = np.load(file)
-    return rows, stored["neighbors"], stored["conditional"], labels
+    return rows, stored["neighbors"], stored["conditional"], labels, _some_distances(points)
 
 
 def _conditional(squared: np.ndarray) -> np.ndarray:
