@@ -3,6 +3,7 @@
 import { classNames } from "./class-names.js";
 import { featureChoice } from "./feature-choice.js";
 import { hover } from "./hover.js";
+import { labelling } from "./labelling.js";
 import { lasso } from "./lasso.js";
 import { marks } from "./marks.js";
 import { pin } from "./pin.js";
@@ -22,6 +23,7 @@ const PARTS = [
   pin,
   search,
   selectionCard,
+  labelling,
   submap,
   featureChoice,
 ];

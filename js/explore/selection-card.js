@@ -3,6 +3,7 @@
 import { coalesce } from "../core/coalesce.js";
 import { element, formatted, textButton } from "../ui/dom.js";
 import { card, part } from "./cards.js";
+import { nameBox } from "./labelling.js";
 import { rowList } from "./row-card.js";
 import { countOf, firstRows, select } from "./selection.js";
 
@@ -19,7 +20,7 @@ export function selectionCard(app) {
   const dim = textButton("Dim the rest", () => app.store.put("dimming", !app.get("dimming")));
   app.watch("dimming", (dimming) => dim.setAttribute("aria-pressed", String(dimming)));
   const clear = () => select(app, null);
-  const { box, title, body } = card(app, "Selection", "Clear the selection", clear, embed, dim);
+  const { box, title, body } = card(app, "Selection", "Clear the selection", clear, nameBox(app), embed, dim);
   const [rows, apart] = [element("div", { class: "tsne-part" }), element("div", { class: "tsne-apart" })];
   body.append(apart, rows);
 

@@ -39,7 +39,7 @@ export function legend(app) {
 
   function fill() {
     const coloring = app.get("coloring");
-    list.replaceChildren(...(coloring ? entries(coloring, filter.value.trim().toLowerCase()) : []));
+    list.replaceChildren(...(coloring ? entries(coloring, filter.value.trim().toLowerCase(), app.live) : []));
     // One stop for the Tab key, however many classes there are.
     list.querySelector("button")?.setAttribute("tabindex", "0");
     mark();
@@ -102,14 +102,16 @@ function rowsOf({ codes, palette }, classes) {
 /**
  * @param {Coloring} coloring
  * @param {string} typed only labels that contain it
+ * @param {boolean} renames whether a class can be renamed
  */
-function entries(coloring, typed) {
+function entries(coloring, typed, renames) {
   const { palette, labels = [], counts = new Uint32Array(), missing } = coloring;
   /** @param {string} label @param {number} code @param {number} count */
   const entry = (label, code, count) => {
     const swatch = element("i");
     swatch.style.background = palette[code];
-    const title = `${label}: ${formatted(count)} points. Click to isolate; Shift adds.`;
+    const more = renames && code < labels.length ? " Double-click to rename." : "";
+    const title = `${label}: ${formatted(count)} points. Click to isolate; Shift adds.${more}`;
     const attributes = { class: "tsne-entry", title, tabindex: -1, "data-code": code };
     return element("button", attributes, swatch, element("span", {}, label));
   };

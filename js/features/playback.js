@@ -77,7 +77,17 @@ export function playback(app) {
 }
 
 /** The name of the stage, and a remark on it. @param {any} state */
-function describe({ status, stage, fraction, iteration, parameters, exaggeration, seconds_left, steered, given }) {
+function describe({
+  status,
+  stage,
+  fraction,
+  iteration,
+  parameters,
+  exaggeration,
+  seconds_left,
+  steered,
+  given,
+}) {
   if (status === "preparing")
     return [STAGES[stage] ?? stage, fraction >= 0.01 ? `${Math.floor(100 * fraction)} %` : ""];
   if (given && status === "finished") return ["As given", "Play carries on as t-SNE"];

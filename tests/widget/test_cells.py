@@ -153,3 +153,34 @@ def test_a_box_with_a_map_is_one_output_like_any_other(kernel):
     assert (kinds.count("execute_result"), kinds.count("display_data")) == (1, 0)
     kernel.run("out = ipywidgets.Output()\nout.append_display_data(ipywidgets.HBox([endless()]))")
     assert "application/vnd.jupyter.widget-view+json" in kernel.value("out.outputs[0]['data']")
+
+
+def test_labels_go_to_the_next_widget_of_the_same_rows(kernel):
+    def made(code, cell="a"):
+        kernel.run(code, cellId=cell)
+        return kernel.value("{name: each.text(0) for name, each in w._state.labels.columns.items()}")
+
+    kernel.run("import pandas as pd\nframe = pd.DataFrame(X).add_prefix('f').assign(kind='old')")
+    make = "w = TSNEWidget(frame, autostart=False)"
+    assert made(make) == {}
+    kernel.run("w.selection = [0]\nw.label('T', 'type').label('new', 'kind')")
+    both = {"type": "T", "kind": "new"}
+    assert made("other = TSNEWidget(frame, autostart=False)", cell="b") == both
+    assert kernel.value("list(other._state.labels.columns)") == []
+    # Neither a cell that fails nor one of other rows loses them.
+    list(kernel.messages(kernel.start("del w\n1 / 0", cellId="a")))
+    assert made("w = TSNEWidget(frame[::-1], autostart=False)") == {}
+    assert made("w = TSNEWidget(frame, features=['f1', 'f2'], autostart=False)") == both
+    assert kernel.value("[w.color, w._state.labels.unsaved, w.undo_label().to_frame().kind[0]]") == [
+        "kind",
+        True,
+        "old",
+    ]
+    kernel.run("w.selection = [0]\nw.label('new', 'kind').close()")
+    two = "TSNEWidget(frame, autostart=False)\nw = compare(frame, theta=[0.4, 0.5], autostart=False).maps[1]"
+    assert made(two) == {}
+    kernel.run("w.selection = [0]\nw.label('second')")
+    assert made(two) == {"label": "second"}
+    # The data's own column has changed meanwhile, and must show.
+    kernel.run("frame['kind'] = 'newer'")
+    assert made(make) == {"type": "T", "kind (earlier)": "new"}

@@ -1,6 +1,8 @@
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
 from tsnewidget import compare
 
@@ -148,3 +150,88 @@ def test_refusals_change_nothing(widget, shared, call, message):
         call(widget)
     assert shared(widget, "labelling")["columns"] == []
     assert widget.color == "kind"
+
+
+def test_selection_takes_index_labels(make, widget, frame):
+    for given in (
+        ["cell-7", "cell-2"],
+        {"cell-7", "cell-2"},
+        frame.index[[7, 2]],
+        pd.Series(["cell-2", "cell-7"]),
+    ):
+        widget.selection = given
+        assert widget.selection.tolist() == [2, 7]
+    with pytest.raises(ValueError, match="'cell-300', which the index of X lacks"):
+        widget.selection = ["cell-1", "cell-300"]
+    days = pd.date_range("2024-01-01", periods=150).repeat(2)
+    for index, given in [(days, days[[4]]), (pd.MultiIndex.from_arrays([days.day, days.month]), [(3, 1)])]:
+        other = make(frame.set_axis(index), autostart=False)
+        other.selection = given
+        assert other.selection.tolist() == [4, 5]
+
+
+def test_disagreement_and_copies_are_those_of_brute_force(make, blobs, listen):
+    rng = np.random.default_rng(0)
+    point = rng.permutation([*range(300), *[5] * 3, *range(20)])
+    classes = np.where(rng.random(len(point)) < 0.1, rng.choice([0, 1, 2, -1], len(point)), blobs[1][point])
+    names = np.array(["a", "b", "c", None])[classes]
+    widget = make(blobs[0][point], color={"kind": names}, autostart=False)
+    nearest = cdist(blobs[0], blobs[0]).argsort(axis=1)[:, :11]
+
+    def expected(row):
+        voters = [
+            (point == near) & (classes >= 0) & (np.arange(len(point)) != row) for near in nearest[point[row]]
+        ]
+        votes = [np.mean(classes[each] != classes[row]) for each in voters if each.any()]
+        return np.mean(votes) if classes[row] >= 0 else np.nan
+
+    assert {"copies", "disagreement (kind)"} < set(listen(widget).request("color_choices", typed="")["names"])
+    widget.color = "disagreement"
+    for _ in range(2):
+        assert widget.color == "disagreement (kind)"
+        found = widget.to_frame()["disagreement (kind)"]
+        np.testing.assert_allclose(found, [*map(expected, range(len(point)))], atol=1e-6)
+        label(widget, range(40), "a")
+        classes[:40] = 0
+    widget.color = "copies"
+    assert widget.to_frame().copies.tolist() == [np.sum(point == each) for each in point]
+    with pytest.raises(ValueError, match="needs a column of classes"):
+        widget.color = "disagreement"
+    assert widget.color == "copies"
+
+
+@pytest.fixture
+def cells(blobs, frame):
+    cells = anndata.AnnData(blobs[0], obs=frame[["kind"]].astype("category"))
+    cells.uns["kind_colors"] = ["#110000", "#002200", "#000033"]
+    return cells
+
+
+def test_write_to_matches_cells_by_name_and_replaces_only_its_own(make, cells, colors):
+    widget = label(make(cells, autostart=False), ["cell-0", "cell-299"], "T", column="type")
+    assert list(cells.obs) == ["kind"]
+    some = cells[::-2].copy()
+    label(widget.write_to(some), ["cell-1"], "B").write_to(some)
+    np.testing.assert_array_equal(some.obsm["X_tsne"], widget.embedding[::-2])
+    assert some.obs["type"].dropna().to_dict() == {"cell-299": "T", "cell-1": "B"}
+    assert dict(zip(some.obs["type"].cat.categories, some.uns["type_colors"], strict=True)) == colors(widget)
+
+    label(widget, range(100), "b", column="kind")
+    with pytest.raises(ValueError, match="'kind' with other values"):
+        widget.write_to(cells)
+    assert (list(cells.obs), list(cells.obsm), list(cells.uns)) == (["kind"], [], ["kind_colors"])
+    widget.write_to(cells, overwrite=True, key="mine")
+    assert cells.obs.kind.tolist() == ["b"] * 200 + ["c"] * 100
+    assert cells.uns["kind_colors"] == ["#002200", "#000033"]
+    assert (list(cells.obsm), cells.uns["mine"]["params"]["use_rep"]) == (["mine"], "X")
+    cells.obs.loc["cell-5", "type"] = "T"
+    with pytest.raises(ValueError, match="'type' with other values"):
+        widget.write_to(cells)
+    with pytest.raises(ValueError, match="cells that are not in the map: 'cell-298'"):
+        make(some, autostart=False).write_to(cells[::-1])
+
+
+def test_a_map_from_obsm_is_not_written_back_as_a_tsne(make, cells):
+    cells.obsm["X_umap"] = cells.X[:, :2].copy()
+    label(make(cells, embedding="X_umap"), [0], "T").write_to(cells)
+    assert (list(cells.obsm), list(cells.obs)) == (["X_umap"], ["kind", "label"])

@@ -1,6 +1,7 @@
 """What `color`, `hover` and a selection may be: columns' names, or values matched to the rows by position."""
 
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 import narwhals as nw
@@ -91,7 +92,10 @@ def _own_name(values: Any) -> str:
 
 
 def selected_rows(table: Table, given: Any) -> np.ndarray:
-    """Sorted, distinct and read-only, from row numbers, a mask or None. A gap in a mask selects nothing."""
+    """Sorted, distinct and read-only, from row numbers, index labels, a mask or None.
+
+    Integers are always row numbers, and a gap in a mask selects nothing.
+    """
     if isinstance(given, set | frozenset) or hasattr(given, "__next__"):
         given = list(given)
     series = as_series(given)
@@ -101,12 +105,15 @@ def selected_rows(table: Table, given: Any) -> np.ndarray:
         rows = one_dimensional([] if given is None else [given] if np.isscalar(given) else given, "selection")
     if rows.dtype.kind == "O":
         is_mask = len(rows) and all(isinstance(item, bool | np.bool_) or is_missing(item) for item in rows)
-        rows = np.array([not is_missing(item) and item for item in rows] if is_mask else rows.tolist())
-    n_rows = table.n_rows
+        if is_mask or all(isinstance(item, Integral) for item in rows):
+            rows = np.array([not is_missing(item) and item for item in rows] if is_mask else rows.tolist())
+    n_rows, index = table.n_rows, table.index
+    if rows.size and rows.dtype.kind not in "biu" and index is not None and index.dtype.kind not in "iu":
+        rows = _labelled_rows(index, rows if series is None else series.to_list())
     if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "biu"):
         raise ValueError(
-            f"selection takes row numbers, or True or False for each row, but was given {rows.dtype} "
-            f"of shape {rows.shape}."
+            "selection takes row numbers, or True or False for each row, or labels if X has an index of "
+            f"them, but was given {rows.dtype} of shape {rows.shape}."
         )
     if rows.dtype.kind == "b":
         if len(rows) != n_rows:
@@ -121,6 +128,20 @@ def selected_rows(table: Table, given: Any) -> np.ndarray:
     else:
         rows = np.flatnonzero(np.bincount(rows.astype(np.intp)))
     rows.flags.writeable = False  # an edit in place would reach no view and no observer
+    return rows
+
+
+def _labelled_rows(index: Any, labels: Any) -> np.ndarray:
+    """A label that several rows share selects them all."""
+    import pandas as pd
+
+    wanted, index = pd.Index(list(labels), tupleize_cols=False).unique(), index.to_flat_index()
+    rows, lacking = index.get_indexer_non_unique(wanted)
+    if len(lacking):
+        raise ValueError(
+            f"selection has {listed(list(wanted[lacking]), 3)}, which the index of X lacks. "
+            f"Its labels are like {str(index[0])!r}."
+        )
     return rows
 
 

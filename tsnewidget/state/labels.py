@@ -34,12 +34,11 @@ class Labels:
         self.columns: dict[str, Column] = {}
         #: It tells one content of `columns` from another. Undoing an edit brings the earlier number back.
         self.version = 0
-        #: By name, the caller's columns that these have overtaken: the one first edited, and any written.
+        #: By name, what the caller had when the column was first edited, and what was last written back.
         self.sources: dict[str, tuple[Column, ...]] = {}
+        self.written: dict[str, tuple[Column, ...]] = {}
         #: `columns` has changed, and every map shows it.
         self.changed = Event()
-        #: Why the last attempt to save them failed, if it did.
-        self.failure: str | None = None
         self._saved_version = 0
         self._edits: deque[Edit] = deque(maxlen=_MOST_UNDONE)
         self._followers: list[weakref.WeakMethod[Callable[[], None]]] = []
@@ -89,17 +88,18 @@ class Labels:
         self._tell()
 
     def mark_saved(self, version: int) -> None:
-        self._saved_version, self.failure = version, None
+        self._saved_version = version
         self._tell()
 
-    def mark_failed(self, reason: str) -> None:
-        self.failure = reason
-        self._tell()
+    def note_written(self, name: str) -> None:
+        """The caller now has this column too. A few versions are kept, as there may be several AnnData."""
+        self.written[name] = (self.columns[name], *self.written.get(name, ())[:3])
 
     def take_over(self, other: "Labels") -> None:
         """Carry on where the other stands, before any labels are made here."""
         with self._lock, other._lock:
-            self.columns, self.version, self.sources = other.columns, other.version, dict(other.sources)
+            self.columns, self.version = other.columns, other.version
+            self.sources, self.written = dict(other.sources), dict(other.written)
             self._saved_version, self._edits = other._saved_version, other._edits.copy()
         self._tell()
 

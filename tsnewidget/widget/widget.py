@@ -13,6 +13,7 @@ from tsnewidget.engine.quality import Quality
 from tsnewidget.parameters import LIVE, NAMES, PAPER, Parameters
 from tsnewidget.rules import Number
 from tsnewidget.state import MapState
+from tsnewidget.state.anndata_writing import check_target, write_to
 from tsnewidget.state.events import Event
 from tsnewidget.state.opening import opened
 from tsnewidget.state.source import MOMENT
@@ -32,6 +33,7 @@ from tsnewidget.widget.comm.transport import Transport, request
 from tsnewidget.widget.features.features import Features
 from tsnewidget.widget.features.page import page
 from tsnewidget.widget.features.playground import CHOICES, NO_DATA, Playground, refuse_choice
+from tsnewidget.widget.notebook.handover import leave_labels, receive_labels
 from tsnewidget.widget.notebook.static_preview import StaticPreview
 
 #: While `_edition` is this, the views' values are a mix of the old state's and the new one's.
@@ -72,6 +74,7 @@ class TSNEWidget(StoreWidget, Attributes):
             else:
                 state = opened(None if X is NO_DATA else X, embedding, keywords, **labels)
         state.update(**settings)
+        receive_labels(state)
         self._set_up(state, autostart, playground)
 
     @classmethod
@@ -115,6 +118,7 @@ class TSNEWidget(StoreWidget, Attributes):
     def close(self) -> None:
         """Stop the run for good and remove the widget from the page. `embedding` stays readable."""
         if self.comm is not None:  # a refused call is closed too, when it is collected
+            leave_labels(self._state)
             self._features.close(MOMENT)
             self._closed()
             super().close()
@@ -163,8 +167,8 @@ class TSNEWidget(StoreWidget, Attributes):
     def label(self, name: Any, column: str | None = None) -> Self:
         """Put the selected rows in the class `name`, or with None in no class, and colour by the classes.
 
-        `column` is made if it is new, and a copy is edited if it is the caller's. By default it is the one
-        last labelled, or "label".
+        `column` is made if it is new, and a copy is edited if it is the caller's. By default it is the column
+        of labels in sight, or the one last labelled, or "label".
         """
         self._features.labelling.label(name, column)
         return self
@@ -182,6 +186,16 @@ class TSNEWidget(StoreWidget, Attributes):
     def undo_label(self) -> Self:
         """Take back the last change of labels."""
         self._features.labelling.undo_label()
+        return self
+
+    def write_to(self, adata: Any, *, key: str | None = None, overwrite: bool = False) -> Self:
+        """Wait for the run, and store the map, its parameters, the labels and their colours for scanpy.
+
+        The map goes to `obsm["X_tsne"]` and `uns["tsne"]`, or to both under `key`. A column of `obs` that
+        this widget did not write is replaced only with `overwrite=True`.
+        """
+        check_target(adata, key)
+        write_to(self.wait()._state, adata, key, overwrite)
         return self
 
     # More rows, and fewer
@@ -315,6 +329,7 @@ class TSNEWidget(StoreWidget, Attributes):
 
     def _release(self) -> None:
         """The cell that made the widget is running again."""
+        leave_labels(self._state)
         if not self._state.source.closed:
             self._state.source.pause()
         self._features.submap.release()

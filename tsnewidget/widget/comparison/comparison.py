@@ -25,6 +25,7 @@ from tsnewidget.widget.comparison.picture import picture_of
 from tsnewidget.widget.comparison.ranking import ranks
 from tsnewidget.widget.comparison.variants import variants
 from tsnewidget.widget.features.page import page
+from tsnewidget.widget.notebook.handover import receive_labels
 from tsnewidget.widget.notebook.static_preview import StaticPreview
 from tsnewidget.widget.widget import TSNEWidget
 
@@ -66,8 +67,11 @@ class Comparison(StoreWidget):
         self._listed, self._store, self._lock = listed, Store(), threading.Lock()
         self._preview = StaticPreview(lambda: picture_of(self.maps, self._store.values["titles"]))
         self._store.put("still_name", self._preview.name)
+        receive_labels(states[0])
         for state in states[1:]:
             state.share_labels(states[0].labels)
+            if state.color is None and state.labels.columns:
+                state.update(color=states[0].view.color)
         self.maps = tuple(TSNEWidget._of(state, autostart=False) for state in states)
         for pane in self.maps:
             # The neighbours of one search, that for the least perplexity, judge a whole family.

@@ -1,8 +1,8 @@
 """Colours for a column: a palette, and each row's place in it."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from concurrent.futures import Future
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from bokeh.palettes import Viridis256
@@ -16,6 +16,7 @@ from tsnewidget.state.palettes import MISSING_COLOR, class_colors, gradient
 from tsnewidget.state.view_state import ViewState
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
+from tsnewidget.widget.features.computed import Computed
 
 #: Viridis without its ends, which vanish on a dark and on a light page.
 NUMBER_COLORS = Viridis256[24:248]
@@ -23,21 +24,14 @@ _MOST_CHOICES = 100
 _OF_THE_COLORS = {"color", "palette", "color_range"}
 
 
-class Computed(NamedTuple):
-    """A colouring that is worked out from the map, and follows it."""
-
-    column: Callable[[Progress], Column]
-    #: The ends of its colour bar, which are the same for every map and every iteration.
-    ends: tuple[float, float]
-
-
 class Coloring:
-    def __init__(self, state: MapState, store: Store, computed: dict[str, Computed]) -> None:
+    def __init__(self, state: MapState, store: Store, computed: Mapping[str, Computed]) -> None:
         self._state, self._store, self._computed = state, store, computed
         #: The computed colouring that is shown or on its way. A later choice overtakes it.
         self._wanted: str | None = None
         self._share()
         state.changed.connect(lambda names: self._share() if names & _OF_THE_COLORS else None)
+        state.on_change("columns", lambda: self._wanted and self._refresh_later())  # type: ignore[arg-type]
 
     def choose(self, color: Any) -> None:
         """Whatever `MapState.update` takes, or the name of a computed colouring."""
@@ -65,8 +59,14 @@ class Coloring:
     def refresh(self, progress: Progress = silent) -> None:
         """Bring a computed colouring up to date with the map."""
         if name := self._wanted:
-            column = self._computed[name].column(progress)
+            if (computed := self._computed.get(name)) is None:  # its column has gone
+                return self.choose(None)
+            columns = self._state.columns.given
+            column = computed.column(progress)
+            if self._state.columns.given != columns:  # an edit came meanwhile
+                return self.refresh(progress)
             if self._wanted == name:
+                self._wanted = column.name
                 self._state.update(color=Transient(column))
 
     def refresh_at_rest(self) -> None:
@@ -85,7 +85,7 @@ class Coloring:
 
     @request
     def color_with(self, name: str | None) -> Future[None] | None:
-        if name in self._computed:
+        if name is not None and name in self._computed:
             self._wanted = name
             return self._refresh_later()
         self.choose(name)

@@ -11,7 +11,8 @@ from tsnewidget.widget.comm.publisher import Publisher
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import Transport
 from tsnewidget.widget.features.added_points import share_added_points
-from tsnewidget.widget.features.coloring import Coloring, Computed
+from tsnewidget.widget.features.coloring import Coloring
+from tsnewidget.widget.features.computed import ComputedColorings
 from tsnewidget.widget.features.contrast import Contrast
 from tsnewidget.widget.features.controls import inapplicable, share_controls
 from tsnewidget.widget.features.copies import copies
@@ -21,7 +22,7 @@ from tsnewidget.widget.features.feature_choice import FeatureChoice
 from tsnewidget.widget.features.hover import Hover
 from tsnewidget.widget.features.labelling import Labelling
 from tsnewidget.widget.features.pin import Pin
-from tsnewidget.widget.features.quality import KEPT, Scoring
+from tsnewidget.widget.features.quality import Scoring
 from tsnewidget.widget.features.selection import Selection
 from tsnewidget.widget.features.sharing import Sharing
 from tsnewidget.widget.features.submap import Submap
@@ -52,7 +53,7 @@ class Features:
         self.publisher = Publisher(state, store, transport, self._summary)
         self.error_monitor.start()  # after the publisher, so that no frame waits for a reading
         self.scoring = Scoring(state.source, store)
-        self.coloring = Coloring(state, store, {KEPT: Computed(self.scoring.kept_by_row, ends=(0, 1))})
+        self.coloring = Coloring(state, store, ComputedColorings(state, self.scoring))
         self.hover = Hover(state, store)
         self.thumbnails = Thumbnails(state, store)
         self.selection = Selection(state, store)

@@ -14,6 +14,7 @@ from tsnewidget.state.palettes import LABEL_COLORS
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.features.coloring import Coloring
+from tsnewidget.widget.features.computed import classes_judged
 
 _DEFAULT_COLUMN = "label"
 _MOST_OFFERED = 200
@@ -24,6 +25,7 @@ class Labelling:
         self._state, self._store, self._coloring, self._labels = state, store, coloring, state.labels
         self._share()
         self._labels.follow(self._share)
+        state.on_change("color", self._share)
 
     @request
     def label(self, name: Any, column: str | None = None) -> None:
@@ -61,9 +63,12 @@ class Labelling:
         self._labels.edit(f"dropping “{name}”", {name: None})
 
     @request
-    def label_choices(self, column: str) -> list[str]:
-        """The classes that the column has, for the name box to offer."""
-        return (self._whole(column).categories or [])[:_MOST_OFFERED]
+    def label_choices(self, column: str) -> dict[str, list[str]]:
+        """For the name box to offer: the classes that the column has, and other columns of classes."""
+        color = self._state.color
+        columns = [*self._labels.columns, *([color.name] if color is not None and color.categories else [])]
+        classes = self._whole(column).categories or []
+        return {"classes": classes[:_MOST_OFFERED], "columns": list(dict.fromkeys(columns))}
 
     def exported(self) -> dict[str, Any]:
         return {"labelling": None}
@@ -74,11 +79,14 @@ class Labelling:
             self._labels.sources[old.name] = (old,)
         if not is_own or old.categories != new.categories or not np.array_equal(old.codes, new.codes):  # type: ignore[arg-type]
             self._labels.edit(description, {new.name: new})
-        self._coloring.choose(new.name)
+        if classes_judged(self._state.view.color) != new.name:  # which shows the edit in its own way
+            self._coloring.choose(new.name)
 
     def _column_name(self, given: Any) -> str:
         if given is None:
-            return next(reversed(self._labels.columns), _DEFAULT_COLUMN)
+            shown, columns = self._state.view.color, self._labels.columns
+            shown = shown if shown in columns else classes_judged(shown)
+            return shown or next(reversed(columns), _DEFAULT_COLUMN)
         if not (isinstance(given, str) and given.strip()):
             raise ValueError(f"column={given!r} must be a column's name, such as 'cell_type'.")
         return given
@@ -96,7 +104,8 @@ class Labelling:
     def _share(self) -> None:
         labels = self._labels
         shared = {"column": self._column_name(None), "columns": [*labels.columns], "undo": labels.last_edit}
-        self._store.put("labelling", shared | {"unsaved": labels.unsaved, "failure": labels.failure})
+        if (shared := shared | {"unsaved": labels.unsaved}) != self._store.values.get("labelling"):
+            self._store.put("labelling", shared)
 
 
 def _class_name(given: Any) -> str | None:

@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import Future
 
+from tsnewidget.engine.neighbors import Neighbors
 from tsnewidget.engine.quality import Quality, Scorer
 from tsnewidget.engine.threads import Progress, silent
 from tsnewidget.inputs import Column
@@ -34,6 +35,10 @@ class Scoring:
     def kept_by_row(self, progress: Progress) -> Column:
         return self._scored(progress)[2]
 
+    def neighbors(self, progress: Progress) -> Neighbors:
+        source = self._source
+        return source.cache.neighbors(self.perplexity or source.report.settings.perplexity, progress)
+
     @request
     def score(self) -> Future[None]:
         def score() -> None:
@@ -49,9 +54,7 @@ class Scoring:
             if self._latest and self._latest[0] == snapshot.serial:
                 return self._latest
             if self._scorer is None:
-                neighbors = source.cache.neighbors(
-                    self.perplexity or source.report.settings.perplexity, progress
-                )
+                neighbors = self.neighbors(progress)
                 self._scorer = Scorer(source.cache.data, neighbors, progress)
             quality = self._scorer(snapshot.layout, progress)
             column = Column(KEPT, numbers=quality.kept_by_row.astype(float).round(6))

@@ -7,9 +7,11 @@ collected, which closes it.
 
 import functools
 import gc
+import itertools
 import sys
 import warnings
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 from IPython import get_ipython
@@ -27,14 +29,34 @@ def in_marimo() -> bool:
     return "marimo" in sys.modules and sys.modules["marimo"].running_in_notebook()
 
 
+def in_notebook() -> bool:
+    return in_marimo() or _in_kernel()
+
+
+def _in_kernel() -> bool:
+    return hasattr(get_ipython(), "get_parent")
+
+
+def next_place() -> tuple[str | None, int]:
+    """The running cell, if the host names it, and how often this was called since it began."""
+    if not _in_kernel():
+        return None, 0
+    cells = _cells_of(get_ipython())
+    return cells.cell, next(cells.places) if cells.cell else 0
+
+
+def after_cell(job: Callable[[], Any]) -> None:
+    _cells_of(get_ipython()).jobs.append(job)
+
+
 def release_on_rerun(widget: Widget) -> None:
     """Its `_release` method, if it has one, is called then."""
     if in_marimo():
         widget.comm.close = functools.partial(_release_and_close, weakref.ref(widget), widget.comm.close)
         # Left to wrap the widget itself, marimo would cache the wrapper, and so the widget, for ever.
         widget._display_ = functools.cache(lambda: sys.modules["marimo"].ui.anywidget(widget))
-    elif hasattr(shell := get_ipython(), "get_parent"):
-        _cells_of(shell).note(widget)
+    elif _in_kernel():
+        _cells_of(get_ipython()).note(widget)
 
 
 def _release_and_close(reference: "weakref.ref[Widget]", close: Any, **options: Any) -> None:
@@ -51,6 +73,7 @@ class _Cells:
         self._shell = shell
         self._made: dict[str, set[str]] = {}
         self._request = None
+        self.jobs: list[Callable[[], Any]] = []
         self._begin()
         shell.events.register("pre_run_cell", self._begin)
         shell.events.register("post_run_cell", self._end)
@@ -65,8 +88,9 @@ class _Cells:
         if request == self._request:  # a magic such as %%capture runs a cell within the cell
             return
         self._request = request
-        self._cell = metadata.get("cellId") or metadata.get("colab", {}).get("cell_id")
-        listed = [_instances[key] for key in self._made.pop(self._cell, ()) if key in _instances]
+        self.cell = metadata.get("cellId") or metadata.get("colab", {}).get("cell_id")
+        self.places = itertools.count()
+        listed = [_instances[key] for key in self._made.pop(self.cell, ()) if key in _instances]
         released = [widget.close.__self__ for widget in listed]  # the widget itself, if this is a proxy
         self._forget_results({id(widget) for widget in released})
         for widget in released:
@@ -74,9 +98,11 @@ class _Cells:
         self._earlier, self._has_map, self._has_released = set(_instances), False, bool(released)
 
     def _end(self, _: Any = None) -> None:
+        while self.jobs:
+            self.jobs.pop(0)()
         flush_all()  # whoever runs a notebook without a browser stops listening after the last cell
-        if self._cell and self._has_map:
-            self._made[self._cell] = _instances.keys() - self._earlier
+        if self.cell and self._has_map:
+            self._made[self.cell] = _instances.keys() - self._earlier
         if self._has_released:
             gc.collect()  # only now has the cell given its variables new values
 

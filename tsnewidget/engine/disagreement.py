@@ -1,0 +1,35 @@
+"""How far each row's class differs from those of its nearest neighbours, which shows wrong labels."""
+
+import numpy as np
+from scipy import sparse
+
+from tsnewidget.engine.neighbors import Neighbors
+from tsnewidget.engine.neighbors.finder import places_in
+from tsnewidget.engine.quality import NEIGHBORS
+
+
+def disagreement(codes: np.ndarray, point_of_row: np.ndarray, neighbors: Neighbors) -> np.ndarray:
+    """For each of n rows, the share of its neighbours' votes that go to another class than its own.
+
+    Each of the 10 nearest points has one vote, which its identical rows share, and the row's own copies have
+    one more. A row whose code is −1 has no vote. It gets NaN, and so does one that hears none.
+    """
+    rows = np.flatnonzero(codes >= 0)
+    result = np.full(len(codes), np.nan)
+    if not len(rows):
+        return result
+    points, classes, n_points = (
+        places_in(neighbors.order)[point_of_row[rows]],
+        codes[rows],
+        len(neighbors.order),
+    )
+    members = sparse.csr_array((np.ones(len(rows)), (points, classes)), (n_points, classes.max() + 1))
+    voters = np.bincount(points, minlength=n_points)
+
+    agreeing = (members[points, classes] - 1) / np.maximum(voters[points] - 1, 1)
+    votes = (voters[points] > 1).astype(np.float64)
+    for nearest in neighbors.indices[points, :NEIGHBORS].T:
+        agreeing += members[nearest, classes] / np.maximum(voters[nearest], 1)
+        votes += voters[nearest] > 0
+    result[rows] = 1 - agreeing / np.where(votes > 0, votes, np.nan)
+    return result

@@ -1,0 +1,90 @@
+"""The colourings that are worked out from the data or the map, by name."""
+
+import functools
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from tsnewidget.engine.disagreement import disagreement
+from tsnewidget.engine.neighbors import Neighbors
+from tsnewidget.engine.threads import Progress
+from tsnewidget.inputs import Column
+from tsnewidget.state import MapState
+from tsnewidget.widget.features.quality import KEPT, Scoring
+
+COPIES = "copies"
+DISAGREEMENT = "disagreement"
+_DISAGREEMENT = re.compile(rf"{DISAGREEMENT} \((.*)\)", re.DOTALL)
+
+
+class Computed(NamedTuple):
+    #: It gives the same object for as long as the values hold.
+    column: Callable[[Progress], Column]
+    #: The ends of its colour bar, if they are the same for every map and every iteration.
+    ends: tuple[float, float] | None = None
+
+
+class ComputedColorings(Mapping[str, Computed]):
+    """It lists those worth offering now, and knows more. A column of the caller's keeps its name."""
+
+    def __init__(self, state: MapState, scoring: Scoring) -> None:
+        self._state, self._scoring = state, scoring
+        self._disagreement: tuple[Column, Column] | None = None
+
+    def __getitem__(self, name: str) -> Computed:
+        if name == KEPT:
+            return Computed(self._scoring.kept_by_row, (0, 1))
+        classes = classes_judged(name) or (name == DISAGREEMENT and self._classes_shown())
+        if (name not in (COPIES, DISAGREEMENT) and not classes) or name in (
+            names := self._state.columns.names
+        ):
+            raise KeyError(name)
+        if name == COPIES:
+            return Computed(lambda _: self._copies)
+        if classes and classes not in names:
+            raise KeyError(name)
+        return Computed(functools.partial(self._disagreeing, classes or None), (0, 1))
+
+    def __iter__(self) -> Iterator[str]:
+        state = self._state
+        classes = dict.fromkeys(filter(None, [self._classes_shown(), *state.columns.labelled]))
+        names = [KEPT, *(f"{DISAGREEMENT} ({name})" for name in classes)] * state.source.has_data
+        names += [COPIES] * bool(state.point_of_row.max() + 1 < state.n_rows)
+        return (name for name in names if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    @functools.cached_property
+    def _copies(self) -> Column:
+        points = self._state.point_of_row
+        counts = np.bincount(points)[points]
+        return Column(COPIES, numbers=counts.astype(np.float64), exact=counts)
+
+    def _classes_shown(self) -> str | None:
+        if (color := self._state.color) is None:
+            return None
+        return color.name if color.numbers is None else classes_judged(color.name)
+
+    def _disagreeing(self, name: str | None, progress: Progress) -> Column:
+        if name is None or (classes := self._state.columns.remember(name)).codes is None:
+            raise ValueError(
+                f"{DISAGREEMENT!r} needs a column of classes. Colour by one first, or name it: "
+                f"color='{DISAGREEMENT} (cell_type)'."
+            )
+        if (latest := self._disagreement) is None or latest[0] is not classes:
+            shares = disagreement(classes.codes, *self._neighbors(progress))
+            latest = self._disagreement = classes, Column(f"{DISAGREEMENT} ({name})", numbers=shares.round(6))
+        return latest[1]
+
+    def _neighbors(self, progress: Progress) -> tuple[np.ndarray, Neighbors]:
+        neighbors = self._scoring.neighbors(progress)
+        return self._state.source.cache.data.point_of_row, neighbors
+
+
+def classes_judged(coloring: str | None) -> str | None:
+    """The column whose disagreement has this name."""
+    found = _DISAGREEMENT.fullmatch(coloring or "")
+    return found[1] if found else None
