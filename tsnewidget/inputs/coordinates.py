@@ -1,10 +1,11 @@
 """What `embedding=` may be: an array, a key of `obsm`, columns of a frame, or a fitted estimator."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.inputs.arrays import as_array, as_dense
+from tsnewidget.inputs.arrays import ArrayTable, as_array, as_dense
 from tsnewidget.inputs.frames import FrameTable
 from tsnewidget.inputs.genes import loaded
 from tsnewidget.inputs.labels import names_in
@@ -21,6 +22,17 @@ class Coordinates(NamedTuple):
     columns: tuple[Any, ...] = ()
     #: The key of `obsm` that holds them.
     key: str | None = None
+
+
+class CoordinateTable(ArrayTable):
+    """For a map without its data. The coordinates stand in for the features, but are no columns to show."""
+
+    def __init__(self, given: Coordinates, colors: Mapping[str, Mapping[str, Any]] | None = None) -> None:
+        super().__init__(given.layout, None)
+        self.index, self.feature_names, self._colors = given.index, [], colors or {}
+
+    def own_colors(self, name: str) -> Mapping[str, Any]:
+        return self._colors.get(name, {})
 
 
 def coordinates(embedding: Any, X: Any) -> Coordinates:

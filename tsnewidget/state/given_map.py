@@ -72,8 +72,8 @@ class Viewer(Source):
 
     has_data = False
 
-    def __init__(self, snapshot: Snapshot, run_state: dict[str, Any] | None = None) -> None:
-        """`run_state` is that of a saved run, which is kept so that saving again loses nothing."""
+    def __init__(self, snapshot: Snapshot, saved_run: Any = None) -> None:
+        """`saved_run` is what a file held of the run. It is kept so that saving again loses nothing."""
         n_rows, n_axes = snapshot.layout.shape
         #: Stands in for the data, in which all rows differ.
         self.outline = Data(snapshot.layout, "euclidean", np.arange(n_rows))
@@ -81,7 +81,7 @@ class Viewer(Source):
         super().__init__(Run(self.outline, Parameters(n_components=min(n_axes, 3))))
         requested = dataclasses.replace(self.report.requested, n_components=n_axes)
         self.report = self.report._replace(iteration=snapshot.iteration, finished=True, requested=requested)
-        self.snapshot, self._run_state = snapshot, run_state
+        self.snapshot, self.saved_run = snapshot, saved_run
 
     @property
     def status(self) -> str:
@@ -91,8 +91,8 @@ class Viewer(Source):
     def cache(self) -> Cache:
         self.check_data()
 
-    def checkpoint(self) -> tuple[Snapshot, dict[str, Any] | None]:
-        return self.current(), self._run_state
+    def checkpoint(self) -> tuple[Snapshot, None]:
+        return self.current(), None
 
     def check_data(self, *_: Any) -> NoReturn:
         raise ValueError(

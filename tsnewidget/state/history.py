@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,6 +17,15 @@ class Curve:
     def __init__(self) -> None:
         self.spacing = 10
         self._points: list[tuple[int, float, float]] = []
+
+    def state(self) -> dict[str, Any]:
+        return {"spacing": self.spacing, "points": [list(point) for point in self._points]}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        curve = cls()
+        curve.spacing, curve._points = state["spacing"], [tuple(point) for point in state["points"]]
+        return curve
 
     def add(self, report: Report, divergence: float) -> None:
         points = [point for point in self._points if point[0] < report.iteration]

@@ -39,6 +39,10 @@ class Labels:
         self.written: dict[str, tuple[Column, ...]] = {}
         #: `columns` has changed, and every map shows it.
         self.changed = Event()
+        #: Why the last attempt to save them failed, if it did.
+        self.failure: str | None = None
+        #: Those of the files that these labels came from or went to, and so may write over.
+        self.revisions: set[str] = set()
         self._saved_version = 0
         self._edits: deque[Edit] = deque(maxlen=_MOST_UNDONE)
         self._followers: list[weakref.WeakMethod[Callable[[], None]]] = []
@@ -88,7 +92,11 @@ class Labels:
         self._tell()
 
     def mark_saved(self, version: int) -> None:
-        self._saved_version = version
+        self._saved_version, self.failure = version, None
+        self._tell()
+
+    def mark_failed(self, reason: str) -> None:
+        self.failure = reason
         self._tell()
 
     def note_written(self, name: str) -> None:
@@ -101,6 +109,7 @@ class Labels:
             self.columns, self.version = other.columns, other.version
             self.sources, self.written = dict(other.sources), dict(other.written)
             self._saved_version, self._edits = other._saved_version, other._edits.copy()
+            self.revisions |= other.revisions
         self._tell()
 
     def _take(self, changes: Mapping[str, Column | None], version: int) -> None:

@@ -5,8 +5,7 @@ from typing import Any
 
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Input, Table, read
-from tsnewidget.inputs.arrays import ArrayTable
-from tsnewidget.inputs.coordinates import Coordinates, coordinates
+from tsnewidget.inputs.coordinates import Coordinates, CoordinateTable, coordinates
 from tsnewidget.inputs.frames import FrameTable, NoFeatures
 from tsnewidget.inputs.labels import check_rows
 from tsnewidget.inputs.reading import label_rows
@@ -35,7 +34,7 @@ def opened(X: Any, embedding: Any, keywords: dict[str, Any], **labels: Any) -> M
         )
     viewer = Viewer(Snapshot(0, given.layout))
     if X is None:
-        return viewing(viewer, bare_table(given), **labels)
+        return viewing(viewer, CoordinateTable(given), **labels)
     table = FrameTable(X, list(given.columns))
     table.detach()
     return viewing(viewer, table, **labels)
@@ -60,12 +59,6 @@ def shown_in_place(old: MapState, key: str) -> MapState:
         old.source.afresh, features=table.features, **_carrying_on(given), init=Parameters.init
     )
     return old.succeeded_by(with_data(table.source, given, parameters, **table.labels()))
-
-
-def bare_table(given: Coordinates) -> Table:
-    table = ArrayTable(given.layout, None)
-    table.index, table.feature_names = given.index, []
-    return table
 
 
 def viewing(viewer: Viewer, table: Table, **labels: Any) -> MapState:

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import traitlets
 
+from tsnewidget import saving
 from tsnewidget.engine.optimizer.accuracy import GradientError
 from tsnewidget.engine.quality import Quality
 from tsnewidget.parameters import LIVE, NAMES, PAPER, Parameters
@@ -57,6 +58,8 @@ class TSNEWidget(StoreWidget, Attributes):
 
     #: Views are mounted anew when this changes.
     _edition = traitlets.Int().tag(sync=True)
+    #: Where new labels go.
+    _file: saving.LabelFile | None = None
 
     def __init__(self, X: Any = NO_DATA, y: Any = None, *, embedding: Any = None, **keywords: Any) -> None:
         chosen = {name: value for name in CHOICES if (value := keywords.pop(name, None)) is not None}
@@ -113,6 +116,7 @@ class TSNEWidget(StoreWidget, Attributes):
         # Observers hear of that work, and may ask for more.
         for waited in (self._state.source, self._announcer, self._state.source):
             waited.wait(timeout and max(0, round(timeout + began - time.monotonic(), 3)))
+        saving.flush()
         return self
 
     def close(self) -> None:
@@ -197,6 +201,30 @@ class TSNEWidget(StoreWidget, Attributes):
         check_target(adata, key)
         write_to(self.wait()._state, adata, key, overwrite)
         return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the map, its run, its labels and its view to one file, which does not hold `X`.
+
+        Later labels go there as they are made. If a write fails, the earlier file stays whole.
+        """
+        self._features.coloring.refresh()
+        earlier, self._file = self._file, saving.save(self._state, path)
+        if earlier:
+            earlier.close()
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], X: Any = None, **parameters: Any) -> Self:
+        """Open what `save` wrote. New labels go to that file as they are made.
+
+        With `X`, which must be the same rows, the run goes on as if it had never stopped. Without, the widget
+        is a viewer. `parameters` are `n_jobs`, and any that a file cannot hold, such as a `metric` function.
+        """
+        state, file, is_playing = saving.load(path, X, parameters)
+        receive_labels(state)
+        widget = cls.__new__(cls)
+        widget._set_up(state, is_playing)
+        widget._file = file
+        return widget
 
     # More rows, and fewer
 

@@ -1,6 +1,6 @@
 """The values that every view shows and a notebook saves, and the widget that carries them."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import anywidget
 import traitlets
@@ -90,6 +90,12 @@ class StoreWidget(anywidget.AnyWidget):
         if self.comm is not None:
             self._own_layout.close()
         super().close()
+
+    def __reduce_ex__(self, _: Any) -> NoReturn:
+        raise TypeError(
+            "A widget cannot be pickled or copied, since it is tied to this kernel. "
+            "Keep a map with w.save(path), and open it again with TSNEWidget.load(path, X)."
+        )
 
     def _ipython_display_(self) -> None:
         if self.comm is None:

@@ -25,8 +25,8 @@ def code(state: MapState, until: int | None) -> str:
     """For the present map, or for that of the earlier iteration `until`."""
     snapshot, (table, chose_features, rows) = state.source.current(), state.origin
     iteration, parameters, end = snapshot.iteration, snapshot.parameters, state.source.values["max_iter"]
-    if parameters is None:
-        statements = ["# The map was given. These are its coordinates."]
+    if parameters is None or not state.source.has_data:
+        statements = ["# No run made the map here. These are its coordinates."]
         statements.append(f"Y = {_array(snapshot.layout)}.astype(np.float32)")
         return "\n".join([*_imports(statements), "", *statements, ""])
     report = state.source.report

@@ -29,6 +29,8 @@ class Coloring:
         self._state, self._store, self._computed = state, store, computed
         #: The computed colouring that is shown or on its way. A later choice overtakes it.
         self._wanted: str | None = None
+        if (loaded := state.columns.transient) is not None and state.source.has_data:
+            self._wanted = loaded.name if loaded.name in computed else None
         self._share()
         state.changed.connect(lambda names: self._share() if names & _OF_THE_COLORS else None)
         state.on_change("columns", lambda: self._wanted and self._refresh_later())  # type: ignore[arg-type]

@@ -104,7 +104,9 @@ class Labelling:
     def _share(self) -> None:
         labels = self._labels
         shared = {"column": self._column_name(None), "columns": [*labels.columns], "undo": labels.last_edit}
-        if (shared := shared | {"unsaved": labels.unsaved}) != self._store.values.get("labelling"):
+        if (
+            shared := shared | {"unsaved": labels.unsaved, "failure": labels.failure}
+        ) != self._store.values.get("labelling"):
             self._store.put("labelling", shared)
 
 
