@@ -30,6 +30,11 @@ export function images(app) {
     if (rows.some((row) => thumbnails.held[row])) app.painter.redraw();
   });
 
+  // The stock of pictures from files comes later.
+  app.watch("pictures", (stock) => {
+    if (stock) thumbnails.keep(stock);
+  });
+
   app.painter.views.set("images", {
     label: "Pictures",
     colored: true,

@@ -6,7 +6,7 @@ import { coalesce } from "../core/coalesce.js";
  * @typedef {object} Pictures as widget/features/thumbnails.py sends them
  * @property {number} width
  * @property {number} height
- * @property {1 | 3} channels
+ * @property {1 | 3 | 4} channels
  * @property {boolean} ink whether they are strokes on a blank ground, like digits
  * @property {Int32Array} rows
  * @property {Uint8Array} pixels of those rows, one picture after another
@@ -38,7 +38,7 @@ export class ThumbnailCache {
     this.ink = stock.ink;
     this.channels = stock.channels;
     this.held = new Uint8Array(app.get("about").rows);
-    this.#keep(stock);
+    this.keep(stock);
   }
 
   /** Ask the kernel for those of these rows that are not at hand. @param {number[]} wanted */
@@ -52,7 +52,7 @@ export class ThumbnailCache {
     const rows = Int32Array.from(this.#wanted).filter((row) => !this.held[row]);
     this.#wanted.clear();
     if (!rows.length) return;
-    this.#keep(await this.#app.request("pictures_of", { rows }));
+    this.keep(await this.#app.request("pictures_of", { rows }));
     this.#fetched.push(rows);
     const most = MOST_FETCHED_BYTES / (this.width * this.height * this.channels);
     // The newest stay in any case, or they would be asked for again without end.
@@ -77,18 +77,19 @@ export class ThumbnailCache {
     if (!source) return;
     const image = new ImageData(this.width, this.height);
     const pixels = new Uint32Array(image.data.buffer);
-    const next = this.channels >> 1;
+    const next = Number(this.channels > 1);
     for (let pixel = 0, at = 0; pixel < pixels.length; pixel++, at += this.channels) {
+      const opacity = this.channels === 4 ? source[at + 3] : 255;
       pixels[pixel] =
         this.ink && color !== undefined
           ? (color & 0xffffff) | (source[at] << 24)
-          : source[at] | (source[at + next] << 8) | (source[at + 2 * next] << 16) | (255 << 24);
+          : source[at] | (source[at + next] << 8) | (source[at + 2 * next] << 16) | (opacity << 24);
     }
     return image;
   }
 
   /** @param {Pictures} pictures */
-  #keep({ rows, pixels }) {
+  keep({ rows, pixels }) {
     const size = pixels.length / rows.length;
     for (const [at, row] of rows.entries()) {
       this.#pixels.set(row, pixels.subarray(at * size, (at + 1) * size));

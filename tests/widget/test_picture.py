@@ -9,13 +9,16 @@ from numpy.testing import assert_allclose
 from PIL import Image
 from scipy import ndimage
 
+from tsnewidget.figures.projection import Points
+from tsnewidget.figures.scene import Scene
 from tsnewidget.inputs import Column
 from tsnewidget.widget.features.coloring import coloring
-from tsnewidget.widget.notebook import picture
+from tsnewidget.widget.notebook.picture import picture
 
 
 def drawn(layout, colors=None):
-    return np.asarray(Image.open(io.BytesIO(picture.draw(np.float32(layout), colors)))).astype(int)
+    png, _ = picture(Scene(Points.of(np.float32(layout)), coloring=colors), "")
+    return np.asarray(Image.open(io.BytesIO(png))).astype(int)
 
 
 def parsed(colors):
@@ -23,7 +26,7 @@ def parsed(colors):
     texts, tags, parser = [], set(), HTMLParser()
     parser.handle_data = lambda text: texts.append(text.strip())
     parser.handle_starttag = lambda tag, _: tags.add(tag)
-    parser.feed(picture.markup(b"", colors, "caption"))
+    parser.feed(picture(Scene(Points(np.zeros((2, len(colors["codes"])))), coloring=colors), "caption")[1])
     return texts, tags
 
 
@@ -39,7 +42,7 @@ def test_heaps_are_in_place_at_one_scale_and_in_the_widgets_colours(count, label
     colors = coloring(Column.of([labels[heap] for heap in heaps], "color"))
     pixels = drawn(layout, colors)
     origin, right, up = (
-        np.array(ndimage.center_of_mass((pixels[..., :3] == rgb(colors["palette"][code])).all(axis=2)))
+        np.array(ndimage.center_of_mass(abs(pixels[..., :3] - rgb(colors["palette"][code])).max(axis=2) < 3))
         for code in colors["codes"][:3]
     )
     assert_allclose(
@@ -49,16 +52,16 @@ def test_heaps_are_in_place_at_one_scale_and_in_the_widgets_colours(count, label
 
 
 def test_no_class_paints_over_another():
-    colors = coloring(Column.of(["a", "b"], "color"))
-    pixels = drawn(np.zeros((2, 2)), colors)
+    colors = coloring(Column.of(["a"] * 2000 + ["b"] * 2000, "color"))
+    pixels = drawn(np.zeros((4000, 2)), colors)
     mean = np.mean([rgb(color) for color in colors["palette"][:2]], axis=0)
-    assert abs(pixels[pixels[..., 3] > 0][:, :3] - mean).max() <= 0.51
+    assert abs(pixels[pixels[..., 3] > 200][:, :3] - mean).max() <= 2
 
 
 @pytest.mark.parametrize("axes", [1, 3])
 def test_other_dimensions_show_every_point(axes):
     layout = np.arange(20)[:, None] * np.ones(axes)
-    assert ndimage.label(drawn(layout)[..., 3])[1] == 20
+    assert ndimage.label(drawn(layout)[..., 0] < 250)[1] == 20
 
 
 @pytest.mark.parametrize(
@@ -83,7 +86,9 @@ def test_labels_stay_text():
 def test_many_identical_rows_make_a_larger_dot(make):
     X = np.r_[np.eye(3), np.zeros((600, 3))]
     layout = np.r_[[[0, 0], [9, 0], [0, 5]], np.full((600, 2), [9, 5])]
-    png, markup = make(X, color=np.arange(603) > 2, init=layout, autostart=False).wait()._features.picture()
+    png, markup = (
+        make(X, color=np.arange(603) > 2, init=layout, autostart=False).wait()._features.figures.picture()
+    )
     red, _, blue, alpha = np.asarray(Image.open(io.BytesIO(png))).astype(int).transpose(2, 0, 1)
     assert np.sum((red > blue) & (alpha > 0)) > 15 * np.sum((red < blue) & (alpha > 0)) / 3
     assert "603 rows (4 distinct)" in markup

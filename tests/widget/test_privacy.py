@@ -71,7 +71,12 @@ def test_a_submap_holds_nothing_of_the_other_rows(make, shared, frame, tmp_path,
         assert bytes([213] * 64) not in page
         result, file = part.to_frame(), io.BytesIO()
         result.write_ipc(file) if kind == "polars" else pickle.dump(result, file)
-        for export in (page, file.getvalue(), part.to_code().encode(), part._features.picture()[1].encode()):
+        for export in (
+            page,
+            file.getvalue(),
+            part.to_code().encode(),
+            part._features.figures.picture()[1].encode(),
+        ):
             assert_clean(export)
 
     whole, own = shared(widget, "coloring"), shared(part, "coloring")

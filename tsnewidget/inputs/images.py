@@ -1,14 +1,21 @@
 """The items' own pictures, as thumbnails."""
 
+import os
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from tsnewidget.engine.blocks import cached_height
+from tsnewidget.inputs.column import is_missing
+from tsnewidget.inputs.image_files import ImageFiles
 from tsnewidget.inputs.native import as_series
 from tsnewidget.inputs.tensors import without_tensors
 
 _MIN_SIDE = 5
+
+#: (n, height, width) or (n, height, width, 3) uint8, or files.
+Images = np.ndarray | ImageFiles
 
 
 def looks_like_images(shape: tuple[int, ...]) -> bool:
@@ -18,17 +25,35 @@ def looks_like_images(shape: tuple[int, ...]) -> bool:
     return len(shape) == 3 and min(shape[1:]) >= _MIN_SIDE
 
 
-def thumbnails(images: Any) -> np.ndarray:
-    """A copy as (n, height, width) or (n, height, width, 3) uint8.
+def shrunk(images: Images, rows: np.ndarray, side: int) -> np.ndarray:
+    """The pictures of these rows, with at most so many pixels on their longer side."""
+    if isinstance(images, ImageFiles):
+        return images.read(rows, side)
+    height, width = images.shape[1:3]
+    if (scale := side / max(height, width)) >= 1:
+        return images[rows]
+    size = (max(1, round(scale * width)), max(1, round(scale * height)))
+    pictures = [Image.fromarray(images[row]).resize(size, reducing_gap=2) for row in rows]
+    return np.array(pictures, np.uint8).reshape(len(rows), *size[::-1], *images.shape[3:])
 
-    Other types are stretched from their own range, and so is uint8 that only reaches a few levels.
+
+def thumbnails(images: Any) -> Images:
+    """A copy of the pictures, or of their paths.
+
+    Types other than uint8 are stretched from their own range, and so is uint8 that only reaches a few levels.
     """
+    if isinstance(images, ImageFiles):
+        return images
+    if (series := as_series(images)) is not None:
+        images = series.to_list()
+    if _are_paths(images):
+        return ImageFiles.checked(np.fromiter(images, object))
     try:
-        if (series := as_series(images)) is not None:
-            images = series.to_list()
         images = np.asarray(without_tensors(images))
     except ValueError:
-        raise ValueError("images must all have the same size. Resize them first.") from None
+        raise ValueError(
+            "images must all have the same size. Resize them, or pass their files' paths."
+        ) from None
     if images.ndim == 4 and images.shape[3] not in (1, 3, 4) and images.shape[1] in (1, 3, 4):
         images = images.transpose(0, 2, 3, 1)
     if images.ndim == 4 and images.shape[3] == 1:
@@ -52,3 +77,10 @@ def thumbnails(images: Any) -> np.ndarray:
         block = images[start : start + height].astype(np.float64)
         stretched[start : start + height] = (block - low) / (high - low or 1) * 255 + 0.5
     return stretched
+
+
+def _are_paths(images: Any) -> bool:
+    is_column = isinstance(images, list | tuple) or getattr(images, "ndim", 0) == 1
+    return is_column and isinstance(
+        next((it for it in images if not is_missing(it)), None), str | os.PathLike
+    )

@@ -190,7 +190,7 @@ def read(
 def label_rows(table: Table, color: Any = None, hover: Any = None, images: Any = None) -> None:
     table.color, table.hover = color_column(table, color), columns_of(table, hover, "hover")
     if images is not None:
-        table.images = thumbnails(images)
+        table.images = thumbnails(table.column(images).to_numpy() if isinstance(images, str) else images)
         check_rows("images", images, len(table.images), table)
 
 

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.inputs.column import Column
+from tsnewidget.inputs.images import Images
 
 #: The share of all squared distance above which one feature decides the map.
 _DOMINANT_SHARE = 0.9
@@ -42,8 +43,7 @@ class Table(abc.ABC):
 
     color: Column | None = None
     hover: list[Column]
-    #: (n, height, width) or (n, height, width, 3), uint8.
-    images: np.ndarray | None = None
+    images: Images | None = None
     #: Whether the columns' scales reach the distances as they are.
     scales_matter: bool = True
 

@@ -1,6 +1,7 @@
 """The one owner of what a map shows. New data means a new one, so an old thread sees only old objects."""
 
 import dataclasses
+import difflib
 import functools
 import math
 import threading
@@ -13,8 +14,9 @@ from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Column, Input, Table, read
 from tsnewidget.inputs.fingerprint import Fingerprint
+from tsnewidget.inputs.images import Images
 from tsnewidget.inputs.labels import color_column, selected_rows
-from tsnewidget.inputs.table import listed
+from tsnewidget.inputs.table import listed, unknown_name
 from tsnewidget.parameters import Parameters
 from tsnewidget.state.added_points import AddedPoints
 from tsnewidget.state.columns import Columns, same_values
@@ -157,6 +159,8 @@ class MapState:
                 return columns, now
             column = columns[names[0]]
             return columns.with_transient(None if column.name in columns.given else column), column
+        if isinstance(given, str) and difflib.get_close_matches(given, self.columns.given):
+            raise unknown_name(given, self.columns.names)  # the table knows only its own
         if (assigned := color_column(self.table, given)) is None:
             return columns.with_transient(None), None
         if (labelled := columns.labelled.get(assigned.name)) is not None:  # which must not be lost
@@ -263,9 +267,9 @@ class MapState:
         return table.frame(dict(zip(names, axes.copy(), strict=True)) | {"selected": self.selected}, labels)
 
 
-def _is_ink(images: np.ndarray | None) -> bool:
+def _is_ink(images: Images | None) -> bool:
     """Whether they are grey strokes on a blank ground, which look best in their class's colour."""
-    if images is None or images.ndim != 3:
+    if not isinstance(images, np.ndarray) or images.ndim != 3:
         return False
     sample = images[strided_rows(len(images), 100)]
     return bool(np.median(np.concatenate([sample[:, [0, -1]].ravel(), sample[:, :, [0, -1]].ravel()])) == 0)

@@ -22,7 +22,10 @@ ASSIGNABLE = (*CONTROLLED, "color", "selection")
 _OF_THE_CALL = {
     "color": (None, "A value for each row, or a column's name. Labels get a legend, numbers a colour bar."),
     "hover": (None, "What pointing at a row shows: a value for each row, columns' names, a dict or a frame."),
-    "images": (None, "A picture for each row: (rows, height, width) or (rows, height, width, 3)."),
+    "images": (
+        None,
+        "A picture for each row: (rows, height, width[, 3]), files' paths, or their column's name.",
+    ),
     "autostart": (True, "False holds the run at its starting layout."),
 }
 

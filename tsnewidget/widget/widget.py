@@ -226,6 +226,18 @@ class TSNEWidget(StoreWidget, Attributes):
         widget._file = file
         return widget
 
+    def plot(self, color: Any = None, ax: Any = None, **look: Any) -> Any:
+        """Draw the present view on matplotlib's `ax`, or on a new figure, and return the axes.
+
+        `color` takes what the attribute does, and a list of colourings gives a panel and an array of axes.
+        `look` may set `view`, `palette`, `color_range`, `point_size` and the like. The widget stays as it is.
+        """
+        return self._features.figures.plot(color, ax, look)
+
+    def save_animation(self, path: str | os.PathLike[str], *, seconds: float = 5, height: int = 720) -> None:
+        """Write the run so far as a looping .gif or .webp, `height` pixels high, in the present view."""
+        self._features.figures.save_animation(path, seconds, height)
+
     # More rows, and fewer
 
     def add_points(self, X: Any) -> np.ndarray:
@@ -315,7 +327,7 @@ class TSNEWidget(StoreWidget, Attributes):
         # These outlast any one state, for whatever is linked to this widget.
         self._replaced, self._updated, self._closed = Event(), Event(), Event()
         self._own_playground, self._transport = playground, Transport(self)
-        self._preview = StaticPreview(lambda: self._features.picture())
+        self._preview = StaticPreview(lambda: self._features.figures.picture())
         self._state = state
         self._announcer = Announcer(self)
         self._open(self._attach(state).store)
@@ -342,7 +354,7 @@ class TSNEWidget(StoreWidget, Attributes):
         features.store.put("still_name", self._preview.name)
         features.store.put("playground", self._own_playground and self._own_playground.offer(state))
         features.publisher.saved.connect(self._preview.refresh)
-        state.on_change("color", self._preview.refresh)
+        features.figures.changed.connect(self._preview.refresh)
         state.updated.connect(self._updated)
         events = state.source.events
         for event in (state.updated, events.ordered):

@@ -24,6 +24,7 @@ from tsnewidget.widget.comparison.differences import differences, family, titles
 from tsnewidget.widget.comparison.picture import picture_of
 from tsnewidget.widget.comparison.ranking import ranks
 from tsnewidget.widget.comparison.variants import variants
+from tsnewidget.widget.features.figures import plot
 from tsnewidget.widget.features.page import page
 from tsnewidget.widget.notebook.handover import receive_labels
 from tsnewidget.widget.notebook.static_preview import StaticPreview
@@ -142,6 +143,13 @@ class Comparison(StoreWidget):
         content = {"comparison": store, "common": common, "panes": own}
         Path(path).write_bytes(page(content))
 
+    def plot(self, color: Any = None, ax: Any = None, **look: Any) -> np.ndarray:
+        """Draw the maps side by side, each as by its own `plot`, and return an array of their axes."""
+        scenes = [
+            pane._features.figures.scene(pane._state.source.current(), color, look) for pane in self.maps
+        ]
+        return plot(scenes, self._store.values["titles"], ax)
+
     def __setattr__(self, name: str, value: Any) -> None:
         """What belongs to the maps would otherwise be taken in silence, and change nothing."""
         if not (name.startswith("_") or hasattr(type(self), name)) and hasattr(TSNEWidget, name):
@@ -178,11 +186,12 @@ class Comparison(StoreWidget):
         def stored(name: str) -> None:
             if name in ("scores", "saved_state"):
                 self._describe()
-            if name in ("scores", "coloring"):
+            if name == "scores":
                 self._preview.refresh()
 
         features.publisher.saved.connect(score_at_rest)
         features.store.changed.connect(stored)
+        features.figures.changed.connect(self._preview.refresh)
         source.events.ordered.connect(self._describe)
         self._describe()
 

@@ -11,7 +11,7 @@ from tsnewidget.widget.widget import TSNEWidget
 
 def picture_of(maps: Sequence[TSNEWidget], titles: list[str]) -> tuple[bytes, str] | None:
     """One PNG with the maps in a row, and HTML that gives each its title and scores."""
-    pictures = [picture for each in maps if (picture := each._features.picture())]
+    pictures = [picture for each in maps if (picture := each._features.figures.picture())]
     if len(pictures) < len(maps):
         return None
     images = [Image.open(io.BytesIO(png)) for png, _ in pictures]

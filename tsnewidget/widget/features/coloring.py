@@ -85,6 +85,11 @@ class Coloring:
         palette = gradient(view.palette, 255) if isinstance(view.palette, list | str) else None
         return coloring(column, computed and computed.ends, palette, view.color_range)
 
+    def worked_out(self, color: Any) -> Any:
+        """What `choose` takes, as `MapState.preview` takes it."""
+        is_computed = isinstance(color, str) and color in self._computed
+        return Transient(self._computed[color].column(silent)) if is_computed else color
+
     @request
     def color_with(self, name: str | None) -> Future[None] | None:
         if name is not None and name in self._computed:

@@ -19,6 +19,7 @@ from tsnewidget.widget.features.copies import copies
 from tsnewidget.widget.features.error_monitor import ErrorMonitor
 from tsnewidget.widget.features.explanation import Explanation
 from tsnewidget.widget.features.feature_choice import FeatureChoice
+from tsnewidget.widget.features.figures import Figures
 from tsnewidget.widget.features.hover import Hover
 from tsnewidget.widget.features.labelling import Labelling
 from tsnewidget.widget.features.pin import Pin
@@ -28,7 +29,6 @@ from tsnewidget.widget.features.sharing import Sharing
 from tsnewidget.widget.features.submap import Submap
 from tsnewidget.widget.features.thumbnails import Thumbnails
 from tsnewidget.widget.features.timeline import Timeline
-from tsnewidget.widget.notebook import picture
 
 
 class Features:
@@ -61,6 +61,7 @@ class Features:
         self.contrast = Contrast(state, store)
         self.pin = Pin(state.source)
         self.timeline = Timeline(state)
+        self.figures = Figures(state, store, self.coloring, self.timeline)
         self.explanation = Explanation(state, store)
         self.submap = Submap(state, store, new_widget)
         self.feature_choice = FeatureChoice(state, store, lambda new: replace(new).coloring.mirror(state))
@@ -69,16 +70,6 @@ class Features:
         self.sharing = Sharing(state, store, self.publisher, plot, self.coloring, self.timeline, exports)
         self.publisher.saved.connect(self.coloring.refresh_at_rest)
         self.scoring.asked.connect(self.coloring.refresh)
-
-    def picture(self) -> tuple[bytes, str] | None:
-        """The map as a PNG and as HTML."""
-        if (snapshot := self.state.source.snapshot) is None:
-            return None
-        coloring, copied = self.store.values["coloring"], self.store.values["copies"]
-        png = picture.draw(snapshot.layout, coloring, copied)
-        distinct = f" ({self.state.point_of_row.max() + 1:,} distinct)" if copied else ""
-        caption = f"t-SNE of {self.state.n_rows:,} rows{distinct} at iteration {snapshot.iteration:,}"
-        return png, picture.markup(png, coloring, caption)
 
     def _summary(self) -> dict[str, Any]:
         return self.error_monitor.summary() | {"inapplicable": inapplicable(self.state)}

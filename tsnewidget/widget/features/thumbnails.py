@@ -1,11 +1,15 @@
 """The rows' pictures, for the browser: a stock that needs no kernel, and any others on request."""
 
+import math
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
+from tsnewidget.inputs.image_files import ImageFiles
+from tsnewidget.inputs.images import shrunk
 from tsnewidget.state import MapState
+from tsnewidget.state.background import background
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 
@@ -17,37 +21,34 @@ _EXPORTED_BYTES = 64 << 20
 
 class Thumbnails:
     def __init__(self, state: MapState, store: Store) -> None:
-        self._images, self._has_ink = state.table.images, state.has_ink
-        store.put("pictures", self._stock(_STOCK_BYTES))
+        self._images, self._has_ink, self._store = state.table.images, state.has_ink, store
+        # Files are slow to read, so their stock waits until the map is drawn with them.
+        self._is_stocked = not isinstance(self._images, ImageFiles)
+        store.put("pictures", self._stock(_STOCK_BYTES if self._is_stocked else 0))
+        state.on_change("view", lambda: self._stock_for(state.view.view))
+        self._stock_for(state.view.view)
 
     def exported(self) -> dict[str, Any]:
         return {"pictures": self._stock(_EXPORTED_BYTES)}
 
     @request
-    def pictures_of(self, rows: np.ndarray) -> dict[str, Any]:
+    def pictures_of(self, rows: np.ndarray) -> dict[str, Any] | Future[dict[str, Any]]:
+        return background(self._of, rows) if isinstance(self._images, ImageFiles) else self._of(rows)
+
+    def _of(self, rows: np.ndarray) -> dict[str, Any]:
         assert self._images is not None
-        return {"rows": rows, "pixels": _shrunk(self._images, rows)}
+        return {"rows": rows, "pixels": shrunk(self._images, rows, _LONGEST_SIDE)}
+
+    def _stock_for(self, view: str) -> None:
+        if view == "images" and not self._is_stocked:
+            self._is_stocked = True
+            background(lambda: self._store.put("pictures", self._stock(_STOCK_BYTES)))
 
     def _stock(self, room: int) -> dict[str, Any] | None:
         """The `Pictures` of js/views/thumbnails.js. Rows drawn at random cover any map about evenly."""
         if (images := self._images) is None:
             return None
-        count = min(len(images), room // _shrunk(images, np.arange(1)).nbytes)
+        height, width, channels = shape = (*self._of(np.arange(0))["pixels"].shape[1:], 1)[:3]
+        count = min(len(images), room // math.prod(shape))
         rows = np.sort(np.random.default_rng(0).choice(len(images), count, replace=False))
-        pixels = _shrunk(images, rows)
-        return {
-            "width": pixels.shape[2],
-            "height": pixels.shape[1],
-            "channels": 1 if pixels.ndim == 3 else 3,
-            "ink": self._has_ink,
-            "rows": rows,
-            "pixels": pixels,
-        }
-
-
-def _shrunk(images: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    height, width = images.shape[1:3]
-    if (scale := _LONGEST_SIDE / max(height, width)) >= 1:
-        return images[rows]
-    size = (max(1, round(scale * width)), max(1, round(scale * height)))
-    return np.array([Image.fromarray(images[row]).resize(size, reducing_gap=2) for row in rows])
+        return {"width": width, "height": height, "channels": channels, "ink": self._has_ink} | self._of(rows)

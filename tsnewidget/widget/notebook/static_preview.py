@@ -8,6 +8,7 @@ js/features/static-preview.js writes it into the output.
 """
 
 import base64
+import importlib
 import secrets
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +16,8 @@ from typing import Any
 from IPython.display import display, update_display
 
 from tsnewidget.widget.comm.throttle import Throttle
-from tsnewidget.widget.notebook import picture
+
+WIDTH = 640
 
 
 class StaticPreview:
@@ -33,6 +35,8 @@ class StaticPreview:
         bundle, metadata = widget._repr_mimebundle_()
         display(bundle, metadata=metadata, raw=True)
         display({"text/html": self._html("")}, raw=True, display_id=self.name)
+        # Only now, since matplotlib is slow to import, and here, since a thread might race the user's import.
+        importlib.import_module("tsnewidget.widget.notebook.picture")
         self._widget = widget
         self.refresh()
 
@@ -47,7 +51,7 @@ class StaticPreview:
                 "text/html": self._html(markup + self._style),
                 "image/png": base64.b64encode(png).decode(),
             }
-            metadata = {"image/png": {"width": picture.WIDTH}}
+            metadata = {"image/png": {"width": WIDTH}}
             update_display(bundle, metadata=metadata, raw=True, display_id=self.name)
             self._widget._static_preview = {"name": self.name, "data": bundle, "metadata": metadata}
 

@@ -1,0 +1,142 @@
+"""Every row as a dot: vector marks while they are few, and a raster above that."""
+
+import functools
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.path import Path
+from matplotlib.transforms import IdentityTransform
+from scipy import fft
+
+from tsnewidget.figures.canvas import POINTS_PER_PIXEL, Camera, Raster, ink, paper
+from tsnewidget.figures.projection import scrambled
+from tsnewidget.figures.scene import DIMMED, Scene
+
+MOST_MARKS = 3000
+#: How far the farthest point of a 3-D map fades into the page.
+_HAZE = 0.55
+#: The opacity of dimmed rows where they pile up.
+FAINT = 0.35
+#: The largest disc for identical rows, and how much larger than a dot one must be to be seen.
+MOST_RADIUS, _LEAST_GAIN = 20, 0.5
+_MOST_SLICES = 12
+
+
+def draw_dots(ax: Axes, scene: Scene, strength: float = 1) -> None:
+    """Dimmed rows lie beneath the others. A `strength` below 1 makes a faint ground for something else."""
+    for rows, is_lit in ((np.flatnonzero(~scene.is_lit), False), (np.flatnonzero(scene.is_lit), True)):
+        ceiling = strength * (1 if is_lit else FAINT)
+        if len(rows) > MOST_MARKS:
+            ax.add_artist(Raster(functools.partial(_painted, scene, rows, paper(ax), ceiling)))
+        elif len(rows):
+            depth = scene.points.depth
+            # Rows often come sorted by class, and the last would cover the others.
+            rows = rows[np.argsort(scrambled(rows) if depth is None else depth[rows])]
+            diameters = (
+                2 * dot_size(scene, Camera.of(ax))[0] * (1 if depth is None else 0.6 + 0.9 * depth[rows])
+            )
+            ax.scatter(
+                *scene.points.spots[:, rows],
+                s=(POINTS_PER_PIXEL * diameters) ** 2,
+                c=_colors(scene, rows, paper(ax)),
+                marker="o",
+                alpha=0.8 * ceiling,
+                linewidths=0,
+            )
+
+
+def dot_size(scene: Scene, camera: Camera) -> tuple[float, float]:
+    """The radius and the opacity. Dots shrink as more come into sight, and then grow fainter."""
+    stride = math.ceil(scene.n_rows / 20_000)
+    count = stride * int(camera.sees(*camera.pixels(scene.points.spots[:, ::stride])).sum())
+    room = camera.width * camera.height / camera.ratio**2 / max(1, count)
+    radius = min(1.5 if scene.view.view == "images" else 4, max(0.5, 0.42 * room**0.33))
+    if scene.view.point_size and scene.view.view == "scatter":
+        radius = scene.view.point_size / 2
+    return radius, min(0.8, max(0.25, 0.62 * room**0.25))
+
+
+def draw_copies(ax: Axes, scene: Scene) -> bool:
+    """Identical rows as one larger disc, a pie of their colours. Returns whether there is any."""
+    if not scene.copies or scene.points.is_band:  # a band spreads them out
+        return False
+    radius, starts, slices = dot_size(scene, Camera.of(ax))[0], scene.copies["starts"], []
+    for at, size in enumerate(np.minimum(MOST_RADIUS, radius * scene.copies["growth"])):
+        if size < radius + _LEAST_GAIN:
+            break
+        rows = scene.copies["rows"][starts[at] : starts[at + 1]]
+        kinds, counts = np.unique(
+            np.where(scene.is_lit[rows], scene.codes[rows] + np.int64(1), 0), return_counts=True
+        )
+        commonest = np.argsort(-counts)[:_MOST_SLICES]
+        angles = 90 - 360 * np.append(0, counts[commonest]).cumsum() / counts[commonest].sum()
+        for kind, start, end in zip(kinds[commonest], angles[1:], angles, strict=False):
+            color = (*scene.palette[kind - 1], 0.7) if kind else (*to_rgb(DIMMED), 0.7 * FAINT)
+            slices.append((rows[0], size, color, Path.wedge(start, end)))
+    if slices:
+        rows, sizes, colors, paths = zip(*slices, strict=True)
+        areas = (POINTS_PER_PIXEL * np.array(sizes)) ** 2
+        discs = ax.scatter(*scene.points.spots[:, rows], s=areas, c=colors, linewidths=0)
+        discs.set_paths(paths)
+        discs.set_transform(IdentityTransform())
+    return bool(slices)
+
+
+def draw_added(ax: Axes, scene: Scene) -> None:
+    """Diamonds. The more there are, the smaller, so that they leave the map in sight."""
+    if count := scene.added.shape[1]:
+        share = min(1, ax.bbox.size.max() / Camera.of(ax).ratio / 600)  # of a map on the screen
+        radius = max(1.2, share * min(6, 24 * count**-0.3))
+        ax.scatter(
+            *scene.added,
+            s=2 * (POINTS_PER_PIXEL * radius) ** 2,
+            color=ink(ax),
+            marker="D",
+            edgecolors=paper(ax),
+            linewidths=0.7 * (radius > 2.5),
+            rasterized=count > MOST_MARKS,
+            zorder=2,
+        )
+
+
+def _colors(scene: Scene, rows: np.ndarray, page: np.ndarray) -> np.ndarray:
+    """(rows, 3), for rows that are all lit or all dimmed."""
+    if not scene.is_lit[rows[0]]:
+        return np.broadcast_to(to_rgb(DIMMED), (len(rows), 3))
+    colors, depth = scene.colors(rows), scene.points.depth
+    return colors if depth is None else colors + _HAZE * (1 - depth[rows, None]) * (page - colors)
+
+
+def _painted(scene: Scene, rows: np.ndarray, page: np.ndarray, ceiling: float, camera: Camera) -> np.ndarray:
+    """A pixel takes the mean colour of the dots on it, so that no class hides another."""
+    radius, opacity = dot_size(scene, camera)
+    reach = math.ceil(radius * camera.ratio)
+    across, up = camera.pixels(scene.points.spots.take(rows, axis=1))
+    seen = camera.sees(across, up, reach)
+    shape = [fft.next_fast_len(side + 2 * reach + 1, real=True) for side in (camera.height, camera.width)]
+    places = (up[seen] + reach).astype(np.intp) * shape[1] + (across[seen] + reach).astype(np.intp)
+    image, rows = np.zeros((camera.height, camera.width, 4), np.uint8), rows[seen]
+    if not len(rows):
+        return image
+    colors, weights = _colors(scene, rows, page), np.ones(len(rows))
+    if scene.points.depth is not None:  # near points outweigh far ones, and a higher opacity makes up for it
+        weights, opacity = 0.08 + 0.92 * scene.points.depth[rows] ** 3, opacity**0.25
+
+    offsets = np.arange(-reach, reach + 1)
+    disc = fft.rfft2(np.clip(radius * camera.ratio + 0.5 - np.hypot(offsets, offsets[:, None]), 0, 1), shape)
+
+    def spread(values: np.ndarray) -> np.ndarray:
+        """By FFT, whose cost depends neither on the number of dots nor on their size."""
+        sums = np.bincount(places, values, shape[0] * shape[1]).reshape(shape)
+        return fft.irfft2(fft.rfft2(sums) * disc, shape)[2 * reach :, 2 * reach :][
+            : camera.height, : camera.width
+        ]
+
+    cover = spread(weights)
+    inked = cover > 1e-4  # the rest is rounding
+    cover = cover[inked]
+    means = [spread(weights * channel)[inked] / cover for channel in colors.T]
+    image[inked] = np.rint(255 * np.stack([*means, ceiling * (1 - (1 - opacity) ** cover)], axis=1))
+    return image

@@ -1,0 +1,126 @@
+"""What a figure's colours and marks mean, and that as matplotlib's legend and colour bars."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize, to_rgb
+from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
+
+from tsnewidget.figures.canvas import AS_TYPED, ink, paper, shortened
+from tsnewidget.figures.scene import DIMMED, Scene
+
+_MOST_LABELS, _LABELS_PER_COLUMN = 60, 20
+#: In inches.
+_BAR_LENGTH, _BAR_WIDTH = 1.4, 0.11
+_CAPTIONS = {
+    "density": "Density of the map, which is not that of the data",
+    "class_density": "Density by class in the map, which is not that in the data",
+}
+
+
+class Entry(NamedTuple):
+    label: str
+    #: Three or four channels, from 0 to 1.
+    color: Any = (0, 0, 0, 0)
+    marker: str = "o"
+
+
+class Scale(NamedTuple):
+    #: (steps, 3 or 4), from 0 to 1.
+    colors: np.ndarray
+    ends: tuple[str, str]
+    words: str = ""
+
+
+class Key(NamedTuple):
+    #: That of the colouring.
+    name: str
+    entries: list[Entry]
+    numbers: Scale | None
+    density: Scale | None
+    caption: str
+
+    @classmethod
+    def of(cls, ax: Axes, scene: Scene, density: Scale | None, has_discs: bool) -> "Key":
+        """It names only the classes that are lit."""
+        coloring, entries, numbers = None if scene.view.view == "density" else scene.coloring, [], None
+        if coloring:
+            *counts, missing = np.bincount(scene.codes[scene.is_lit], minlength=len(scene.palette))
+            codes = np.flatnonzero(counts[: len(scene.labels)])
+            entries += [Entry(scene.labels[code], scene.palette[code]) for code in codes[:_MOST_LABELS]]
+            entries += [Entry(f"and {len(codes) - _MOST_LABELS:,} more")] * (len(codes) > _MOST_LABELS)
+            entries += [Entry("missing", scene.palette[-1])] * bool(missing)
+            numbers = (
+                Scale(scene.palette[:-1], coloring["ends"]) if "ends" in coloring and any(counts) else None
+            )
+        if not scene.is_lit.all():
+            entries.append(Entry("the rest", (*to_rgb(DIMMED), 0.35)))
+        if count := scene.added.shape[1]:
+            entries.append(Entry(f"{count:,} added", ink(ax), "D"))
+        caption = (
+            "A larger dot is several identical rows" if has_discs else _CAPTIONS.get(scene.view.view, "")
+        )
+        return cls(scene.name if coloring else "", entries, numbers, density, caption)
+
+
+def draw_key(ax: Axes, key: Key, title: str = "") -> None:
+    """Outside the axes. The colouring's name is their title, unless there is another."""
+    name, title = shortened(key.name, 50), title or ax.get_title()
+    if not ax.get_title():
+        ax.set_title(shortened(title, 70) or name, size="medium", **AS_TYPED)
+    heading = name if title else ""
+    if key.numbers:
+        bounds = (0.1, 0 if key.entries else -_BAR_LENGTH / 2, _BAR_WIDTH, _BAR_LENGTH)
+        _draw_bar(ax, key.numbers._replace(words=heading), (1, 0.5), bounds)
+    if key.entries:
+        _draw_legend(
+            ax, key.entries, "" if key.numbers else heading, "upper left" if key.numbers else "center left"
+        )
+    if key.density:
+        _draw_bar(ax, key.density, (0.5, 0), (-_BAR_LENGTH / 2, -0.4, _BAR_LENGTH, _BAR_WIDTH))
+    if key.caption:
+        ax.set_xlabel(key.caption, size="small")
+
+
+def _draw_legend(ax: Axes, entries: list[Entry], heading: str, corner: Any) -> None:
+    marks = [Line2D([], [], ls="", marker=each.marker, color=each.color, ms=6, mew=0) for each in entries]
+    # The labels are written in afterwards, since matplotlib would leave out one that starts with _.
+    legend = ax.legend(
+        marks,
+        ["-"] * len(marks),
+        title=heading,
+        loc=corner,
+        bbox_to_anchor=(1, 0.5),
+        ncols=math.ceil(len(entries) / _LABELS_PER_COLUMN),
+        frameon=False,
+        fontsize="small",
+        title_fontsize="small",
+        alignment="left",
+        handlelength=1,
+        handletextpad=0.4,
+        labelspacing=0.3,
+        columnspacing=1,
+    )
+    legend.get_title().set(**AS_TYPED)
+    for text, entry in zip(legend.get_texts(), entries, strict=True):
+        text.set(text=shortened(entry.label, 40), **AS_TYPED)
+
+
+def _draw_bar(ax: Axes, scale: Scale, anchor: tuple[float, float], bounds: Any) -> None:
+    """`bounds` are in inches from the `anchor`, a place on the axes."""
+    inches = ax.figure.dpi_scale_trans + ScaledTranslation(*anchor, ax.transAxes)
+    colors = ScalarMappable(Normalize(0, 1), ListedColormap(scale.colors))
+    is_upright = bounds[3] > bounds[2]
+    bar = ax.figure.colorbar(
+        colors,
+        cax=ax.inset_axes(bounds, transform=inches, facecolor=paper(ax)),
+        orientation="vertical" if is_upright else "horizontal",
+    )
+    bar.outline.set_visible(False)
+    bar.set_ticks([0, 1], labels=scale.ends, size="small", **AS_TYPED)
+    bar.ax.tick_params(length=0)
+    bar.set_label(scale.words, size="small", **AS_TYPED)

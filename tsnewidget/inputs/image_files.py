@@ -1,0 +1,95 @@
+"""Pictures that stay in their files until they are shown."""
+
+import functools
+import os
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageOps
+
+from tsnewidget.engine.blocks import strided_rows
+from tsnewidget.inputs.column import is_missing
+
+
+class ImageFiles:
+    """Each is read into a square, whole and undistorted, with clear margins."""
+
+    def __init__(self, paths: np.ndarray, folder: Path) -> None:
+        """Relative `paths` start at `folder`. A row with no picture has a missing value."""
+        self.paths, self.folder = paths, folder
+        self._square = functools.lru_cache(2048)(functools.partial(_square, folder))
+
+    @classmethod
+    def checked(cls, paths: np.ndarray) -> "ImageFiles":
+        """Only a few are looked for, which is enough to tell a wrong folder or column."""
+        given = [path for path in paths if not is_missing(path)]
+        if odd := [path for path in given if not isinstance(path, str | os.PathLike)]:
+            raise ValueError(
+                f"images has file paths, but also {odd[0]!r:.60}. Use None for a row with no picture."
+            )
+        if given and not any(os.path.isfile(given[row]) for row in strided_rows(len(given), 50)):
+            raise ValueError(
+                f"images names files that do not exist, such as {os.fspath(given[0])!r}. Give the paths of "
+                f"local files: in full, or from the working directory, which is {os.getcwd()!r}."
+            )
+        return cls(paths.copy(), Path.cwd())
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of the stack, as far as it is known: its pictures are square, and have four channels."""
+        return len(self), 1, 1, 4
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "ImageFiles":
+        return ImageFiles(self.paths[rows], self.folder)
+
+    def read(self, rows: np.ndarray, side: int) -> np.ndarray:
+        """(rows, side, side, 4) uint8. A file that cannot be read gives a cross, and a warning."""
+        with ThreadPoolExecutor(thread_name_prefix="tsnewidget-images") as pool:
+            found = list(
+                pool.map(
+                    lambda path: self._square(None if is_missing(path) else path, side), self.paths[rows]
+                )
+            )
+        if faults := [fault for _, fault in found if fault]:
+            warnings.warn(
+                f"{len(faults):,} of images cannot be read, and show as a cross. {faults[0]}", stacklevel=2
+            )
+        return np.array([square for square, _ in found], np.uint8).reshape(len(rows), side, side, 4)
+
+
+def _square(folder: Path, path: str | None, side: int) -> tuple[np.ndarray, str]:
+    """The picture, and what kept it from being read."""
+    if path is None:
+        return _cross(side), ""
+    try:
+        with Image.open(folder / path) as file:
+            file.draft(None, (2 * side, 2 * side))  # a JPEG is then decoded at a fraction of its size
+            picture = _in_bytes(ImageOps.exif_transpose(file)).convert("RGBA")
+    except Exception as error:  # decoders raise all kinds
+        return _cross(side), f"{os.fspath(path)!r}: {error}"
+    width, height = (max(1, round(side * each / max(picture.size))) for each in picture.size)
+    picture, square = picture.resize((width, height), reducing_gap=2), Image.new("RGBA", (side, side))
+    on_white = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
+    square.paste(on_white, ((side - width) // 2, (side - height) // 2))
+    return np.asarray(square), ""
+
+
+def _in_bytes(picture: Image.Image) -> Image.Image:
+    """Deeper greys, as from a microscope, are stretched from their own range. Pillow would clip them."""
+    if not picture.mode.startswith(("I", "F")):
+        return picture
+    levels = np.nan_to_num(np.asarray(picture, np.float64))
+    levels -= min(0, levels.min())
+    return Image.fromarray(np.rint(255 * (levels / (levels.max() or 1))).astype(np.uint8))
+
+
+def _cross(side: int) -> np.ndarray:
+    square = Image.new("RGBA", (side, side), "#d8d8d8")
+    for start, end in ((0.3, 0.7), (0.7, 0.3)):
+        ImageDraw.Draw(square).line([side * at for at in (0.3, start, 0.7, end)], "#808080", 1 + side // 24)
+    return np.asarray(square)
