@@ -16,6 +16,7 @@ import { steering } from "./features/steering.js";
 import { timeline } from "./features/timeline.js";
 import { viewSwitch } from "./features/view-switch.js";
 import { sharing } from "./share/sharing.js";
+import { standIns } from "./share/stand-ins.js";
 import { explanation } from "./teaching/explanation.js";
 import { playground } from "./teaching/playground.js";
 import { density } from "./views/density.js";
@@ -24,6 +25,8 @@ import { scatter } from "./views/scatter.js";
 
 /** @type {((app: import("./core/app.js").App) => void)[]} */
 export const FEATURES = [
+  standIns,
+
   // Views come first, since the switch lists them.
   scatter,
   density,

@@ -8,13 +8,13 @@ import pytest
 
 from tsnewidget import TSNEWidget
 from tsnewidget.parameters import DECLARATIONS
-from tsnewidget.widget.comparison.comparison import Comparison
+from tsnewidget.widget.comparison.embedding_comparison import EmbeddingComparison
 
 ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize(
-    ("kind", "pages"), [(TSNEWidget, ["widget.md", "parameters.md"]), (Comparison, ["comparing.md"])]
+    ("kind", "pages"), [(TSNEWidget, ["widget.md", "parameters.md"]), (EmbeddingComparison, ["comparing.md"])]
 )
 def test_the_reference_has_every_public_name(kind, pages):
     text = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in pages)

@@ -4,9 +4,11 @@ import { onAbort } from "../core/store.js";
 import { kernelGone } from "../features/notices.js";
 import { PAUSE, PLAY, RESTART } from "../features/playback.js";
 import { hiding } from "../features/static-preview.js";
+import { banner, originalFigure, showOriginal } from "../teaching/playground.js";
 import { element, formatted, icon, iconButton } from "../ui/dom.js";
 import { keepKeys } from "../ui/keys.js";
 import { isScored, keepScored, scoreFields } from "./quality.js";
+import { sliders } from "./sliders.js";
 
 /** @typedef {import("../core/app.js").App} App */
 
@@ -20,15 +22,17 @@ const LINKS = {
   kernel_gone: "kernel_gone",
   view: "view",
   class_names: "class_names",
+  color_name: "color_name",
+  replayed: "replayed_elsewhere",
 };
 /** Those of them that Python never hears of. */
-const OWN_VALUES = ["pointed", "isolated", "dimming", "kernel_gone"];
+const OWN_VALUES = ["pointed", "isolated", "dimming", "kernel_gone", "replayed"];
 const RULE =
   "Ranked by neighbours kept and global structure together. KL plays no part: it cannot be compared across perplexities.";
 
 /**
  * @param {HTMLElement} el
- * @param {import("../core/store.js").Store} store the comparison's own: "titles", "ranks" and "remarks"
+ * @param {import("../core/store.js").Store} store the comparison's own, such as "titles", "ranks" and "remarks"
  * @param {AbortSignal} signal
  * @returns {{el: HTMLElement, join: (app: App) => App}[]} for each map, where to mount it and what to call then
  */
@@ -38,22 +42,32 @@ export function comparison(el, store, signal) {
   /** @type {App[]} */
   const apps = [];
   const isPlaying = (/** @type {App} */ app) => ["preparing", "running"].includes(app.get("state").status);
-  const command = (/** @type {string} */ name) => apps.map((app) => app.order("command", { name }));
+  const isRun = (/** @type {unknown} */ _, /** @type {number} */ at) => !store.get("given")?.[at];
+  const command = (/** @type {string} */ name) =>
+    apps.filter(isRun).map((app) => app.order("command", { name }));
   const play = iconButton("Play all", PLAY, () => command(apps.some(isPlaying) ? "pause" : "start"));
   const restart = iconButton("Restart all", RESTART, () => command("restart"));
   const buttons = element("div", { class: "tsne-bar" }, play, restart);
   const shared = element("div");
-  const badges = titles.map(() => element("span", { class: "tsne-rank", title: RULE }));
+  const badges = titles.map(() =>
+    element("span", { class: "tsne-rank", title: store.get("has_rivals") && RULE }),
+  );
   const headings = titles.map(() => element("b"));
   const slots = titles.map(() => element("div", { role: "group" }));
-  const grid = element("div", { class: "tsne-grid", "data-maps": titles.length }, ...slots);
+  const [lesson, isStacked] = [store.get("lesson"), Boolean(store.get("sliders"))];
+  const original = lesson && originalFigure(lesson);
+  const tiles = [...(lesson ? [original] : []), ...slots];
+  const grid = element("div", { class: "tsne-grid", "data-maps": tiles.length }, ...tiles);
   const header = element("div", { class: "tsne-header" }, shared, buttons);
   const root = element("div", { class: "tsne tsne-comparison" }, header, grid);
   const footer = element("div", { class: "tsne-footer" });
-  const notes = [...store.get("remarks"), RULE].map((text) => element("div", {}, text));
+  const notes = [...store.get("remarks"), store.get("has_rivals") ? RULE : ""].map((text) =>
+    element("div", {}, text),
+  );
   const [cards, gone] = [element("div"), kernelGone()];
   /** The map last used, whose cards serve them all. */
   let used = 0;
+  if (lesson) root.prepend(banner(lesson));
   root.append(footer, cards, element("div", { class: "tsne-note" }, ...notes));
   if (store.get("still_name")) root.append(hiding(store.get("still_name")));
   el.append(root);
@@ -73,11 +87,12 @@ export function comparison(el, store, signal) {
       const { status, iteration } = apps[at]?.get("state") ?? {};
       const progress =
         status === "running" || status === "paused" ? `iteration ${formatted(iteration)}` : status;
-      badge.textContent = rank ? `Rank ${rank}` : progress;
+      badge.textContent = rank ? `Rank ${rank}` : isRun(badge, at) ? progress : "as given";
+      slots[at].classList.toggle("tsne-given", !isRun(badge, at));
       badge.dataset.rank = rank || "";
     });
   }
-  store.watch("ranks", show);
+  for (const name of ["ranks", "given"]) store.watch(name, show);
   store.watch("titles", (/** @type {string[]} */ texts) => {
     for (const [at, text] of texts.entries()) {
       slots[at].ariaLabel = text;
@@ -89,6 +104,17 @@ export function comparison(el, store, signal) {
   function showCards() {
     if (apps[used] && cards.firstChild !== apps[used].cards) cards.replaceChildren(apps[used].cards);
     apps.forEach((app, at) => void app.store.put("cards_shown", at === used));
+  }
+
+  if (isStacked) {
+    grid.classList.add("tsne-stack");
+    header.after(
+      sliders(store.get("sliders"), (chosen) => {
+        for (const [at, slot] of slots.entries()) slot.inert = at !== chosen;
+        used = chosen;
+        showCards();
+      }),
+    );
   }
 
   /** @param {App} app @param {number} at */
@@ -115,8 +141,14 @@ export function comparison(el, store, signal) {
         for (const other of isUsed ? apps : []) if (other && other !== app) other.store.put(theirs, value);
       });
     }
+    // To the reader, maps that take turns in one place are one map.
+    if (isStacked) app.watch("tool", (tool) => apps.forEach((other) => void other.store.put("tool", tool)));
     if (at === 0) {
-      app.liveOnly(buttons).hidden = !app.live;
+      app.liveOnly(buttons).hidden = !(app.live && titles.some(isRun));
+      if (lesson) {
+        const twin = showOriginal(app, original, lesson.original);
+        twin.watch("pointed", (row) => apps.forEach((other) => void other.store.put("hovered", row)));
+      }
       app.watch("kernel_gone", () => header.before(gone));
       // The first map's view switch and legend serve them all.
       shared.replaceChildren(app.viewbar);

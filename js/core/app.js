@@ -23,6 +23,9 @@ export class App {
   /** Across the bottom: errors, offers and remarks. */
   notices = element("div", { class: "tsne-notices" });
 
+  /** What answers a request in a page with no kernel, by its name. @type {Map<string, (details: any) => any>} */
+  standIns = new Map();
+
   #transport;
 
   /**
@@ -111,7 +114,8 @@ export class App {
 
   /** @type {Transport["request"]} */
   request(name, details) {
-    return this.#transport.request(name, details);
+    const standIn = this.standIns.get(name);
+    return standIn ? Promise.resolve(details).then(standIn) : this.#transport.request(name, details);
   }
 
   /**

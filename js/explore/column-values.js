@@ -75,7 +75,7 @@ export function needsKernel(app) {
  * @param {App} app
  * @returns {ColumnValues[]}
  */
-function carried(app) {
+export function carried(app) {
   /** @type {ColumnValues[]} */
   const columns = app.get("cells").columns;
   const coloring = app.get("coloring");
@@ -87,7 +87,7 @@ function carried(app) {
  * @param {ColumnValues} column
  * @param {number} row
  */
-function textOf({ numbers, labels = [], codes = [] }, row) {
+export function textOf({ numbers, labels = [], codes = [] }, row) {
   if (!numbers) return labels[codes[row]] ?? "";
   return Number.isNaN(numbers[row]) ? "" : String(numbers[row]);
 }

@@ -1,6 +1,8 @@
 /** The selection's size, what sets it apart from the rest, and the button that embeds it alone. */
 
 import { coalesce } from "../core/coalesce.js";
+import { selectionCsv } from "../share/csv.js";
+import { download } from "../share/download.js";
 import { element, formatted, textButton } from "../ui/dom.js";
 import { card, part } from "./cards.js";
 import { nameBox } from "./labelling.js";
@@ -17,10 +19,21 @@ const LISTED = 50;
 export function selectionCard(app) {
   const embed = app.liveOnly(textButton("Embed the selection", () => app.order("enter_submap")));
   embed.hidden = !app.hasData;
+  const csv = textButton("Download as CSV", () => download(selectionCsv(app), "selection.csv"));
+  csv.hidden = app.live;
   const dim = textButton("Dim the rest", () => app.store.put("dimming", !app.get("dimming")));
   app.watch("dimming", (dimming) => dim.setAttribute("aria-pressed", String(dimming)));
   const clear = () => select(app, null);
-  const { box, title, body } = card(app, "Selection", "Clear the selection", clear, nameBox(app), embed, dim);
+  const { box, title, body } = card(
+    app,
+    "Selection",
+    "Clear the selection",
+    clear,
+    nameBox(app),
+    embed,
+    csv,
+    dim,
+  );
   const [rows, apart] = [element("div", { class: "tsne-part" }), element("div", { class: "tsne-apart" })];
   body.append(apart, rows);
 

@@ -32,7 +32,7 @@ export function legend(app) {
   });
   take.title = "Select the isolated classes";
   const name = element("b", { class: "tsne-legend-name" });
-  const title = app.live ? app.liveOnly(colorMenu(app)) : name;
+  const title = app.live || app.standIns.has("color_with") ? app.liveOnly(colorMenu(app)) : name;
   const row = app.footer.appendChild(
     element("div", { class: "tsne-legend-row" }, title, list, filter, take, names),
   );

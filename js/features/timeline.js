@@ -17,7 +17,7 @@ const REFRESH = 200;
 
 /** @param {import("../core/app.js").App} app */
 export function timeline(app) {
-  if (!app.hasData) return;
+  if (!app.hasData && !app.standIns.has("timeline")) return;
   let history = { reel: -1, iterations: /** @type {number[]} */ ([]), megabytes: 0, changes: [] };
   /** The iteration asked for; null is the present. @type {number | null} */
   let wanted = null;
@@ -36,7 +36,7 @@ export function timeline(app) {
   });
   const marks = element("div", { class: "tsne-marks" });
   const play = iconButton("Play the replay", PLAY, () => (play.ariaPressed === "true" ? halt() : replay()));
-  const back = textButton("Back to now", () => scrub(Infinity));
+  const back = textButton(app.live ? "Back to now" : "To the end", () => scrub(Infinity));
   const place = element("span", { class: "tsne-place" });
   const memory = element("small");
   const track = element("div", { class: "tsne-field" }, marks, range);
@@ -48,6 +48,12 @@ export function timeline(app) {
   for (const name of ["state", "replay_megabytes"]) app.watch(name, list);
   app.watch("kernel_gone", () => setOpen(false));
   for (const name of ["frame", "held_frame"]) app.watch(name, show);
+  app.watch("replayed_elsewhere", ({ iteration }) => {
+    halt();
+    if (!strip.hidden) hold(nearestKept(iteration ?? Infinity));
+  });
+  // A page has a timeline only if its author asked for one.
+  if (!app.live) setOpen(true);
 
   /** @param {boolean} isOpen */
   function setOpen(isOpen) {
@@ -100,10 +106,15 @@ export function timeline(app) {
   /** @param {number} iteration */
   function scrub(iteration) {
     halt();
+    go(nearestKept(iteration));
+  }
+
+  /** @param {number} iteration */
+  function nearestKept(iteration) {
     const nearest = [...past(), now()].reduce((best, each) =>
       Math.abs(each - iteration) < Math.abs(best - iteration) ? each : best,
     );
-    go(iteration < now() && nearest < now() ? nearest : null);
+    return iteration < now() && nearest < now() ? nearest : null;
   }
 
   /** The arrows move by one kept frame, since most iterations have none. @param {KeyboardEvent} event */
@@ -116,8 +127,14 @@ export function timeline(app) {
     scrub(next ?? (direction > 0 ? Infinity : at));
   }
 
-  /** @param {number | null} iteration */
+  /** The other maps of a comparison go along. @param {number | null} iteration */
   function go(iteration) {
+    app.store.put("replayed", { iteration });
+    return hold(iteration);
+  }
+
+  /** @param {number | null} iteration */
+  function hold(iteration) {
     wanted = iteration;
     if (wanted === null) app.store.put("held_frame", null);
     show();
@@ -161,8 +178,9 @@ export function timeline(app) {
     marks.style.setProperty("--end", String(end));
     back.disabled = wanted === null;
     play.disabled = range.disabled = !past().length;
-    place.textContent = `Iteration ${formatted(held?.iteration ?? now())}${held ? "" : ", now"}`;
+    place.textContent = `Iteration ${formatted(held?.iteration ?? now())}${held || !app.live ? "" : ", now"}`;
     const [used, budget] = [formatted(history.megabytes, 2), formatted(app.get("replay_megabytes"))];
-    memory.textContent = told || `${history.iterations.length} frames in ${used} of ${budget} MB`;
+    memory.textContent =
+      told || (app.live ? `${history.iterations.length} frames in ${used} of ${budget} MB` : "");
   }
 }

@@ -1,6 +1,7 @@
 /** The Share button and its card: the picture, the page and the code. */
 
 import { element, iconButton, textButton } from "../ui/dom.js";
+import { download } from "./download.js";
 import { printed } from "./print.js";
 
 const SHARE = "M8 10V2.5M5.2 5.2L8 2.4l2.8 2.8M3 9v4.5h10V9";
@@ -26,9 +27,9 @@ export function sharing(app) {
     return button;
   }
   const shown = () => ({ iteration: app.get("held_frame")?.iteration ?? null });
-  const picture = action("Save as PNG", async () => save(await printed(app), "tsne.png"));
+  const picture = action("Save as PNG", async () => download(await printed(app), "tsne.png"));
   const page = action("Save as HTML page", async () =>
-    save(new Blob([await app.request("page", shown())], { type: "text/html" }), "tsne.html"),
+    download(new Blob([await app.request("page", shown())], { type: "text/html" }), "tsne.html"),
   );
   const code = action("Copy as Python code", async () => {
     source.value = await app.request("code", shown());
@@ -68,15 +69,4 @@ export function sharing(app) {
   setOpen(false);
   app.toolbar.append(toggle);
   app.stage.append(card);
-}
-
-/**
- * @param {Blob} file
- * @param {string} name
- */
-function save(file, name) {
-  const href = URL.createObjectURL(file);
-  element("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  return `Sent to your downloads as ${name}.`;
 }

@@ -33,7 +33,7 @@ export function key(app) {
     app.watch("explain", (parts) => {
       box.checked = parts.includes(name);
     });
-    app.watch("explanation", (found) => body.replaceChildren(...(found ? describe(found) : [])));
+    app.watch("explanation", (found) => body.replaceChildren(...(found ? describe(found, app.live) : [])));
     return section;
   });
   return element("div", { class: "tsne-key", role: "group", "aria-label": "How it works" }, ...sections);
@@ -68,15 +68,18 @@ function neighbors({ weights, perplexity }) {
   ];
 }
 
-/** @param {Explanation} found */
-function tree({ near, target, summarised, path, others, theta, exact_up_to }) {
+/** @param {Explanation} found @param {boolean} isLive whether there are controls to speak of */
+function tree({ near, target, summarised, path, others, theta, exact_up_to }, isLive) {
   if (!near) {
     const auto = `Up to ${formatted(exact_up_to ?? 0)} points, summing every pair is fastest, so no tree is built.`;
-    const why = theta === 0 ? "θ = 0 summarises nothing. Raise it to see a tree." : null;
+    const [why, remedy] =
+      theta === 0
+        ? ["θ = 0 summarises nothing.", "Raise it to see a tree."]
+        : [exact_up_to ? auto : "No tree is built.", "Choose one below to see it at work."];
     return [
       headline(formatted(others), "interactions: every other point"),
       shares([["near", others]], others),
-      words(why ?? `${exact_up_to ? auto : "No tree is built."} Choose one below to see it at work.`),
+      words(isLive ? `${why} ${remedy}` : why),
     ];
   }
   const tally = (/** @type {boolean} */ paired) => {

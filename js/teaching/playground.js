@@ -12,6 +12,14 @@ import { scatter } from "../views/scatter.js";
 import { Diagram } from "./diagram.js";
 import { Pen } from "./pen.js";
 
+/**
+ * @typedef {object} Lesson
+ * @property {{n_dimensions: number}} choice
+ * @property {string} title
+ * @property {string} lesson
+ * @property {import("../core/frames.js").Frame} original
+ */
+
 /** @param {App} app */
 export function playground(app) {
   const offer = app.get("playground");
@@ -19,28 +27,38 @@ export function playground(app) {
   app.store.put("declarations", { ...app.get("declarations"), ...offer.declarations });
   for (const [name, value] of Object.entries(offer.choice)) app.store.hear(name, value);
 
-  const title = new Map(offer.datasets).get(offer.choice.dataset);
-  const fields = app.live ? controls(app, offer) : [element("b", {}, title)];
   const reset = textButton("Back to the settings that this describes", () => app.order("reset_playground"));
-  const lesson = element("p", { class: "tsne-lesson" }, offer.lesson, " ", reset);
   // A restart takes the values last set, so the run's own mark does not last.
   let departed = !offer.as_in_lesson;
   app.watch("state", ({ steered }) => {
     departed ||= steered;
     reset.classList.toggle("tsne-offered", departed && app.live);
   });
-  app.root.prepend(
-    app.liveOnly(element("div", { class: "tsne-playground" }, element("div", {}, ...fields), lesson)),
-  );
+  app.root.prepend(app.liveOnly(app.live ? banner(offer, controls(app, offer), reset) : banner(offer)));
 
-  const shown = offer.original.low.length;
-  const all = offer.choice.n_dimensions;
-  const caption = shown < all ? `The data: the first ${shown} of its ${all} axes` : "The data";
-  const left = element("figure", { class: "tsne-original" }, element("figcaption", {}, caption));
+  const left = originalFigure(offer);
   const right = element("figure", {}, element("figcaption", {}, "Its t-SNE map"));
   app.stage.replaceWith(element("div", { class: "tsne-pair" }, left, right));
   right.append(app.stage);
   showOriginal(app, left, offer.original);
+}
+
+/**
+ * What to notice, beside the data's name or the controls that choose it.
+ * @param {Lesson} lesson
+ * @param {Node[]} [fields]
+ * @param {Node | string} [link]
+ */
+export function banner({ title, lesson }, fields = [element("b", {}, title)], link = "") {
+  const words = element("p", { class: "tsne-lesson" }, lesson, " ", link);
+  return element("div", { class: "tsne-playground" }, element("div", {}, ...fields), words);
+}
+
+/** Where `showOriginal` draws. @param {Lesson} lesson */
+export function originalFigure({ original, choice }) {
+  const [shown, all] = [original.low.length, choice.n_dimensions];
+  const caption = shown < all ? `The data: the first ${shown} of its ${all} axes` : "The data";
+  return element("figure", { class: "tsne-original" }, element("figcaption", {}, caption));
 }
 
 /**
@@ -63,7 +81,7 @@ function controls(app, { datasets, sizes, dimensions }) {
  * @param {HTMLElement} parent
  * @param {import("../core/frames.js").Frame} frame
  */
-function showOriginal(app, parent, frame) {
+export function showOriginal(app, parent, frame) {
   const twin = new App(parent, { get: () => [] }, app.signal);
   // Only its picture is wanted.
   twin.root.replaceChildren(twin.stage);
@@ -87,6 +105,7 @@ function showOriginal(app, parent, frame) {
   twin.watch("pinned", (row) => row !== app.get("pinned") && app.set("pinned", row));
   showNeighbors(app, twin);
   app.watch("bokeh", async (bokeh) => twin.open(await bokeh));
+  return twin;
 }
 
 /**

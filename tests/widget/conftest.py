@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+import tsnewidget
 from tsnewidget import TSNEWidget
 from tsnewidget.widget.comm.packets import pack, unpack
 
@@ -67,8 +68,8 @@ def shared():
 def exported(tmp_path):
     """The values in a widget's page."""
 
-    def exported(widget):
-        widget.save_html(tmp_path / "map.html")
+    def exported(widget, **options):
+        widget.save_html(tmp_path / "map.html", **options)
         content = re.search('id="content">(.*?)<', (tmp_path / "map.html").read_text("utf-8"))[1]
         return unpack(gzip.decompress(base64.b64decode(content)))
 
@@ -92,3 +93,16 @@ def make(blobs):
     yield make
     for widget in widgets:
         widget.close()
+
+
+@pytest.fixture
+def compare(blobs):
+    made = []
+
+    def compare(X=blobs[0], **keywords):
+        made.append(tsnewidget.compare(X, **{"max_iter": 40} | keywords))
+        return made[-1]
+
+    yield compare
+    for comparison in made:
+        comparison.close()

@@ -9,24 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from sklearn.neighbors import kneighbors_graph
 
-import tsnewidget
 from tsnewidget import TSNE
 from tsnewidget.engine.neighbors import NeighborSearch
 from tsnewidget.widget.comparison.picture import picture_of
 from tsnewidget.widget.comparison.ranking import ranks
-
-
-@pytest.fixture
-def compare(blobs):
-    made = []
-
-    def compare(X=blobs[0], **keywords):
-        made.append(tsnewidget.compare(X, **{"max_iter": 40} | keywords))
-        return made[-1]
-
-    yield compare
-    for comparison in made:
-        comparison.close()
 
 
 @pytest.fixture

@@ -45,8 +45,8 @@ def frame():
     )
 
 
-def content(widget, tmp_path):
-    widget.save_html(tmp_path / "map.html")
+def content(widget, tmp_path, **options):
+    widget.save_html(tmp_path / "map.html", **options)
     encoded = re.search('id="content">(.*?)<', (tmp_path / "map.html").read_text("utf-8"))[1]
     return gzip.decompress(base64.b64decode(encoded))
 
@@ -66,7 +66,8 @@ def test_a_submap_holds_nothing_of_the_other_rows(make, shared, frame, tmp_path,
     part = widget.embed_selection().wait()
     for color in ("kind", "dose", "title"):
         widget.color = color
-        page = content(part, tmp_path)
+        index = ["who"] * (kind == "pandas")
+        page = content(part, tmp_path, columns=["kind", "patient", "dose", *index], replay=True)
         assert b"visible title 87" in page
         assert bytes([213] * 64) not in page
         result, file = part.to_frame(), io.BytesIO()
@@ -91,8 +92,11 @@ def test_a_page_holds_nothing_of_the_other_columns(make, frame, tmp_path, kind):
     X = KINDS[kind](frame.assign(dose=frame.u, **{f"{WORD}_id": range(90), WORD: WORD}))
     widget = make(X, color="title", max_iter=5).wait()
     widget.color = "u"
-    assert_clean(content(widget, tmp_path))
+    assert_clean(content(widget, tmp_path, columns=["v"], replay=True))
     assert_clean(widget.to_code().encode())
     comparison = compare(X, perplexity=[5, 10], color="u", max_iter=5).wait()
-    assert_clean(content(comparison, tmp_path))
+    assert_clean(content(comparison, tmp_path, columns=["v"], slider=True))
+    comparison.close()
+    comparison = compare({"a": X, "b": np.eye(90)}, color="u", max_iter=5).wait()
+    assert_clean(content(comparison, tmp_path, replay=True))
     comparison.close()

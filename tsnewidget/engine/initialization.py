@@ -44,6 +44,19 @@ def starting_layout(data: Data, parameters: Parameters, neighbors: Callable[[], 
     return layout * np.float32(_SPREAD / layout[:, 0].std(dtype=np.float64))
 
 
+def matching_start(data: Data, target: np.ndarray) -> np.ndarray:
+    """(n, axes): the rows on those orthonormal axes on which they look most like `target`, a layout of them.
+
+    Like the principal axes it is a view of this data alone, and so keeps its own arrangement of clusters.
+    """
+    rows = strided_rows(data.n_rows, _SAMPLE)
+    sample, wanted = data.points[data.point_of_row[rows]], _standardized(target[rows]).T
+    with serial_blas():
+        left, _, right = np.linalg.svd(sample.T @ wanted, full_matrices=False)
+        axes = _standardized(data.points @ (left @ right).astype(np.float32))
+    return (_SPREAD * axes.T[data.point_of_row]).astype(np.float32)
+
+
 def check_init(parameters: Parameters, n_rows: int) -> None:
     """Refuse an `init` array that is no layout of the rows."""
     init, expected = parameters.init, (n_rows, parameters.n_components)

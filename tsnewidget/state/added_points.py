@@ -44,11 +44,9 @@ class AddedPoints:
         points = self._reader.points(table.matrix, table.column_label, Threads(self._source.requested.n_jobs))
 
         def add(run: Run) -> np.ndarray:
-            positions, serial = (
-                self._source.placement(run).place(points, run.threads),
-                self._source.current().serial,
-            )
-            batch = Batch(table.source, points, _nearest_rows(run, points), positions, serial)
+            snapshot = self._source.current()
+            positions = snapshot.rotated(self._source.placement(run).place(points, run.threads))
+            batch = Batch(table.source, points, _nearest_rows(run, points), positions, snapshot.serial)
             self._keep([*self.batches, batch])
             return positions.copy()
 
@@ -66,13 +64,14 @@ class AddedPoints:
                     self.add(batch.given)
 
     def _place_anew(self, run: Run) -> None:
-        serial, progress = self._source.current().serial, self._source.progress
+        snapshot, progress = self._source.current(), self._source.progress
+        serial, rotated = snapshot.serial, snapshot.rotated
         if all(batch.serial == serial for batch in self.batches):
             return
         place = self._source.placement(run, progress).place
         self._keep(
             [
-                batch._replace(positions=place(batch.points, run.threads, progress), serial=serial)
+                batch._replace(positions=rotated(place(batch.points, run.threads, progress)), serial=serial)
                 for batch in self.batches
             ]
         )

@@ -11,6 +11,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
+import numpy as np
+
 from tsnewidget.engine.run import Run
 from tsnewidget.parameters import checked_changes
 from tsnewidget.state.history import Curve, Rate
@@ -211,12 +213,27 @@ class LiveRun(Source):
         self.rate.reset()
         self.events.progressed()
 
+    def rotate(self, rotation: np.ndarray | None) -> None:
+        """In a job: from now on the map is the run's layout times this orthogonal matrix."""
+        before = self._look()
+        if not np.array_equal(rotation, before.rotation):  # type: ignore[arg-type]
+            self.snapshot = self._taken(rotation)
+            self.events.rotated(before, self.snapshot)
+            if self._settled:
+                self.events.resting(self._run)
+                self.events.settled()
+
     def _look(self) -> Snapshot:
         """Bring the snapshot up to date."""
-        run = self._run
-        if self.snapshot is None or self.snapshot.iteration != run.iteration:
-            self.snapshot = Snapshot(run.iteration, run.layout(), run.replay())
+        if self.snapshot is None or self.snapshot.iteration != self._run.iteration:
+            self.snapshot = self._taken(self.snapshot.rotation if self.snapshot else None)
         return self.snapshot
+
+    def _taken(self, rotation: np.ndarray | None) -> Snapshot:
+        run, layout = self._run, self._run.layout()
+        return Snapshot(
+            run.iteration, layout if rotation is None else layout @ rotation, run.replay(), rotation
+        )
 
     def _work(self) -> None:
         while task := self._next_task():

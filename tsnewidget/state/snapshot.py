@@ -39,11 +39,17 @@ class Snapshot:
     layout: np.ndarray
     #: Those of a fresh run that ends on this layout, live changes included. None if it was made elsewhere.
     parameters: Parameters | None = None
+    #: The orthogonal matrix by which that run's layout is multiplied to give this one, if it is aligned.
+    rotation: np.ndarray | None = None
     #: Rises with each new layout.
     serial: int = dataclasses.field(default_factory=_serials.__next__)
 
     def __post_init__(self) -> None:
         self.layout.flags.writeable = False
+
+    def rotated(self, positions: np.ndarray) -> np.ndarray:
+        """Where positions on the run's own axes lie in this layout."""
+        return positions if self.rotation is None else positions @ self.rotation
 
     @functools.cached_property
     def frame(self) -> dict[str, Any]:
@@ -60,3 +66,9 @@ class Snapshot:
             "high": high.tolist(),
             "levels": np.rint(axes, out=axes).astype(np.uint16),
         }
+
+
+def layout_of(frame: dict[str, Any]) -> np.ndarray:
+    """(rows, axes) float32, as exact as a frame is."""
+    low, high = np.array([frame["low"], frame["high"]], np.float32)
+    return low + frame["levels"].T * ((high - low) / np.float32(65535))

@@ -52,6 +52,8 @@ class Events:
         self.ordered = Event()
         #: (run, step) The map has moved, or started afresh.
         self.stepped = Event()
+        #: (before, after) The map has been turned to match another: its two snapshots.
+        self.rotated = Event()
         #: Time has passed, perhaps in mid-stage.
         self.progressed = Event()
         #: (run) The run is coming to rest.

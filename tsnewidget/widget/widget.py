@@ -33,7 +33,8 @@ from tsnewidget.widget.comm.store import StoreWidget
 from tsnewidget.widget.comm.transport import Transport, request
 from tsnewidget.widget.features.features import Features
 from tsnewidget.widget.features.page import page
-from tsnewidget.widget.features.playground import CHOICES, NO_DATA, Playground, refuse_choice
+from tsnewidget.widget.features.playground import CHOICES, NO_DATA, Playground, pop_chosen, refuse_choice
+from tsnewidget.widget.features.sharing import contents
 from tsnewidget.widget.notebook.handover import leave_labels, receive_labels
 from tsnewidget.widget.notebook.static_preview import StaticPreview
 
@@ -62,7 +63,7 @@ class TSNEWidget(StoreWidget, Attributes):
     _file: saving.LabelFile | None = None
 
     def __init__(self, X: Any = NO_DATA, y: Any = None, *, embedding: Any = None, **keywords: Any) -> None:
-        chosen = {name: value for name in CHOICES if (value := keywords.pop(name, None)) is not None}
+        chosen = pop_chosen(keywords)
         labels, settings, autostart = pop_own(y, keywords)
         parameters = Parameters(**keywords)
         if X is NO_DATA and embedding is None:
@@ -162,9 +163,12 @@ class TSNEWidget(StoreWidget, Attributes):
         """Python that takes `X` and sets `Y` to the very map that stands now, live changes included."""
         return self._features.sharing.code()
 
-    def save_html(self, path: str | os.PathLike[str]) -> None:
-        """Write the map as it stands to one file, which needs neither Python nor a network."""
-        Path(path).write_bytes(page(self._features.sharing.content()))
+    def save_html(self, path: str | os.PathLike[str], *, columns: Any = None, replay: bool = False) -> None:
+        """Write the map as it stands to one file, which needs neither Python nor a network.
+
+        `columns` names those to colour by, search and download there. `replay` adds the timeline.
+        """
+        Path(path).write_bytes(page(*contents([self._features.sharing], columns, replay)))
 
     # Labelling
 

@@ -1,4 +1,4 @@
-"""`compare`: maps of one data set side by side, linked, and ranked by how true they are to it."""
+"""Maps of one data set side by side, linked, and ranked by how true they are to it."""
 
 import contextlib
 import functools
@@ -7,45 +7,28 @@ import os
 import threading
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import traitlets
 
-from tsnewidget.inputs import Table
+from tsnewidget.rules import Choice
 from tsnewidget.state import MapState
-from tsnewidget.state.view_state import LOOK, OF_THE_COLORING, REPLAY_MEGABYTES, SETTINGS
-from tsnewidget.widget.attributes import pop_own, takes_keywords
+from tsnewidget.state.view_state import LOOK, OF_THE_COLORING, SETTINGS
 from tsnewidget.widget.comm.packets import pack
 from tsnewidget.widget.comm.store import Store, StoreWidget
 from tsnewidget.widget.comparison.differences import differences, family, titles
 from tsnewidget.widget.comparison.picture import picture_of
 from tsnewidget.widget.comparison.ranking import ranks
-from tsnewidget.widget.comparison.variants import variants
+from tsnewidget.widget.features.code import as_functions
 from tsnewidget.widget.features.figures import plot
 from tsnewidget.widget.features.page import page
+from tsnewidget.widget.features.sharing import contents
 from tsnewidget.widget.notebook.handover import receive_labels
 from tsnewidget.widget.notebook.static_preview import StaticPreview
 from tsnewidget.widget.widget import TSNEWidget
-
-
-@takes_keywords()
-def compare(X: Any, y: Any = None, **keywords: Any) -> "Comparison":
-    """Run maps of `X` side by side: one for each value of the parameter that is given as a list.
-
-    >>> c = compare(X, perplexity=[5, 30, 100], color=labels)
-    >>> c.wait().ranking()[0].map.embedding
-
-    It takes the keywords of `TSNEWidget`. Each map is the one that its parameters give alone.
-    """
-    labels, settings, autostart = pop_own(y, keywords)
-    listed, states = variants(X, keywords, labels)
-    for state in states:
-        state.update(**{"replay_megabytes": REPLAY_MEGABYTES / len(states)} | settings)
-    comparison = Comparison(states, listed)
-    return comparison.start() if autostart else comparison
 
 
 class Standing(NamedTuple):
@@ -63,20 +46,27 @@ class Comparison(StoreWidget):
     _panes = traitlets.List(traitlets.Unicode()).tag(sync=True)
 
     maps: Sequence[TSNEWidget] = ()
+    #: The colourings that a page offers without being asked.
+    _always_offered: Sequence[str] = ()
 
-    def __init__(self, states: list[MapState], listed: list[str]) -> None:
+    def __init__(
+        self, states: list[MapState], listed: dict[str, int], lesson: dict[str, Any] | None = None
+    ) -> None:
+        """`listed` counts each parameter's values. A `lesson` comes with the playground's data."""
         self._listed, self._store, self._lock = listed, Store(), threading.Lock()
         self._preview = StaticPreview(lambda: picture_of(self.maps, self._store.values["titles"]))
         self._store.put("still_name", self._preview.name)
+        self._store.put("lesson", lesson)
         receive_labels(states[0])
         for state in states[1:]:
             state.share_labels(states[0].labels)
             if state.color is None and state.labels.columns:
                 state.update(color=states[0].view.color)
         self.maps = tuple(TSNEWidget._of(state, autostart=False) for state in states)
-        for pane in self.maps:
+        families = self._families()
+        for pane, own in zip(self.maps, families, strict=True):
             # The neighbours of one search, that for the least perplexity, judge a whole family.
-            siblings = [state for state in states if family(state) == family(pane._state)]
+            siblings = [state for state, other in zip(states, families, strict=True) if other == own]
             pane._features.scoring.perplexity = min(each.source.values["perplexity"] for each in siblings)
             pane._updated.connect(functools.partial(self._link, pane))
             pane._replaced.connect(functools.partial(self._follow, pane))
@@ -85,13 +75,13 @@ class Comparison(StoreWidget):
         self._open(self._store)
 
     def start(self) -> Self:
-        return self._for_all("start")
+        return self._for_each(self._runs, "start")
 
     def pause(self) -> Self:
-        return self._for_all("pause")
+        return self._for_each(self._runs, "pause")
 
     def restart(self) -> Self:
-        return self._for_all("restart")
+        return self._for_each(self._runs, "restart")
 
     def wait(self, timeout: float | None = None) -> Self:
         """Block until every map has done what was asked of it. After `timeout` seconds, TimeoutError."""
@@ -101,22 +91,21 @@ class Comparison(StoreWidget):
         return self
 
     def close(self) -> None:
-        self._for_all("close")
+        self._for_each(self.maps, "close")
         super().close()
 
     def ranking(self) -> list[Standing]:
         """The maps as they stand, best first. Each is ranked among those that measure the same distances."""
         scores = [(each.neighbors_kept, each.global_structure) for each in map(TSNEWidget.quality, self.maps)]
-        states = [pane._state for pane in self.maps]
-        if not _are_level(states):
+        if not _are_level(self._states):
             at = ", ".join(f"{pane.iteration:,}" for pane in self.maps)
             warnings.warn(
                 f"The maps are at iterations {at}, so a rank may only tell which has run further. "
                 "Let them finish: c.start().wait().ranking().",
                 stacklevel=2,
             )
-        places = ranks(scores, [family(state) for state in states])
-        rows = zip(places, differences(states, self._listed), scores, self.maps, strict=True)
+        places = ranks(scores, self._families())
+        rows = zip(places, self._differences(), scores, self.maps, strict=True)
         standings = [Standing(rank, values, *pair, pane) for rank, values, pair, pane in rows]
         return sorted(standings, key=lambda standing: standing.rank)
 
@@ -129,19 +118,33 @@ class Comparison(StoreWidget):
     def selection(self, rows: Any) -> None:
         self.maps[0].selection = rows
 
-    def save_html(self, path: str | os.PathLike[str]) -> None:
-        """Write the maps as they stand, with their scores, to one file that needs no network."""
-        for pane in self.maps:
+    def to_code(self) -> str:
+        """Python that takes `X` and sets `Y` to all the maps as they stand."""
+        functions = {f"map_{number}": pane.to_code() for number, pane in enumerate(self.maps, 1)}
+        return f"{as_functions(functions)}\n\nY = {self._gathered(list(functions))}\n"
+
+    def save_html(
+        self, path: str | os.PathLike[str], *, columns: Any = None, replay: bool = False, slider: bool = False
+    ) -> None:
+        """Write the maps as they stand, with their scores, to one file that needs no network.
+
+        `columns` and `replay` are as for one map. `slider` shows one at a time, chosen by a slider.
+        """
+        slider = Choice((False, True))("slider", slider)
+        for pane in self._runs:
             pane.quality()
-        panes = [pane._features.sharing.content() for pane in self.maps]
+        panes = contents(
+            [pane._features.sharing for pane in self.maps], columns, replay, self._always_offered
+        )
         # What the maps have in common, such as their pictures, is written once.
         common = {name: value for name, value in panes[0].items() if _same_in_all(name, panes)}
         own = [{name: value for name, value in pane.items() if name not in common} for pane in panes]
-        store = {name: self._store.values[name] for name in ("titles", "ranks", "remarks")}
-        table = self.maps[0]._state.table
-        store["remarks"] = [table.summary if each == table.note else each for each in store["remarks"]]
-        content = {"comparison": store, "common": common, "panes": own}
-        Path(path).write_bytes(page(content))
+        store = self._store.values | {
+            "still_name": None,
+            "remarks": self._notes(in_page=True),
+            "sliders": self._sliders() if slider else None,
+        }
+        Path(path).write_bytes(page({"comparison": store, "common": common, "panes": own}))
 
     def plot(self, color: Any = None, ax: Any = None, **look: Any) -> np.ndarray:
         """Draw the maps side by side, each as by its own `plot`, and return an array of their axes."""
@@ -160,10 +163,19 @@ class Comparison(StoreWidget):
         return f"<Comparison: {'; '.join(self._store.values['titles'])}>"
 
     def _about_to_show(self) -> None:
-        self._for_all("_about_to_show")
+        self._for_each(self.maps, "_about_to_show")
 
-    def _for_all(self, method: str) -> Self:
-        for pane in self.maps:
+    @property
+    def _states(self) -> list[MapState]:
+        return [pane._state for pane in self.maps]
+
+    @property
+    def _runs(self) -> list[TSNEWidget]:
+        """A map that was given stays as it is."""
+        return [pane for pane in self.maps if not pane._state.source.shows_given]
+
+    def _for_each(self, panes: Sequence[TSNEWidget], method: str) -> Self:
+        for pane in panes:
             getattr(pane, method)()
         return self
 
@@ -197,8 +209,7 @@ class Comparison(StoreWidget):
 
     def _describe(self) -> None:
         with self._lock:  # so that the latest has the last word
-            states = [pane._state for pane in self.maps]
-            families = [family(state) for state in states]
+            states, families = self._states, self._families()
             scores = [pane._store.values["scores"] for pane in self.maps]
             places: list[int | None] | None = None
             if all(scores) and _are_level(states):
@@ -209,12 +220,47 @@ class Comparison(StoreWidget):
                     rank if families.count(own) > 1 else None
                     for rank, own in zip(found, families, strict=True)
                 ]
-            remarks = _remarks(states[0].table) if len(set(families)) == 1 else [_APART]
-            now = {"titles": titles(differences(states, self._listed)), "ranks": places, "remarks": remarks}
+            now: dict[str, Any] = {"titles": self._headings(), "ranks": places, "remarks": self._notes()}
+            now["has_rivals"] = len(set(families)) < len(families)
+            now["given"] = [state.source.shows_given for state in states]
             for name, value in now.items():
                 if value != self._store.values.get(name, ()):
                     self._store.put(name, value)
                     self._preview.refresh()
+
+    # What sets the maps apart
+
+    def _families(self) -> list[Hashable]:
+        return list(map(family, self._states))
+
+    def _differences(self) -> list[dict[str, Any]]:
+        return differences(self._states, self._listed)
+
+    def _headings(self) -> list[str]:
+        return titles(self._differences())
+
+    def _sliders(self) -> list[dict[str, Any]]:
+        """The `Slider`s of js/compare/sliders.js."""
+        each, sliders = self._differences(), []
+        for name, count in self._listed.items():
+            texts = [title.partition(" = ")[2] for title in titles([{name: own[name]} for own in each])]
+            sliders.append({"name": name, "count": count, "texts": texts})
+        return sliders
+
+    def _notes(self, in_page: bool = False) -> list[str]:
+        """What a single widget would say of its input, said once. A page's reader can take no advice."""
+        if len(set(self._families())) > 1:
+            return [_APART]
+        table = self._states[0].table
+        remarks = [table.summary if in_page else table.note]
+        if dominant := table.dominant_feature:
+            advice = "" if in_page else " standardize=True weighs the features alike."
+            remarks.append(f"{dominant!r} decides nearly all distances.{advice}")
+        return remarks
+
+    def _gathered(self, calls: Sequence[str]) -> str:
+        """An expression for all the maps, from the name of the function that makes each."""
+        return f"[{', '.join(f'{call}(X)' for call in calls)}]"
 
 
 _APART = "Each map is scored by its own distances, and ranked only against maps that have the same."
@@ -224,16 +270,6 @@ def _are_level(states: list[MapState]) -> bool:
     """Whether a ranking is fair: all have finished, or all have run equally far."""
     reports = [state.source.report for state in states]
     return all(report.finished for report in reports) or len({report.iteration for report in reports}) == 1
-
-
-def _remarks(table: Table) -> list[str]:
-    """What a single widget would say of its input, said once."""
-    remarks = [table.note]
-    if dominant := table.dominant_feature:
-        remarks.append(
-            f"{dominant!r} decides nearly all distances. standardize=True weighs the features alike."
-        )
-    return remarks
 
 
 def _same_in_all(name: str, stores: list[dict[str, Any]]) -> bool:

@@ -1,6 +1,6 @@
 """What sets the maps of a comparison apart, as they are set now."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,14 @@ from tsnewidget.state import MapState
 from tsnewidget.widget.comparison.variants import READING_DEPENDS_ON
 
 
-def differences(states: Sequence[MapState], listed: list[str]) -> list[dict[str, Any]]:
+def differences(
+    states: Sequence[MapState], listed: Iterable[str], ignored: Container[str] = ()
+) -> list[dict[str, Any]]:
     """Each map's values of the `listed` parameters, and of any others that have come to differ."""
     each = [_values(state) for state in states]
     differing = [name for name in NAMES if len({_key(values[name]) for values in each}) > 1]
-    return [{name: values[name] for name in (*listed, *differing)} for values in each]
+    names = [name for name in (*listed, *differing) if name not in ignored]
+    return [{name: values[name] for name in names} for values in each]
 
 
 def titles(each: list[dict[str, Any]]) -> list[str]:

@@ -20,9 +20,11 @@ MOST_MAPS = 12
 READING_DEPENDS_ON = ("metric", "features", "standardize", "pca_components")
 
 
-def variants(X: Any, keywords: dict[str, Any], labels: dict[str, Any]) -> tuple[list[str], list[MapState]]:
-    """The parameters that list several values, and a state for each combination."""
-    lists = {name: _items(value) for name, value in keywords.items() if _lists_values(X, name, value)}
+def variants(
+    X: Any, keywords: dict[str, Any], labels: dict[str, Any]
+) -> tuple[dict[str, int], list[MapState]]:
+    """How many values each listed parameter has, and a state for each combination."""
+    lists = lists_in(X, keywords)
     choices = list(itertools.islice(itertools.product(*map(enumerate, lists.values())), MOST_MAPS + 1))
     if not 2 <= len(choices) <= MOST_MAPS:
         given_lists = " and ".join(f"{len(values)} of {name}" for name, values in lists.items())
@@ -54,11 +56,17 @@ def variants(X: Any, keywords: dict[str, Any], labels: dict[str, Any]) -> tuple[
             number: (given, run)
             for number, run in zip(family, sibling_runs(given.data, checked), strict=True)
         }
-    _check_memory([run for _, run in made.values()])
-    return list(lists), [MapState(given, LiveRun(run)) for _, (given, run) in sorted(made.items())]
+    check_total_memory([run for _, run in made.values()])
+    counts = {name: len(values) for name, values in lists.items()}
+    return counts, [MapState(given, LiveRun(run)) for _, (given, run) in sorted(made.items())]
 
 
-def _check_memory(runs: list[Run]) -> None:
+def lists_in(X: Any, keywords: dict[str, Any]) -> dict[str, list[Any]]:
+    """The keywords that list several values."""
+    return {name: _items(value) for name, value in keywords.items() if _lists_values(X, name, value)}
+
+
+def check_total_memory(runs: list[Run]) -> None:
     k = sum(neighbor_count(run.perplexity, run.data.max_neighbors) for run in runs)
     try:
         check_memory(runs[0].data.n_points, k, sum(run.requested.n_components for run in runs))

@@ -69,17 +69,32 @@ def code(state: MapState, until: int | None) -> str:
     if len(call) > _SHORT_CALL:
         call = "\n".join(["Y = TSNE(", *(f"    {each}," for each in keywords), f").fit_transform({data})"])
 
+    turning = []
+    if snapshot.rotation is not None:
+        turning = ["# Turned to match another map.", f"Y = Y @ np.float32({snapshot.rotation.tolist()})"]
+
     imports = [
-        *_imports(statements),
+        *_imports([*statements, *turning]),
         *["from scipy.spatial.distance import squareform"] * data.startswith("squareform"),
         "from tsnewidget import TSNE\n",
     ]
-    return "\n".join([*imports, *statements, call, ""])
+    return "\n".join([*imports, *statements, call, *turning, ""])
 
 
 def _imports(statements: list[str]) -> list[str]:
     modules = {"base64.": "import base64\n", "np.": "import numpy as np"}
     return [line for use, line in modules.items() if any(use in statement for statement in statements)]
+
+
+def as_functions(codes: dict[str, str]) -> str:
+    """Each `code` as a function of that name from X to Y. Users' text never starts a line of it."""
+    imports, functions = set(), []
+    for name, source in codes.items():
+        lines = [*filter(None, source.split("\n")), "return Y"]
+        imports |= {line for line in lines if line.startswith(("import ", "from "))}
+        functions.append("\n    ".join([f"def {name}(X):", *(line for line in lines if line not in imports)]))
+    head = "\n".join(sorted(imports, key=lambda line: (line.startswith("from "), line)))
+    return "\n\n\n".join([head, *functions]) + "\n"
 
 
 def _features(table: Table, insist: bool) -> Any:

@@ -1,6 +1,5 @@
 """Colours for a column: a palette, and each row's place in it."""
 
-from collections.abc import Mapping
 from concurrent.futures import Future
 from typing import Any
 
@@ -16,7 +15,7 @@ from tsnewidget.state.palettes import MISSING_COLOR, class_colors, gradient
 from tsnewidget.state.view_state import ViewState
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
-from tsnewidget.widget.features.computed import Computed
+from tsnewidget.widget.features.computed import ComputedColorings
 
 #: Viridis without its ends, which vanish on a dark and on a light page.
 NUMBER_COLORS = Viridis256[24:248]
@@ -25,8 +24,8 @@ _OF_THE_COLORS = {"color", "palette", "color_range"}
 
 
 class Coloring:
-    def __init__(self, state: MapState, store: Store, computed: Mapping[str, Computed]) -> None:
-        self._state, self._store, self._computed = state, store, computed
+    def __init__(self, state: MapState, store: Store, computed: ComputedColorings) -> None:
+        self._state, self._store, self.computed = state, store, computed
         #: The computed colouring that is shown or on its way. A later choice overtakes it.
         self._wanted: str | None = None
         if (loaded := state.columns.transient) is not None and state.source.has_data:
@@ -37,7 +36,7 @@ class Coloring:
 
     def choose(self, color: Any) -> None:
         """Whatever `MapState.update` takes, or the name of a computed colouring."""
-        is_computed = isinstance(color, str) and color in self._computed
+        is_computed = isinstance(color, str) and color in self.computed
         before, self._wanted = self._wanted, color if is_computed else None
         try:
             self.refresh() if is_computed else self._state.update(color=color)
@@ -51,7 +50,7 @@ class Coloring:
             self.choose(None)
         elif column.name in other.columns.labelled:
             self.choose(column.name)
-        elif column.name in self._computed and column.name not in other.columns.given:
+        elif column.name in self.computed and column.name not in other.columns.given:
             if self._wanted != column.name:  # each map has its own values
                 self.color_with(column.name)
         else:
@@ -61,7 +60,7 @@ class Coloring:
     def refresh(self, progress: Progress = silent) -> None:
         """Bring a computed colouring up to date with the map."""
         if name := self._wanted:
-            if (computed := self._computed.get(name)) is None:  # its column has gone
+            if (computed := self.computed.get(name)) is None:  # its column has gone
                 return self.choose(None)
             columns = self._state.columns.given
             column = computed.column(progress)
@@ -70,6 +69,10 @@ class Coloring:
             if self._wanted == name:
                 self._wanted = column.name
                 self._state.update(color=Transient(column))
+
+    def of(self, column: Column | str) -> dict[str, Any]:
+        """The colours that a column, or the computed colouring of this name, would give."""
+        return self.colors(self.computed[column].column(silent) if isinstance(column, str) else column)
 
     def refresh_at_rest(self) -> None:
         """While the map moves, views ask at their own pace."""
@@ -81,7 +84,7 @@ class Coloring:
         state, view = self._state, (view or self._state.view).recolored(column, ())
         if column.numbers is None:
             return coloring(column, palette=state.class_colors(column, view))
-        computed = None if column.name in state.columns.given else self._computed.get(column.name)
+        computed = None if column.name in state.columns.given else self.computed.get(column.name)
         palette = gradient(view.palette, 255) if isinstance(view.palette, list | str) else None
         return coloring(column, computed and computed.ends, palette, view.color_range)
 
@@ -92,7 +95,7 @@ class Coloring:
 
     @request
     def color_with(self, name: str | None) -> Future[None] | None:
-        if name is not None and name in self._computed:
+        if name is not None and name in self.computed:
             self._wanted = name
             return self._refresh_later()
         self.choose(name)
@@ -101,7 +104,7 @@ class Coloring:
     @request
     def color_choices(self, typed: str) -> dict[str, Any]:
         """The first few names that contain `typed`, since 20,000 genes are no menu."""
-        typed, offered = typed.casefold(), dict.fromkeys([*self._computed, *self._state.columns.names])
+        typed, offered = typed.casefold(), dict.fromkeys([*self.computed, *self._state.columns.names])
         names = [name for name in offered if typed in name.casefold()]
         if typed:
             names.sort(key=lambda name: (name.casefold() != typed, not name.casefold().startswith(typed)))

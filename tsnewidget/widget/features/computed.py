@@ -31,9 +31,13 @@ class ComputedColorings(Mapping[str, Computed]):
 
     def __init__(self, state: MapState, scoring: Scoring) -> None:
         self._state, self._scoring = state, scoring
+        #: Those that take more than this map to work out, which a comparison adds.
+        self.added: dict[str, Computed] = {}
         self._disagreement: tuple[Column, Column] | None = None
 
     def __getitem__(self, name: str) -> Computed:
+        if name in self.added and name not in self._state.columns.names:
+            return self.added[name]
         if name == KEPT:
             return Computed(self._scoring.kept_by_row, (0, 1))
         classes = classes_judged(name) or (name == DISAGREEMENT and self._classes_shown())
@@ -52,7 +56,7 @@ class ComputedColorings(Mapping[str, Computed]):
         classes = dict.fromkeys(filter(None, [self._classes_shown(), *state.columns.labelled]))
         names = [KEPT, *(f"{DISAGREEMENT} ({name})" for name in classes)] * state.source.has_data
         names += [COPIES] * bool(state.point_of_row.max() + 1 < state.n_rows)
-        return (name for name in names if name in self)
+        return (name for name in [*self.added, *names] if name in self)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

@@ -108,8 +108,8 @@ DATASETS = {
     ),
     "noise": Dataset(
         "Pure noise",
-        "This is one Gaussian cloud, so every clump and gap in the map is chance. Lower the perplexity to 5, "
-        "and it falls apart into islands that look like findings.",
+        "This is one Gaussian cloud, so every clump and gap in the map is chance. At a perplexity of 5 "
+        "it falls apart into islands that look like findings.",
         _noise,
         color_name="first axis",
         n_points=400,
@@ -125,7 +125,7 @@ DATASETS = {
     "rings": Dataset(
         "Linked rings",
         "Each ring passes through the other. The map keeps both whole and loses the link, which no small "
-        "neighbourhood can see. Restart at a perplexity of 250, and they cross as their shadows do.",
+        "neighbourhood can see. In a fresh run at a perplexity of 250, they cross as their shadows do.",
         _rings,
         color_name="ring",
         **_SOLID,
@@ -142,7 +142,7 @@ DATASETS = {
     "grid": Dataset(
         "Grid",
         "The points are evenly spaced. The map keeps their order, but swells the middle and squeezes the "
-        "edges. Restart at a perplexity of 5, and it tears.",
+        "edges. In a fresh run at a perplexity of 5, it tears.",
         _grid,
         color_name="row + column",
         n_points=400,

@@ -15,7 +15,7 @@ _PAGE = """<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; \
 script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data: blob:">
-<title>t-SNE map</title>
+<title>Map</title>
 <style>{styles}</style>
 <main class="tsne-page"></main>
 <noscript>This map needs JavaScript.</noscript>

@@ -37,11 +37,26 @@ class Choice(NamedTuple):
     n_points: int
     n_dimensions: int
 
-    def drawn(self) -> tuple[np.ndarray, dict[str, Any]]:
-        """X, and the keywords that label its rows."""
+    def drawn(self, labels: dict[str, Any] | None = None) -> tuple[np.ndarray, dict[str, Any]]:
+        """X, and the keywords that label its rows: the caller's `labels`, or else its own."""
         known = DATASETS[self.dataset]
         points, color, images = known.make(self.n_points, self.n_dimensions, np.random.default_rng(0))
-        return points, {"color": {known.color_name: color}, "images": images}
+        given = {name: value for name, value in (labels or {}).items() if value is not None}
+        return points, {"color": {known.color_name: color}, "hover": None, "images": images} | given
+
+    def described(self, state: MapState) -> dict[str, Any]:
+        """The `Lesson` of js/teaching/playground.js."""
+        known = DATASETS[self.dataset]
+        return {
+            "choice": self._asdict(),
+            "title": known.title,
+            "lesson": known.lesson,
+            "original": Snapshot(0, state.table.values()[:, : known.shown_axes].astype(np.float32)).frame,
+        }
+
+
+def pop_chosen(keywords: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name in CHOICES if (value := keywords.pop(name, None)) is not None}
 
 
 def choose(dataset: Any = "sizes", **numbers: Any) -> Choice:
@@ -78,9 +93,8 @@ class Playground:
         self._parameters, self._replace = parameters, replace
 
     def first_state(self, labels: dict[str, Any]) -> MapState:
-        X, own = self.choice.drawn()
-        given = {name: value for name, value in labels.items() if value is not None}
-        return MapState.read(X, self._parameters, **own | given)
+        X, labels = self.choice.drawn(labels)
+        return MapState.read(X, self._parameters, **labels)
 
     def choose(self, name: str, value: Any) -> None:
         if value == getattr(self.choice, name):
@@ -102,15 +116,12 @@ class Playground:
         is_default = all(getattr(state.source.requested, name) == getattr(default, name) for name in LIVE)
         stops = {"n_points": known.sizes, "n_dimensions": known.dimensions}
         rules = {name: Number(least, most, whole=True) for name, (least, *_, most) in stops.items()}
-        return {
-            "choice": self.choice._asdict(),
+        return self.choice.described(state) | {
             "declarations": {name: declared(help, rules.get(name)) for name, help in CHOICES.items()},
             "datasets": [[name, dataset.title] for name, dataset in DATASETS.items()],
-            "lesson": known.lesson,
             "as_in_lesson": is_default and self.choice == choose(self.choice.dataset),
             "sizes": known.sizes,
             "dimensions": known.dimensions,
-            "original": Snapshot(0, state.table.values()[:, : known.shown_axes].astype(np.float32)).frame,
         }
 
     def _play(self, choice: Choice, parameters: Parameters) -> None:

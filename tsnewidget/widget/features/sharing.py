@@ -1,11 +1,13 @@
 """The map as code and as a page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from bokeh.plotting import figure
 
+from tsnewidget.inputs import Column
+from tsnewidget.rules import Choice
 from tsnewidget.state import MapState
 from tsnewidget.widget.comm.figure import figure_json
 from tsnewidget.widget.comm.publisher import Publisher
@@ -14,7 +16,28 @@ from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.features.code import code
 from tsnewidget.widget.features.coloring import Coloring
 from tsnewidget.widget.features.page import page
+from tsnewidget.widget.features.page_columns import page_columns
 from tsnewidget.widget.features.timeline import Timeline
+
+
+def contents(
+    maps: Sequence["Sharing"], columns: Any, replay: bool, also: Sequence[str] = ()
+) -> list[dict[str, Any]]:
+    """The content of each map on a page, for the arguments of `save_html` and `also` these colourings."""
+    replay = Choice((False, True))("replay", replay)
+    found = page_columns(columns, [each._state for each in maps], maps[0]._coloring.computed)
+    found += [name for name in also if name not in found]
+    stores = [each.content(columns=found, replay=replay) for each in maps]
+    if replay and not any(store["replay"] for store in stores):
+        raise ValueError(
+            "replay=True needs earlier frames of a run, but "
+            + (
+                "replay_megabytes has no room for one. Raise it, and restart()."
+                if stores[0]["saved_frame"]["iteration"] and not maps[0]._timeline.capacity()
+                else "this map has none. Run it first, as with restart().wait(), or leave out replay."
+            )
+        )
+    return stores
 
 
 class Sharing:
@@ -34,7 +57,9 @@ class Sharing:
         self._state, self._store, self._publisher, self._plot = state, store, publisher, plot
         self._coloring, self._timeline, self._exports = coloring, timeline, exports
 
-    def content(self, frame: dict[str, Any] | None = None) -> dict[str, Any]:
+    def content(
+        self, frame: dict[str, Any] | None = None, columns: Sequence[Column | str] = (), replay: bool = False
+    ) -> dict[str, Any]:
         """The store of a view with no kernel, which shows `frame` or else the present map."""
         self._coloring.refresh()
         frame, report = frame or self._state.source.current().frame, self._state.source.report
@@ -43,7 +68,11 @@ class Sharing:
         values = self._store.values | {"figure": figure_json(self._plot), "saved_frame": frame}
         for export in self._exports:
             values |= export()
-        return values | {"saved_state": summary}
+        return values | {
+            "saved_state": summary,
+            "colorings": [self._coloring.of(column) for column in columns],
+            "replay": self._timeline.recorded(frame["iteration"]) if replay else None,
+        }
 
     @request
     def code(self, iteration: int | None = None) -> str:

@@ -6,8 +6,11 @@ import threading
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tsnewidget.engine.run import Run
 from tsnewidget.state import MapState
+from tsnewidget.state.snapshot import Snapshot, layout_of
 from tsnewidget.state.source import Step
 from tsnewidget.widget.comm.transport import request
 
@@ -36,6 +39,7 @@ class Timeline:
         self._lock = threading.Lock()
         self._clear()
         state.source.events.stepped.connect(self._record)
+        state.source.events.rotated.connect(self._rotate)
         state.on_change("replay_megabytes", lambda: self._keep({}))
 
     @request
@@ -53,6 +57,12 @@ class Timeline:
         """The kept frame nearest to `iteration`, since the one asked for may have been dropped meanwhile."""
         frames = self._frames
         return frames[min(frames, key=lambda at: abs(at - iteration))] if frames else None
+
+    def recorded(self, until: int) -> dict[str, Any] | None:
+        """What answers both requests in a page whose map is that of `until`; None if no frame is earlier."""
+        frames = {at: frame for at, frame in self._frames.items() if at < until}
+        timeline = self.timeline() | {"iterations": list(frames)}
+        return {"timeline": timeline, "frames": list(frames.values())} if frames else None
 
     @contextlib.contextmanager
     def dragging(self, name: str, drag: float | None) -> Iterator[None]:
@@ -89,7 +99,7 @@ class Timeline:
             self._values = self._state.source.report.values
             self._before: dict[int, dict[str, Any]] = {}
 
-    def _capacity(self) -> int:
+    def capacity(self) -> int:
         return int(min(_MOST_FRAMES, 1e6 * self._state.view.replay_megabytes / self._frame_bytes))
 
     def _record(self, run: Run, step: Step) -> None:
@@ -97,8 +107,14 @@ class Timeline:
             self._clear()
         self._note_values(run.iteration - step.iterations)
         latest = next(reversed(self._frames), -1)
-        if self._capacity() and run.iteration // self._spacing > latest // self._spacing:
+        if self.capacity() and run.iteration // self._spacing > latest // self._spacing:
             self._keep({run.iteration: self._state.source.current().frame})
+
+    def _rotate(self, before: Snapshot, after: Snapshot) -> None:
+        """Earlier frames turn with the map, so that a replay ends with no jump."""
+        axes = np.eye(after.layout.shape[1], dtype=np.float32)
+        turn = (before.rotated(axes).T @ after.rotated(axes))[:3, :3]
+        self._keep({at: Snapshot(at, layout_of(frame) @ turn).frame for at, frame in self._frames.items()})
 
     def _note_values(self, began: int) -> None:
         report = self._state.source.report
@@ -110,7 +126,7 @@ class Timeline:
 
     def _keep(self, new: dict[int, dict[str, Any]]) -> None:
         with self._lock:
-            frames, capacity = self._frames | new, self._capacity()
+            frames, capacity = self._frames | new, self.capacity()
             while len(frames) > capacity > 0:
                 self._spacing *= 2
                 first_of_stretch = {at // self._spacing: at for at in reversed(frames)}
