@@ -104,6 +104,12 @@ class Parameters:
         "About how many neighbours each point keeps close.",
         live=True,
     )
+    global_perplexity: float | str | None = _declare(
+        None,
+        Number(1, also=("auto", None)),
+        "A second, wide perplexity, which keeps the arrangement of clusters. 'auto' is n / 100.",
+        live=True,
+    )
     theta: float = _declare(
         0.5,
         Number(0, 1),

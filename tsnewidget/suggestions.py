@@ -32,7 +32,9 @@ _COUNTERPARTS = {
 _REASONS = {
     "There is no early stopping: a run takes max_iter iterations.": "min_grad_norm n_iter_without_progress",
     "Set perplexity: three times as many neighbours are searched.": "n_neighbors k sigma",
-    "A map has one perplexity; `compare` shows several side by side.": "perplexity_list perplexities",
+    "Give the narrow one as perplexity, and the wide one as global_perplexity.": (
+        "perplexity_list perplexities"
+    ),
     "Set exaggeration: more gives tighter clusters.": "min_dist spread repulsion_strength",
     "The kernel is always Student's t with one degree of freedom.": "dof df",
     "The gradient is not clipped; max_step limits the step.": "max_grad_norm",

@@ -19,8 +19,10 @@ export function submap(app) {
     if (signal.aborted) return;
 
     let words = `${formatted(details.rows)} of ${formatted(app.get("about").rows)} rows, embedded alone.`;
-    if (details.perplexity)
-      words += ` They are too few for perplexity ${details.perplexity}, so it is automatic.`;
+    const { perplexity, global_perplexity } = details.too_large;
+    if (perplexity) words += ` They are too few for perplexity ${perplexity}, so it is automatic.`;
+    if (global_perplexity)
+      words += ` Global perplexity ${global_perplexity} is too wide for them, so it is off.`;
     const back = textButton("← Back", () => {
       shown.abort(); // at once, even if the kernel is busy or gone
       if (app.live) app.order("leave_submap");

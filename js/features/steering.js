@@ -23,6 +23,9 @@ const FOLDED = {
     ["speed", "Iterations a second", [...roundStops(1, 1000, [1, 2, 5]), Infinity], { full: Infinity }],
     ["redraw_every", "Redraw every", roundStops(1, 200, [1, 2, 5])],
   ],
+  Model: [
+    ["global_perplexity", "Global perplexity", [null, "auto", ...roundStops(50, 10_000)], { off: null }],
+  ],
   Optimiser: [
     ["optimizer", "Descent", [], { Multiscale: "multiscale", Classic: "classic" }],
     ["method", "Repulsion", [], { Fastest: "auto", ...inverted(METHODS) }],

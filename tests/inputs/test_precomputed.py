@@ -83,7 +83,7 @@ def test_distances_without_their_metric_are_pointed_out(digits, form):
 
 def test_a_graph_sets_the_automatic_perplexity(digits):
     graph = kneighbors_graph(digits, 15, mode="distance")
-    assert TSNE(metric="precomputed", max_iter=1).fit(graph).perplexity_ == 5
+    assert TSNE(metric="precomputed", max_iter=1).fit(graph).perplexity_ == 13.5
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "correlation"])
@@ -131,8 +131,8 @@ def _with(matrix, place, value):
         (lambda D: sparse.csr_array(_with(D, np.s_[7, 2:], 0)), {}, "too few neighbours: row 7 has 2"),
         (
             lambda D: kneighbors_graph(D, 15, mode="distance"),
-            {"perplexity": 10},
-            "30 neighbours .* 15. Use 5",
+            {"perplexity": 30},
+            "30 neighbours .* 15. Use 15",
         ),
         (lambda D: D, {"standardize": True}, "standardize needs the features"),
         (lambda D: D, {"pca_components": 5}, "pca_components needs the features"),

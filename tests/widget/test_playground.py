@@ -53,6 +53,21 @@ def test_distances_show_only_at_a_high_perplexity():
     assert gaps(*mapped("distances", 150)[1:]) > 1.6
 
 
+def test_families_gather_only_with_a_second_scale():
+    X, _ = choose("families").drawn()
+    cluster = np.arange(len(X)) * 16 // len(X)
+
+    def gaps(points):
+        """From a cluster to the nearest of another family, in distances to the nearest of its own."""
+        apart = cdist(*[[points[cluster == each].mean(axis=0) for each in range(16)]] * 2) + 1e9 * np.eye(16)
+        related = np.equal.outer(*[np.arange(16) // 4] * 2)
+        return np.where(related, np.inf, apart).min() / np.where(related, apart, np.inf).min(axis=1).mean()
+
+    assert gaps(X) > 3
+    assert gaps(TSNE().fit_transform(X)) < 1.3
+    assert gaps(TSNE(schedule={600: {"global_perplexity": 200}}).fit_transform(X)) > 2
+
+
 def test_noise_falls_apart_into_islands():
     def islands(points):
         return connected_components(kneighbors_graph(points, 5), directed=False)[0]

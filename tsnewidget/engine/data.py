@@ -57,11 +57,19 @@ class Data:
         """(m,) how many rows each point stands for."""
         return np.bincount(self.point_of_row, minlength=self.n_points)
 
+    @property
+    def is_graph(self) -> bool:
+        """Whether only some of the distances are known."""
+        return self.metric == "precomputed" and sparse.issparse(self.points)
+
     @functools.cached_property
     def max_neighbors(self) -> int:
-        if self.metric == "precomputed" and sparse.issparse(self.points):
-            return int(np.diff(self.points.indptr).min())
-        return self.n_points - 1
+        return int(np.diff(self.points.indptr).min()) if self.is_graph else self.n_points - 1
+
+    def take(self, chosen: np.ndarray) -> "Data":
+        """Some of the points, as data of their own."""
+        points = self.points[np.ix_(chosen, chosen) if self.metric == "precomputed" else chosen]
+        return dataclasses.replace(self, points=points, point_of_row=np.arange(len(chosen)))
 
     def reduced(self, parameters: Parameters, progress: Progress = silent) -> "Data":
         """The data on its first `pca_components` axes; itself if it has no more columns than that.

@@ -4,15 +4,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from tsnewidget.engine.affinities.gaussian import Gaussians, calibrate, conditional
-from tsnewidget.engine.affinities.symmetrize import GaussianAffinities
+from tsnewidget.engine.affinities.gaussian import calibrate
+from tsnewidget.engine.affinities.interface import Affinities
+from tsnewidget.engine.affinities.wide import WideScale, wide_scale
 from tsnewidget.engine.cache import Cache
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.neighbors.finder import places_in
 from tsnewidget.engine.optimizer.accuracy import GradientError
 from tsnewidget.engine.optimizer.explanation import Explanation, explain
 from tsnewidget.engine.optimizer.optimizer import Optimizer
-from tsnewidget.engine.schedule import Scheduler, Settings
+from tsnewidget.engine.schedule import Scales, Scheduler, Settings
 from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.parameters import Parameters, Schedule
 
@@ -32,16 +33,17 @@ class Run:
         self.threads = Threads(self.requested.n_jobs)
         self._optimizer: Optimizer | None = None
         self._restored: dict[str, np.ndarray] | None = None  # the state that the optimiser will start from
-        self._tied_at: float | None = None  # the perplexity of the optimiser's edges
-        self._stepped_at: float | None = None  # and that of the latest step
-        self._gaussians: Gaussians
+        self._tied_at: Scales | None = None  # those of the optimiser's edges
+        self._stepped_at: Scales | None = None  # and those of the latest step
+        self._affinities: Affinities | None = None
+        self._wide: dict[tuple[float, int], WideScale] = {}  # the latest, which took a search
 
     def state(self) -> dict[str, Any]:
         """All that the rest of the run depends on besides the data, as plain values and arrays of its own."""
         return {
             "scheduler": self._scheduler.state(),
             "optimizer": self._optimizer.state() if self._optimizer else self._restored,
-            "stepped_at": self._stepped_at,
+            "stepped_at": self._stepped_at and list(self._stepped_at),
         }
 
     @classmethod
@@ -49,7 +51,8 @@ class Run:
         """A run that goes on to the same bits as the one whose `state()` this is."""
         run = cls(data, Parameters(**state["scheduler"]["first"]))
         run._scheduler.restore(state["scheduler"])
-        run._restored, run._stepped_at = state["optimizer"], state["stepped_at"]
+        run._restored = state["optimizer"]
+        run._stepped_at = state["stepped_at"] and Scales(*state["stepped_at"])
         return run
 
     def sibling(self, parameters: Parameters) -> "Run":
@@ -143,7 +146,7 @@ class Run:
             _TIDY_EVERY - self.iteration % _TIDY_EVERY,
         )
         if done := optimizer.advance(settings.repulsion, self._scheduler.motions(steps), self.iteration):
-            self._stepped_at = settings.perplexity
+            self._stepped_at = settings.scales
             self._scheduler.count_steps(done)
             if self.iteration % _TIDY_EVERY == 0:
                 optimizer.tidy()
@@ -154,22 +157,33 @@ class Run:
         if optimizer := self._optimizer:
             optimizer.interrupt()
 
-    def _tied(self, progress: Progress, perplexity: float | None = None) -> Optimizer:
-        """The optimiser, with the edges of this perplexity or the present one."""
+    def _tied(self, progress: Progress, scales: Scales | None = None) -> Optimizer:
+        """The optimiser, with the edges of these scales or the present ones."""
         if self._optimizer is None:
             self._optimizer, self._restored, self._tied_at = self._new_optimizer(progress), None, None
-        perplexity = perplexity or self.perplexity
-        if perplexity != self._tied_at:
-            self._tied_at = None
-            _, indices, distances = self.cache.neighbors(perplexity, progress)
-            progress("affinities", 0.0)
-            self._gaussians = calibrate(indices, distances, perplexity, self.threads, progress)
-            mass = self._optimizer.layout.mass[: len(indices)]
-            self._optimizer.tie(GaussianAffinities(self._gaussians, mass), progress)
-            self._tied_at = perplexity
+        scales = scales or self.settings.scales
+        if scales != self._tied_at:
+            self._tied_at = self._affinities = None
+            self._affinities = self._new_affinities(scales, self._optimizer, progress)
+            self._optimizer.tie(self._affinities, progress)
+            self._tied_at = scales
             progress("compiling", 0.0)
             self._optimizer.compile(self.settings.repulsion)
         return self._optimizer
+
+    def _new_affinities(self, scales: Scales, optimizer: Optimizer, progress: Progress) -> Affinities:
+        data, near = self.cache.data, self.cache.neighbors(scales.perplexity, progress)
+        key = scales.global_perplexity or 0, near.indices.shape[1]
+        if key not in self._wide:
+            self._wide.clear()
+            self._wide[key] = (
+                wide_scale(data, near, key[0], self.requested, self.threads, progress)
+                if key[0]
+                else WideScale()
+            )
+        progress("affinities", 0.0)
+        gaussians = calibrate(near.indices, near.distances, scales.perplexity, self.threads, progress)
+        return self._wide[key].averaged_with(gaussians, optimizer.layout.mass[: data.n_points])
 
     def _new_optimizer(self, progress: Progress) -> Optimizer:
         self.start(progress)
@@ -212,10 +226,10 @@ class Run:
 
     def neighbors_of(self, row: int, progress: Progress = silent) -> tuple[np.ndarray, np.ndarray]:
         """The nearest rows in the data (of copies, the first), nearest first, and their p(j|row)."""
-        optimizer, data, gaussians = self._tied(progress), self.cache.data, self._gaussians
-        place = optimizer.place[data.point_of_row[row]]
-        points = optimizer.order[gaussians.indices[place, : gaussians.k]]
-        return data.row_of_point[points], conditional(gaussians, place)
+        optimizer, data = self._tied(progress), self.cache.data
+        assert self._affinities
+        places, weights = self._affinities.neighbors_of(optimizer.place[data.point_of_row[row]])
+        return data.row_of_point[optimizer.order[places]], weights
 
     def explain(self, row: int, progress: Progress = silent) -> Explanation:
         """How the force on one row is summed under the present settings."""

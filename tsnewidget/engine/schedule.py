@@ -2,9 +2,11 @@
 
 import copy
 import dataclasses
+import math
 from typing import Any, NamedTuple
 
 from tsnewidget.engine.affinities.gaussian import neighbor_count
+from tsnewidget.engine.affinities.wide import FAR_NEIGHBORS
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.forces.repulsion import METHODS, Repulsion
 from tsnewidget.engine.memory import check_memory
@@ -18,16 +20,33 @@ EXACT_UP_TO = 600
 #: Past here one exact iteration takes seconds.
 MAX_EXACT_POINTS = 200_000
 _PAIRS_PER_SECOND = 1e10
+_SHARE_OF_GRAPH = 0.9
+
+
+class Scales(NamedTuple):
+    """All that P depends on besides the data."""
+
+    perplexity: float
+    global_perplexity: float | None
+
+    def edges_per_point(self, max_neighbors: int) -> int:
+        near = neighbor_count(self.perplexity, max_neighbors)
+        wide = neighbor_count(self.global_perplexity or 0, max_neighbors)
+        return max(near, min(wide, tier(near, max_neighbors) + FAR_NEIGHBORS))
 
 
 class Settings(NamedTuple):
     """All that an iteration depends on, with nothing left to "auto"."""
 
-    perplexity: float
+    scales: Scales
     method: str
     theta: float  # 0 if the method is exact
     expansion_order: int
     motion: Motion
+
+    @property
+    def perplexity(self) -> float:
+        return self.scales.perplexity
 
     @property
     def repulsion(self) -> Repulsion:
@@ -117,9 +136,7 @@ class Scheduler:
         changes = checked_changes(changes)
         changed = self.parameters.checked(**changes)
         self._check_against_data(changed)
-        now, then = (
-            neighbor_count(self._perplexity(p), self._max_neighbors) for p in (self.parameters, changed)
-        )
+        now, then = (self._scales(p).edges_per_point(self._max_neighbors) for p in (self.parameters, changed))
         if tier(then, self._max_neighbors) > tier(now, self._max_neighbors):
             check_memory(self._n_points, then, changed.n_components)
         return changes
@@ -131,8 +148,7 @@ class Scheduler:
         # Giving the number that "auto" stands for changes nothing yet, but the optimiser may change next.
         given = vars(self.parameters) | {"max_iter": None if self._extended_to else self.parameters.max_iter}
         news = {name: value for name, value in changes.items() if value != given[name]}
-        if news.get("perplexity") == before["perplexity"]:
-            del news["perplexity"]
+        news = {name: new for name, new in news.items() if name not in Scales._fields or new != before[name]}
         if not news:
             return
         can_extend = self.finished or self._extended_to or self.parameters.max_iter == "auto"
@@ -162,7 +178,7 @@ class Scheduler:
     def values(self) -> dict[str, Any]:
         now, preset = self.parameters, self._preset
         return _live_values(now) | {
-            "perplexity": self._perplexity(now),
+            **self._scales(now)._asdict(),
             "optimizer": preset.name,
             "max_iter": self.max_iter,
             "early_exaggeration_iter": self._early_iter,
@@ -180,7 +196,7 @@ class Scheduler:
     def settings(self) -> Settings:
         now, method = self.parameters, self._method(self.parameters)
         theta = now.theta * (method != "exact")
-        return Settings(self._perplexity(now), method, theta, now.expansion_order, *self.motions(1))
+        return Settings(self._scales(now), method, theta, now.expansion_order, *self.motions(1))
 
     def _method(self, parameters: Parameters) -> str:
         if parameters.theta == 0:
@@ -189,30 +205,35 @@ class Scheduler:
             return "exact" if self._n_points <= EXACT_UP_TO else "dual_tree"
         return parameters.method
 
-    def _perplexity(self, parameters: Parameters) -> float:
-        if isinstance(parameters.perplexity, str):
-            return min(30.0, max(1.0, self._max_neighbors / 3))
-        return parameters.perplexity
+    def _scales(self, parameters: Parameters) -> Scales:
+        # Where a graph is short, every edge is needed: a Gaussian that fades within it wastes most of them.
+        share = _SHARE_OF_GRAPH if self._max_neighbors < self._n_points - 1 else 1 / 3
+        return Scales(
+            or_auto(parameters.perplexity, min(30.0, max(1.0, share * self._max_neighbors))),
+            or_auto(parameters.global_perplexity, max(1.0, self._n_points / 100)),
+        )
 
     @property
     def max_perplexity(self) -> float:
-        """A complete set of neighbours supports all but one of them; a given graph, a third."""
-        complete = self._max_neighbors == self._n_points - 1
-        return max(1, self._max_neighbors - 1 if complete else self._max_neighbors / 3)
+        """A complete set of neighbours supports all but one of them; a given graph, as many as it lists."""
+        return max(1, min(self._max_neighbors, self._n_points - 2))
+
+    def _check_scale(self, name: str, perplexity: float | None) -> None:
+        n, largest = self._n_points, int(self.max_perplexity)
+        if perplexity is None or perplexity <= self.max_perplexity:
+            return
+        if self._max_neighbors < n - 1:
+            need = (
+                f"{math.ceil(perplexity)} neighbours of each row, but the graph gives {self._max_neighbors}"
+            )
+        else:
+            need = f"more than {perplexity + 1:g} {'distinct ' * (n < self._n_rows)}rows, but X has {n}"
+        raise ValueError(f"{name}={perplexity:g} needs {need}. Use {largest} or less, or leave it out.")
 
     def _check_against_data(self, parameters: Parameters) -> None:
-        n, perplexity = self._n_points, self._perplexity(parameters)
-        if perplexity > self.max_perplexity:
-            if self._max_neighbors < n - 1:
-                need = (
-                    f"{int(3 * perplexity)} neighbours of each row, but the graph gives {self._max_neighbors}"
-                )
-            else:
-                need = f"more than {perplexity + 1:g} {'distinct ' * (n < self._n_rows)}rows, but X has {n}"
-            largest = int(self.max_perplexity)
-            raise ValueError(
-                f"perplexity={perplexity:g} needs {need}. Use {largest} or less, or leave it out."
-            )
+        n = self._n_points
+        for name, perplexity in self._scales(parameters)._asdict().items():
+            self._check_scale(name, perplexity)
         if self._method(parameters) == "exact" and n > MAX_EXACT_POINTS:
             seconds = n * n / _PAIRS_PER_SECOND
             cause = "theta=0" if parameters.theta == 0 else "method='exact'"

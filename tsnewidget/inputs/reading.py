@@ -11,8 +11,9 @@ from tsnewidget.engine.blocks import Blocks
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.initialization import check_init
 from tsnewidget.engine.memory import check_memory
+from tsnewidget.engine.optimizer.presets import or_auto
 from tsnewidget.engine.pca import fitting_bytes
-from tsnewidget.engine.schedule import MAX_EXACT_POINTS, Scheduler
+from tsnewidget.engine.schedule import MAX_EXACT_POINTS, Scales, Scheduler
 from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.inputs.annotated import AnnDataTable, is_anndata
 from tsnewidget.inputs.arrays import ArrayTable, as_dense, is_dask, is_out_of_core
@@ -252,11 +253,11 @@ def _check_memory(table: Table, parameters: Parameters, shown: bool) -> None:
         data_bytes += shown * n * width * (8 if stored is None else stored.dtype.itemsize)
     if reduced < width:
         data_bytes += fitting_bytes(min(width, stored.nnz) if stays_sparse(stored) else width, reduced)
-    planned = [
-        parameters.perplexity,
-        *(entry.get("perplexity") for entry in (parameters.schedule or {}).values()),
-    ]
-    perplexity = max(30 if isinstance(value, str) else value for value in planned if value is not None)
+    planned = [vars(parameters), *(parameters.schedule or {}).values()]
+    perplexity, wide = (
+        max(or_auto(entry.get(name) or 0, automatic) for entry in planned)
+        for name, automatic in Scales(30, n / 100)._asdict().items()
+    )
     # A perplexity that the rows cannot support is left to the run, which names the largest that works.
-    k = int(min(k, 3 * perplexity)) if perplexity < n else 0
+    k = Scales(perplexity, min(wide, n)).edges_per_point(k) if perplexity < n else 0
     check_memory(n, k, parameters.n_components, data_bytes)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.engine.run import Run
+from tsnewidget.engine.schedule import Scales
 from tsnewidget.parameters import checked_changes
 from tsnewidget.state.history import Curve, Rate
 from tsnewidget.state.snapshot import Report, Snapshot
@@ -46,7 +47,7 @@ class LiveRun(Source):
         self._steps_owed = self._waiters = 0
         self._orders = 0  # counts the calls that make a step or a rest under way out of date
         self._last_turn = (0.0, 0)  # when it began, and its iterations
-        self._unmeasured: float | None = None  # the perplexity of steps whose KL is only estimated
+        self._unmeasured: Scales | None = None  # those of steps whose KL is only estimated
         _runs.add(self)
 
     # From any thread
@@ -75,11 +76,11 @@ class LiveRun(Source):
     def change(self, changes: dict[str, Any]) -> None:
         """Raises at once if the run would refuse."""
         self._run.check(**changes)  # like `interrupt`, it is meant for other threads
-        changes, perplexity = checked_changes(changes), self.report.settings.perplexity
+        changes, scales = checked_changes(changes), self.report.settings.scales
         self._order(
             playing=True if self.report.finished and self._ran_to_end else None,
             steer=(lambda: self._run.change(**changes), changes),
-            abandon=changes.get("perplexity", perplexity) != perplexity,
+            abandon=any(changes.get(name, now) != now for name, now in scales._asdict().items()),
         )
 
     def submit(self, job: Callable[[Run], Result]) -> "Future[Result]":
@@ -325,7 +326,7 @@ class LiveRun(Source):
             self.report, self._ran_to_end = Report.of(run), run.finished
             if steps_owed and orders == self._orders:
                 self._steps_owed -= taken
-        self._last_turn, self._unmeasured = (began, taken), before.settings.perplexity
+        self._last_turn, self._unmeasured = (began, taken), before.settings.scales
         self._record()
         self.events.stepped(run, step)
         if steered and not (steps_owed or self._waiters):
@@ -345,7 +346,7 @@ class LiveRun(Source):
         if not self.error:
             self._look()
             # A pause must not set off the neighbour search for a perplexity that no step has used.
-            if self._unmeasured and (run.finished or self._unmeasured == run.perplexity):
+            if self._unmeasured and (run.finished or self._unmeasured == run.settings.scales):
                 self.events.progressed()
                 self.curve.add(self.report, run.divergence(self.progress))
                 self._unmeasured = None

@@ -28,6 +28,13 @@ class Gaussians(NamedTuple):
     peak: np.ndarray  # (n,) 1 / Z, the probability of the nearest neighbour
 
 
+class Sample(NamedTuple):
+    """Some of the neighbours past the k-th, which stand for them all."""
+
+    distances: np.ndarray  # (n, count) squared
+    weight: float  # how many each stands for
+
+
 def neighbor_count(perplexity: float, available: int) -> int:
     return min(available, math.floor(3 * perplexity))
 
@@ -38,13 +45,15 @@ def calibrate(
     perplexity: float,
     threads: Threads,
     progress: Progress = silent,
+    far: Sample | None = None,
 ) -> Gaussians:
-    """Solve for the β that gives each row of `distances` the perplexity asked for."""
+    """Solve for the β that gives each row of `distances`, with its `far` ones, the perplexity asked for."""
     n, width = distances.shape
     k = neighbor_count(perplexity, width)
     gaussians = Gaussians(indices, distances, k, np.empty(n, np.float32), np.empty(n, np.float32))
+    room = len(row_buffer(gaussians)) + (far.distances.shape[1] if far else 0)
     threads.map(
-        lambda rows: _solve(gaussians, *rows, float(perplexity), row_buffer(gaussians)),
+        lambda rows: _solve(gaussians, far, *rows, float(perplexity), np.zeros(room, np.float32)),
         row_blocks(gaussians),
         lambda fraction: progress("affinities", fraction / 4),
     )
@@ -84,10 +93,10 @@ def probabilities(gaussians: Any, row: Any, gaps: Any, at: Any) -> Any:
 
 
 @formula
-def add_moments(sums: Any, precision: Any, gap: Any, present: Any) -> Any:
-    """Add to (Σw, Σwx, Σwx²), where x = β · gap and w = e⁻ˣ."""
-    x = simd.minimum(precision * gap, 80.0)
-    weight = simd.where(present, simd.exp(-x), 0.0)
+def _add_moments(sums: Any, precision: Any, gaps: Any, at: Any, stop: Any, count: Any) -> Any:
+    """Add 16 gaps, short of `stop`, to (Σw, Σwx, Σwx²), where x = β · gap and w = count · e⁻ˣ."""
+    x = simd.minimum(precision * gaps.lanes(at), 80.0)
+    weight = simd.where(simd.lane_numbers() + at < stop, count * simd.exp(-x), 0.0)
     return sums[0] + weight, sums[1] + weight * x, sums[2] + weight * x * x
 
 
@@ -115,22 +124,26 @@ def first_guess(gap: Any) -> Any:
     return 3 / simd.maximum(gap, 10 / _MAX_PRECISION), 0.0, _MAX_PRECISION
 
 
-@formula
-def _add_moments_at(sums: Any, precision: Any, gaps: Any, at: Any, k: Any) -> Any:
-    return add_moments(sums, precision, gaps.lanes(at), simd.lane_numbers() + at < k)
-
-
 @kernel
-def _solve(gaussians: Gaussians, start: int, stop: int, perplexity: float, gaps: np.ndarray) -> None:
+def _solve(
+    gaussians: Gaussians, far: Sample | None, start: int, stop: int, perplexity: float, gaps: np.ndarray
+) -> None:
     k = gaussians.k
     for row in range(start, stop):
         load_gaps(gaussians, row, gaps)
+        if far is not None:
+            end = k + far.distances.shape[1]
+            for slot in range(k, end):
+                gaps[slot] = far.distances[row, slot - k] - gaussians.distances[row, 0]
         precision, low, high = first_guess(gaps[min(k - 1, int(perplexity))])
         # Where more neighbours tie for nearest than the perplexity, β grows until they share everything.
         for _ in range(MAX_NEWTON_STEPS):
             lanes = simd.splat(0.0), simd.splat(0.0), simd.splat(0.0)
             for at in range(0, k, LANES):
-                lanes = _add_moments_at(lanes, precision, gaps, at, k)
+                lanes = _add_moments(lanes, precision, gaps, at, k, 1.0)
+            if far is not None:
+                for at in range(k, end, LANES):
+                    lanes = _add_moments(lanes, precision, gaps, at, end, far.weight)
             sums = simd.total(lanes[0]), simd.total(lanes[1]), simd.total(lanes[2])
             gaussians.precision[row], gaussians.peak[row] = precision, 1 / sums[0]
             error, precision, low, high = newton_step(sums, perplexity, precision, low, high)

@@ -28,5 +28,12 @@ class Affinities(Protocol):
     def max_entries(self) -> int:
         """How many entries P has at most."""
 
+    @property
+    def excess_entropy(self) -> float:
+        """If some entries stand for many: how much that adds to Σ p log p."""
+
+    def neighbors_of(self, point: int) -> tuple[np.ndarray, np.ndarray]:
+        """The points that it draws on, nearest first, and their p(j|i)."""
+
     def bands(self, size: int, progress: Progress) -> Callable[[int], Band]:
         """What gives each band of `size` rows, a power of two, by its number. Any thread may call that."""

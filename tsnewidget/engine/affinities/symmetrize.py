@@ -16,7 +16,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine.affinities.gaussian import Gaussians, load_gaps, probabilities, row_blocks, row_buffer
+from tsnewidget.engine.affinities.gaussian import (
+    Gaussians,
+    conditional,
+    load_gaps,
+    probabilities,
+    row_blocks,
+    row_buffer,
+)
 from tsnewidget.engine.affinities.interface import Band
 from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.jit.simd import LANES, formula
@@ -33,6 +40,13 @@ class Census(NamedTuple):
 class GaussianAffinities:
     gaussians: Gaussians
     mass: np.ndarray  # (n,)
+    #: The parts of a second scale, whose P is averaged with the first's.
+    wide: tuple[Gaussians, ...] = ()
+    excess_entropy: float = 0.0
+
+    @property
+    def _parts(self) -> tuple[Gaussians, ...]:
+        return self.gaussians, *self.wide
 
     @property
     def n_points(self) -> int:
@@ -40,25 +54,36 @@ class GaussianAffinities:
 
     @property
     def max_entries(self) -> int:
-        return 2 * self.n_points * self.gaussians.k
+        return 2 * self.n_points * sum(part.k for part in self._parts)
+
+    def neighbors_of(self, point: int) -> tuple[np.ndarray, np.ndarray]:
+        listed = np.concatenate([part.indices[point, : part.k] for part in self._parts])
+        weights = np.concatenate([conditional(part, point) for part in self._parts]) / (1 + bool(self.wide))
+        neighbors = listed[np.sort(np.unique(listed, return_index=True)[1])]
+        return neighbors, np.bincount(listed, weights)[neighbors]
 
     def bands(self, size: int, progress: Progress) -> Callable[[int], Band]:
-        n, gaussians = self.n_points, self.gaussians
-        census = Census(size.bit_length() - 1, np.full(n, gaussians.k, np.int32), np.empty(n, np.int64))
-        for start, stop in row_blocks(gaussians):
-            progress("affinities", (1 + start / n / 2) / 4)
-            _count(gaussians, census, start, stop)
-        return functools.partial(_band, gaussians, self.mass if np.ptp(self.mass) else self.mass[:0], census)
+        n, parts = self.n_points, self._parts
+        degree = np.full(n, sum(part.k for part in parts), np.int32)
+        censuses = [Census(size.bit_length() - 1, degree, np.empty(n, np.int64)) for _ in parts]
+        for done, (part, census) in enumerate(zip(parts, censuses, strict=True)):
+            for start, stop in row_blocks(part):
+                progress("affinities", (1 + (done + start / n) / len(parts) / 2) / 4)
+                _count(part, census, start, stop)
+        return functools.partial(self._band, self.mass if np.ptp(self.mass) else self.mass[:0], censuses)
 
-
-def _band(gaussians: Gaussians, mass: np.ndarray, census: Census, number: int) -> Band:
-    degree = census.degree[number << census.band_bits : number + 1 << census.band_bits]
-    stop = np.cumsum(degree, dtype=np.int64)
-    room = stop[-1] + LANES
-    band = Band(stop - degree, stop - degree, np.empty(room, np.int32), np.zeros(room, np.float32))
-    _collect(gaussians, mass, census, number, band, row_buffer(gaussians), np.empty(gaussians.k, np.int32))
-    _merge(band, np.zeros(len(census.degree), np.float32))
-    return band
+    def _band(self, mass: np.ndarray, censuses: list[Census], number: int) -> Band:
+        bits = censuses[0].band_bits
+        degree = censuses[0].degree[number << bits : number + 1 << bits]
+        stop = np.cumsum(degree, dtype=np.int64)
+        room = stop[-1] + LANES
+        band = Band(stop - degree, stop - degree, np.empty(room, np.int32), np.zeros(room, np.float32))
+        for part, census in zip(self._parts, censuses, strict=True):
+            _collect(part, mass, census, number, band, row_buffer(part), np.empty(part.k, np.int32))
+        _merge(band, np.zeros(self.n_points, np.float32))
+        if self.wide:
+            band.weight[:] /= 2
+        return band
 
 
 @kernel
@@ -117,7 +142,7 @@ def _collect(
 
 @kernel
 def _merge(band: Band, weight_of: np.ndarray) -> None:
-    """Make one entry of each mutual pair. `weight_of` is all zeros."""
+    """Make one entry of each pair. `weight_of` is all zeros."""
     for row in range(len(band.stop)):
         start, stop = np.uint64(band.start[row]), np.uint64(band.stop[row])
         for edge in range(start, stop):

@@ -57,6 +57,7 @@ class Optimizer:
         self._latest = None
         edges, total, entropy = pack_edges(affinities, self._threads, progress)
         self._workspace.set_edges(edges)
+        entropy -= affinities.excess_entropy
         # Step sizes are given for edges that total 2 for each point, as they do if no row is repeated.
         self._step_scale = total / (2 * self.layout.n)
         # Q is in proportion to the two masses of a pair.

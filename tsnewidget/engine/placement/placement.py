@@ -5,7 +5,6 @@ import functools
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from tsnewidget.engine.affinities.gaussian import calibrate, conditional, neighbor_count
 from tsnewidget.engine.blocks import Blocks
@@ -96,7 +95,7 @@ class Placement:
 
     def _place_new(self, points: Any, threads: Threads, progress: Progress) -> np.ndarray:
         perplexity = min(PERPLEXITY, self._perplexity)
-        k = neighbor_count(perplexity, self._data.max_neighbors + (not _is_graph(self._data)))
+        k = neighbor_count(perplexity, self._data.max_neighbors + (not self._data.is_graph))
         indices, distances = self._search.query(points, k, progress, threads)
         gaussians = calibrate(indices, distances, min(perplexity, max(1, k - 1)), threads, progress)
         placed = np.empty((len(indices), self.n_components), np.float32)
@@ -155,7 +154,3 @@ class Placement:
             twins[rows[equal]] = order[places[equal]]
             rows, places = rows[~equal], places[~equal] + 1
         return twins
-
-
-def _is_graph(data: Any) -> bool:
-    return data.metric == "precomputed" and sparse.issparse(data.points)

@@ -6,7 +6,6 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from tsnewidget.engine.affinities.gaussian import neighbor_count
 from tsnewidget.engine.initialization import check_init
 from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.run import Run
@@ -67,7 +66,7 @@ def lists_in(X: Any, keywords: dict[str, Any]) -> dict[str, list[Any]]:
 
 
 def check_total_memory(runs: list[Run]) -> None:
-    k = sum(neighbor_count(run.perplexity, run.data.max_neighbors) for run in runs)
+    k = sum(run.settings.scales.edges_per_point(run.data.max_neighbors) for run in runs)
     try:
         check_memory(runs[0].data.n_points, k, sum(run.requested.n_components for run in runs))
     except MemoryError as error:

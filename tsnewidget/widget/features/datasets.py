@@ -52,6 +52,14 @@ def _distances(n: int, d: int, rng: Generator) -> Sample:
     return _clouds(n, d, rng, {"first": (0, 1), "near": (10, 1), "far": (60, 1)})
 
 
+def _families(n: int, d: int, rng: Generator) -> Sample:
+    family, member = np.divmod(np.arange(n) * 16 // n, 4)
+    corners = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]])
+    return Sample(
+        _blurred(40 * corners[family] + 8 * corners[member], d, 1, rng), np.array(list("ABCD"))[family]
+    )
+
+
 def _noise(n: int, d: int, rng: Generator) -> Sample:
     points = rng.normal(size=(n, d))
     return Sample(points, points[:, 0])
@@ -105,6 +113,15 @@ DATASETS = {
         "away only when neighbourhoods outgrow a cluster, as at a perplexity of 150, and then not to scale.",
         _distances,
         color_name="cluster",
+    ),
+    "families": Dataset(
+        "Families of clusters",
+        "Sixteen clusters form four families. No neighbourhood reaches past its own cluster, so the map "
+        "spaces all sixteen evenly. At a global perplexity of 200 the families gather.",
+        _families,
+        color_name="family",
+        n_points=1500,
+        n_dimensions=10,
     ),
     "noise": Dataset(
         "Pure noise",

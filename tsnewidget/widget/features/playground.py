@@ -100,7 +100,10 @@ class Playground:
         if value == getattr(self.choice, name):
             return
         if name == "dataset":  # its note would not hold for what was tried on the last one
-            self._play(choose(value), dataclasses.replace(self._parameters, perplexity="auto"))
+            self._play(
+                choose(value),
+                dataclasses.replace(self._parameters, perplexity="auto", global_perplexity=None),
+            )
         else:
             self._play(choose(**self.choice._asdict() | {name: value}), self._state.source.requested)
 

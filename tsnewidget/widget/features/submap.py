@@ -1,11 +1,11 @@
 """`embed_selection`: the selected rows, mapped by a widget of their own that is shown in this one's place."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from tsnewidget.engine.schedule import Scales
 from tsnewidget.parameters import Parameters
 from tsnewidget.state import MapState
 from tsnewidget.state.view_state import LOOK
@@ -39,7 +39,11 @@ class Submap:
         shown = {
             "reference": widget._reference,
             "rows": len(rows),
-            "perplexity": None if parameters.perplexity == requested.perplexity else requested.perplexity,
+            "too_large": {
+                name: given
+                for name in Scales._fields
+                if (given := vars(requested)[name]) != vars(parameters)[name]
+            },
         }
         self._store.put("submap_shown", shown)
         return widget
@@ -92,14 +96,10 @@ class Submap:
 def _for_rows(parameters: Parameters, rows: np.ndarray) -> Parameters:
     """The same parameters, less any perplexity that is too large for so few rows. The view says so."""
 
-    def fitting(perplexity: Any) -> Any:
-        return perplexity if perplexity == "auto" or 3 * perplexity < len(rows) else "auto"
+    def fitting(values: dict[str, Any]) -> dict[str, Any]:
+        numbers = [name for name in Scales._fields if isinstance(values.get(name), float)]
+        return values | {name: getattr(Parameters, name) for name in numbers if 3 * values[name] >= len(rows)}
 
-    schedule = parameters.schedule and {
-        at: entry | ({"perplexity": fitting(entry["perplexity"])} if "perplexity" in entry else {})
-        for at, entry in parameters.schedule.items()
-    }
+    schedule = parameters.schedule and {at: fitting(entry) for at, entry in parameters.schedule.items()}
     init = parameters.init if isinstance(parameters.init, str) else parameters.init[rows]
-    return dataclasses.replace(
-        parameters, perplexity=fitting(parameters.perplexity), schedule=schedule, init=init
-    )
+    return Parameters(**fitting(vars(parameters)) | {"schedule": schedule, "init": init})
