@@ -16,7 +16,7 @@ from PIL import Image
 from scipy import ndimage
 from scipy.spatial.distance import pdist
 
-from tsnewidget import compare
+from tsnewidget import TSNEWidget, compare
 from tsnewidget.figures.density import parzen
 from tsnewidget.figures.pictures import spaced
 from tsnewidget.figures.projection import Points
@@ -199,7 +199,10 @@ def test_files_of_any_size_are_read_only_when_shown(make, listen, exported, tmp_
     assert np.array_equal(pixels.reshape(5, 48, 48, 4), [wide, tall, deep, none, none])
 
     (tmp_path / "damaged.png").write_bytes((tmp_path / "deep.tif").read_bytes())
-    centre, area = patches(w.plot(view="images"), BLUE)
+    w.save(tmp_path / "map")
+    loaded = TSNEWidget.load(tmp_path / "map")
+    centre, area = patches(loaded.plot(view="images"), BLUE)
+    loaded.close()
     assert_allclose([*centre, area / 400], [9, 0, 1], atol=0.1)
     with pytest.raises(ValueError, match=r"do not exist, such as 'wide\.jpg'"):
         make(frame, images=paths)

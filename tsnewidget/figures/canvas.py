@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.transforms import ScaledTranslation, Transform
 
 PIXELS_PER_INCH = 96
 POINTS_PER_PIXEL = 72 / PIXELS_PER_INCH
@@ -24,6 +25,11 @@ def is_dark(ax: Axes) -> bool:
 
 def ink(ax: Axes) -> np.ndarray:
     return np.full(3, 0.95 if is_dark(ax) else 0.08)
+
+
+def inches_from(ax: Axes, across: float, up: float) -> Transform:
+    """Inches from a place on the axes, which is given in shares of their sides."""
+    return ax.figure.dpi_scale_trans + ScaledTranslation(across, up, ax.transAxes)
 
 
 def shortened(text: str, most: int) -> str:
@@ -48,7 +54,8 @@ class Camera(NamedTuple):
     def of(cls, ax: Axes, magnification: float = 1) -> "Camera":
         width, height = (max(1, round(side * magnification)) for side in ax.bbox.size)
         ratio = magnification * ax.figure.dpi / PIXELS_PER_INCH
-        return cls(*ax.get_xlim(), *ax.get_ylim(), width, height, ratio)
+        (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+        return cls(left, right, bottom, top, width, height, ratio)
 
     def pixels(self, spots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Rightward and upward from the lower left corner."""

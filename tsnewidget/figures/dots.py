@@ -12,13 +12,11 @@ from scipy import fft
 
 from tsnewidget.figures.canvas import POINTS_PER_PIXEL, Camera, Raster, ink, paper
 from tsnewidget.figures.projection import scrambled
-from tsnewidget.figures.scene import DIMMED, Scene
+from tsnewidget.figures.scene import DIMMED, FAINT, Scene
 
 MOST_MARKS = 3000
 #: How far the farthest point of a 3-D map fades into the page.
 _HAZE = 0.55
-#: The opacity of dimmed rows where they pile up.
-FAINT = 0.35
 #: The largest disc for identical rows, and how much larger than a dot one must be to be seen.
 MOST_RADIUS, _LEAST_GAIN = 20, 0.5
 _MOST_SLICES = 12

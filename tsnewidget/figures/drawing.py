@@ -8,10 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.transforms import ScaledTranslation
 from PIL import Image
 
-from tsnewidget.figures.canvas import PIXELS_PER_INCH, ink
+from tsnewidget.figures.canvas import PIXELS_PER_INCH, inches_from, ink
 from tsnewidget.figures.class_names import draw_class_names
 from tsnewidget.figures.density import draw_density
 from tsnewidget.figures.dots import MOST_RADIUS, draw_added, draw_copies, draw_dots
@@ -122,7 +121,7 @@ def _frame(ax: Axes, scene: Scene) -> dict[str, tuple[float, float]]:
 
 def _draw_tripod(ax: Axes) -> None:
     """It shows from which side a 3-D map is seen."""
-    inches = ax.figure.dpi_scale_trans + ScaledTranslation(1, 0, ax.transAxes)
+    inches = inches_from(ax, 1, 0)
     origin, style = np.array([-0.35, 0.25]), {"transform": inches, "color": ink(ax), "alpha": 0.6}
     for name, direction in zip("xyz", BASIS[:2].T, strict=True):
         ax.plot(*np.column_stack([origin, origin + 0.2 * direction]), linewidth=0.7, **style)

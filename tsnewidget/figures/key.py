@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize, to_rgb
 from matplotlib.lines import Line2D
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.transforms import Transform
 
-from tsnewidget.figures.canvas import AS_TYPED, ink, paper, shortened
-from tsnewidget.figures.scene import DIMMED, Scene
+from tsnewidget.figures.canvas import AS_TYPED, inches_from, ink, paper, shortened
+from tsnewidget.figures.scene import DIMMED, FAINT, Scene
 
 _MOST_LABELS, _LABELS_PER_COLUMN = 60, 20
 #: In inches.
@@ -58,7 +58,7 @@ class Key(NamedTuple):
                 Scale(scene.palette[:-1], coloring["ends"]) if "ends" in coloring and any(counts) else None
             )
         if not scene.is_lit.all():
-            entries.append(Entry("the rest", (*to_rgb(DIMMED), 0.35)))
+            entries.append(Entry("the rest", (*to_rgb(DIMMED), FAINT)))
         if count := scene.added.shape[1]:
             entries.append(Entry(f"{count:,} added", ink(ax), "D"))
         caption = (
@@ -73,28 +73,28 @@ def draw_key(ax: Axes, key: Key, title: str = "") -> None:
     if not ax.get_title():
         ax.set_title(shortened(title, 70) or name, size="medium", **AS_TYPED)
     heading = name if title else ""
+    beside = inches_from(ax, 1, 0.5)
     if key.numbers:
-        bounds = (0.1, 0 if key.entries else -_BAR_LENGTH / 2, _BAR_WIDTH, _BAR_LENGTH)
-        _draw_bar(ax, key.numbers._replace(words=heading), (1, 0.5), bounds)
+        foot = -_BAR_LENGTH / 2 + 0.1 * len(key.entries)
+        _draw_bar(ax, key.numbers._replace(words=heading), beside, (0.1, foot, _BAR_WIDTH, _BAR_LENGTH))
+        place = {"loc": "upper left", "bbox_to_anchor": (0, foot - 0.05), "title": ""}
+    else:
+        place = {"loc": "center left", "bbox_to_anchor": (0, 0), "title": heading}
     if key.entries:
-        _draw_legend(
-            ax, key.entries, "" if key.numbers else heading, "upper left" if key.numbers else "center left"
-        )
+        _draw_legend(ax, key.entries, **place, bbox_transform=beside)
     if key.density:
-        _draw_bar(ax, key.density, (0.5, 0), (-_BAR_LENGTH / 2, -0.4, _BAR_LENGTH, _BAR_WIDTH))
+        _draw_bar(ax, key.density, inches_from(ax, 0.5, 0), (-_BAR_LENGTH / 2, -0.4, _BAR_LENGTH, _BAR_WIDTH))
     if key.caption:
         ax.set_xlabel(key.caption, size="small")
 
 
-def _draw_legend(ax: Axes, entries: list[Entry], heading: str, corner: Any) -> None:
+def _draw_legend(ax: Axes, entries: list[Entry], **place: Any) -> None:
     marks = [Line2D([], [], ls="", marker=each.marker, color=each.color, ms=6, mew=0) for each in entries]
     # The labels are written in afterwards, since matplotlib would leave out one that starts with _.
     legend = ax.legend(
         marks,
         ["-"] * len(marks),
-        title=heading,
-        loc=corner,
-        bbox_to_anchor=(1, 0.5),
+        **place,
         ncols=math.ceil(len(entries) / _LABELS_PER_COLUMN),
         frameon=False,
         fontsize="small",
@@ -110,9 +110,7 @@ def _draw_legend(ax: Axes, entries: list[Entry], heading: str, corner: Any) -> N
         text.set(text=shortened(entry.label, 40), **AS_TYPED)
 
 
-def _draw_bar(ax: Axes, scale: Scale, anchor: tuple[float, float], bounds: Any) -> None:
-    """`bounds` are in inches from the `anchor`, a place on the axes."""
-    inches = ax.figure.dpi_scale_trans + ScaledTranslation(*anchor, ax.transAxes)
+def _draw_bar(ax: Axes, scale: Scale, inches: Transform, bounds: tuple[float, ...]) -> None:
     colors = ScalarMappable(Normalize(0, 1), ListedColormap(scale.colors))
     is_upright = bounds[3] > bounds[2]
     bar = ax.figure.colorbar(

@@ -13,6 +13,8 @@ from tsnewidget.state.view_state import ViewState
 
 #: Those of js/core/colors.js.
 PLAIN, DIMMED = "#2b7bba", "#909090"
+#: The opacity of dimmed rows where they pile up.
+FAINT = 0.35
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -3,8 +3,9 @@
 import functools
 import os
 import warnings
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
@@ -16,25 +17,28 @@ from tsnewidget.inputs.column import is_missing
 class ImageFiles:
     """Each is read into a square, whole and undistorted, with clear margins."""
 
-    def __init__(self, paths: np.ndarray, folder: Path) -> None:
-        """Relative `paths` start at `folder`. A row with no picture has a missing value."""
-        self.paths, self.folder = paths, folder
+    def __init__(self, paths: Iterable[str | None], folder: str) -> None:
+        """Relative `paths` start at `folder`. A row with no picture has None."""
+        self.paths, self.folder = np.fromiter(paths, object), folder
         self._square = functools.lru_cache(2048)(functools.partial(_square, folder))
 
     @classmethod
-    def checked(cls, paths: np.ndarray) -> "ImageFiles":
+    def checked(cls, given: Iterable[Any]) -> "ImageFiles":
         """Only a few are looked for, which is enough to tell a wrong folder or column."""
-        given = [path for path in paths if not is_missing(path)]
-        if odd := [path for path in given if not isinstance(path, str | os.PathLike)]:
+        paths = [path if type(path) is str else _as_text(path) for path in given]
+        named = [path for path in paths if path]
+        if named and not any(
+            os.path.isfile(os.path.expanduser(named[at])) for at in strided_rows(len(named), 50)
+        ):
             raise ValueError(
-                f"images has file paths, but also {odd[0]!r:.60}. Use None for a row with no picture."
+                f"images names files that do not exist, such as {named[0]!r}. Give the paths of local files: "
+                f"in full, or from the working directory, which is {os.getcwd()!r}."
             )
-        if given and not any(os.path.isfile(given[row]) for row in strided_rows(len(given), 50)):
-            raise ValueError(
-                f"images names files that do not exist, such as {os.fspath(given[0])!r}. Give the paths of "
-                f"local files: in full, or from the working directory, which is {os.getcwd()!r}."
-            )
-        return cls(paths.copy(), Path.cwd())
+        return cls(paths, os.getcwd())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The arguments that make it again."""
+        return {"paths": self.paths.tolist(), "folder": self.folder}
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -50,28 +54,33 @@ class ImageFiles:
     def read(self, rows: np.ndarray, side: int) -> np.ndarray:
         """(rows, side, side, 4) uint8. A file that cannot be read gives a cross, and a warning."""
         with ThreadPoolExecutor(thread_name_prefix="tsnewidget-images") as pool:
-            found = list(
-                pool.map(
-                    lambda path: self._square(None if is_missing(path) else path, side), self.paths[rows]
-                )
-            )
+            found = list(pool.map(lambda path: self._square(path, side), self.paths[rows]))
         if faults := [fault for _, fault in found if fault]:
             warnings.warn(
-                f"{len(faults):,} of images cannot be read, and show as a cross. {faults[0]}", stacklevel=2
+                f"A cross stands for {len(faults):,} of the files in images, such as {faults[0]}",
+                stacklevel=2,
             )
         return np.array([square for square, _ in found], np.uint8).reshape(len(rows), side, side, 4)
 
 
-def _square(folder: Path, path: str | None, side: int) -> tuple[np.ndarray, str]:
+def _as_text(path: Any) -> str | None:
+    if is_missing(path):
+        return None
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError(f"images has file paths, but also {path!r:.60}. Use None for a row with no picture.")
+    return str(os.fspath(path))
+
+
+def _square(folder: str, path: str | None, side: int) -> tuple[np.ndarray, str]:
     """The picture, and what kept it from being read."""
-    if path is None:
+    if not path:
         return _cross(side), ""
     try:
-        with Image.open(folder / path) as file:
+        with Image.open(os.path.join(folder, os.path.expanduser(path))) as file:
             file.draft(None, (2 * side, 2 * side))  # a JPEG is then decoded at a fraction of its size
             picture = _in_bytes(ImageOps.exif_transpose(file)).convert("RGBA")
     except Exception as error:  # decoders raise all kinds
-        return _cross(side), f"{os.fspath(path)!r}: {error}"
+        return _cross(side), f"{path!r}, which cannot be read: {error}"
     width, height = (max(1, round(side * each / max(picture.size))) for each in picture.size)
     picture, square = picture.resize((width, height), reducing_gap=2), Image.new("RGBA", (side, side))
     on_white = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)

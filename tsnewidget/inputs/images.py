@@ -47,7 +47,7 @@ def thumbnails(images: Any) -> Images:
     if (series := as_series(images)) is not None:
         images = series.to_list()
     if _are_paths(images):
-        return ImageFiles.checked(np.fromiter(images, object))
+        return ImageFiles.checked(images)
     try:
         images = np.asarray(without_tensors(images))
     except ValueError:

@@ -13,6 +13,7 @@ from tsnewidget.inputs import Table, read
 from tsnewidget.inputs.coordinates import Coordinates, CoordinateTable
 from tsnewidget.inputs.fingerprint import Fingerprint
 from tsnewidget.inputs.frames import FrameTable
+from tsnewidget.inputs.image_files import ImageFiles
 from tsnewidget.inputs.images import looks_like_images
 from tsnewidget.parameters import Parameters
 from tsnewidget.saving import archive
@@ -60,7 +61,7 @@ def load(path: str | os.PathLike[str], X: Any, again: dict[str, Any]) -> Loaded:
         run, fingerprint = saved["run"], Fingerprint(**saved["fingerprint"])
         shown = {
             "hover": {name: saved["columns"][name] for name in saved["hover"]},
-            "images": saved["images"],
+            "images": ImageFiles(**images) if isinstance(images := saved["images"], dict) else images,
         }
         if X is None:
             state = _viewer(saved, shown)
@@ -84,7 +85,7 @@ def _resolved(path: str | os.PathLike[str]) -> Path:
 
 
 def _saved(state: MapState) -> Saved:
-    source, table = state.source, state.table
+    source, table, images = state.source, state.table, state.table.images
     is_playing = source.status in ("preparing", "running")
     snapshot, run_state = source.checkpoint()
     columns, color, view = state.preview()
@@ -120,7 +121,7 @@ def _saved(state: MapState) -> Saved:
         "own_colors": {
             name: table.own_colors(name) for name in [*columns.given, *filter(None, [view.color])]
         },
-        "images": None if is_of_x else table.images,
+        "images": images.to_dict() if isinstance(images, ImageFiles) else None if is_of_x else images,
         "view": vars(view),
     }
 
