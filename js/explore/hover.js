@@ -2,7 +2,7 @@
 
 import { coalesce } from "../core/coalesce.js";
 import { element } from "../ui/dom.js";
-import { described, describedInFull, needsKernel } from "./column-values.js";
+import { described, describedInFull, needsKernel, textOf } from "./column-values.js";
 import { spotOf } from "./picking.js";
 import { picture, rowCard, rowName } from "./row-card.js";
 
@@ -16,11 +16,14 @@ export function hover(app) {
 
   /** @param {number} row @param {import("./column-values.js").Description} description */
   function show(row, description) {
-    fill(row, description);
+    fill([...picture(app, row), soft(rowName(app, row))], description, "Click the point to read it all");
     box.dataset.row = String(row);
-    const { scene, overlay } = app.painter;
-    if (!scene) return;
-    const [x, y] = spotOf(scene, row);
+    if (app.painter.scene) place(...spotOf(app.painter.scene, row));
+  }
+
+  /** @param {number} x @param {number} y */
+  function place(x, y) {
+    const { overlay } = app.painter;
     /** After the point if it fits, else before. @param {number} at @param {number} size @param {number} room */
     const beside = (at, size, room) =>
       `${at + GAP + size <= room ? at + GAP : Math.max(0, at - GAP - size)}px`;
@@ -30,17 +33,17 @@ export function hover(app) {
 
   /**
    * All of it, if it fits over the map. Otherwise the longest texts give way, and then the last columns.
-   * @param {number} row
+   * @param {Node[]} head
    * @param {import("./column-values.js").Description} description
+   * @param {string} whenCut
    */
-  function fill(row, description) {
-    const head = [...picture(app, row), element("div", { class: "tsne-soft" }, rowName(app, row))];
+  function fill(head, description, whenCut) {
     const longest = Math.max(0, ...description.map(([, text]) => text.length));
     let [most, count] = [Math.min(longest, MOST_CHARACTERS), description.length];
     box.classList.toggle("tsne-prose", longest > 200);
     do {
       const isCut = most < longest || count < description.length;
-      const hint = isCut ? element("div", { class: "tsne-soft" }, "Click the point to read it all") : "";
+      const hint = isCut ? soft(whenCut) : "";
       box.replaceChildren(...head, rowCard(description.slice(0, count), most), hint);
       if (most > LEAST_CHARACTERS) most = Math.floor(0.8 * most);
       else count = Math.floor(0.8 * count);
@@ -64,4 +67,24 @@ export function hover(app) {
     box.ariaBusy = "true";
     complete();
   });
+
+  app.watch("pointed_added", (/** @type {import("../features/added-points.js").Spot | null} */ spot) => {
+    box.hidden = !spot && app.get("pointed") === null;
+    if (!spot) return;
+    box.ariaBusy = null;
+    delete box.dataset.row;
+    const { cells } = spot.batch;
+    const head = soft(`Added row ${spot.number}`);
+    fill(
+      [head],
+      cells.map((column) => [column.name, textOf(column, spot.at)]),
+      "There is more than fits",
+    );
+    place(spot.x, spot.y);
+  });
+}
+
+/** @param {string} text */
+function soft(text) {
+  return element("div", { class: "tsne-soft" }, text);
 }

@@ -22,6 +22,7 @@ export function nameBox(app) {
   const label = async (/** @type {string | null} */ text) => {
     await app.order("label", { name: text, column: column.value.trim() });
     if (app.get("refusal")) return;
+    app.store.put("dimming", false); // to show the class among the others
     name.value = "";
     app.painter.overlay.focus({ preventScroll: true });
   };
@@ -73,11 +74,14 @@ export function labelling(app) {
     undo.click();
   });
 
-  const legend = app.footer.querySelector(".tsne-legend");
-  legend?.addEventListener("dblclick", ({ target }) => rename(app, target));
-  legend?.addEventListener("keydown", (event) => {
-    if (/** @type {KeyboardEvent} */ (event).key === "F2") rename(app, event.target);
+  const legend = /** @type {HTMLElement} */ (app.footer.querySelector(".tsne-legend"));
+  /** The first click of two shows a button, which shifts the entries. @type {EventTarget | null} */
+  let pressed = null;
+  legend.addEventListener("mousedown", ({ target, detail }) => {
+    if (detail === 1) pressed = target;
   });
+  legend.addEventListener("dblclick", () => rename(app, pressed));
+  legend.addEventListener("keydown", ({ key, target }) => key === "F2" && rename(app, target));
 }
 
 /**
@@ -108,6 +112,7 @@ function rename(app, target) {
     entry.hidden = false;
     entry.focus({ preventScroll: true });
   });
+  app.store.put("isolated", new Set());
   entry.after(box);
   entry.hidden = true;
   box.focus({ preventScroll: true });

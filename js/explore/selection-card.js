@@ -29,10 +29,10 @@ export function selectionCard(app) {
     "Selection",
     "Clear the selection",
     clear,
-    nameBox(app),
     embed,
     csv,
     dim,
+    nameBox(app),
   );
   const [rows, apart] = [element("div", { class: "tsne-part" }), element("div", { class: "tsne-apart" })];
   body.append(apart, rows);

@@ -1,7 +1,7 @@
 /** The key of a printed map: the classes that it shows, its colour bars and its caption, set out for a canvas. */
 
 import { isDimmed, titleOf } from "../core/colors.js";
-import { addedCount } from "../features/added-points.js";
+import { addedClasses, addedCount } from "../features/added-points.js";
 import { scaleOf } from "../features/legend.js";
 import { formatted } from "../ui/dom.js";
 
@@ -63,6 +63,7 @@ export function printKey(app, { colors }, width) {
   }
   if (rows.length < colors.length) items.push(entry(DISC, FAINT, "the rest"));
   if (addedCount(app)) items.push(entry(DIAMOND, ink, `${formatted(addedCount(app))} added`));
+  items.push(...addedClasses(app).map(([label, color]) => entry(DIAMOND, color, label)));
   if (own?.scale) items.push(colorBar(own.scale));
   if (own) items.push(words(own.words));
 

@@ -143,6 +143,12 @@ class Column:
         distinct, codes[present] = np.unique(values[present], return_inverse=True)
         return Column(self.name, labels(distinct), codes)
 
+    def as_numbers(self) -> "Column":
+        """Integers, dates and durations as numbers, however few they are. Any other column stays as it is."""
+        if self.numbers is not None or self.exact is None or self.exact.dtype.kind == "b":
+            return self
+        return self._of_exact_numbers(self.name, self.exact, ~self.missing)
+
     def take(self, rows: np.ndarray | slice) -> "Column":
         """The same column for some of the rows. It holds nothing of the others, not even their labels."""
         exact = None if self.exact is None else self.exact[rows]
@@ -203,6 +209,11 @@ class Column:
         if 0 < len(distinct) <= MAX_LABELS or (kind in "iu" and _are_clusters(name, distinct, present.sum())):
             codes = np.where(present, np.searchsorted(distinct, values), -1).astype(np.int32)
             return cls(name, labels(distinct), codes, exact=values.copy())
+        return cls._of_exact_numbers(name, values, present)
+
+    @classmethod
+    def _of_exact_numbers(cls, name: str, values: np.ndarray, present: np.ndarray) -> "Column":
+        kind = values.dtype.kind
         numbers = as_years(values) if kind == "M" else values / (np.timedelta64(1, "s") if kind == "m" else 1)
         return cls(name, numbers=np.where(present, numbers, np.nan), exact=values.copy())
 

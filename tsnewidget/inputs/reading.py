@@ -84,6 +84,12 @@ class Reader:
             return ArrayTable(full, None)
         return table
 
+    def with_columns(self, X: Any, table: Table) -> Table:
+        """`table`, or the cells themselves if it has only their genes, put in the map's order."""
+        return (
+            self._table(AnnDataTable, X) if is_anndata(X) and not isinstance(table, AnnDataTable) else table
+        )
+
     def _table(self, kind: type[Table], X: Any) -> Table:
         if kind is self.kind:
             return kind(X, self.features)

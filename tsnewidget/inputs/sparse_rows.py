@@ -46,7 +46,7 @@ class SparseEncoding:
         rows = canonical(matrix, label)
         rows.eliminate_zeros()
         encoding = cls(metric, _deviations(rows) if standardize else None)
-        rows = encoding._measured(rows)
+        rows = encoding.measured(rows)
         n, width = rows.shape
         full = np.flatnonzero(np.bincount(rows.indices, minlength=width) == n)
         medians = np.sort(rows[strided_rows(n, 255)][:, full].toarray(), axis=0)[min(n, 255) // 2]
@@ -70,9 +70,9 @@ class SparseEncoding:
     def encode(self, matrix: Any, label: Callable[[int], str]) -> sparse.csr_array:
         rows = canonical(matrix, label)
         rows.eliminate_zeros()
-        return self._narrowed(_less(self._measured(rows), self.centre))
+        return self._narrowed(_less(self.measured(rows), self.centre))
 
-    def _measured(self, rows: sparse.csr_array) -> sparse.csr_array:
+    def measured(self, rows: sparse.csr_array) -> sparse.csr_array:
         """Standardise and normalise, in place. For correlation it is the centred row that gets length 1."""
         if self.deviations is not None:
             rows.data /= self.deviations[rows.indices]

@@ -158,9 +158,7 @@ class Table(abc.ABC):
         }
         joined = dict(columns)
         for name, values in labels.items():
-            while name in joined:  # the caller's own "x" must not be lost
-                name = f"{name}_input"
-            joined[name] = values
+            joined[unused_name(name, joined)] = values
         return joined
 
     @functools.cached_property
@@ -192,6 +190,13 @@ class Table(abc.ABC):
                 "the map shows little else. Pass standardize=True, or leave it out of features=."
             )
         return cautions
+
+
+def unused_name(name: Any, taken: Collection[Any]) -> Any:
+    """The caller's own "x" must not be lost."""
+    while name in taken:
+        name = f"{name}_input"
+    return name
 
 
 def for_pandas(columns: Mapping[Any, Any]) -> dict[Any, Any]:

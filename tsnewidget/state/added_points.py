@@ -1,35 +1,65 @@
 """New rows, placed in the map without moving it."""
 
 import contextlib
+import dataclasses
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tsnewidget.engine.blocks import Blocks
+from tsnewidget.engine.neighbors import Neighbors
+from tsnewidget.engine.neighbors.finder import places_in
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads, silent
-from tsnewidget.inputs import Reader
+from tsnewidget.inputs import Column, Input, Table
 from tsnewidget.inputs.annotated import is_anndata
+from tsnewidget.inputs.reading import label_rows
+from tsnewidget.inputs.table import unused_name
+from tsnewidget.inputs.units import distances_to
+from tsnewidget.state.columns import Columns
 from tsnewidget.state.events import Event
 from tsnewidget.state.source import Source
 
+#: The colouring by each row's distance from the nearest fitted row that is not itself.
+NEAREST = "distance to nearest"
+
 
 class Batch(NamedTuple):
-    given: Any  # a copy of the caller's rows
+    table: Table  # a copy of the caller's rows
+    columns: Columns
+    stands_for: str | None  # the map's column that its own `color` goes with
+    distances: Column  # from its anchors
     points: Any  # the same in the form of the run's data
     anchors: np.ndarray  # the nearest fitted row of each, which it rides on while the map moves
     positions: np.ndarray
     serial: int  # of the snapshot in which it has those positions
 
+    def color_beside(self, color: Column | None) -> Column | None:
+        """Its values for the column that colours the map."""
+        if color is not None and color.name in self.columns.names:
+            return self.columns.remember(color.name)
+        if color is not None and color.name == NEAREST:
+            return self.distances
+        return self.table.color if color is None or color.name == self.stands_for else None
+
+    def values(self, axes: list[str], of_the_map: list[str]) -> dict[str, np.ndarray]:
+        """Its part of `to_frame`: what was given, and those of the map's columns that it has too."""
+        count, known, distances = len(self.anchors), set(self.columns.names), self.distances.to_numpy()
+        values = dict(zip(axes, self.positions.T, strict=True))
+        values |= {"selected": np.zeros(count, bool), "added": np.ones(count, bool), "distance": distances}
+        for name in dict.fromkeys([*filter(known.__contains__, of_the_map), *self.columns.given]):
+            values[unused_name(name, values)] = self.columns[name].to_numpy()
+        return ({NEAREST: distances} if NEAREST in of_the_map else {}) | values
+
 
 class AddedPoints:
     """Only the worker changes them."""
 
-    def __init__(self, reader: Reader, source: Source) -> None:
+    def __init__(self, given: Input, source: Source) -> None:
         self.batches: list[Batch] = []
         self.changed = Event()
-        self._reader, self._source = reader, source
+        self._reader, self._fitted, self._source = given.reader, given.table, source
         source.events.resting.connect(self._place_anew)
 
     @property
@@ -37,16 +67,28 @@ class AddedPoints:
         none = np.empty((0, self._source.requested.n_components), np.float32)
         return np.concatenate([none, *(batch.positions for batch in self.batches)])
 
-    def add(self, X: Any) -> Future[np.ndarray]:
+    def add(self, X: Any, stands_for: str | None = None, **labels: Any) -> Future[np.ndarray]:
+        """`labels` are `color` and `hover`."""
         self._source.check_data()
         table = self._reader.table(X)
-        table.detach()
+        shown = self._reader.with_columns(X, table)
+        shown.detach()
+        label_rows(shown, **labels)
+        if shown.color is not None and shown.color.name == "color" and stands_for:  # bare values
+            shown.color = dataclasses.replace(shown.color, name=stands_for)
         points = self._reader.points(table.matrix, table.column_label, Threads(self._source.requested.n_jobs))
 
         def add(run: Run) -> np.ndarray:
             snapshot = self._source.current()
             positions = snapshot.rotated(self._source.placement(run).place(points, run.threads))
-            batch = Batch(table.source, points, _nearest_rows(run, points), positions, snapshot.serial)
+            anchors, squared = _nearest_rows(run, points)
+            found = distances_to(
+                table.matrix, self._fitted.matrix, anchors, squared, self._reader.encoding, run.cache.data
+            )
+            distances = Column("distance", numbers=found)
+            batch = Batch(
+                shown, Columns(shown), stands_for, distances, points, anchors, positions, snapshot.serial
+            )
             self._keep([*self.batches, batch])
             return positions.copy()
 
@@ -55,13 +97,23 @@ class AddedPoints:
     def clear(self) -> Future[None]:
         return self._source.submit(lambda _: self._keep([]))
 
+    def spacing(self, neighbors: Neighbors) -> Column:
+        """The fitted rows' own distances, against which those of added rows can be judged."""
+        data, matrix = self._source.cache.data, self._fitted.matrix
+        places = places_in(neighbors.order)[data.point_of_row]
+        rows = data.row_of_point[neighbors.order[neighbors.indices[places, 0]]]
+        found = distances_to(
+            matrix, matrix, rows, neighbors.distances[places, 0], self._reader.encoding, data
+        )
+        return Column(NEAREST, numbers=found)
+
     def take_over(self, other: "AddedPoints") -> None:
         """Add the other's rows, less those that lack the features that are measured now."""
         same_features = other._reader.features == self._reader.features
         for batch in other.batches:
-            if same_features or is_anndata(batch.given):
+            if same_features or is_anndata(batch.table.source):
                 with contextlib.suppress(ValueError):
-                    self.add(batch.given)
+                    self.add(batch.table.source, batch.stands_for, **batch.table.labels())
 
     def _place_anew(self, run: Run) -> None:
         snapshot, progress = self._source.current(), self._source.progress
@@ -81,8 +133,10 @@ class AddedPoints:
         self.changed()
 
 
-def _nearest_rows(run: Run, points: Any) -> np.ndarray:
+def _nearest_rows(run: Run, points: Any) -> tuple[np.ndarray, np.ndarray]:
+    """And their squared distances, as the engine has them."""
     data = run.cache.data
     if data.projection:
         points = data.projection.stack(Blocks(points, run.threads, silent))
-    return data.row_of_point[run.cache.search(silent).query(points, 1)[0][:, 0]]
+    nearest, squared = run.cache.search(silent).query(points, 1)
+    return data.row_of_point[nearest[:, 0]], squared[:, 0]

@@ -13,6 +13,7 @@ import numpy as np
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Column, Input, Table, read
+from tsnewidget.inputs.appending import appended
 from tsnewidget.inputs.fingerprint import Fingerprint
 from tsnewidget.inputs.images import Images
 from tsnewidget.inputs.labels import color_column, selected_rows
@@ -57,7 +58,7 @@ class MapState:
         #: The same number for identical rows.
         self.point_of_row = given.data.point_of_row
         self.columns = Columns(given.table)
-        self.added = AddedPoints(given.reader, source)
+        self.added = AddedPoints(given, source)
         self.origin = Origin(given.table, source.requested.features is not None)
         #: The key of `obsm` whose map it opened on.
         self.embedding_key: str | None = None
@@ -254,7 +255,12 @@ class MapState:
 
     def to_frame(self) -> Any:
         """The coordinates and `selected`, beside the caller's labels, in the caller's kind of frame."""
-        axes, table, color = self.source.current().layout.T, self.table, self.color
+        axes, table, color, batches = (
+            self.source.current().layout.T,
+            self.table,
+            self.color,
+            self.added.batches,
+        )
         names = "xyz"[: len(axes)] if len(axes) <= 3 else [f"x{n + 1}" for n in range(len(axes))]
         shown = self.columns.given | ({} if color is None else {color.name: color})
         # The table's own keep their types.
@@ -264,7 +270,12 @@ class MapState:
             for name, column in shown.items()
             if not (name in own and same_values(column, table.column(name)))
         ]
-        return table.frame(dict(zip(names, axes.copy(), strict=True)) | {"selected": self.selected}, labels)
+        ours = dict(zip(names, axes.copy(), strict=True)) | {"selected": self.selected}
+        if not batches:
+            return table.frame(ours, labels)
+        ours |= {"added": np.zeros(self.n_rows, bool), "distance": np.full(self.n_rows, np.nan)}
+        parts = [(batch.values([*names], [*shown, *own]), batch.table.index) for batch in batches]
+        return appended(table.frame(ours, labels), parts)
 
 
 def _is_ink(images: Images | None) -> bool:

@@ -154,7 +154,8 @@ class TSNEWidget(StoreWidget, Attributes):
     def to_frame(self) -> Any:
         """The coordinates and `selected`, beside the caller's labels.
 
-        The frame is of the caller's kind (pandas for an array) and has its index.
+        The frame is of the caller's kind (pandas for an array) and has its index. Rows of `add_points`
+        come last, with the columns `added` and `distance`.
         """
         self._features.coloring.refresh()
         return self._state.to_frame()
@@ -244,12 +245,15 @@ class TSNEWidget(StoreWidget, Attributes):
 
     # More rows, and fewer
 
-    def add_points(self, X: Any) -> np.ndarray:
+    def add_points(self, X: Any, color: Any = None, hover: Any = None) -> np.ndarray:
         """Place new rows in the map as it stands, show them as diamonds, and return their positions.
 
-        They do not move the map. If the run moves it, they are placed anew when it comes to rest.
+        They do not move the map. If the run moves it, they are placed anew when it comes to rest. `color`
+        and `hover` are as for the widget. `to_frame()` has the rows, and their distance from the fitted ones.
         """
-        return self._state.added.add(X).result()
+        state = self._state
+        shown = state.color if state.view.color in state.columns.names else state.table.color
+        return state.added.add(X, None if shown is None else shown.name, color=color, hover=hover).result()
 
     def clear_points(self) -> Self:
         """Remove all that `add_points` has added."""

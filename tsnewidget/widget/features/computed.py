@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tsnewidget.engine.disagreement import disagreement
-from tsnewidget.engine.neighbors import Neighbors
 from tsnewidget.engine.threads import Progress
 from tsnewidget.inputs import Column
 from tsnewidget.state import MapState
+from tsnewidget.state.added_points import NEAREST
 from tsnewidget.widget.features.quality import KEPT, Scoring
 
 COPIES = "copies"
@@ -33,6 +33,7 @@ class ComputedColorings(Mapping[str, Computed]):
         self._state, self._scoring = state, scoring
         #: Those that take more than this map to work out, which a comparison adds.
         self.added: dict[str, Computed] = {}
+        self._spacing: Column | None = None
         self._disagreement: tuple[Column, Column] | None = None
 
     def __getitem__(self, name: str) -> Computed:
@@ -41,10 +42,11 @@ class ComputedColorings(Mapping[str, Computed]):
         if name == KEPT:
             return Computed(self._scoring.kept_by_row, (0, 1))
         classes = classes_judged(name) or (name == DISAGREEMENT and self._classes_shown())
-        if (name not in (COPIES, DISAGREEMENT) and not classes) or name in (
-            names := self._state.columns.names
-        ):
+        is_known = classes or name in (COPIES, NEAREST, DISAGREEMENT)
+        if not is_known or name in (names := self._state.columns.names):
             raise KeyError(name)
+        if name == NEAREST:
+            return Computed(self._nearest)
         if name == COPIES:
             return Computed(lambda _: self._copies)
         if classes and classes not in names:
@@ -55,6 +57,7 @@ class ComputedColorings(Mapping[str, Computed]):
         state = self._state
         classes = dict.fromkeys(filter(None, [self._classes_shown(), *state.columns.labelled]))
         names = [KEPT, *(f"{DISAGREEMENT} ({name})" for name in classes)] * state.source.has_data
+        names += [NEAREST] * bool(state.added.batches)
         names += [COPIES] * bool(state.point_of_row.max() + 1 < state.n_rows)
         return (name for name in [*self.added, *names] if name in self)
 
@@ -66,6 +69,11 @@ class ComputedColorings(Mapping[str, Computed]):
         points = self._state.point_of_row
         counts = np.bincount(points)[points]
         return Column(COPIES, numbers=counts.astype(np.float64), exact=counts)
+
+    def _nearest(self, progress: Progress) -> Column:
+        if self._spacing is None:
+            self._spacing = self._state.added.spacing(self._scoring.neighbors(progress))
+        return self._spacing
 
     def _classes_shown(self) -> str | None:
         if (color := self._state.color) is None:
@@ -79,13 +87,10 @@ class ComputedColorings(Mapping[str, Computed]):
                 f"color='{DISAGREEMENT} (cell_type)'."
             )
         if (latest := self._disagreement) is None or latest[0] is not classes:
-            shares = disagreement(classes.codes, *self._neighbors(progress))
+            neighbors = self._scoring.neighbors(progress)
+            shares = disagreement(classes.codes, self._state.source.cache.data.point_of_row, neighbors)
             latest = self._disagreement = classes, Column(f"{DISAGREEMENT} ({name})", numbers=shares.round(6))
         return latest[1]
-
-    def _neighbors(self, progress: Progress) -> tuple[np.ndarray, Neighbors]:
-        neighbors = self._scoring.neighbors(progress)
-        return self._state.source.cache.data.point_of_row, neighbors
 
 
 def classes_judged(coloring: str | None) -> str | None:

@@ -10,7 +10,7 @@ from tsnewidget.widget.comm.figure import figure_json
 from tsnewidget.widget.comm.publisher import Publisher
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import Transport
-from tsnewidget.widget.features.added_points import share_added_points
+from tsnewidget.widget.features.added_points import AddedRows
 from tsnewidget.widget.features.coloring import Coloring
 from tsnewidget.widget.features.computed import ComputedColorings
 from tsnewidget.widget.features.contrast import Contrast
@@ -48,12 +48,12 @@ class Features:
         store.put("figure", figure_json(plot))
         store.put("copies", copies(state.point_of_row))
         share_controls(state, store)
-        share_added_points(state.added, store)
         self.error_monitor = ErrorMonitor(state.source)
         self.publisher = Publisher(state, store, transport, self._summary)
         self.error_monitor.start()  # after the publisher, so that no frame waits for a reading
         self.scoring = Scoring(state.source, store)
         self.coloring = Coloring(state, store, ComputedColorings(state, self.scoring))
+        self.added = AddedRows(state, store, self.coloring)
         self.hover = Hover(state, store)
         self.thumbnails = Thumbnails(state, store)
         self.selection = Selection(state, store)

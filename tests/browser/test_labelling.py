@@ -1,0 +1,55 @@
+"""Naming, renaming and undoing in the view, and pointing at an added row."""
+
+import numpy as np
+from playwright.sync_api import expect
+
+
+def test_labels_are_made_in_the_view_and_outlast_the_widget(notebook, map_in):
+    view = notebook.show("w = TSNEWidget(X + 1, labels, embedding=X[:, :2])\nw").rests()
+    notebook.page.set_viewport_size({"width": 1280, "height": 1150})  # shot
+    page, line, legend = notebook.page, view.root.locator(".tsne-labels"), view.root.locator(".tsne-entry")
+    expect(line).to_be_hidden()
+
+    def name(rows, text):
+        notebook.execute(f"w.selection = range{rows}")
+        view.until(f"app.get('selection_mask')?.indexOf(1) == {rows[0]}")
+        view.control("Name for the selection").fill(text)
+
+    name((0, 100), "<b>T</b>")
+    view.control("Column for the name").fill("type")
+    page.keyboard.press("Enter")
+    expect(legend).to_have_text(["<b>T</b>", "missing"])
+    expect(line).to_contain_text("“type” are not yet in a file")
+    name((100, 150), "B")
+    view.click("Label")
+    expect(legend).to_have_text(["<b>T</b>", "B", "missing"])
+
+    legend.nth(1).dblclick()
+    page.keyboard.type("<b>T</b>\n")
+    expect(legend).to_have_text(["<b>T</b>", "missing"])
+    view.click("Undo")
+    expect(legend).to_have_text(["<b>T</b>", "B", "missing"])
+
+    notebook.command("notebook:run-cell")
+    expect(legend).to_have_text(["a", "b", "c"])
+    expect(line).to_contain_text("“type” are not yet in a file")
+    view = map_in(page)
+    view.surface.press("Control+z")
+    notebook.until("w.to_frame()['type'].count() == 100")
+
+    notebook.execute("w.add_points(X[[0, 150]] + 2, ['a', 'odd'], {'note': ['one', 'two']})")
+    expect(view.root.locator(".tsne-added")).to_have_text("2 addedodd")
+    left, top, scale = view.js("['left', 'top', 'scale'].map(name => app.painter.camera[name])")
+    x, y = (np.array(notebook.value("w.added_embedding[1]")) - [left, top]) * [scale, -scale]
+    view.surface.hover(position={"x": x, "y": y})
+    expect(view.root.get_by_role("tooltip")).to_contain_text("Added row 1notetwo")
+    page.set_viewport_size({"width": 620, "height": 1000})
+    notebook.command("apputils:change-theme", theme="JupyterLab Dark")
+    page.wait_for_timeout(4000)  # shot
+    name((100, 150), "B")
+    notebook.execute("w.color='distance to nearest'")
+    page.wait_for_timeout(1000)  # shot
+
+
+def shot(view, n):
+    view.root.screenshot(path=f"/tmp/label-{n}.png")  # shot
