@@ -90,8 +90,8 @@ class Coloring:
 
     def worked_out(self, color: Any) -> Any:
         """What `choose` takes, as `MapState.preview` takes it."""
-        is_computed = isinstance(color, str) and color in self._computed
-        return Transient(self._computed[color].column(silent)) if is_computed else color
+        is_computed = isinstance(color, str) and color in self.computed
+        return Transient(self.computed[color].column(silent)) if is_computed else color
 
     @request
     def color_with(self, name: str | None) -> Future[None] | None:
