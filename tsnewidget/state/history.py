@@ -1,12 +1,14 @@
-"""What is noted as a run goes: its KL curve and its rate."""
+"""What is noted as a run goes: its KL curve, its rate and its history."""
 
+import dataclasses
+import functools
 import time
 from collections import deque
 from typing import Any, Self
 
 import numpy as np
 
-from tsnewidget.state.snapshot import Report
+from tsnewidget.state.snapshot import Report, layout_of
 
 _MOST_POINTS = 300
 
@@ -42,6 +44,26 @@ class Curve:
     def arrays(self) -> dict[str, np.ndarray]:
         iterations, divergences, exaggerations = np.reshape(self._points, (-1, 3)).T
         return {"iterations": iterations, "divergences": divergences, "exaggerations": exaggerations}
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class History:
+    """A run so far, as the curve and the timeline show it."""
+
+    #: The iterations at which the KL divergence was noted.
+    iterations: np.ndarray
+    #: Estimates, but for those at which the run came to rest.
+    kl_divergence: np.ndarray
+    _frames: list[dict[str, Any]] = dataclasses.field(repr=False)
+
+    @property
+    def frame_iterations(self) -> np.ndarray:
+        return np.array([frame["iteration"] for frame in self._frames])
+
+    @functools.cached_property
+    def frames(self) -> np.ndarray:
+        """(frames, rows, at most 3 axes) float32, exact to 1 part in 65,535. The last is the present map."""
+        return np.stack([layout_of(frame) for frame in self._frames])
 
 
 class Rate:

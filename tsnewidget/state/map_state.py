@@ -54,7 +54,7 @@ class MapState:
     """Any thread may read it, and any but the worker's may update it."""
 
     def __init__(self, given: Input, source: Source) -> None:
-        self.table, self.source = given.table, source
+        self.table, self.reader, self.source = given.table, given.reader, source
         #: The same number for identical rows.
         self.point_of_row = given.data.point_of_row
         self.columns = Columns(given.table)

@@ -16,6 +16,7 @@ from tsnewidget.rules import Number
 from tsnewidget.state import MapState
 from tsnewidget.state.anndata_writing import check_target, write_to
 from tsnewidget.state.events import Event
+from tsnewidget.state.history import History
 from tsnewidget.state.opening import opened
 from tsnewidget.state.source import MOMENT
 from tsnewidget.suggestions import refuse_unknown
@@ -32,6 +33,7 @@ from tsnewidget.widget.comm.figure import figure_json, new_figure
 from tsnewidget.widget.comm.store import StoreWidget
 from tsnewidget.widget.comm.transport import Transport, request
 from tsnewidget.widget.features.features import Features
+from tsnewidget.widget.features.nearest import nearest
 from tsnewidget.widget.features.page import page
 from tsnewidget.widget.features.playground import CHOICES, NO_DATA, Playground, pop_chosen, refuse_choice
 from tsnewidget.widget.features.sharing import contents
@@ -150,6 +152,22 @@ class TSNEWidget(StoreWidget, Attributes):
     def quality(self) -> Quality:
         """Score the map as it stands: `neighbors_kept`, `global_structure` and `kept_by_row`."""
         return self._features.scoring.quality()
+
+    @property
+    def history(self) -> History:
+        """The run so far: `kl_divergence` at `iterations`, and `frames` at `frame_iterations`."""
+        return self._features.timeline.history()
+
+    def nearest(self, k: int = 10) -> tuple[np.ndarray, np.ndarray]:
+        """(indices, distances), each (rows, k): every row's nearest other rows in the data, nearest first."""
+        return nearest(self._state, k)
+
+    def contrast(self, n: int | None = 20) -> Any:
+        """What sets the selection apart, as a pandas frame: up to `n` each of features, columns and words.
+
+        `inside` and `outside` are means, or the shares of rows that have a `label`. `effect` is Cohen's d.
+        """
+        return self._features.contrast.table(n)
 
     def to_frame(self) -> Any:
         """The coordinates and `selected`, beside the caller's labels.

@@ -10,6 +10,7 @@ from scipy import sparse
 from tsnewidget.engine.blocks import cached_height, strided_rows
 from tsnewidget.inputs import Column, Table
 from tsnewidget.inputs.arrays import as_dense
+from tsnewidget.rules import Number
 from tsnewidget.state import MapState
 from tsnewidget.state.background import background
 from tsnewidget.state.columns import Columns
@@ -39,20 +40,33 @@ class Contrast:
     @request
     def contrast(self) -> Future[dict[str, Differences]]:
         """For each kind, the few differences with the largest effect."""
-        table, columns, selected = self._state.table, self._state.columns, self._state.selected
-        source = self._state.source
+        return background(self._differences, self._state.columns, self._state.selected, _SHOWN)
+
+    def table(self, n: int | None) -> Any:
+        import pandas as pd
+
+        n, selected = Number(1, whole=True, also=(None,))("n", n), self._state.selected
+        if selected.all() or not selected.any():
+            raise ValueError(
+                f"contrast compares the selection with the rest, but {'all' if selected.any() else 'no'} "
+                "rows are selected. Select some, with the lasso or w.selection = rows."
+            )
+        found = self._differences(self._state.columns, selected, n)
+        rows = [{"kind": kind.removesuffix("s")} | each for kind in found for each in found[kind]]
+        return pd.DataFrame(rows, columns=["kind", "name", "label", "inside", "outside", "effect"])
+
+    def _differences(
+        self, columns: Columns, selected: np.ndarray, most: int | None
+    ) -> dict[str, Differences]:
+        table, source = self._state.table, self._state.source
         has_features = source.has_data and (source.requested.metric != "precomputed" or table.representations)
-
-        def contrast() -> dict[str, Differences]:
-            others, prose = self._other_columns(columns)
-            found = {
-                "features": _largest(table.values(), selected, table.feature_names) if has_features else [],
-                "columns": [each for column in others for each in _of_column(column, selected)],
-                "words": _of_words(prose, selected) if prose else [],
-            }
-            return {kind: sorted(found[kind], key=lambda it: -abs(it["effect"]))[:_SHOWN] for kind in found}
-
-        return background(contrast)
+        others, prose = self._other_columns(columns)
+        found = {
+            "features": _largest(table.values(), selected, most, table.feature_names) if has_features else [],
+            "columns": [each for column in others for each in _of_column(column, selected, most)],
+            "words": _of_words(prose, selected, most) if prose else [],
+        }
+        return {kind: sorted(found[kind], key=lambda it: -abs(it["effect"]))[:most] for kind in found}
 
 
 def _other_columns(table: Table, columns: Columns) -> tuple[list[Column], list[Column]]:
@@ -67,16 +81,16 @@ def _other_columns(table: Table, columns: Columns) -> tuple[list[Column], list[C
     return others, prose
 
 
-def _of_column(column: Column, selected: np.ndarray) -> Differences:
+def _of_column(column: Column, selected: np.ndarray, most: int | None) -> Differences:
     if column.categories is None:
-        return _largest(np.asarray(column.numbers)[:, None], selected, [column.name], scale=column)
+        return _largest(np.asarray(column.numbers)[:, None], selected, most, [column.name], scale=column)
     labels, codes = column.categories, np.asarray(column.codes)
     rows = np.flatnonzero(codes >= 0)
     members = sparse.csr_array((np.ones(len(rows), bool), (rows, codes[rows])), (len(codes), len(labels)))
-    return _largest(members, selected, [column.name] * len(labels), labels)
+    return _largest(members, selected, most, [column.name] * len(labels), labels)
 
 
-def _of_words(columns: list[Column], selected: np.ndarray) -> Differences:
+def _of_words(columns: list[Column], selected: np.ndarray, most: int | None) -> Differences:
     """A row has a word if any of its texts does, as a search would find."""
     from sklearn.feature_extraction.text import CountVectorizer  # slow to import
 
@@ -90,7 +104,9 @@ def _of_words(columns: list[Column], selected: np.ndarray) -> Differences:
     except ValueError:  # no word occurs twice
         return []
     words = counter.get_feature_names_out().tolist()
-    found = _largest(uses, selected[rows], [", ".join(column.name for column in columns)] * len(words), words)
+    found = _largest(
+        uses, selected[rows], most, [", ".join(column.name for column in columns)] * len(words), words
+    )
     return [each | {"sampled": len(rows) < len(selected)} for each in found]
 
 
@@ -101,6 +117,7 @@ def _texts(columns: list[Column], rows: np.ndarray) -> list[str]:
 def _largest(
     matrix: Any,
     selected: np.ndarray,
+    most: int | None,
     names: list[str],
     labels: list[str] | None = None,
     scale: Column = _PLAIN_NUMBERS,
@@ -120,7 +137,7 @@ def _largest(
             "means": None if labels else scale.format([inside[place], outside[place]]),
             "effect": effects[place],
         }
-        for place in np.argsort(-strengths, kind="stable")[:_SHOWN]
+        for place in np.argsort(-strengths, kind="stable")[:most]
         if strengths[place] >= _LEAST_EFFECT
     ]
 

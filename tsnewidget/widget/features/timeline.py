@@ -10,6 +10,7 @@ import numpy as np
 
 from tsnewidget.engine.run import Run
 from tsnewidget.state import MapState
+from tsnewidget.state.history import History
 from tsnewidget.state.snapshot import Snapshot, layout_of
 from tsnewidget.state.source import Step
 from tsnewidget.widget.comm.transport import request
@@ -63,6 +64,11 @@ class Timeline:
         frames = {at: frame for at, frame in self._frames.items() if at < until}
         timeline = self.timeline() | {"iterations": list(frames)}
         return {"timeline": timeline, "frames": list(frames.values())} if frames else None
+
+    def history(self) -> History:
+        present, curve = self._state.source.current().frame, self._state.source.curve.arrays()
+        earlier = [frame for at, frame in self._frames.items() if at < present["iteration"]]
+        return History(curve["iterations"].astype(int), curve["divergences"], [*earlier, present])
 
     @contextlib.contextmanager
     def dragging(self, name: str, drag: float | None) -> Iterator[None]:
