@@ -90,7 +90,7 @@ function describe({
 }) {
   if (status === "preparing")
     return [STAGES[stage] ?? stage, fraction >= 0.01 ? `${Math.floor(100 * fraction)} %` : ""];
-  if (given && status === "finished") return ["As given", "Play carries on as t-SNE"];
+  if (given && status === "finished") return ["As given", "Play starts t-SNE"];
   if (status !== "running") return [status[0].toUpperCase() + status.slice(1), steered ? "steered" : ""];
   const isEarly = iteration < parameters.early_exaggeration_iter;
   const name = isEarly ? "Early phase" : "Iterating";

@@ -71,13 +71,17 @@ def test_a_fitted_estimator_brings_its_parameters(make, blobs):
     assert_array_equal(widget.embedding, fitted.embedding_)
 
 
-def test_a_frames_coordinates_are_no_features_and_copies_keep_their_own(make, blobs, given):
-    frame = pd.DataFrame(blobs[0][np.arange(300) // 2]).add_prefix("f").assign(u=given[:, 0], v=given[:, 1])
+def test_a_frames_coordinates_are_no_features_and_copies_keep_their_own(make, blobs, given, shared):
+    frame = (
+        pd.DataFrame(blobs[0][np.arange(300).clip(9)]).add_prefix("f").assign(u=given[:, 0], v=given[:, 1])
+    )
     for embedding in ["u", "v"], frame[["u", "v"]]:
         widget = make(frame, embedding=embedding, max_iter=5)
         assert_array_equal(widget.embedding, given)
         assert widget._state.table.features == list(frame.columns[:-2])
+    assert not len(shared(widget, "copies")["growth"])
     assert_array_equal(remade(widget.start().wait(), frame), widget.embedding)
+    assert len(shared(widget, "copies")["growth"])
 
 
 def test_the_menu_shows_a_flat_obsm_key_as_it_is(make, blobs, given, listen, shared):

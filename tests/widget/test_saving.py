@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 from scipy import sparse
 
-from tsnewidget import TSNE, TSNEWidget
+from tsnewidget import TSNE, TSNEWidget, compare
 from tsnewidget.engine.neighbors import NeighborSearch
 from tsnewidget.saving import archive, label_file
 
@@ -53,7 +53,9 @@ def classes(widget):
     return widget.to_frame()["label"].value_counts().to_dict()
 
 
-def test_a_steered_run_resumes_to_the_bits_of_one_that_never_stopped(make, blobs, path, load, monkeypatch):
+def test_a_steered_run_resumes_to_the_bits_of_one_that_never_stopped(
+    make, blobs, path, load, listen, monkeypatch
+):
     X = blobs[0][np.r_[:290, :10]]
     keywords = {"method": "dual_tree", "max_iter": 90, "max_step": np.inf, "pca_components": 4}
     widget = make(X, autostart=False, schedule={70: {"theta": 0.3}}, **keywords)
@@ -65,6 +67,7 @@ def test_a_steered_run_resumes_to_the_bits_of_one_that_never_stopped(make, blobs
         assert (loaded.status, loaded.iteration, loaded.perplexity) == ("paused", 33, 10)
         assert (loaded.kl_divergence, loaded.to_code()) == (widget.kl_divergence, widget.to_code())
         assert_array_equal(loaded.embedding, widget.embedding)
+        assert listen(loaded).request("timeline")["changes"][0]["values"] == {"perplexity": ["auto", 10]}
         loaded.close()
         loaded.save(path)  # neither a closed widget nor a viewer loses the run
         load().save(path)
@@ -132,6 +135,15 @@ def test_a_new_widget_never_saves_over_the_only_copy_of_labels(make, path, load)
     with pytest.warns(UserWarning, match="map.1.tsne"):
         make(autostart=False).save(path)
     assert classes(load(path=path.with_name("map.1.tsne"))) == {"a": 5}
+
+
+def test_an_aligned_map_stays_turned(blobs, path, load):
+    maps = compare(blobs[0], perplexity=[5, 30], init="random", max_iter=20).wait()
+    turned = next(each for each in maps.maps if each._state.source.current().rotation is not None)
+    turned.save(path)
+    loaded = load(blobs[0])
+    assert loaded.to_code() == turned.to_code()
+    maps.close()
 
 
 def test_a_submap_saves_its_own_rows(make, blobs, path, load):

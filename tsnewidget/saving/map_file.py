@@ -104,6 +104,7 @@ def _saved(state: MapState) -> Saved:
             # None while the given map stands.
             "replay": snapshot.parameters
             and first | {name: getattr(snapshot.parameters, name) for name in _OF_THE_END},
+            "rotation": snapshot.rotation,
             "embedding_key": state.embedding_key,
         }
     return {
@@ -185,7 +186,7 @@ def _with_data(saved: Saved, X: Any, again: Saved, path: Path, shown: Saved) -> 
     with archive.checking(path):
         _label(given.table, shown)
         resumed = Run.from_state(given.data, run["state"])
-        snapshot = Snapshot(resumed.iteration, layout, run["replay"] and resumed.replay())
+        snapshot = Snapshot(resumed.iteration, layout, run["replay"] and resumed.replay(), run["rotation"])
         state = MapState(given, (GivenMap if run["began_as_given"] else LiveRun)(resumed, snapshot))
         state.fingerprint, state.embedding_key = fingerprint, run["embedding_key"]
     return state

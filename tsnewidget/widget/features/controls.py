@@ -40,6 +40,8 @@ def inapplicable(state: MapState) -> dict[str, str]:
     report, reasons = state.source.report, {}
     if report.settings.method == "exact":
         reasons["expansion_order"] = "Exact forces have no far cells."
+    if report.values["early_exaggeration_iter"] == 0:
+        reasons |= dict.fromkeys(["early_exaggeration", "early_momentum"], "This run has no early phase.")
     if report.requested.n_components > MAX_TREE_COMPONENTS:
         only_choice = f"The only choice above {MAX_TREE_COMPONENTS} dimensions."
         reasons |= dict.fromkeys(["optimizer", "method"], only_choice)

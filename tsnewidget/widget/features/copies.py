@@ -4,7 +4,31 @@ from typing import Any
 
 import numpy as np
 
+from tsnewidget.engine.run import Run
+from tsnewidget.state import MapState
+from tsnewidget.state.source import Step
+from tsnewidget.widget.comm.store import Store
+
 _MOST_DRAWN = 2000
+
+
+def share_copies(state: MapState, store: Store) -> None:
+    """A given map may put identical rows apart. They then get no disc until a run has joined them."""
+    found, snapshot = copies(state.point_of_row), state.source.snapshot
+    if not (found and snapshot and _lie_apart(snapshot.layout, found)):
+        return store.put("copies", found)
+    store.put("copies", found | {"growth": found["growth"][:0]})
+
+    def join(_: Run, step: Step) -> None:
+        if step.iterations and store.values["copies"] is not found:
+            store.put("copies", found)
+
+    state.source.events.stepped.connect(join)
+
+
+def _lie_apart(layout: np.ndarray, found: dict[str, Any]) -> bool:
+    spots, starts = layout[found["rows"]], found["starts"].astype(int)
+    return not np.array_equal(spots, spots[starts[:-1]].repeat(np.diff(starts), axis=0))
 
 
 def copies(points: np.ndarray) -> dict[str, Any] | None:

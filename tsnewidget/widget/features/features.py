@@ -15,7 +15,7 @@ from tsnewidget.widget.features.coloring import Coloring
 from tsnewidget.widget.features.computed import ComputedColorings
 from tsnewidget.widget.features.contrast import Contrast
 from tsnewidget.widget.features.controls import inapplicable, share_controls
-from tsnewidget.widget.features.copies import copies
+from tsnewidget.widget.features.copies import share_copies
 from tsnewidget.widget.features.error_monitor import ErrorMonitor
 from tsnewidget.widget.features.explanation import Explanation
 from tsnewidget.widget.features.feature_choice import FeatureChoice
@@ -46,7 +46,7 @@ class Features:
         self.state = state
         self.store = store = Store()
         store.put("figure", figure_json(plot))
-        store.put("copies", copies(state.point_of_row))
+        share_copies(state, store)
         share_controls(state, store)
         self.error_monitor = ErrorMonitor(state.source)
         self.publisher = Publisher(state, store, transport, self._summary)

@@ -12,7 +12,7 @@ from tsnewidget.engine.run import Run
 from tsnewidget.state import MapState
 from tsnewidget.state.history import History
 from tsnewidget.state.snapshot import Snapshot, layout_of
-from tsnewidget.state.source import Step
+from tsnewidget.state.source import Source, Step
 from tsnewidget.widget.comm.transport import request
 
 _MOST_FRAMES = 250
@@ -103,7 +103,7 @@ class Timeline:
             self._drags = {}
             #: The live parameters after the last step, and before each change, by its iteration.
             self._values = self._state.source.report.values
-            self._before: dict[int, dict[str, Any]] = {}
+            self._before = _before_changes(self._state.source)
 
     def capacity(self) -> int:
         return int(min(_MOST_FRAMES, 1e6 * self._state.view.replay_megabytes / self._frame_bytes))
@@ -138,3 +138,13 @@ class Timeline:
                 first_of_stretch = {at // self._spacing: at for at in reversed(frames)}
                 frames = {at: frames[at] for at in sorted(first_of_stretch.values())}
             self._frames = frames if capacity else {}
+
+
+def _before_changes(source: Source) -> dict[int, dict[str, Any]]:
+    """Of a run that was loaded: the values, as they were given, before each change so far."""
+    report, snapshot, before = source.report, source.snapshot, {}
+    if report.iteration and snapshot and snapshot.parameters:
+        values, planned = vars(snapshot.parameters), report.requested.schedule or {}
+        for at in sorted(at for at in {*planned, *report.changes} if at <= report.iteration):
+            before[at], values = values, values | planned.get(at, {}) | report.changes.get(at, {})
+    return before
