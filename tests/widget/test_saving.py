@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 from scipy import sparse
 
-from tsnewidget import TSNE, TSNEWidget, compare
+from tsnewidget import TSNE, TSNEWidget
 from tsnewidget.engine.neighbors import NeighborSearch
 from tsnewidget.saving import archive, label_file
 
@@ -137,13 +137,12 @@ def test_a_new_widget_never_saves_over_the_only_copy_of_labels(make, path, load)
     assert classes(load(path=path.with_name("map.1.tsne"))) == {"a": 5}
 
 
-def test_an_aligned_map_stays_turned(blobs, path, load):
-    maps = compare(blobs[0], perplexity=[5, 30], init="random", max_iter=20).wait()
-    turned = next(each for each in maps.maps if each._state.source.current().rotation is not None)
-    turned.save(path)
-    loaded = load(blobs[0])
-    assert loaded.to_code() == turned.to_code()
-    maps.close()
+def test_an_aligned_map_stays_turned(make, blobs, path, load):
+    widget, quarter_turn = make(max_iter=20, autostart=False).step(5).wait(), np.float32([[0, 1], [-1, 0]])
+    widget._state.source.submit(lambda _: widget._state.source.rotate(quarter_turn)).result()
+    widget.save(path)
+    expected = TSNE(max_iter=20).fit_transform(blobs[0]) @ quarter_turn
+    assert_array_equal(load(blobs[0]).start().wait().embedding, expected)
 
 
 def test_a_submap_saves_its_own_rows(make, blobs, path, load):

@@ -83,9 +83,7 @@ def _csr(data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, shape: list[
 
 
 def _column(**fields: Any) -> Column:
-    column = Column(**fields)
-    if column.numbers is None and not -1 <= np.min(column.codes) <= np.max(column.codes) < len(
-        fields["categories"]
-    ):  # type: ignore[arg-type,type-var]
+    column, codes = Column(**fields), fields["codes"]
+    if column.numbers is None and not -1 <= codes.min() <= codes.max() < len(fields["categories"]):
         raise ValueError(f"the codes of {column.name!r} name no class")
     return column

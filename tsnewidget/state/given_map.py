@@ -100,4 +100,4 @@ class Viewer(Source):
             "Pass X too: TSNEWidget(X, embedding=...), or TSNEWidget.load(path, X)."
         )
 
-    play = step = restart = change = submit = check_data
+    play = step = restart = change = submit = check_data  # type: ignore[assignment]
