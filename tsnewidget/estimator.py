@@ -35,6 +35,7 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     - `n_features_in_`, `feature_names_in_`: the features used, without a frame's other columns.
     """
 
+    n_components: int = dataclasses.field(default=Parameters.n_components, kw_only=False)
     verbose: bool | int = False
 
     @classmethod
@@ -94,5 +95,6 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.three_d_array = True
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.allow_nan = self.metric == "nan_euclidean"
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from tsnewidget.metric_names import checked_keywords, checked_metric
 from tsnewidget.rules import Choice, Custom, Number, Rule
 from tsnewidget.suggestions import refuse_unknown
 
@@ -116,9 +117,9 @@ class Parameters:
         "Accuracy against speed: 0 gives exact forces, and more is faster and rougher.",
         live=True,
     )
-    early_exaggeration: float = _declare(
+    early_exaggeration: float | str = _declare(
         12,
-        Number(0.1, 1000),
+        Number(0.1, 1000, also=("auto",)),
         "Multiplies the attraction in the early phase, in which clusters form.",
         live=True,
     )
@@ -128,9 +129,9 @@ class Parameters:
         "The length of the early phase.",
         live=True,
     )
-    exaggeration: float = _declare(
+    exaggeration: float | None = _declare(
         1,
-        Number(0.1, 1000),
+        Number(0.1, 1000, also=(None,)),
         "Multiplies the attraction after the early phase: more gives tighter clusters.",
         live=True,
     )
@@ -187,10 +188,15 @@ class Parameters:
         Choice(("auto", "vp_tree", "brute", "approximate")),
         "How neighbours are found. 'vp_tree' and 'brute' are exact.",
     )
-    metric: str = _declare(
+    metric: Any = _declare(
         "euclidean",
-        Choice(("euclidean", "cosine", "correlation", "manhattan", "precomputed")),
+        Custom("a name of scikit-learn or SciPy, a function of two rows, or 'precomputed'", checked_metric),
         "The distance between two rows. With 'precomputed', X holds the distances.",
+    )
+    metric_params: dict[str, Any] | None = _declare(
+        None,
+        Custom("a dict, or None", checked_keywords),
+        "Keywords for the metric, such as {'p': 3} for 'minkowski'.",
     )
     features: Any = _declare(
         None,

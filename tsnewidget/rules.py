@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from tsnewidget.suggestions import advice_on_value
+
 
 @dataclasses.dataclass(frozen=True)
 class Number:
@@ -46,7 +48,9 @@ class Choice:
     def __call__(self, name: str, value: Any) -> Any:
         if np.isscalar(value) and value in self.choices:
             return self.choices[self.choices.index(value)]
-        raise ValueError(f"{name}={value!r} is not valid: it must be {self.valid}.")
+        raise ValueError(
+            f"{name}={value!r} is not valid: it must be {self.valid}.{advice_on_value(name, value)}"
+        )
 
 
 @dataclasses.dataclass(frozen=True)

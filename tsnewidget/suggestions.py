@@ -18,6 +18,7 @@ _COUNTERPARTS = {
     "max_step": "max_step_norm",
     "neighbors": "knn_algo",
     "metric": "distance",
+    "metric_params": "metric_kwds",
     "features": "use_rep columns",
     "standardize": "scale pca_scale",
     "pca_components": "n_pcs initial_dims pca",
@@ -28,21 +29,37 @@ _COUNTERPARTS = {
     "color": "hue c y label labels target classes colour colors color_by",
     "hover": "hover_name hover_data hover_text hovertext text tooltip tooltips",
 }
+# Where the value must change too.
+_CONVERSIONS = {
+    "n_iter": "It counts the early phase too: for openTSNE's n_iter=500, write max_iter=750.",
+    "negative_gradient_method": "For 'bh' write 'barnes_hut', and for 'fft' leave it out.",
+    "max_step_norm": "It limits each coordinate of a step. For None, write math.inf.",
+}
+# What to write for openTSNE's values of a parameter that has the same name here.
+_VALUES = {
+    "neighbors": {"exact": "'brute'"}
+    | dict.fromkeys(["approx", "annoy", "hnsw", "pynndescent"], "'approximate'"),
+    "method": {"bh": "'barnes_hut'", "fft": "'auto'"},
+    "init": {"spectral": "SpectralEmbedding().fit_transform(X), scaled to a deviation of 1e-4"},
+}
 # Why there is no counterpart, or what does the job.
 _REASONS = {
-    "There is no early stopping: a run takes max_iter iterations.": "min_grad_norm n_iter_without_progress",
+    "Leave it out. There is no early stopping: a run takes max_iter iterations.": (
+        "min_grad_norm n_iter_without_progress"
+    ),
     "Set perplexity: three times as many neighbours are searched.": "n_neighbors k sigma",
     "Give the narrow one as perplexity, and the wide one as global_perplexity.": (
         "perplexity_list perplexities"
     ),
     "Set exaggeration: more gives tighter clusters.": "min_dist spread repulsion_strength",
     "The kernel is always Student's t with one degree of freedom.": "dof df",
-    "The gradient is not clipped; max_step limits the step.": "max_grad_norm",
-    "Compute the distances yourself, and pass them with metric='precomputed'.": (
-        "metric_params metric_kwds square_distances precomputed_knn is_distance"
+    "Leave it out. The gradient is not clipped; max_step limits the step.": "max_grad_norm",
+    "Pass the distances as X, with metric='precomputed'.": "precomputed_knn is_distance",
+    "Leave it out: the Gaussian applies to squared distances.": "square_distances",
+    "Leave it out. The neighbour search tunes itself; `neighbors` chooses its kind.": (
+        "n_trees search_k knn_kwargs"
     ),
-    "The neighbour search tunes itself; `neighbors` chooses its kind.": "n_trees search_k knn_kwargs",
-    "The repulsion is summed by a tree, whose accuracy is theta.": (
+    "Leave it out. The repulsion is summed by a tree, whose accuracy is theta.": (
         "n_interpolation_points min_num_intervals ints_in_interval nterms intervals_per_integer "
         "negative_sample_rate"
     ),
@@ -68,10 +85,16 @@ def refuse_unknown(given: Iterable[str], known: Iterable[str]) -> None:
             raise TypeError(f"There is no parameter {name!r}. {_advice(str(name).lower(), known)}")
 
 
+def advice_on_value(name: str, value: object) -> str:
+    """A sentence to end a refusal with, if the value is another library's."""
+    ours = _VALUES.get(name, {}).get(value) if isinstance(value, str) else None
+    return f" For {value!r}, write {ours}." if ours else ""
+
+
 def _advice(name: str, known: list[str]) -> str:
     ours = _OURS.get(name, name)
     if ours in known:
-        return f"Did you mean {ours!r}?"
+        return f"Did you mean {ours!r}? {_CONVERSIONS.get(name, '')}".strip()
     if ours in _OF_THE_WIDGET:
         return f"To draw the map, call TSNEWidget(X, {ours}=...)."
     if name in _WHY_NOT:

@@ -121,7 +121,7 @@ def test_a_value_box_reads_what_is_typed_and_says_at_the_box_why_not(notebook):
     expect(perplexity).to_have_value("100.6")
 
     # The second is for Python to refuse, as only it knows the data.
-    for typed, why in [("constructor", "“constructor” cannot be used"), (5000, "Use 298 or less")]:
+    for typed, why in [("constructor", "“constructor” cannot be used"), (5000, "Use 299 or less")]:
         view.enter("Perplexity", typed)
         expect(reason).to_contain_text(why)
         expect(reason).to_be_in_viewport(ratio=1)

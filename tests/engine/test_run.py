@@ -191,7 +191,7 @@ def test_more_iterations_continue_and_fewer_finish(plain):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"perplexity": 1796}, "Use 1795 or less"),
+        ({"perplexity": 1797}, "Use 1796 or less"),
         ({"theta": -1}, "from 0 to 1"),
         ({"theta": 0.2, "max_iter": 0.5}, "whole number from 1"),
         ({"exaggeration": np.nan}, "out of range"),

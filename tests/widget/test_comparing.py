@@ -67,7 +67,7 @@ def test_two_lists_give_every_combination_from_one_start(compare):
         ({}, ValueError, "given no list"),
         ({"perplexity": []}, ValueError, "0 of perplexity"),
         ({"random_state": range(13)}, ValueError, "2 to 12 maps"),
-        ({"perplexity": [5, 400]}, ValueError, "Use 298 or less"),
+        ({"perplexity": [5, 400]}, ValueError, "Use 299 or less"),
         ({"init": ["pca", np.ones((7, 2))]}, ValueError, "init"),
         ({"angle": [0.2, 0.5]}, TypeError, "'theta'"),
     ],

@@ -102,7 +102,7 @@ def test_a_late_change_to_the_early_phase_offers_a_restart(make, shared):
 @pytest.mark.parametrize(
     ("name", "value", "error", "words"),
     [
-        ("perplexity", 299, ValueError, "Use 298 or less"),
+        ("perplexity", 300, ValueError, "Use 299 or less"),
         ("theta", -1, ValueError, "from 0 to 1"),
         ("view", "cloud", ValueError, "'scatter'"),
         ("speed", None, ValueError, "at least"),

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from tsnewidget.engine.blocks import Blocks
 from tsnewidget.engine.identical import distinct_rows, keep_rows
+from tsnewidget.engine.metrics import Metric
 from tsnewidget.engine.pca import Projection
 from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.parameters import Parameters
@@ -20,9 +21,11 @@ class Data:
 
     #: (m, d) C-ordered float32 or a CSR array. A typical row's largest entry is about 1, and none is far
     #: above 2⁵⁰. With metric "precomputed": (m, m) distances, dense or a CSR graph without a diagonal.
+    #: With a `Metric`: rows that only it can read.
     points: Any
-    #: "euclidean", "manhattan" or "precomputed". Cosine and correlation are Euclidean on normalised rows.
-    metric: str
+    #: "euclidean", "manhattan", "precomputed" or a `Metric`. Cosine, correlation and Mahalanobis distance are
+    #: Euclidean on transformed rows.
+    metric: Any
     #: (n,) the point that stands for each row of the input.
     point_of_row: np.ndarray
     #: A unit vector u along which differences do not count: distance² = |a − b|² − ((a − b)·u)².
@@ -32,7 +35,7 @@ class Data:
     projection: Projection | None = None
 
     @classmethod
-    def of_rows(cls, rows: Any, metric: str, threads: Threads, **fields: Any) -> "Data":
+    def of_rows(cls, rows: Any, metric: str | Metric, threads: Threads, **fields: Any) -> "Data":
         """Merge identical rows. `rows` is taken over, and may be overwritten."""
         first_rows, point_of_row = distinct_rows(rows, threads)
         if len(first_rows) == 1:
@@ -46,6 +49,11 @@ class Data:
     @property
     def n_points(self) -> int:
         return self.points.shape[0]
+
+    @property
+    def is_vectors(self) -> bool:
+        """Whether the points, dense or sparse, can be averaged and projected."""
+        return self.metric in ("euclidean", "manhattan")
 
     @functools.cached_property
     def row_of_point(self) -> np.ndarray:
@@ -77,7 +85,7 @@ class Data:
         Rows that the projection makes identical are merged, so the result may have fewer points.
         """
         width, count = self.points.shape[1], parameters.pca_components
-        if count is None or count >= width or self.projection or self.metric == "precomputed":
+        if count is None or count >= width or self.projection or not self.is_vectors:
             return self
         threads = Threads(parameters.n_jobs)
         every_row = None if self.n_points == self.n_rows else self.point_of_row

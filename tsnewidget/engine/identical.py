@@ -10,24 +10,29 @@ from tsnewidget.engine.threads import Threads
 
 
 def fingerprints(points: Any, threads: Threads) -> np.ndarray:
-    """A uint64 for each float32 row, equal for rows with the same bits and rarely for others."""
+    """A uint64 for each row, equal for rows with the same bits and rarely for others."""
+    points = _words(points)
     n, width = points.shape
     weights = np.random.default_rng(0).integers(2**64, size=width, dtype=np.uint64) | np.uint64(1)
     if sparse.issparse(points):
-        bits = points.data.view(np.uint32).astype(np.uint64)
+        bits = points.data.astype(np.float32, copy=False).view(np.uint32).astype(np.uint64)
         return sparse.csr_array((bits, points.indices, points.indptr), points.shape) @ weights
     height = cached_height(width)
 
     def of_block(start: int) -> np.ndarray:
-        bits = points[start : start + height].view(np.uint32)
-        return np.einsum("ij,j->i", bits.astype(np.uint64), weights)
+        return np.einsum("ij,j->i", points[start : start + height].astype(np.uint64), weights)
 
     return np.concatenate(threads.map(of_block, range(0, n, height)))
 
 
+def _words(points: Any) -> Any:
+    """Dense rows as unsigned integers, among which a missing value equals itself."""
+    return points if sparse.issparse(points) else points.view(f"u{min(4, points.itemsize)}")
+
+
 def are_equal(left: Any, left_rows: np.ndarray, right: Any, right_rows: np.ndarray) -> np.ndarray:
     """Whether left[left_rows[i]] equals right[right_rows[i]], for each i."""
-    equal = np.empty(len(left_rows), bool)
+    left, right, equal = _words(left), _words(right), np.empty(len(left_rows), bool)
     height = 4096 if sparse.issparse(left) else cached_height(left.shape[1])
     for start in range(0, len(equal), height):
         part = slice(start, start + height)

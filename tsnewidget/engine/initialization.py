@@ -23,7 +23,7 @@ _MAX_INIT = 1e6
 
 
 def starting_layout(data: Data, parameters: Parameters, neighbors: Callable[[], Any]) -> np.ndarray:
-    """(m, n_components) float32. `neighbors` is called only for the spectral start of precomputed input."""
+    """(m, n_components) float32. `neighbors` is called only for the spectral start of what has no axes."""
     dimensions = parameters.n_components
     noise = np.random.default_rng(parameters.random_state).standard_normal(
         (data.n_points, dimensions), np.float32
@@ -33,7 +33,7 @@ def starting_layout(data: Data, parameters: Parameters, neighbors: Callable[[], 
         return _unstuck(parameters.init[data.row_of_point].astype(np.float32), noise)
     if parameters.init == "random":
         return noise * np.float32(_RANDOM_SPREAD)
-    if data.metric == "precomputed":
+    if not data.is_vectors:
         leading = _spectral_coordinates(neighbors(), dimensions)
     else:
         leading = _principal_coordinates(data.points, dimensions, Threads(parameters.n_jobs))

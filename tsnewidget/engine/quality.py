@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from tsnewidget.engine.data import Data
+from tsnewidget.engine.metrics import Metric
 from tsnewidget.engine.neighbors import Neighbors
 from tsnewidget.engine.threads import Progress, silent
 
@@ -17,6 +18,7 @@ NEIGHBORS = 10
 PAIRS = 50_000
 #: A graph's distances are walked from this many points, or from as few as the least if the graph is large.
 _MOST_SOURCES, _LEAST_SOURCES, _POINTS_WALKED = 200, 8, 500_000
+_MOST_CALLS = 2_000
 _POINTS_PER_BLOCK, _VALUES_PER_BLOCK = 16_384, 2_000_000
 
 Pairs = tuple[np.ndarray, np.ndarray]
@@ -43,6 +45,8 @@ class Scorer:
         self._order, self._nearest = neighbors.order, neighbors.indices[:, : self.k].copy()
         if data.metric == "precomputed" and sparse.issparse(data.points):
             self._pairs, distances = _path_lengths(neighbors, self.k, progress)
+        elif isinstance(data.metric, Metric):
+            self._pairs, distances = _measured_pairs(data, progress)
         else:
             self._pairs = _sample_pairs(data.n_points)
             distances = _distances(data, self._pairs, progress)
@@ -102,6 +106,24 @@ def _distances(data: Data, pairs: Pairs, progress: Progress) -> np.ndarray:
 
     values_per_point = points.size // data.n_points + 1  # a sparse array's size is what it stores
     return _by_blocks(measure, len(first), _VALUES_PER_BLOCK // values_per_point + 1, progress)
+
+
+def _measured_pairs(data: Data, progress: Progress) -> tuple[Pairs, np.ndarray]:
+    """A metric is slow to call, so the pairs start from few points, and each of those takes one call."""
+    first, second = _sample_pairs(data.n_points)
+    if data.n_points > _MOST_CALLS:
+        first = np.random.default_rng(1).choice(data.n_points, _MOST_CALLS, replace=False)[
+            first % _MOST_CALLS
+        ]
+    order = np.argsort(first, kind="stable")
+    first, second = (side[order][first[order] != second[order]] for side in (first, second))
+    sources, starts = np.unique(first, return_index=True)
+    targets = np.split(second, starts[1:])
+
+    def measure(block: slice) -> np.ndarray:
+        return data.metric.between(data.points[sources[block]], data.points[targets[block.start]])[0]
+
+    return (first, second), _by_blocks(measure, len(sources), 1, progress)
 
 
 def _path_lengths(neighbors: Neighbors, k: int, progress: Progress) -> tuple[Pairs, np.ndarray]:

@@ -181,6 +181,8 @@ class Scheduler:
             **self._scales(now)._asdict(),
             "optimizer": preset.name,
             "max_iter": self.max_iter,
+            "early_exaggeration": preset.early_exaggeration,
+            "exaggeration": preset.exaggeration,
             "early_exaggeration_iter": self._early_iter,
             "early_momentum": or_auto(now.early_momentum, preset.momentum),
             "momentum": or_auto(now.momentum, preset.momentum),
@@ -190,7 +192,8 @@ class Scheduler:
         """Those of the next steps, which lie before the next change."""
         preset, early = self._preset, self._early_iter
         if self.iteration >= early:
-            return [preset.motion(0.0)] * steps
+            first = [preset.first_late_motion()] * (self.iteration == early)
+            return [*first, *[preset.motion(0.0)] * steps][:steps]
         return [preset.motion(1 - (self.iteration + step) / early) for step in range(steps)]
 
     def settings(self) -> Settings:
@@ -215,8 +218,8 @@ class Scheduler:
 
     @property
     def max_perplexity(self) -> float:
-        """A complete set of neighbours supports all but one of them; a given graph, as many as it lists."""
-        return max(1, min(self._max_neighbors, self._n_points - 2))
+        """As many as the other points, or as a given graph lists."""
+        return max(1, self._max_neighbors)
 
     def _check_scale(self, name: str, perplexity: float | None) -> None:
         n, largest = self._n_points, int(self.max_perplexity)
@@ -226,8 +229,10 @@ class Scheduler:
             need = (
                 f"{math.ceil(perplexity)} neighbours of each row, but the graph gives {self._max_neighbors}"
             )
+        elif perplexity < self._n_rows and (2 * n > self._n_rows or perplexity >= self._n_rows - 1):
+            return  # as in scikit-learn, where copies count. The ties are then all alike.
         else:
-            need = f"more than {perplexity + 1:g} {'distinct ' * (n < self._n_rows)}rows, but X has {n}"
+            need = f"more than {perplexity:g} {'distinct ' * (n < self._n_rows)}rows, but X has {n}"
         raise ValueError(f"{name}={perplexity:g} needs {need}. Use {largest} or less, or leave it out.")
 
     def _check_against_data(self, parameters: Parameters) -> None:

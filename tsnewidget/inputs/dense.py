@@ -11,6 +11,7 @@ from tsnewidget.engine.data import no_variation
 from tsnewidget.inputs.islands import Islands
 from tsnewidget.inputs.refusals import directionless_row, not_finite
 from tsnewidget.inputs.scaling import LARGEST, scale_for, squashed
+from tsnewidget.inputs.whitening import root_of, whitening_of
 
 ANGULAR = ("cosine", "correlation")
 #: Normalised rows that differ by less than this differ by rounding alone.
@@ -31,18 +32,24 @@ class DenseEncoding:
     scale: float = 1.0
     offset: np.ndarray | float = 0.0
     may_overflow: bool = True
+    #: (d, d), for Mahalanobis distance: multiplies each row once it is standardised.
+    whitening: np.ndarray | None = None
 
     @classmethod
     def fit(
-        cls, blocks: Blocks, metric: str, standardize: bool, label: Callable[[int], str]
+        cls, blocks: Blocks, metric: str, standardize: bool, label: Callable[[int], str], VI: Any = None
     ) -> "DenseEncoding":
         encoding = cls(metric)
         low, high = check_finite(blocks, label)
         if (low == high).all():
             raise no_variation(len(blocks))
-        if standardize:
+        if standardize or (metric == "mahalanobis" and VI is None):
             encoding = cls(metric, _moments(blocks, low, high))
             low, high = cls("euclidean", encoding.standard).measured(np.stack([low, high]))
+        if metric == "mahalanobis":
+            whitening = whitening_of(blocks.through(encoding.measured)) if VI is None else root_of(VI)
+            encoding = dataclasses.replace(encoding, whitening=whitening)
+            low, high, _ = _extremes(blocks.through(encoding.measured))
         if metric in ANGULAR:
             low, high = encoding.check_directions(blocks)
         varying = np.flatnonzero(high > low + (ROUNDING if metric in ANGULAR else 0))
@@ -78,6 +85,8 @@ class DenseEncoding:
         if self.standard:
             factor, mean, deviation = self.standard
             rows = (rows * factor - mean) / deviation
+        if self.whitening is not None:  # not by BLAS, whose rounding depends on a row's place in its block
+            rows = np.einsum("ij,kj->ik", rows, self.whitening)
         if self.metric in ANGULAR:
             with np.errstate(invalid="ignore"):  # a row without direction becomes NaN
                 rows /= np.abs(rows).max(axis=1, keepdims=True)  # its squares could overflow
@@ -88,7 +97,8 @@ class DenseEncoding:
 
     def __call__(self, block: Any) -> np.ndarray:
         with np.errstate(over="ignore"):
-            rows = self.measured(block) if self.standard or self.islands or self.metric in ANGULAR else block
+            is_plain = not (self.standard or self.islands or self.metric in (*ANGULAR, "mahalanobis"))
+            rows = block if is_plain else self.measured(block)
             if self.varying is not None:
                 rows = np.take(rows, self.varying, axis=1)
             rows = np.multiply(rows, self.scale, dtype=np.float64, order="C")

@@ -23,14 +23,16 @@ from tsnewidget.inputs.distances import DistanceEncoding, check_square, looks_li
 from tsnewidget.inputs.frames import FrameTable
 from tsnewidget.inputs.images import looks_like_images, thumbnails
 from tsnewidget.inputs.labels import check_rows, color_column, columns_of, names_shown
+from tsnewidget.inputs.metrics import MetricEncoding, bytes_needed, check_fit, follows_scales, has_coordinates
 from tsnewidget.inputs.native import as_frame, index_of
 from tsnewidget.inputs.refusals import check_order, check_shape
 from tsnewidget.inputs.sparse_rows import SparseEncoding, stays_sparse
 from tsnewidget.inputs.table import Table, listed
 from tsnewidget.inputs.triangles import completed, uncondensed, with_distinct_names
+from tsnewidget.metric_names import NamedMetric, resolved
 from tsnewidget.parameters import Parameters
 
-Encoding = DenseEncoding | SparseEncoding | DistanceEncoding
+Encoding = DenseEncoding | SparseEncoding | DistanceEncoding | MetricEncoding
 _BYTES_PER_STORED_VALUE = 40  # of a sparse matrix, through its float64 copies
 
 
@@ -128,6 +130,8 @@ class Reader:
         """Rows of a table's matrix in the form of `Data.points`, before any reduction."""
         if isinstance(self.encoding, SparseEncoding):
             return self.encoding.encode(matrix, label)
+        if isinstance(self.encoding, MetricEncoding):
+            return self.encoding.encode(_stored_blocks(matrix, threads, silent), label)
         return self.encoding.encode(_blocks(matrix, threads, silent), label)
 
 
@@ -173,8 +177,11 @@ def read(
         check_square(table, parameters)
         if not table.representations:  # a frame's columns are named after rows, and those are no features
             table.summary = f"Distances between {table.n_rows:,} rows"
+    metric = resolved(parameters.metric, parameters.metric_params)
+    if not is_precomputed:
+        check_fit(metric, parameters, table.shape[1])
     check_init(parameters, table.n_rows)
-    _check_memory(table, parameters, shown)
+    _check_memory(table, parameters, metric, shown)
     if table.n_rows > MAX_EXACT_POINTS:  # what the run would refuse at this size, before the data is read
         outline = np.broadcast_to(0, table.n_rows)
         Scheduler(parameters, Data(outline, "euclidean", outline))
@@ -182,9 +189,9 @@ def read(
     if shown:
         table.detach()
     label_rows(table, color, hover, images)
-    table.scales_matter &= not (parameters.standardize or is_precomputed)
+    table.scales_matter &= follows_scales(metric) and not parameters.standardize
 
-    encoding, data = _encode(table, parameters, progress)
+    encoding, data = _encode(table, parameters, metric, progress)
     if not is_precomputed and parameters.features is None:
         table.guess = ". ".join(filter(None, [table.guess, _doubt(table)]))
     if data.n_points < data.n_rows:
@@ -218,11 +225,17 @@ def _kind_of(X: Any) -> tuple[type[Table], Any]:
     return (ArrayTable, X) if frame is None else (FrameTable, frame)
 
 
+def _stored_blocks(matrix: Any, threads: Threads, progress: Progress) -> Blocks:
+    return (DaskBlocks if is_dask(matrix) else Blocks)(matrix, threads, progress)
+
+
 def _blocks(matrix: Any, threads: Threads, progress: Progress) -> Blocks:
-    return (DaskBlocks if is_dask(matrix) else Blocks)(matrix, threads, progress).through(as_dense)
+    return _stored_blocks(matrix, threads, progress).through(as_dense)
 
 
-def _encode(table: Table, parameters: Parameters, progress: Progress) -> tuple[Encoding, Data]:
+def _encode(
+    table: Table, parameters: Parameters, named: NamedMetric, progress: Progress
+) -> tuple[Encoding, Data]:
     matrix, label, threads = table.matrix, table.column_label, Threads(parameters.n_jobs)
     if parameters.metric == "precomputed":
         matrix = completed(matrix)
@@ -231,24 +244,32 @@ def _encode(table: Table, parameters: Parameters, progress: Progress) -> tuple[E
             if sparse.issparse(matrix)
             else DistanceEncoding.fit(_blocks(matrix, threads, progress), label)
         )
-    blocks = _blocks(matrix, threads, progress)
-    metric = "manhattan" if parameters.metric == "manhattan" else "euclidean"
-    if stays_sparse(matrix):
-        sparse_encoding, points = SparseEncoding.fit(matrix, parameters.metric, parameters.standardize, label)
+    name, standardize = named.name, parameters.standardize
+    if not has_coordinates(named):
+        stored = _stored_blocks(matrix, threads, progress)
+        metric_encoding, data, remark = MetricEncoding.fit(stored, named, standardize, label)
+        table.guess = ". ".join(filter(None, [table.guess, remark]))
+        return metric_encoding, data
+    blocks, standardize = _blocks(matrix, threads, progress), standardize or name == "seuclidean"
+    metric = "manhattan" if name == "manhattan" else "euclidean"
+    if stays_sparse(matrix) and name != "mahalanobis":
+        sparse_encoding, points = SparseEncoding.fit(matrix, name, standardize, label)
         return sparse_encoding, Data.of_rows(points, metric, threads, blind_axis=sparse_encoding.blind_axis)
-    encoding = DenseEncoding.fit(blocks, parameters.metric, parameters.standardize, label)
+    encoding = DenseEncoding.fit(blocks, name, standardize, label, named.keywords.get("VI"))
     count = parameters.pca_components
     if is_out_of_core(table.stored) and count and count < encoding.width:
         return encoding, Data.projected(blocks.through(encoding), encoding.width, count, metric)
     return encoding, Data.of_rows(encoding.stack(blocks), metric, threads)
 
 
-def _check_memory(table: Table, parameters: Parameters, shown: bool) -> None:
+def _check_memory(table: Table, parameters: Parameters, metric: NamedMetric, shown: bool) -> None:
     (n, width), stored = table.shape, table.stored
     reduced = min(width, parameters.pca_components or width)
     k = n - 1
     if sparse.issparse(stored) and parameters.metric == "precomputed":
         k, data_bytes = min(k, stored.nnz // n), _BYTES_PER_STORED_VALUE * stored.nnz
+    elif metric.name != "precomputed" and (metric.name == "mahalanobis" or not has_coordinates(metric)):
+        data_bytes = bytes_needed(metric, stored, n, width)
     elif stays_sparse(stored):
         data_bytes = _BYTES_PER_STORED_VALUE * stored.nnz + 16 * width
     elif is_out_of_core(stored):

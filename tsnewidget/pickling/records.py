@@ -9,6 +9,7 @@ from typing import Any
 from scipy import sparse
 
 from tsnewidget.engine.data import Data
+from tsnewidget.engine.metrics import BitMetric, LibraryMetric
 from tsnewidget.engine.optimizer.accuracy import GradientError
 from tsnewidget.engine.pca import Projection
 from tsnewidget.engine.placement import Placement
@@ -18,6 +19,7 @@ from tsnewidget.inputs.dense import DenseEncoding
 from tsnewidget.inputs.distances import DistanceEncoding
 from tsnewidget.inputs.frames import FrameTable
 from tsnewidget.inputs.islands import Islands
+from tsnewidget.inputs.metrics import MetricEncoding
 from tsnewidget.inputs.reading import Reader
 from tsnewidget.inputs.sparse_rows import SparseEncoding
 from tsnewidget.placer import Placer
@@ -28,6 +30,9 @@ _DATACLASSES: dict[str, Any] = {
     "dense_encoding": DenseEncoding,
     "sparse_encoding": SparseEncoding,
     "distance_encoding": DistanceEncoding,
+    "metric_encoding": MetricEncoding,
+    "library_metric": LibraryMetric,
+    "bit_metric": BitMetric,
     "islands": Islands,
     "data": Data,
     "projection": Projection,
@@ -43,7 +48,7 @@ _BUILDERS: dict[str, Any] = _DATACLASSES | {
 
 
 def to_plain(value: Any) -> Any:
-    if isinstance(value, type):
+    if isinstance(value, type) and value in _NAMES:
         return _record("table", name=_NAMES[value])
     if type(value) in _NAMES:
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

@@ -51,6 +51,7 @@ def calibrate(
     n, width = distances.shape
     k = neighbor_count(perplexity, width)
     gaussians = Gaussians(indices, distances, k, np.empty(n, np.float32), np.empty(n, np.float32))
+    perplexity = perplexity if far else min(perplexity, k)  # k neighbours can give no more
     room = len(row_buffer(gaussians)) + (far.distances.shape[1] if far else 0)
     threads.map(
         lambda rows: _solve(gaussians, far, *rows, float(perplexity), np.zeros(room, np.float32)),

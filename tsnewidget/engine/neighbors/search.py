@@ -6,11 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.data import Data
+from tsnewidget.engine.metrics import Metric
 from tsnewidget.engine.neighbors import sparse_approximate
 from tsnewidget.engine.neighbors.dense import DenseIndex
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
 from tsnewidget.engine.neighbors.graph_order import graph_order
 from tsnewidget.engine.neighbors.groups import Space
+from tsnewidget.engine.neighbors.pairwise import compile_search, metric_search
 from tsnewidget.engine.neighbors.postings import postings_of
 from tsnewidget.engine.neighbors.precomputed import Precomputed
 from tsnewidget.engine.neighbors.quantization import is_large, rounded
@@ -39,12 +41,12 @@ def tier(k: int, max_neighbors: int) -> int:
 
 
 def _has_coordinates(data: Data) -> bool:
-    return data.metric != "precomputed" and not sparse.issparse(data.points)
+    return data.is_vectors and not sparse.issparse(data.points)
 
 
 def _choose_method(data: Data, requested: str) -> str:
     count, features = data.points.shape
-    if data.metric == "precomputed":
+    if not data.is_vectors:
         return "brute"
     if requested == "auto":
         is_flat = features <= 4 and _has_coordinates(data)
@@ -123,6 +125,8 @@ class NeighborSearch:
         data = self._data
         if data.metric == "precomputed":
             return Precomputed(data.points, k)
+        if not data.is_vectors:
+            return metric_search(data, k)
         if _has_coordinates(data):
             return self._indexed(threads, portion(report, 0, 0.8)).finder(k, threads, portion(report, 0.8, 1))
         exact = SparseSearch(data.points, data.metric, data.blind_axis, k)
@@ -141,6 +145,9 @@ class NeighborSearch:
     def _compile(self, progress: Progress) -> None:
         """Compile what this search needs, as a stage of its own, by running its like on a few points."""
         metric, is_sparse = self._data.metric, sparse.issparse(self._data.points)
+        if isinstance(metric, Metric):
+            compile_search(self._data, progress)
+            metric, is_sparse = "precomputed", False  # for the order of the points
         kind = (self.method, self._may_round, metric, is_sparse)
         if kind in _compiled:
             return

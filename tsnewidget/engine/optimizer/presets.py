@@ -33,6 +33,9 @@ class Classic:
 
     def __init__(self, parameters: Parameters, n_points: int) -> None:
         self._parameters, self._n_points = parameters, n_points
+        # None and "auto" mean what they do in openTSNE.
+        self.exaggeration = parameters.exaggeration or 1.0
+        self.early_exaggeration = or_auto(parameters.early_exaggeration, max(12.0, self.exaggeration))
 
     def length(self, early: int) -> int:
         """All iterations, given those of the early phase."""
@@ -57,7 +60,15 @@ class Classic:
         )
 
     def _exaggeration(self, early_left: float) -> float:
-        return self._parameters.early_exaggeration if early_left else self._parameters.exaggeration
+        return self.early_exaggeration if early_left else self.exaggeration
+
+    def first_late_motion(self) -> Motion:
+        """Past the automatic step size, points swing wildly through the early phase. Once the exaggeration
+        is gone, that velocity would fling them out of their clusters, so it is dropped.
+        """
+        early, motion = self.motion(1.0), self.motion(0.0)
+        swings = early.learning_rate > self._n_points / early.exaggeration
+        return motion._replace(momentum=0.0) if swings else motion
 
 
 class Multiscale(Classic):
@@ -85,7 +96,7 @@ class Multiscale(Classic):
         )
 
     def _exaggeration(self, early_left: float) -> float:
-        first, last = self._parameters.early_exaggeration, self._parameters.exaggeration
+        first, last = self.early_exaggeration, self.exaggeration
         return last * math.pow(first / last, min(1.0, early_left / (1 - _HOLD)) ** 2)
 
 

@@ -22,8 +22,8 @@ def differences(
 
 def titles(each: list[dict[str, Any]]) -> list[str]:
     def brief(name: str, value: Any) -> str:
-        text = f"{value:g}" if isinstance(value, float) else str(value)
-        if len(text) <= 40 and "\n" not in text:
+        text = f"{value:g}" if isinstance(value, float) else getattr(value, "__name__", str(value))
+        if len(text) <= 40 and "\n" not in text and text != "<lambda>":
             return text
         return f"no. {list(dict.fromkeys(_key(values[name]) for values in each)).index(_key(value)) + 1}"
 
@@ -43,4 +43,6 @@ def _values(state: MapState) -> dict[str, Any]:
 
 
 def _key(value: Any) -> Hashable:
+    if isinstance(value, dict):
+        return tuple((name, _key(item)) for name, item in value.items())
     return value.tobytes() if isinstance(value, np.ndarray) else repr(value)

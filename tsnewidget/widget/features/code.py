@@ -3,6 +3,8 @@
 import base64
 import dataclasses
 import math
+import re
+import sys
 import textwrap
 from typing import Any
 
@@ -47,8 +49,9 @@ def code(state: MapState, until: int | None) -> str:
     if has_distances and chose_features and rows is not None:
         given["features"] = [given["features"][row] for row in rows]
     defaults, statements = Parameters(), []
+    named = _Names(statements)
     arguments = {
-        name: _literal(value)
+        name: _literal(value, named, name)
         for name, value in given.items()
         if not isinstance(value, np.ndarray) and value != getattr(defaults, name)
     }
@@ -76,6 +79,7 @@ def code(state: MapState, until: int | None) -> str:
     imports = [
         *_imports([*statements, *turning]),
         *["from scipy.spatial.distance import squareform"] * data.startswith("squareform"),
+        *named.imports,
         "from tsnewidget import TSNE\n",
     ]
     return "\n".join([*imports, *statements, call, *turning, ""])
@@ -130,17 +134,54 @@ def _some_rows(table: Table, is_square: bool, features: str | None) -> str:
     return f"{whole}[rows]" + "[:, rows]" * is_square
 
 
-def _literal(value: Any) -> str:
+class _Names:
+    """Names for the values that have no literal, such as a metric's function or its array of weights."""
+
+    def __init__(self, statements: list[str]) -> None:
+        self.imports: list[str] = []
+        self._statements, self._taken = statements, {"X", "Y", "TSNE", "np", "rows", "start"}
+
+    def __call__(self, value: Any, role: str) -> str:
+        own, module = getattr(value, "__name__", ""), str(getattr(value, "__module__", ""))
+        if (
+            own not in self._taken
+            and getattr(sys.modules.get(module), own, None) is value
+            and own.isidentifier()
+        ):
+            self.imports += [f"from {module} import {own}"] * (module != "__main__")
+            self._taken.add(own)
+            return own
+        name = re.sub(r"\W", "_", role, flags=re.ASCII)
+        while name in self._taken:
+            name += "_"
+        self._taken.add(name)
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and np.isfinite(value).all():
+            self._statements.append(f"{name} = {_array(value)}")
+        else:
+            self._statements.append(
+                f"# First set `{name}` to the one that you passed: it cannot be written out."
+            )
+        return name
+
+
+def _literal(value: Any, named: _Names, role: str) -> str:
     """Strings pass through `repr`, so that no name can end one and become code."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_literal(key)}: {_literal(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_literal, value)) + "]"
+        items = (
+            (_literal(key, named, role), _literal(item, named, f"{role}_{key}"))
+            for key, item in value.items()
+        )
+        return "{" + ", ".join(f"{key}: {item}" for key, item in items) + "}"
+    if isinstance(value, list | tuple):
+        items_text = ", ".join(_literal(item, named, role) for item in value)
+        return f"[{items_text}]" if isinstance(value, list) else f"({items_text}{',' * (len(value) == 1)})"
     if isinstance(value, str):
         return repr("".join(value))  # a subclass, such as NumPy's, has a repr of its own
-    if isinstance(value, float) and math.isinf(value):
-        return "float('inf')"
-    return repr(value).removesuffix(".0")
+    if isinstance(value, np.generic):
+        return _literal(value.item(), named, role)
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"float('{value}')"
+    return repr(value).removesuffix(".0") if isinstance(value, float | int | None) else named(value, role)
 
 
 def _array(array: np.ndarray) -> str:

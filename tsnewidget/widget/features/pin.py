@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from tsnewidget.engine.blocks import cached_height
 from tsnewidget.engine.data import Data
+from tsnewidget.engine.metrics import FAR, Metric
 from tsnewidget.inputs.arrays import as_dense
 from tsnewidget.state import Source
 from tsnewidget.state.background import background
@@ -44,6 +45,10 @@ def _remoteness(data: Data, point: int) -> np.ndarray:
         known = np.full(data.n_points, np.inf)
         known[own.indices], known[point] = own.data, 0
         return known
+    if isinstance(data.metric, Metric):
+        distances = data.metric.between(own, points)[0].astype(np.float64)
+        distances[point] = 0
+        return np.where(distances < FAR, distances, np.inf)
     power = 1 if data.metric == "manhattan" else 2
     if not sparse.issparse(points):
         return _distances(points, own, power)

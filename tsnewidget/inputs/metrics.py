@@ -1,0 +1,224 @@
+"""Rows for the metrics that the engine's coordinates cannot serve: kept in their units, or packed as bits."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
+from tsnewidget.engine.data import Data, no_variation
+from tsnewidget.engine.metrics import BIT_FORMULAS, BitMetric, LibraryMetric
+from tsnewidget.inputs.arrays import as_dense
+from tsnewidget.inputs.refusals import RowError, not_finite
+from tsnewidget.inputs.scaling import scale_for
+from tsnewidget.inputs.sparse_rows import stays_sparse
+from tsnewidget.metric_names import BOOLEAN, NamedMetric
+from tsnewidget.parameters import Parameters
+
+#: Without weights, these are Euclidean or Manhattan distance between rows that have been transformed.
+_ON_COORDINATES = ("euclidean", "manhattan", "cosine", "correlation", "seuclidean", "mahalanobis")
+#: These give the values a meaning that standardising would take away.
+_OF_RAW_VALUES = (*BOOLEAN, "hamming", "haversine", "jensenshannon")
+#: Under these, a feature counts in proportion to its scale.
+_BY_SCALE = ("euclidean", "manhattan", "cosine", "correlation", "chebyshev", "minkowski", "sqeuclidean")
+#: Wider sparse rows are packed only if that makes them no larger.
+_WIDEST_PACKED = 2**14
+_SAMPLE = 24
+
+Label = Callable[[int], str]
+
+
+def has_coordinates(metric: NamedMetric) -> bool:
+    return metric.name in _ON_COORDINATES and not metric.keywords.keys() - {"VI"}
+
+
+def follows_scales(metric: NamedMetric) -> bool:
+    return metric.name in _BY_SCALE and "w" not in metric.keywords
+
+
+def check_fit(metric: NamedMetric, parameters: Parameters, width: int) -> None:
+    """Refuse a metric that does not go with the other parameters, or with rows of this width."""
+    name, count = metric.name, parameters.pca_components
+    given = f"metric={getattr(name, '__name__', repr(parameters.metric))}"
+    if parameters.standardize and name in _OF_RAW_VALUES:
+        raise ValueError(f"standardize=True would change the values that {given} compares. Leave it out.")
+    if count and count < width and (name == "mahalanobis" or not has_coordinates(metric)):
+        raise ValueError(
+            f"pca_components={count} replaces the features that {given} compares. Set it to None, or reduce "
+            "X first, as make_pipeline(PCA(50), TSNE(...)) does."
+        )
+    if name == "haversine" and width != 2:
+        raise ValueError(f"{given} needs two features, latitude and longitude, but X has {width}.")
+    for key in () if callable(name) else metric.keywords.keys() & {"w", "V", "VI"}:
+        if set(shape := metric.keywords[key].shape) != {width}:
+            raise ValueError(f"metric_params[{key!r}] has shape {shape}, but X has {width} features.")
+
+
+def bytes_needed(metric: NamedMetric, stored: Any, n: int, width: int) -> int:
+    """About what the points take, with the copy that is made of them."""
+    if metric.name == "mahalanobis":
+        return 8 * n * width + 64 * width**2
+    if stays_sparse(stored) and metric.name != "nan_euclidean":
+        return 40 * stored.nnz + n * min(width, _WIDEST_PACKED) // 4 * (metric.name in BIT_FORMULAS)
+    is_narrow = stored is not None and stored.dtype.itemsize == 1
+    return n * width * (2 if metric.name in BOOLEAN or (metric.name == "hamming" and is_narrow) else 16)
+
+
+@dataclasses.dataclass(frozen=True)
+class MetricEncoding:
+    """Check each row, standardise it, and store it as the metric takes it."""
+
+    #: None for the caller's function.
+    name: str | None
+    is_sparse: bool = False
+    #: Whether the rows are a `BitMetric`'s points.
+    as_bits: bool = False
+    #: What stands for a missing value, if any may be.
+    missing: float | None = None
+    #: Columns become (x − centre) / deviation.
+    centre: np.ndarray | None = None
+    deviation: np.ndarray | None = None
+
+    @classmethod
+    def fit(
+        cls, blocks: Blocks, metric: NamedMetric, standardize: bool, label: Label
+    ) -> tuple["MetricEncoding", Data, str]:
+        """The encoding, the data, and what the caller should know of how it was read."""
+        name, keywords, matrix = metric.name, dict(metric.keywords), blocks.matrix
+        n, width = matrix.shape
+        is_binary = name in (*BOOLEAN, "hamming") and all(blocks.map(_is_binary, _height(matrix)))
+        as_bits = name in BIT_FORMULAS and not keywords and (is_binary or name in BOOLEAN)
+        is_sparse = stays_sparse(matrix) and name != "nan_euclidean"
+        if as_bits and is_sparse:
+            is_sparse = width > max(_WIDEST_PACKED, 64 * matrix.nnz / n)
+        missing = keywords.pop("missing_values", np.nan) if name == "nan_euclidean" else None
+        encoding = cls(None if callable(name) else name, is_sparse, as_bits, missing)
+        rows = encoding.encode(blocks, label)
+        # scikit-learn's routine for missing values expands its squares, which cancel far from the origin.
+        if standardize or missing is not None:
+            from sklearn.preprocessing import StandardScaler  # slow to import
+
+            with np.errstate(invalid="ignore"):  # a column may be missing altogether
+                scaler = StandardScaler(with_mean=not is_sparse, with_std=standardize).fit(rows)
+            centre = None if is_sparse else scaler.mean_
+            encoding = dataclasses.replace(encoding, centre=centre, deviation=scaler.scale_)
+            rows = encoding._standardized(rows)
+        if as_bits:
+            data = Data.of_rows(rows, BitMetric(name, width), blocks.threads)
+        else:
+            data = _scaled(Data.of_rows(rows, LibraryMetric(name, tuple(keywords.items())), blocks.threads))
+        is_coarsened = name in BOOLEAN and not is_binary
+        return encoding, data, f"metric={name!r} reads every value other than 0 as 1" * is_coarsened
+
+    def encode(self, blocks: Blocks, label: Label) -> Any:
+        parts, first_row = [], 0
+        for part in blocks.map(lambda block: self._checked(block, label), _height(blocks.matrix)):
+            if isinstance(part, RowError):
+                raise part.shifted(first_row)
+            parts.append(part)
+            first_row += part.shape[0]
+        return self._standardized(sparse.vstack(parts, "csr") if self.is_sparse else np.concatenate(parts))
+
+    def _checked(self, block: Any, label: Label) -> Any:
+        """The block in its stored form, or its first fault."""
+        if self.is_sparse:
+            block = sparse.csr_array(block, dtype=np.float64, copy=True)
+            block.sum_duplicates()
+            block.eliminate_zeros()
+        else:
+            block = as_dense(block)
+        if self.missing is not None:
+            block = np.where(
+                np.isnan(block) if np.isnan(self.missing) else block == self.missing, np.nan, block
+            )
+        if fault := self._fault(block, label):
+            return fault
+        if self.as_bits:
+            return (block != 0).astype(np.float32) if self.is_sparse else _packed(block)
+        if self.name in BOOLEAN:
+            return block != 0
+        return block if self.is_sparse else np.add(block, 0.0, dtype=np.float64, order="C")  # −0 is 0 too
+
+    def _fault(self, block: Any, label: Label) -> RowError | None:
+        def first(is_faulty: Callable[[np.ndarray], np.ndarray]) -> tuple[float, str, int] | None:
+            if not (faulty := is_faulty(block.data if self.is_sparse else block)).any():
+                return None
+            at = faulty.argmax()
+            row, column = (
+                (axis[at] for axis in block.nonzero()) if self.is_sparse else divmod(at, block.shape[1])
+            )
+            return block[row, column], label(column), int(row)
+
+        def refusal(value: float, column: str, row: int, rule: str) -> RowError:
+            return RowError(f"X has {value:g} in {column}, first in row ", row, f", but {rule}.")
+
+        may_miss = self.missing is not None
+        if block.dtype.kind == "f" and (found := first(np.isinf if may_miss else lambda x: ~np.isfinite(x))):
+            return not_finite(*found)
+        if self.name == "hamming" and self.as_bits and not _is_binary(block) and (found := first(_is_other)):
+            return refusal(*found, "the map was made of rows that hold only 0 and 1")
+        if self.name == "haversine" and (found := first(lambda x: abs(x) > [np.pi / 2 + 1e-6, np.inf])):
+            return refusal(
+                *found, "metric='haversine' takes latitude and longitude in radians: see np.radians"
+            )
+        if self.name == "jensenshannon" and (found := first(lambda x: x < 0)):
+            return refusal(*found, "metric='jensenshannon' takes probabilities or counts")
+        if self.name == "jensenshannon" and (is_empty := block.sum(axis=1) == 0).any():
+            return RowError("X has no jensenshannon distance for row ", int(is_empty.argmax()), _ALL_ZEROS)
+        if may_miss and (is_empty := np.isnan(block).all(axis=1)).any():
+            return RowError("X has no value in row ", int(is_empty.argmax()), ". Drop that row.")
+        return None
+
+    def _standardized(self, rows: Any) -> Any:
+        """In place."""
+        if self.centre is not None:
+            rows -= self.centre
+        if self.deviation is not None and self.is_sparse:
+            rows.data /= self.deviation[rows.indices]
+        elif self.deviation is not None:
+            rows /= self.deviation
+        if self.missing is not None:
+            rows[np.isnan(rows)] = np.nan  # one NaN for all, since identical rows are told by their bits
+        return rows
+
+
+_ALL_ZEROS = ", which is all zeros. Drop that row."
+
+
+def _height(matrix: Any) -> int:
+    return (
+        4 * cached_height(matrix.shape[1])
+        if not stays_sparse(matrix) or matrix.shape[1] <= _WIDEST_PACKED
+        else 256
+    )
+
+
+def _is_other(values: np.ndarray) -> np.ndarray:
+    return (values != 0) & (values != 1)
+
+
+def _is_binary(block: Any) -> bool:
+    if sparse.issparse(block):
+        block = block.copy()
+        block.sum_duplicates()
+    values = block.data if sparse.issparse(block) else as_dense(block)
+    return values.dtype == bool or not _is_other(values).any()
+
+
+def _packed(block: np.ndarray) -> np.ndarray:
+    packed = np.zeros((len(block), -(-block.shape[1] // 32)), np.uint32)
+    packed.view(np.uint8)[:, : -(-block.shape[1] // 8)] = np.packbits(block != 0, axis=1)
+    return packed
+
+
+def _scaled(data: Data) -> Data:
+    """With the scale that suits a sample of its distances. A function that fails does so here, at once."""
+    metric: Any = data.metric
+    sample = data.points[strided_rows(data.n_points, _SAMPLE)]
+    distances = abs(metric.unscaled(sample, sample)[~np.eye(sample.shape[0], dtype=bool)])
+    if data.n_points <= _SAMPLE and not distances.any():
+        raise no_variation(data.n_rows)
+    sizes = distances[np.isfinite(distances)]
+    return dataclasses.replace(data, metric=dataclasses.replace(metric, scale=scale_for(sizes, 0)))
