@@ -154,7 +154,7 @@ def test_an_unwatched_run_plays_from_its_start_to_the_present_map(make, blobs, t
         w.save_animation(path)
     with pytest.raises(ValueError, match="GIF or a WebP"):
         w.save_animation(tmp_path / "run.mp4")
-    added = w.start().wait().add_points(blobs[0][:4])
+    added = w.start().wait().add_points(blobs[0][:4], color=[1, 1, 77, None])
     w.save_animation(path, seconds=0.3, height=300)
     with Image.open(path) as film:
         assert (film.format.lower(), film.n_frames, film.height, film.info["loop"]) == (kind, 7, 300, 0)
@@ -164,9 +164,10 @@ def test_an_unwatched_run_plays_from_its_start_to_the_present_map(make, blobs, t
     assert last[0, 0].min() >= 254
     assert abs(first - last).mean() > 1
     assert (abs(last - GREEN).max(axis=2) < 70).any()
-    ax = w.plot()
+    ax = w.plot(palette={1: "blue", 77: "red"})
     assert_allclose(ax.collections[-1].get_offsets(), added)
-    assert legend_of(ax)[-1] == "4 added"
+    assert_allclose(255 * ax.collections[-1].get_facecolors()[:3, :3], [BLUE, BLUE, RED])
+    assert legend_of(ax)[-2:] == ["4 added", "77"]
 
 
 def test_a_comparison_is_a_panel_with_its_titles(blobs):

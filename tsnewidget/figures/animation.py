@@ -15,6 +15,7 @@ from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.figures.drawing import draw_map, draw_panel, erase
 from tsnewidget.figures.projection import Points, box
 from tsnewidget.figures.scene import Scene
+from tsnewidget.state.snapshot import layout_of
 
 #: How long (ms) a picture shows, and the last one.
 _TICK, _REST = 50, 2000
@@ -95,8 +96,7 @@ def _motion(scene: Scene, frames: Sequence[dict[str, Any]], count: int) -> Itera
 
 def _fitted(frame: dict[str, Any], into: tuple[np.ndarray, np.ndarray], rows: np.ndarray | slice) -> Points:
     """As large as fits into a box, since a map grows a millionfold in a run."""
-    low, high = np.array(frame["low"]), np.array(frame["high"])
-    points = Points.of(low + frame["levels"][:, rows].T * ((high - low) / 65535))
+    points = Points.of(layout_of(frame | {"levels": frame["levels"][:, rows]}))
     centre, size = box(points.spots)
     excess = (size / np.maximum(into[1], 0.3 * into[1].max() or 1)).max()
     return points._replace(spots=into[0][:, None] + (points.spots - centre[:, None]) / (excess or 1))

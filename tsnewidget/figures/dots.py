@@ -12,7 +12,7 @@ from scipy import fft
 
 from tsnewidget.figures.canvas import POINTS_PER_PIXEL, Camera, Raster, ink, paper
 from tsnewidget.figures.projection import scrambled
-from tsnewidget.figures.scene import DIMMED, FAINT, Scene
+from tsnewidget.figures.scene import DIMMED, FAINT, Added, Scene
 
 MOST_MARKS = 3000
 #: How far the farthest point of a 3-D map fades into the page.
@@ -82,21 +82,21 @@ def draw_copies(ax: Axes, scene: Scene) -> bool:
     return bool(slices)
 
 
-def draw_added(ax: Axes, scene: Scene) -> None:
-    """Diamonds. The more there are, the smaller, so that they leave the map in sight."""
-    if count := scene.added.shape[1]:
-        share = min(1, ax.bbox.size.max() / Camera.of(ax).ratio / 600)  # of a map on the screen
-        radius = max(1.2, share * min(6, 24 * count**-0.3))
-        ax.scatter(
-            *scene.added,
-            s=2 * (POINTS_PER_PIXEL * radius) ** 2,
-            color=ink(ax),
-            marker="D",
-            edgecolors=paper(ax),
-            linewidths=0.7 * (radius > 2.5),
-            rasterized=count > MOST_MARKS,
-            zorder=2,
-        )
+def draw_added(ax: Axes, added: Added) -> None:
+    """Diamonds, which shrink as they grow many. A coloured one has a rim, or it would vanish in its class."""
+    count, is_plain = len(added.anchors), np.isnan(added.colors[:, :1])
+    share = min(1, max(ax.bbox.size) / Camera.of(ax).ratio / 600)  # of a map on the screen
+    radius = max(1.2, share * min(6, 24 * count**-0.3))
+    ax.scatter(
+        *added.spots,
+        s=2 * (POINTS_PER_PIXEL * radius) ** 2,
+        c=np.where(is_plain, ink(ax), added.colors),
+        marker="D",
+        edgecolors=np.where(is_plain, paper(ax), ink(ax)),
+        linewidths=0.15 * radius * (radius > 2.5 or not is_plain.all()),
+        rasterized=count > MOST_MARKS,
+        zorder=2,
+    )
 
 
 def _colors(scene: Scene, rows: np.ndarray, page: np.ndarray) -> np.ndarray:

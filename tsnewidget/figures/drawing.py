@@ -36,7 +36,8 @@ def draw_map(ax: Axes, scene: Scene, *, texts: bool = True) -> Key:
         draw_pictures(ax, scene)
     else:
         density = draw_density(ax, scene)
-    draw_added(ax, scene)
+    if scene.added:
+        draw_added(ax, scene.added)
     if texts and scene.view.class_names and scene.labels:
         draw_class_names(ax, scene)
     if texts and scene.points.depth is not None:
@@ -97,7 +98,8 @@ def shape_of(scene: Scene) -> np.ndarray:
 
 
 def _box_of(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
-    centre, size = box(scene.final.spots if scene.final else np.hstack([scene.points.spots, scene.added]))
+    shown = scene.final or scene
+    centre, size = box(np.hstack([part.spots for part in (shown.points, shown.added) if part]))
     return centre, size if size.any() else np.ones(2)
 
 

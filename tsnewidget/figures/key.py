@@ -12,6 +12,7 @@ from matplotlib.transforms import Transform
 
 from tsnewidget.figures.canvas import AS_TYPED, inches_from, ink, paper, shortened
 from tsnewidget.figures.scene import DIMMED, FAINT, Scene
+from tsnewidget.state.palettes import channels
 
 _MOST_LABELS, _LABELS_PER_COLUMN = 60, 20
 #: In inches.
@@ -51,20 +52,28 @@ class Key(NamedTuple):
         if coloring:
             *counts, missing = np.bincount(scene.codes[scene.is_lit], minlength=len(scene.palette))
             codes = np.flatnonzero(counts[: len(scene.labels)])
-            entries += [Entry(scene.labels[code], scene.palette[code]) for code in codes[:_MOST_LABELS]]
-            entries += [Entry(f"and {len(codes) - _MOST_LABELS:,} more")] * (len(codes) > _MOST_LABELS)
+            named = [Entry(scene.labels[code], scene.palette[code]) for code in codes[:_MOST_LABELS]]
+            entries += _listed(named, len(codes))
             entries += [Entry("missing", scene.palette[-1])] * bool(missing)
             numbers = (
                 Scale(scene.palette[:-1], coloring["ends"]) if "ends" in coloring and any(counts) else None
             )
         if not scene.is_lit.all():
             entries.append(Entry("the rest", (*to_rgb(DIMMED), FAINT)))
-        if count := scene.added.shape[1]:
-            entries.append(Entry(f"{count:,} added", ink(ax), "D"))
+        if added := scene.added:
+            entries.append(Entry(f"{len(added.anchors):,} added", ink(ax), "D"))
+            new = dict(pair for look in added.looks for pair in look["key"])
+            entries += _listed([Entry(label, to_rgb(color), "D") for label, color in new.items()], len(new))
+            for look in filter(lambda look: look["ends"], added.looks):  # the map has no colour bar then
+                numbers = Scale(channels(look["palette"]) / 255, look["ends"], "added")
         caption = (
             "A larger dot is several identical rows" if has_discs else _CAPTIONS.get(scene.view.view, "")
         )
         return cls(scene.name if coloring else "", entries, numbers, density, caption)
+
+
+def _listed(first: list[Entry], count: int) -> list[Entry]:
+    return first[:_MOST_LABELS] + [Entry(f"and {count - _MOST_LABELS:,} more")] * (count > _MOST_LABELS)
 
 
 def draw_key(ax: Axes, key: Key, title: str = "") -> None:
@@ -74,14 +83,16 @@ def draw_key(ax: Axes, key: Key, title: str = "") -> None:
         ax.set_title(shortened(title, 70) or name, size="medium", **AS_TYPED)
     heading = name if title else ""
     beside = inches_from(ax, 1, 0.5)
-    if key.numbers:
-        foot = -_BAR_LENGTH / 2 + 0.1 * len(key.entries)
-        _draw_bar(ax, key.numbers._replace(words=heading), beside, (0.1, foot, _BAR_WIDTH, _BAR_LENGTH))
-        place = {"loc": "upper left", "bbox_to_anchor": (0, foot - 0.05), "title": ""}
+    if numbers := key.numbers:
+        if not numbers.words:
+            numbers, heading = numbers._replace(words=heading), ""
+        foot = -_BAR_LENGTH / 2 + 0.08 * min(len(key.entries), _LABELS_PER_COLUMN)
+        _draw_bar(ax, numbers, beside, (0.1, foot, _BAR_WIDTH, _BAR_LENGTH))
+        place = {"loc": "upper left", "bbox_to_anchor": (0, foot - 0.05)}
     else:
-        place = {"loc": "center left", "bbox_to_anchor": (0, 0), "title": heading}
+        place = {"loc": "center left", "bbox_to_anchor": (0, 0)}
     if key.entries:
-        _draw_legend(ax, key.entries, **place, bbox_transform=beside)
+        _draw_legend(ax, key.entries, **place, title=heading, bbox_transform=beside)
     if key.density:
         _draw_bar(ax, key.density, inches_from(ax, 0.5, 0), (-_BAR_LENGTH / 2, -0.4, _BAR_LENGTH, _BAR_WIDTH))
     if key.caption:

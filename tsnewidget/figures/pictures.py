@@ -48,7 +48,7 @@ def _painted(scene: Scene, plain: np.ndarray, camera: Camera) -> np.ndarray:
     height, width = (max(1, round(side * each / max(shape))) for each in shape)
     gap = 0 if scene.has_ink else GAP * camera.ratio
     # An animation shows the same pictures throughout, or it would flicker.
-    across, up = camera.pixels((scene.final or scene.points).spots)
+    across, up = camera.pixels((scene.final or scene).points.spots)
     rows = np.flatnonzero(camera.sees(across, up))
     rows = rows[
         spaced(across[rows] / (width + gap), up[rows] / (height + gap), scene.is_lit[rows].astype(int))

@@ -2,11 +2,11 @@
 
 import dataclasses
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.figures.projection import Points
+from tsnewidget.figures.projection import Points, placed
 from tsnewidget.inputs.images import Images
 from tsnewidget.state.palettes import channels
 from tsnewidget.state.view_state import ViewState
@@ -17,6 +17,34 @@ PLAIN, DIMMED = "#2b7bba", "#909090"
 FAINT = 0.35
 
 
+class Added(NamedTuple):
+    """The rows of `add_points`."""
+
+    spots: np.ndarray
+    #: The fitted row that each rides on while the map moves.
+    anchors: np.ndarray
+    #: (rows, 3), from 0 to 1; NaN for a row that has none.
+    colors: np.ndarray
+    #: The `colors` of the batches that have any.
+    looks: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, batches: list[dict[str, Any]], points: Points, serial: int) -> "Added":
+        """From what widget/features/added_points.py makes, beside the snapshot of this `serial`."""
+        spots, colors = [], []
+        for batch in batches:
+            anchors, look = batch["anchors"], batch["colors"] or {"palette": [], "codes": 0}
+            spots.append(
+                placed(batch["positions"]) if batch["serial"] == serial else points.spots[:, anchors]
+            )
+            palette = np.vstack([channels(look["palette"]) / 255, np.full(3, np.nan)])
+            colors.append(np.broadcast_to(palette[look["codes"]], (len(anchors), 3)))
+        anchors = np.concatenate([batch["anchors"] for batch in batches])
+        return cls(
+            np.hstack(spots), anchors, np.vstack(colors), [it["colors"] for it in batches if it["colors"]]
+        )
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Scene:
     points: Points
@@ -24,13 +52,11 @@ class Scene:
     #: As widget/features/coloring.py and copies.py make them.
     coloring: dict[str, Any] | None = None
     copies: dict[str, Any] | None = None
+    added: Added | None = None
     images: Images | None = None
     has_ink: bool = False
-    #: (2, rows) for the added rows, and the fitted row that each rides on while the map moves.
-    added: np.ndarray = dataclasses.field(default_factory=lambda: np.empty((2, 0)))
-    anchors: np.ndarray = dataclasses.field(default_factory=lambda: np.empty(0, int))
-    #: In an animation, where the rows end up.
-    final: Points | None = None
+    #: In an animation, the scene that it ends on.
+    final: "Scene | None" = None
 
     @property
     def n_rows(self) -> int:
@@ -69,6 +95,5 @@ class Scene:
 
     def moved(self, points: Points) -> "Scene":
         """The same at an earlier iteration."""
-        return dataclasses.replace(
-            self, points=points, added=points.spots[:, self.anchors], final=self.points
-        )
+        added = self.added and self.added._replace(spots=points.spots[:, self.added.anchors])
+        return dataclasses.replace(self, points=points, added=added, final=self)

@@ -10,6 +10,7 @@ from tsnewidget.inputs import Column
 from tsnewidget.state import MapState
 from tsnewidget.state.added_points import Batch
 from tsnewidget.state.palettes import LABEL_COLORS
+from tsnewidget.state.view_state import ViewState
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.features.coloring import Coloring, cells, coloring
 
@@ -23,11 +24,13 @@ class AddedRows:
         state.added.changed.connect(self._share)
         store.changed.connect(lambda name: self._share() if name == "coloring" else None)
 
-    def batches(self, color: Column | None, shown: dict[str, Any] | None) -> list[dict[str, Any]]:
+    def batches(
+        self, color: Column | None, shown: dict[str, Any] | None, view: ViewState | None = None
+    ) -> list[dict[str, Any]]:
         """The `Batch`es of js/features/added-points.js, beside a map whose `color` is `shown` so."""
         batches = self._state.added.batches
         columns = [_like(color, batch.color_beside(color)) for batch in batches]
-        looks = self._class_colors(columns, color) | self._number_colors(columns, shown)
+        looks = self._class_colors(columns, color, view) | self._number_colors(columns, shown, view)
         return [
             {
                 "anchors": batch.anchors,
@@ -51,7 +54,9 @@ class AddedRows:
         columns = [*map(own.remember, names), *own.given.values(), *filter(None, [color]), batch.distances]
         return list({column.name: column for column in columns}.values())
 
-    def _class_colors(self, columns: list[Column | None], color: Column | None) -> dict[Column, Any]:
+    def _class_colors(
+        self, columns: list[Column | None], color: Column | None, view: ViewState | None
+    ) -> dict[Column, Any]:
         """A class has the colour that it has in the map. `key` lists those that the map's legend lacks."""
         columns_of_classes = [column for column in columns if column is not None and column.numbers is None]
         if color is None or color.numbers is not None:
@@ -64,7 +69,7 @@ class AddedRows:
         ranks = np.append(color.ranks, first + np.arange(len(every) - len(known)))
         widened = dataclasses.replace(color, categories=every, taken_ranks=ranks, taken_n_ranks=color.n_ranks)
         color_of, new = (
-            dict(zip(every, self._state.class_colors(widened), strict=True)),
+            dict(zip(every, self._state.class_colors(widened, view), strict=True)),
             set(every[len(known) :]),
         )
         looks = {}
@@ -74,13 +79,15 @@ class AddedRows:
             looks[column] = _look(coloring(column, palette=[color_of[name] for name in names])) | {"key": key}
         return looks
 
-    def _number_colors(self, columns: list[Column | None], shown: dict[str, Any] | None) -> dict[Column, Any]:
+    def _number_colors(
+        self, columns: list[Column | None], shown: dict[str, Any] | None, view: ViewState | None
+    ) -> dict[Column, Any]:
         """On the map's colour bar, or else on one of their own, whose `ends` are then given."""
         numeric = [column for column in columns if column is not None and column.numbers is not None]
         ends = None
         if numeric and not (shown and "range" in shown):
             numbers = np.concatenate([np.asarray(column.numbers) for column in numeric])
-            shown = self._coloring.colors(Column(numeric[0].name, numbers=numbers))
+            shown = self._coloring.colors(Column(numeric[0].name, numbers=numbers), view)
             ends = shown["ends"]
         if shown is None:
             return {}

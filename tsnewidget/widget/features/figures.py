@@ -1,6 +1,5 @@
 """The map on matplotlib's axes, as the notebook's static picture, and as an animation."""
 
-import dataclasses
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,13 +8,15 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from tsnewidget.figures.projection import Points, placed
-from tsnewidget.figures.scene import Scene
+from tsnewidget.figures.projection import Points
+from tsnewidget.figures.scene import Added, Scene
 from tsnewidget.rules import Number
 from tsnewidget.state import MapState, Snapshot
 from tsnewidget.state.events import Event
+from tsnewidget.state.view_state import ViewState
 from tsnewidget.suggestions import refuse_unknown
 from tsnewidget.widget.comm.store import Store
+from tsnewidget.widget.features.added_points import AddedRows
 from tsnewidget.widget.features.coloring import Coloring
 from tsnewidget.widget.features.timeline import Timeline
 
@@ -28,8 +29,11 @@ _MOST_PANELS = 100
 
 
 class Figures:
-    def __init__(self, state: MapState, store: Store, coloring: Coloring, timeline: Timeline) -> None:
-        self._state, self._store, self._coloring, self._timeline = state, store, coloring, timeline
+    def __init__(
+        self, state: MapState, store: Store, coloring: Coloring, added: AddedRows, timeline: Timeline
+    ) -> None:
+        self._state, self._store, self._coloring = state, store, coloring
+        self._added, self._timeline = added, timeline
         #: The map's figure would look different now.
         self.changed = changed = Event()
         state.changed.connect(lambda names: changed() if names & {"color", *DRAWN} else None)
@@ -52,7 +56,7 @@ class Figures:
                 look = {"view": "scatter"} | look
         _, column, view = self._state.preview(**look)
         coloring = None if column is None else self._coloring.colors(column, view)
-        return dataclasses.replace(self._shown(snapshot), view=view, coloring=coloring)
+        return self._scene(snapshot, view, coloring, self._added.batches(column, coloring, view))
 
     def picture(self) -> tuple[bytes, str] | None:
         """The map as a PNG and as HTML. It waits for nothing, and any thread may ask."""
@@ -60,7 +64,8 @@ class Figures:
             return None
         from tsnewidget.widget.notebook.picture import picture
 
-        scene = self._shown(snapshot)
+        values = self._store.values
+        scene = self._scene(snapshot, self._state.view, values["coloring"], values["added"])
         distinct = f" ({self._state.point_of_row.max() + 1:,} distinct)" if scene.copies else ""
         rows = f"{scene.n_rows:,} rows{distinct}"
         if self._state.source.shows_given:
@@ -77,33 +82,22 @@ class Figures:
             )
         seconds, height = Number(0.1, 30)("seconds", seconds), Number(100, 2160, whole=True)("height", height)
         path.parent.stat()  # a wrong folder is told before the work
-        snapshot, kept = self._state.source.current(), self._timeline.timeline()["iterations"]
-        frames = {frame["iteration"]: frame for frame in map(self._timeline.past_frame, kept) if frame}
-        earlier = [frame for at, frame in frames.items() if at < snapshot.iteration]
-        if not earlier:
+        snapshot = self._state.source.current()
+        if not (recorded := self._timeline.recorded(snapshot.iteration)):
             raise ValueError(
                 "An animation needs earlier frames of a run, but this map has none. Let it run first, "
                 "with replay_megabytes above 0: w.restart().wait()."
             )
-        path.write_bytes(
-            animation(self.scene(snapshot, None, {}), [*earlier, snapshot.frame], kind, seconds, height)
-        )
+        scene, frames = self.scene(snapshot, None, {}), [*recorded["frames"], snapshot.frame]
+        path.write_bytes(animation(scene, frames, kind, seconds, height))
 
-    def _shown(self, snapshot: Snapshot) -> Scene:
-        state, values, points = self._state, self._store.values, Points.of(snapshot.layout)
-        scene = Scene(
-            points, state.view, values["coloring"], values["copies"], state.table.images, state.has_ink
-        )
-        if not (batches := values["added"]):
-            return scene
-        added = [
-            placed(batch["positions"])
-            if batch["serial"] == snapshot.serial
-            else points.spots[:, batch["anchors"]]
-            for batch in batches
-        ]
-        anchors = np.concatenate([batch["anchors"] for batch in batches])
-        return dataclasses.replace(scene, added=np.hstack(added), anchors=anchors)
+    def _scene(
+        self, snapshot: Snapshot, view: ViewState, coloring: Any, batches: list[dict[str, Any]]
+    ) -> Scene:
+        state, points = self._state, Points.of(snapshot.layout)
+        added = Added.of(batches, points, snapshot.serial) if batches else None
+        copies, images = self._store.values["copies"], state.table.images
+        return Scene(points, view, coloring, copies, added, images, state.has_ink)
 
     def _is_several(self, color: Any) -> bool:
         """Whether it lists colourings, and not a value for each row."""

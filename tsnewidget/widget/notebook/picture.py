@@ -9,7 +9,7 @@ import io
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from tsnewidget.figures.drawing import bare_png
 from tsnewidget.figures.key import Key, Scale
@@ -29,21 +29,27 @@ def picture(scene: Scene, caption: str) -> tuple[bytes, str]:
 
 def _legend(key: Key) -> list[str]:
     parts = [f"<b>{html.escape(key.name)}</b>"] if key.name else []
-    parts += [_bar(key.numbers)] if key.numbers else []
-    for label, color, marker in key.entries:
-        parts.append(f"{'◆' if marker == 'D' else _swatch([color], 9)}&nbsp;{html.escape(label)}")
-    return parts + ([f"{_bar(key.density)} {key.density.words}"] if key.density else [])
+    entries = [
+        f"{_swatch([color], 9, marker == 'D')}&nbsp;{html.escape(label)}"
+        for label, color, marker in key.entries
+    ]
+    first, last = ([_bar(scale)] if scale else [] for scale in (key.numbers, key.density))
+    return [*parts, *first, *entries, *last]
 
 
 def _bar(scale: Scale) -> str:
-    return f"&nbsp;{_swatch(scale.colors, 120)}&nbsp;".join(scale.ends)
+    return f"&nbsp;{_swatch(scale.colors, 120)}&nbsp;".join(scale.ends) + f" {scale.words}".rstrip()
 
 
-def _swatch(colors: Any, width: int) -> str:
+def _swatch(colors: Any, width: int, is_diamond: bool = False) -> str:
     """An image, since viewers strip styles."""
     columns = np.rint(255 * np.array(colors))[np.linspace(0, len(colors) - 1, width).astype(int)]
     file = io.BytesIO()
-    Image.fromarray(np.tile(columns.astype(np.uint8), (9, 1, 1))).save(file, "png")
+    swatch = Image.fromarray(np.tile(columns.astype(np.uint8), (9, 1, 1)))
+    if is_diamond:  # with a rim, which shows on a dark page
+        swatch = ImageOps.expand(swatch.crop((0, 0, 6, 6)), 1, "silver").convert("RGBA")
+        swatch = swatch.rotate(45, Image.Resampling.BILINEAR, expand=True)
+    swatch.save(file, "png")
     return f'<img src="{_address(file.getvalue())}" alt="">'
 
 
