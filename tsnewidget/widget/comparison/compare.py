@@ -24,6 +24,8 @@ def compare(X: Any = NO_DATA, y: Any = None, **keywords: Any) -> Comparison:
 
     It takes the keywords of `TSNEWidget`, and with no `X` the playground's data.
     """
+    if "embedding" in keywords:
+        raise TypeError('compare takes maps that exist as a dict: compare({"UMAP": U, "t-SNE": Y}).')
     chosen, choice = pop_chosen(keywords), None
     labels, settings, autostart = pop_own(y, keywords)
     if X is NO_DATA:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import traitlets
 
+from tsnewidget.inputs import Table
 from tsnewidget.rules import Choice
 from tsnewidget.state import MapState
 from tsnewidget.state.view_state import LOOK, OF_THE_COLORING, SETTINGS
@@ -248,15 +249,7 @@ class Comparison(StoreWidget):
         return sliders
 
     def _notes(self, in_page: bool = False) -> list[str]:
-        """What a single widget would say of its input, said once. A page's reader can take no advice."""
-        if len(set(self._families())) > 1:
-            return [_APART]
-        table = self._states[0].table
-        remarks = [table.summary if in_page else table.note]
-        if dominant := table.dominant_feature:
-            advice = "" if in_page else " standardize=True weighs the features alike."
-            remarks.append(f"{dominant!r} decides nearly all distances.{advice}")
-        return remarks
+        return notes_on(self._states[0].table, in_page) if len(set(self._families())) == 1 else [_APART]
 
     def _gathered(self, calls: Sequence[str]) -> str:
         """An expression for all the maps, from the name of the function that makes each."""
@@ -270,6 +263,15 @@ def _are_level(states: list[MapState]) -> bool:
     """Whether a ranking is fair: all have finished, or all have run equally far."""
     reports = [state.source.report for state in states]
     return all(report.finished for report in reports) or len({report.iteration for report in reports}) == 1
+
+
+def notes_on(table: Table, in_page: bool) -> list[str]:
+    """What a single widget would say of its input. A page's reader can take no advice."""
+    notes = [table.summary if in_page else table.note]
+    if dominant := table.dominant_feature:
+        advice = "" if in_page else " standardize=True weighs the features alike."
+        notes.append(f"{dominant!r} decides nearly all distances.{advice}")
+    return notes
 
 
 def _same_in_all(name: str, stores: list[dict[str, Any]]) -> bool:

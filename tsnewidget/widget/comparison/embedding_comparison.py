@@ -12,7 +12,7 @@ from tsnewidget.engine.threads import silent
 from tsnewidget.inputs import Column
 from tsnewidget.state import MapState
 from tsnewidget.widget.comparison.alignment import align
-from tsnewidget.widget.comparison.comparison import Comparison
+from tsnewidget.widget.comparison.comparison import Comparison, notes_on
 from tsnewidget.widget.comparison.differences import differences, family, titles
 from tsnewidget.widget.features.computed import Computed
 from tsnewidget.widget.widget import TSNEWidget
@@ -96,8 +96,8 @@ class EmbeddingComparison(Comparison):
     def _notes(self, in_page: bool = False) -> list[str]:
         remarks = []
         for name, state, is_given in zip(self._names, self._states, self._are_given, strict=True):
-            note = state.table.summary if in_page else state.table.note
-            remarks.append(f"{name}: {'read as a map, and not embedded again' if is_given else note}")
+            notes = ["a ready map, shown as it is"] if is_given else notes_on(state.table, in_page)
+            remarks += [f"{name}: {note}" for note in notes]
         both = "both embeddings" if len(self.maps) == 2 else "all the embeddings"
         return [*remarks, f"Neighbours shared: how many of a row's {self._k} nearest are the same in {both}."]
 

@@ -28,7 +28,7 @@ def picture_of(maps: Sequence[TSNEWidget], titles: list[str]) -> tuple[bytes, st
 
 
 def _scores(widget: TSNEWidget) -> str:
-    if not (scores := widget._store.values["scores"]):
+    if widget._state.source.shows_given or not (scores := widget._store.values["scores"]):
         return ""
     return (
         f": neighbours kept {scores['neighbors_kept']:.1%}, global structure {scores['global_structure']:.3f}"
