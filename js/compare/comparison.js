@@ -42,7 +42,7 @@ export function comparison(el, store, signal) {
   /** @type {App[]} */
   const apps = [];
   const isPlaying = (/** @type {App} */ app) => ["preparing", "running"].includes(app.get("state").status);
-  const isRun = (/** @type {unknown} */ _, /** @type {number} */ at) => !store.get("given")?.[at];
+  const isRun = (/** @type {App} */ app) => !app.get("state").given;
   const command = (/** @type {string} */ name) =>
     apps.filter(isRun).map((app) => app.order("command", { name }));
   const play = iconButton("Play all", PLAY, () => command(apps.some(isPlaying) ? "pause" : "start"));
@@ -81,18 +81,19 @@ export function comparison(el, store, signal) {
       play.replaceChildren(icon(apps.some(isPlaying) ? PAUSE : PLAY));
     }
     play.disabled = apps.every((app) => ["finished", "failed"].includes(app.get("state").status));
+    restart.disabled = !apps.some(isRun);
     const settled = apps.filter((app) => !isPlaying(app) && isScored(app)).length === titles.length;
     badges.forEach((badge, at) => {
       const rank = settled && store.get("ranks")?.[at];
-      const { status, iteration } = apps[at]?.get("state") ?? {};
+      const { status, iteration, given } = apps[at]?.get("state") ?? {};
       const progress =
         status === "running" || status === "paused" ? `iteration ${formatted(iteration)}` : status;
-      badge.textContent = rank ? `Rank ${rank}` : isRun(badge, at) ? progress : "as given";
-      slots[at].classList.toggle("tsne-given", !isRun(badge, at));
+      badge.textContent = rank ? `Rank ${rank}` : given ? "as given" : progress;
+      slots[at].classList.toggle("tsne-given", Boolean(given));
       badge.dataset.rank = rank || "";
     });
   }
-  for (const name of ["ranks", "given"]) store.watch(name, show);
+  store.watch("ranks", show);
   store.watch("titles", (/** @type {string[]} */ texts) => {
     for (const [at, text] of texts.entries()) {
       slots[at].ariaLabel = text;
@@ -144,7 +145,7 @@ export function comparison(el, store, signal) {
     // To the reader, maps that take turns in one place are one map.
     if (isStacked) app.watch("tool", (tool) => apps.forEach((other) => void other.store.put("tool", tool)));
     if (at === 0) {
-      app.liveOnly(buttons).hidden = !(app.live && titles.some(isRun));
+      app.liveOnly(buttons).hidden = !app.live;
       if (lesson) {
         const twin = showOriginal(app, original, lesson.original);
         twin.watch("pointed", (row) => apps.forEach((other) => void other.store.put("hovered", row)));

@@ -223,7 +223,6 @@ class Comparison(StoreWidget):
                 ]
             now: dict[str, Any] = {"titles": self._headings(), "ranks": places, "remarks": self._notes()}
             now["has_rivals"] = len(set(families)) < len(families)
-            now["given"] = [state.source.shows_given for state in states]
             for name, value in now.items():
                 if value != self._store.values.get(name, ()):
                     self._store.put(name, value)
