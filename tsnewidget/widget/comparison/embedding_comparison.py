@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from tsnewidget.engine.quality import NEIGHBORS
-from tsnewidget.engine.threads import silent
 from tsnewidget.inputs import Column
 from tsnewidget.state import MapState
 from tsnewidget.widget.comparison.alignment import align
@@ -41,7 +40,7 @@ class EmbeddingComparison(Comparison):
     def shared_neighbors(self, k: int | None = None) -> np.ndarray:
         """For each row, the share of its `k` nearest that are the same rows in every embedding."""
         k = self._k if k is None else k
-        found = np.sort(np.hstack([_nearest(state, k) for state in self._states]), axis=1)
+        found = np.sort(np.hstack([pane.nearest(k)[0] for pane in self.maps]), axis=1)
         # No embedding lists a row twice, so only one that all of them list fills a run of that length.
         span = len(self.maps) - 1
         return np.count_nonzero(found[:, span:] == found[:, :-span], axis=1) / k
@@ -104,11 +103,3 @@ class EmbeddingComparison(Comparison):
     def _gathered(self, calls: Sequence[str]) -> str:
         """By place, since a key may be any object."""
         return f"{{name: make(X[name]) for name, make in zip(X, [{', '.join(calls)}])}}"
-
-
-def _nearest(state: MapState, k: int) -> np.ndarray:
-    """(rows, k). Identical rows count as one neighbour."""
-    cache = state.source.cache
-    found = cache.neighbors(max(k / 3, state.source.report.settings.perplexity), silent)
-    rows = cache.data.row_of_point[found.order]
-    return rows[found.indices[:, :k]][np.argsort(found.order)][cache.data.point_of_row]

@@ -55,7 +55,7 @@ def embedding_states(
     states, runs = [], []
     for name, given in inputs.items():
         if (layout := maps.get(name)) is not None:
-            layout = layout if layout is target else layout @ best_rotation(layout, target)
+            layout = layout if target is None or layout is target else layout @ best_rotation(layout, target)
             # Its neighbours are those that the eye sees, whatever measures the other embeddings.
             kept = {
                 "features": given.table.features,

@@ -1,6 +1,7 @@
 """What the `columns` of `save_html` name."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 from tsnewidget.inputs import Column
@@ -17,7 +18,7 @@ def page_columns(given: Any, states: Sequence[MapState], computed: Collection[st
     is_several = isinstance(given, Iterable) and not isinstance(given, str)
     columns: list[Column | str] = []
     for name in given if is_several else [] if given is None else [given]:
-        if not isinstance(name, str | int | tuple) and getattr(name, "ndim", 1):
+        if not isinstance(name, str | Integral | tuple):
             raise TypeError(
                 f"columns takes names, but was given a {type(name).__name__}. "
                 "Give values a name: columns={'score': values}."
