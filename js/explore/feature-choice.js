@@ -10,7 +10,7 @@ export function featureChoice(app) {
   /** The view is mounted anew, unless Python refuses. @param {object} changes */
   const measure = (changes) => app.order("measure", changes);
 
-  if (app.live && representations.length + maps.length > 1) {
+  if (app.hasData && representations.length + maps.length > 1) {
     /** @param {string} label @param {string[]} names */
     const group = (label, names) => {
       const options = names.map((name) => element("option", { value: name }, name));

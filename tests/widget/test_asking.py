@@ -16,6 +16,7 @@ from tsnewidget import TSNE
         ("euclidean", np.asarray, 10),
         ("euclidean", np.asarray, 299),
         ("cosine", np.asarray, 3),
+        ("chebyshev", np.asarray, 3),
         ("manhattan", sparse.csr_array, 10),
         ("precomputed", pairwise_distances, 10),
     ],

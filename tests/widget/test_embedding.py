@@ -101,10 +101,13 @@ def test_with_no_data_it_is_a_viewer(blobs, given, listen, exported):
     frame = pd.DataFrame({"u": given[:, 0], "v": given[:, 1], "kind": blobs[1].astype(str)})
     for widget in (
         TSNEWidget(embedding=given, color=frame.kind),
-        TSNEWidget(frame, "kind", embedding=["u", "v"]),
+        TSNEWidget(frame.assign(selected=False), "kind", embedding=["u", "v"]),
+        TSNEWidget(
+            anndata.AnnData(obs=frame[["kind"]].rename(str), obsm={"uv": given}), "kind", embedding="uv"
+        ),
     ):
         widget.selection = blobs[1] == 0
-        assert list(widget.wait().to_frame()) == ["x", "y", "selected", "kind"]
+        assert list(widget.wait().to_frame())[:4] == ["x", "y", "selected", "kind"]
         assert_array_equal(widget.embedding, given)
         assert exported(widget)["coloring"]["labels"] == ["0", "1", "2"]
         found = listen(widget).request("contrast")

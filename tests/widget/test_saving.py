@@ -137,6 +137,23 @@ def test_a_new_widget_never_saves_over_the_only_copy_of_labels(make, path, load)
     assert classes(load(path=path.with_name("map.1.tsne"))) == {"a": 5}
 
 
+def test_a_function_is_asked_for_again(make, blobs, path, load):
+    def weighted(a, b, weights):
+        return abs(a - b) @ weights
+
+    X, keywords = (
+        blobs[0][::8],
+        {"metric": weighted, "metric_params": {"weights": np.arange(1.0, 1 + len(blobs[0].T))}},
+    )
+    make(X, max_iter=10, autostart=False, **keywords).step(4).wait().save(path)
+    load().save(path)
+    with pytest.raises(ValueError, match=r"'weighted' in metric=.*load\(path, X, metric=...\)"):
+        load(X)
+    assert_array_equal(
+        load(X, metric=weighted).start().wait().embedding, TSNE(max_iter=10, **keywords).fit_transform(X)
+    )
+
+
 def test_an_aligned_map_stays_turned(make, blobs, path, load):
     widget, quarter_turn = make(max_iter=20, autostart=False).step(5).wait(), np.float32([[0, 1], [-1, 0]])
     widget._state.source.submit(lambda _: widget._state.source.rotate(quarter_turn)).result()

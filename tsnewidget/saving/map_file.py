@@ -173,15 +173,17 @@ def _index(levels: list[Saved]) -> Any:
 
 def _with_data(saved: Saved, X: Any, again: Saved, path: Path, shown: Saved) -> MapState:
     run, fingerprint, layout = saved["run"], Fingerprint(**saved["fingerprint"]), saved["layout"]
-    if (shape := getattr(X, "shape", ())) and len(shape) > 1 and shape[0] == shape[0] != len(layout):
-        raise _other_rows(path, f"X has {shape[0]:,} rows, and that map {len(layout):,}")
     if run is None:  # it never had data, so there are no values to compare
         state = opened(X, layout, again, **shown)
         _check_rows(path, fingerprint._replace(values=state.fingerprint.values), state.fingerprint)
         return state
     scheduler = run["state"]["scheduler"]
     scheduler["first"] = _parameters(scheduler["first"], again, path)
-    given = read(X, Parameters(**scheduler["first"] | {"features": run["features"], "init": "pca"}))
+    parameters = Parameters(**scheduler["first"]).checked(features=run["features"], init="pca")
+    try:
+        given = read(X, parameters)
+    except ValueError as error:
+        raise _other_rows(path, f"X cannot be read as that data was ({str(error).rstrip('.')})") from None
     _check_rows(path, fingerprint, Fingerprint.of(given.table))
     with archive.checking(path):
         _label(given.table, shown)

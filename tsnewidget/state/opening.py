@@ -5,6 +5,7 @@ from typing import Any
 
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Input, Table, read
+from tsnewidget.inputs.annotated import AnnDataTable
 from tsnewidget.inputs.coordinates import Coordinates, CoordinateTable, coordinates
 from tsnewidget.inputs.frames import FrameTable, NoFeatures
 from tsnewidget.inputs.labels import check_rows
@@ -21,7 +22,7 @@ _OF_ITS_OWN_RUN = ("init", "schedule", "early_exaggeration_iter", "max_iter")
 def opened(X: Any, embedding: Any, keywords: dict[str, Any], **labels: Any) -> MapState:
     """`X` is None if there is none. `keywords` are parameters, and `labels` as for `MapState.read`."""
     given = coordinates(embedding, X)
-    if X is not None:
+    if X is not None and not _has_only_maps(X, given, keywords):
         try:
             return with_data(X, given, _parameters(embedding, keywords, given), **labels)
         except NoFeatures:
@@ -35,15 +36,16 @@ def opened(X: Any, embedding: Any, keywords: dict[str, Any], **labels: Any) -> M
     viewer = Viewer(Snapshot(0, given.layout))
     if X is None:
         return viewing(viewer, CoordinateTable(given), **labels)
-    table = FrameTable(X, list(given.columns))
+    table = AnnDataTable(X, given.key) if given.key else FrameTable(X, list(given.columns))
     table.detach()
     return viewing(viewer, table, **labels)
 
 
 def with_data(X: Any, given: Coordinates, parameters: Parameters, **labels: Any) -> MapState:
     """`parameters` are those of the run that may carry on, but for its start."""
+    no_features = (*given.columns, "selected") if given.columns else ()  # as `to_frame` writes them
     # Without the start, so that a map of other rows is refused in the caller's words.
-    found = read(X, parameters, no_features=given.columns, **labels)
+    found = read(X, parameters, no_features=no_features, **labels)
     check_rows("embedding", given, len(given.layout), found.table)
     run = Run(found.data, dataclasses.replace(parameters, init=start_from(given.layout)))
     state = MapState(found, GivenMap(run, Snapshot(0, given.layout)))
@@ -66,6 +68,13 @@ def viewing(viewer: Viewer, table: Table, **labels: Any) -> MapState:
     label_rows(table, **labels)
     table.summary, table.scales_matter = f"{table.n_rows:,} rows, without their data", False
     return MapState(Input(viewer.outline, table, None), viewer)  # type: ignore[arg-type]
+
+
+def _has_only_maps(X: Any, given: Coordinates, keywords: dict[str, Any]) -> bool:
+    """Whether it is an AnnData with nothing that would be taken for its features."""
+    if given.key is None or keywords.get("features") is not None:
+        return False
+    return {"X", "X_pca"}.isdisjoint(AnnDataTable(X, given.key).representations)
 
 
 def _carrying_on(given: Coordinates) -> dict[str, Any]:

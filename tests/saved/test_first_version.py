@@ -1,0 +1,59 @@
+"""A file of format 1 must open in every later release. Never write it anew: add a file for each new format.
+
+It was made of `rows()` by:
+
+    w = TSNEWidget(rows(), "kind", hover="size", method="dual_tree", max_iter=400, autostart=False)
+    w.step(250).wait().perplexity = 8
+    w.step(10).wait().selection = range(5)
+    w.label("first")
+    w.color, w.palette, w.point_size, w.pinned = "kind", {"b": "#123456"}, 7, 3
+    w.save(path)
+"""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy.spatial import KDTree
+
+from tsnewidget import TSNEWidget
+
+
+def rows():
+    """Three groups, in whole numbers that are the same on any machine."""
+    numbers = np.arange(60)
+    values = (numbers[:, None] + 1) ** 2 * [3, 5, 7, 11] % [61, 67, 71, 73] + 500 * (numbers[:, None] // 20)
+    frame = pd.DataFrame(values, [f"row {number}" for number in numbers], list("pqrs"))
+    return frame.assign(kind=np.repeat(list("abc"), 20), size=numbers / 4)
+
+
+@pytest.mark.parametrize("has_data", [False, True])
+def test_it_opens_as_it_was_saved_and_runs_on(tmp_path, has_data):
+    path = shutil.copy(Path(__file__).with_name("version-1.tsne"), tmp_path)
+    widget = TSNEWidget.load(path, rows() if has_data else None)
+    assert_array_equal(widget.embedding, np.load(path)["map/0"])
+    assert (widget.iteration, widget.perplexity, widget.method) == (260, 8, "dual_tree")
+    assert (widget.color, widget.palette, widget.point_size, widget.pinned) == (
+        "kind",
+        {"b": "#123456"},
+        7,
+        3,
+    )
+    frame = widget.to_frame()
+    assert frame[["kind", "size"]].to_dict() == rows()[["kind", "size"]].to_dict()
+    assert (
+        list(frame.index[frame.label == "first"])
+        == list(frame.index[frame.selected])
+        == list(rows().index[:5])
+    )
+    assert widget.history.iterations[-1] == 260
+    if has_data:
+        before, divergence = widget.embedding, widget.kl_divergence
+        assert 0 < np.median(abs(widget.step().wait().embedding - before)) < 0.2 * before.std()
+        layout = widget.start().wait().embedding
+        assert_array_equal(KDTree(layout).query(layout, [2])[1][:, 0] // 20, np.arange(60) // 20)
+        assert (widget.iteration, widget.kl_divergence < divergence) == (400, True)
+    widget.close()
