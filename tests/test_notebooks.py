@@ -12,7 +12,11 @@ each_notebook = pytest.mark.parametrize(
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 #: Follows a cell tagged "parameters".
-SMALLER = {"04-the-papers-reproduced": "ROWS = 600", "06-a-million-points": "ROWS = 25_000"}
+SMALLER = {
+    "04-the-papers-reproduced": "ROWS = 600",
+    "06-a-million-points": "ROWS = 25_000",
+    "07-two-optimisers": "ROWS = 600",
+}
 FIRST = """
 import sys
 

@@ -52,6 +52,7 @@ export function comparison(el, store, signal) {
   const badges = titles.map(() =>
     element("span", { class: "tsne-rank", title: store.get("has_rivals") && RULE }),
   );
+  const costs = titles.map(() => element("small", { class: "tsne-cost" }));
   const headings = titles.map(() => element("b"));
   const slots = titles.map(() => element("div", { role: "group" }));
   const [lesson, isStacked] = [store.get("lesson"), Boolean(store.get("sliders"))];
@@ -85,15 +86,19 @@ export function comparison(el, store, signal) {
     const settled = apps.filter((app) => !isPlaying(app) && isScored(app)).length === titles.length;
     badges.forEach((badge, at) => {
       const rank = settled && store.get("ranks")?.[at];
-      const { status, iteration, given } = apps[at]?.get("state") ?? {};
+      const { status, iteration, given, kl_divergence } = apps[at]?.get("state") ?? {};
       const progress =
         status === "running" || status === "paused" ? `iteration ${formatted(iteration)}` : status;
       badge.textContent = rank ? `Rank ${rank}` : given ? "as given" : progress;
       slots[at].classList.toggle("tsne-given", Boolean(given));
       badge.dataset.rank = rank || "";
+      // Runs may differ in length, which the badge no longer tells.
+      const length = rank || status === "finished" ? ` after ${formatted(iteration)} iterations` : "";
+      costs[at].textContent = `KL ${kl_divergence?.toFixed(3) ?? "–"}${length}`;
+      costs[at].hidden = given || !store.get("shows_kl");
     });
   }
-  store.watch("ranks", show);
+  for (const name of ["ranks", "shows_kl"]) store.watch(name, show);
   store.watch("titles", (/** @type {string[]} */ texts) => {
     for (const [at, text] of texts.entries()) {
       slots[at].ariaLabel = text;
@@ -131,7 +136,10 @@ export function comparison(el, store, signal) {
     }
     app.root
       .querySelector(".tsne-main")
-      ?.prepend(element("div", { class: "tsne-title" }, headings[at], badges[at]), scoreFields(app));
+      ?.prepend(
+        element("div", { class: "tsne-title" }, headings[at], badges[at], costs[at]),
+        scoreFields(app),
+      );
     keepScored(app, () => app.get("state").iteration > 0);
     for (const name of ["state", "scores", "frame"]) app.watch(name, show);
     for (const [own, theirs] of Object.entries(LINKS)) {

@@ -19,12 +19,12 @@ def test_the_timeline_scrubs_marks_changes_and_starts_afresh(notebook):
     timeline, end = view.control("Timeline"), view.pixels()
     expect(timeline).to_be_hidden()
     view.click("Replay")
+    expect(view.root.locator(".tsne-timeline")).to_contain_text("of 64 MB")
     view.click("Iteration 100: perplexity 30 → 12")
     view.until(f"{SHOWN} == 100")
     then = np.array(notebook.value("then"))
     assert_allclose(view.js("app.painter.scene.frame.high"), then.max(axis=0))
     assert (view.pixels() != end).any()
-    assert "of 64 MB" in view.root.locator(".tsne-timeline").inner_text()
 
     view.click("Share")
     view.click("Copy as Python code")
@@ -119,5 +119,15 @@ def test_maps_run_side_by_side_ranked_and_linked_also_in_their_page(notebook, ne
             expect(pane).to_contain_text(f"{100 * kept:.1f} %")
         linked(scope)
     notebook.until("list(c.maps[2].selection) == list(range(100, 200))")
+
+    cost = cell.locator(".tsne-cost").first
+    expect(cost).to_be_hidden()
     notebook.execute("c.close()")
     expect(cell.locator(".tsne")).to_have_count(0)
+
+    cell = notebook.run("c = compare(X, optimizer=['multiscale', 'classic'])\nc.wait()")
+    expect(cell.get_by_text("Rank 1")).to_be_visible()
+    ends = notebook.value("[[each.kl_divergence, each.iteration] for each in c.maps]")
+    expect(cell.locator(".tsne-cost:visible")).to_have_text(
+        [f"KL {kl:.3f} after {n:,} iterations" for kl, n in ends]
+    )

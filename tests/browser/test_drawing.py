@@ -59,8 +59,8 @@ def test_legends_keep_text_as_text(offline):
     labels = ["$$x$$", "<img src=x onerror=alert(1)>", None]
     view = offline(layout, color=[labels[heap] for heap in heaps])
     assert view.root.locator(".tsne-entry").all_inner_texts() == [*labels[:2], "missing"]
-    view = offline(layout, view.root.page, color=np.linspace(1000.1, 1000.4, 300))
-    assert view.root.locator(".tsne-color-bar").inner_text().split() == ["1,000.1", "1,000.4"]
+    view = offline(layout, view.root.page, color=np.linspace(10_000.1, 10_000.4, 300))
+    assert view.root.locator(".tsne-color-bar").inner_text().split() == ["10,000.1", "10,000.4"]
 
 
 def test_pan_and_zoom_by_mouse_and_keys(offline):

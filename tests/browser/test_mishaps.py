@@ -40,7 +40,9 @@ def test_running_a_cell_again_lets_go_of_its_map_unless_that_is_held(notebook, m
         notebook.execute(f"w._number = {count}")
         notebook.command("notebook:run-cell")
         notebook.until("not hasattr(w, '_number')")
-    notebook.until(f"[each.status != 'paused' for each in {MAPS}] == [False, True]")
+    # One that was still coming to rest when its cell ended waits for the next collection.
+    notebook.execute("import gc")
+    notebook.until(f"(gc.collect(), [each.status != 'paused' for each in {MAPS}])[1] == [False, True]")
     shows(elsewhere.rests("paused"), notebook.value("kept.wait().embedding"))
 
     notebook.reload()

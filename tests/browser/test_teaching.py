@@ -66,7 +66,7 @@ def test_the_playground_draws_each_choice_beside_its_map(notebook):
     expect(view.control("Points, value")).to_have_value("225")
     view.click("Back to the settings that this describes")
     original(400)
-    assert notebook.value("[w.n_dimensions, w.max_iter]") == [2, 1000]
+    assert notebook.value("[w.n_dimensions, w.max_iter]") == [2, 600]
 
     notebook.execute("w.dataset = 'rings'")
     rings = original(300)

@@ -16,8 +16,9 @@ from tsnewidget.widget.features.playground import choose
 def mapped(dataset, perplexity="auto", restart=False, **numbers):
     """The data, its map and its colours. The perplexity is set on the finished map, as a reader would."""
     X, labels = choose(dataset, **numbers).drawn()
-    steered = {"schedule": {1000: {"perplexity": perplexity}}, "max_iter": 1250}
-    parameters = {"perplexity": perplexity} if restart or perplexity == "auto" else steered
+    parameters = {"perplexity": perplexity}
+    if not (restart or perplexity == "auto"):
+        parameters = {"schedule": {TSNE().fit(X).n_iter_: parameters}}
     return X, TSNE(**parameters).fit_transform(X), *labels["color"].values()
 
 

@@ -20,7 +20,7 @@ from tsnewidget.state import MapState
 from tsnewidget.state.view_state import LOOK, OF_THE_COLORING, SETTINGS
 from tsnewidget.widget.comm.packets import pack
 from tsnewidget.widget.comm.store import Store, StoreWidget
-from tsnewidget.widget.comparison.differences import differences, family, titles
+from tsnewidget.widget.comparison.differences import differences, family, share_a_cost, titles
 from tsnewidget.widget.comparison.picture import picture_of
 from tsnewidget.widget.comparison.ranking import ranks
 from tsnewidget.widget.features.code import as_functions
@@ -223,6 +223,7 @@ class Comparison(StoreWidget):
                 ]
             now: dict[str, Any] = {"titles": self._headings(), "ranks": places, "remarks": self._notes()}
             now["has_rivals"] = len(set(families)) < len(families)
+            now["shows_kl"] = len(set(families)) == 1 and share_a_cost(self._differences())
             for name, value in now.items():
                 if value != self._store.values.get(name, ()):
                     self._store.put(name, value)
