@@ -14,8 +14,9 @@ from tsnewidget.engine.placement import Placement
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads
 from tsnewidget.inputs import read
+from tsnewidget.inputs.affinities import with_network
 from tsnewidget.inputs.arrays import is_dask
-from tsnewidget.parameters import PAPER, Parameters, passes_keywords_on, takes_parameters
+from tsnewidget.parameters import NAMES, PAPER, Parameters, is_pairwise, passes_keywords_on, takes_parameters
 from tsnewidget.placer import Placer
 from tsnewidget.progress_bar import ProgressBar
 from tsnewidget.suggestions import refuse_unknown
@@ -30,7 +31,7 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     - `embedding_`: the map, (n, n_components) float32.
     - `kl_divergence_`: KL(P‖Q) of that map, for the unexaggerated P.
-    - `n_iter_`, `perplexity_`: the iterations taken, and the perplexity in use at the end.
+    - `n_iter_`, `perplexity_`: the iterations taken, and the perplexity in use at the end, if any.
     - `gradient_error_`: the last step's error against exact sums, on a sample of points.
     - `n_features_in_`, `feature_names_in_`: the features used, without a frame's other columns.
     """
@@ -44,10 +45,14 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return cls(**PAPER | changes)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Map the rows of `X`. `y` is ignored."""
+        """Map the rows of `X`, which may be None if `affinities` is a matrix. `y` is ignored."""
+        keywords = {name: getattr(self, name) for name in NAMES}
+        if X is None:
+            X, keywords = with_network(X, keywords)
+        parameters = Parameters(**keywords)
         with ProgressBar(bool(self.verbose)) as bar:
-            given = read(X, self, shown=False, progress=lambda _, done: bar.stage("reading", done))
-            run, reader = Run(given.data, self), given.reader
+            given = read(X, parameters, shown=False, progress=lambda _, done: bar.stage("reading", done))
+            run, reader = Run(given.data, parameters), given.reader
             for caution in given.table.cautions:
                 warnings.warn(caution, stacklevel=2)
             del given  # a frame's gathered matrix need not last through the run
@@ -57,7 +62,7 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
             gradient_error, divergence = run.gradient_error(), run.divergence(bar.stage)
         self.embedding_, self._placer = run.layout(), Placer(reader, Placement(run))
         self.kl_divergence_, self.gradient_error_ = divergence, gradient_error
-        self.n_iter_, self.perplexity_ = run.iteration, run.perplexity
+        self.n_iter_, self.perplexity_ = run.iteration, run.perplexity if self.affinities is None else None
         self.n_features_in_, self._n_features_out = reader.width, self.embedding_.shape[1]
         self.__dict__.pop("feature_names_in_", None)
         if reader.names:
@@ -94,7 +99,7 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.three_d_array = True
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.pairwise = tags.input_tags.positive_only = is_pairwise(self)
         tags.input_tags.allow_nan = self.metric == "nan_euclidean"
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags

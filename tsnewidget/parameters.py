@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Self, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from tsnewidget.metric_names import checked_keywords, checked_metric
 from tsnewidget.rules import Choice, Custom, Number, Rule
@@ -17,6 +18,8 @@ Schedule = dict[int, dict[str, Any]]
 
 MAX_COMPONENTS = 50
 MAX_TREE_COMPONENTS = 3
+#: What sets the widths of P's Gaussians.
+SCALES = ("perplexity", "global_perplexity")
 _MAX_ITER = 1_000_000_000
 
 #: The settings of van der Maaten (2014).
@@ -59,6 +62,26 @@ def _init(name: str, value: Any) -> Any:
         return np.array(value, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"init must be 'pca', 'random' or an array of numbers ({error}).") from None
+
+
+def _affinities(name: str, value: Any) -> Any:
+    """A matrix is copied once: the copy is read-only, and so known again."""
+    if isinstance(value, str | None) or (
+        isinstance(value, sparse.csr_array) and not value.data.flags.writeable
+    ):
+        return value
+    try:
+        given = value if sparse.issparse(value) else np.asarray(value, np.float64)
+        if given.ndim != 2:
+            raise ValueError(f"its shape is {given.shape}")
+        matrix = sparse.csr_array(given, dtype=np.float64, copy=True)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{name} must be a square matrix of similarities, or a key of obsp ({error})."
+        ) from None
+    matrix.sum_duplicates()
+    matrix.data.flags.writeable = False
+    return matrix
 
 
 def _schedule(name: str, value: Any) -> Schedule | None:
@@ -198,6 +221,11 @@ class Parameters:
         Custom("a dict, or None", checked_keywords),
         "Keywords for the metric, such as {'p': 3} for 'minkowski'.",
     )
+    affinities: Any = _declare(
+        None,
+        Custom("a matrix, an obsp key, 'precomputed' or None", _affinities),
+        "Similarities between the rows, which stand in for P. With 'precomputed', X holds them.",
+    )
     features: Any = _declare(
         None,
         Custom("names, or None", lambda _, value: value),  # only the input can tell whether they exist
@@ -251,6 +279,7 @@ class Parameters:
         parameters = Parameters(**_plain({name: getattr(self, name) for name in NAMES} | changes))
         for entry in [{}, *(parameters.schedule or {}).values()]:
             _check_method(entry.get("method", parameters.method), parameters.n_components)
+            _check_affinities(vars(parameters) | entry)
         return parameters
 
 
@@ -285,6 +314,32 @@ def _check_method(method: str, n_components: int) -> None:
             f"n_components={n_components} is out of range for method={method!r}: "
             "a tree works in 1, 2 or 3 dimensions. Use one of those, or method='exact'."
         )
+
+
+def _check_affinities(values: Mapping[str, Any]) -> None:
+    if values["affinities"] is None:
+        return
+    if is_precomputed(values["metric"]):
+        raise ValueError(
+            "metric='precomputed' and affinities each say how the rows are related. Leave out metric; "
+            "if X holds the similarities, pass affinities='precomputed'."
+        )
+    for name in SCALES:
+        if values[name] != (default := DECLARATIONS[name].default):
+            raise ValueError(
+                f"{name}={values[name]!r} cannot apply: it sets how P is made, but affinities gives P. "
+                f"Leave it at {default!r}."
+            )
+
+
+def is_precomputed(value: Any) -> bool:
+    """Of `metric` or `affinities`, which may be anything."""
+    return isinstance(value, str) and value == "precomputed"
+
+
+def is_pairwise(parameters: Parameters) -> bool:
+    """Whether X has a column for each of its rows, and no features."""
+    return is_precomputed(parameters.metric) or is_precomputed(parameters.affinities)
 
 
 Target = TypeVar("Target", bound=Callable[..., Any])

@@ -19,6 +19,7 @@ _COUNTERPARTS = {
     "neighbors": "knn_algo",
     "metric": "distance",
     "metric_params": "metric_kwds",
+    "affinities": "affinity adjacency connectivities graph neighbors_key obsp",
     "features": "use_rep columns",
     "standardize": "scale pca_scale",
     "pca_components": "n_pcs initial_dims pca",

@@ -14,7 +14,7 @@ import { coalesce } from "../core/coalesce.js";
  * @property {"exact" | "barnes_hut" | "dual_tree"} method in use
  * @property {number} theta
  * @property {number | null} exact_up_to where the method was left to "auto"
- * @property {number} perplexity
+ * @property {number[]} perplexities none if the affinities were given
  * @property {number} exaggeration
  * @property {number} others the points that exact t-SNE would sum
  * @property {Boxes} path the cells that hold the point, the largest first

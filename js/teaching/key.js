@@ -52,7 +52,11 @@ function methods(app) {
 }
 
 /** @param {Explanation} found */
-function neighbors({ weights, perplexity }) {
+function neighbors({ weights, perplexities }) {
+  const source = perplexities.length
+    ? `at perplexity ${perplexities.map((each) => formatted(each)).join(" and ")}`
+    : "in the given affinities";
+  if (!weights.length) return [headline("None", source), words("Only the repulsion moves this point.")];
   const each = Math.ceil(weights.length / MOST_BARS);
   const heights = weights.filter((_, rank) => rank % each === 0);
   const bars = Array.from(heights, (weight, at) => `M${at} 1V${1 - weight / weights[0]}h.8V1z`);
@@ -62,7 +66,7 @@ function neighbors({ weights, perplexity }) {
     svg("path", { d: bars.join("") }),
   );
   return [
-    headline(formatted(weights.length), `at perplexity ${formatted(perplexity)}`),
+    headline(formatted(weights.length), source),
     chart,
     words(`Bars and discs show p(j|i). The nearest has ${percent(weights[0])}.`),
   ];

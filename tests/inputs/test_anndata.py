@@ -91,7 +91,7 @@ def test_a_graph_is_read_only_as_distances(embed, points, adata):
     graph = kneighbors_graph(adata.obsm["X_pca"], 15, mode="distance")
     adata.obsp["distances"], adata.obsp["connectivities"] = graph, graph.sign()
     for metric in ("precomputed", "euclidean"):
-        with pytest.raises(ValueError, match=r"similarities.*features='distances' with metric='precomputed'"):
+        with pytest.raises(ValueError, match=r"similarities.*affinities='connectivities'"):
             embed(adata, features="connectivities", metric=metric)
     with pytest.raises(ValueError, match="pass metric='precomputed'"):
         embed(adata, features="distances")

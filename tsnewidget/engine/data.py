@@ -33,6 +33,9 @@ class Data:
     blind_axis: np.ndarray | None = None
     #: How `pca_components` reduced the points, if it has.
     projection: Projection | None = None
+    #: (m, m) symmetric float32 CSR: P, if it was given. The points then serve only to place new rows.
+    #: With the metric "affinities" they are rows of similarities.
+    affinities: Any = None
 
     @classmethod
     def of_rows(cls, rows: Any, metric: str | Metric, threads: Threads, **fields: Any) -> "Data":
@@ -70,9 +73,21 @@ class Data:
         """Whether only some of the distances are known."""
         return self.metric == "precomputed" and sparse.issparse(self.points)
 
+    @property
+    def is_network(self) -> bool:
+        """Whether the affinities are all that is known, and no distance is."""
+        return self.metric == "affinities"
+
     @functools.cached_property
     def max_neighbors(self) -> int:
         return int(np.diff(self.points.indptr).min()) if self.is_graph else self.n_points - 1
+
+    def with_affinities(self, graph: Any) -> "Data":
+        """With a graph between the rows, or None. Identical rows may differ in it, and so stay apart."""
+        if graph is None:
+            return self
+        points = self.points if self.n_points == self.n_rows else self.points[self.point_of_row]
+        return dataclasses.replace(self, points=points, point_of_row=np.arange(self.n_rows), affinities=graph)
 
     def take(self, chosen: np.ndarray) -> "Data":
         """Some of the points, as data of their own."""
@@ -90,7 +105,8 @@ class Data:
         threads = Threads(parameters.n_jobs)
         every_row = None if self.n_points == self.n_rows else self.point_of_row
         blocks = Blocks(self.points, threads, progress, rows=every_row)
-        return Data.projected(blocks, width, count, self.metric, self.blind_axis)
+        reduced = Data.projected(blocks, width, count, self.metric, self.blind_axis)
+        return reduced.with_affinities(self.affinities)
 
     @classmethod
     def projected(

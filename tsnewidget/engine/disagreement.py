@@ -29,7 +29,8 @@ def disagreement(codes: np.ndarray, point_of_row: np.ndarray, neighbors: Neighbo
     agreeing = (members[points, classes] - 1) / np.maximum(voters[points] - 1, 1)
     votes = (voters[points] > 1).astype(np.float64)
     for nearest in neighbors.indices[points, :NEIGHBORS].T:
-        agreeing += members[nearest, classes] / np.maximum(voters[nearest], 1)
-        votes += voters[nearest] > 0
+        is_listed = nearest != points  # given affinities may list fewer
+        agreeing += is_listed * members[nearest, classes] / np.maximum(voters[nearest], 1)
+        votes += is_listed & (voters[nearest] > 0)
     result[rows] = 1 - agreeing / np.where(votes > 0, votes, np.nan)
     return result

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.identical import distinct_rows
+from tsnewidget.engine.neighbors.finder import places_in
 from tsnewidget.engine.pca import leading_eigenvectors
 from tsnewidget.engine.threads import Threads, serial_blas
 from tsnewidget.parameters import Parameters
@@ -19,6 +21,7 @@ _JITTER = 1e-3  # of the spread
 _RESOLVED, _FLAT = 1e-4, 1e-6
 _SAMPLE = 4096
 _GRAPH_DEGREE = 15
+_SMALL_COMPONENT = 0.02  # of the largest
 _MAX_INIT = 1e6
 
 
@@ -33,7 +36,9 @@ def starting_layout(data: Data, parameters: Parameters, neighbors: Callable[[], 
         return _unstuck(parameters.init[data.row_of_point].astype(np.float32), noise)
     if parameters.init == "random":
         return noise * np.float32(_RANDOM_SPREAD)
-    if not data.is_vectors:
+    if data.affinities is not None:
+        leading = _network_coordinates(data.affinities, dimensions, noise)
+    elif not data.is_vectors:
         leading = _spectral_coordinates(neighbors(), dimensions)
     else:
         leading = _principal_coordinates(data.points, dimensions, Threads(parameters.n_jobs))
@@ -111,11 +116,30 @@ def _principal_coordinates(points: Any, dimensions: int, threads: Threads) -> np
 
 
 def _spectral_coordinates(neighbors: Any, dimensions: int) -> np.ndarray:
-    """Laplacian eigenmaps: the slowest modes of a random walk on the neighbour graph."""
     nearest = neighbors.indices[:, :_GRAPH_DEGREE]
     m, degree = nearest.shape
     graph = sparse.csr_array((np.ones(m * degree), nearest.ravel(), np.arange(m + 1) * degree), (m, m))
-    graph = graph + graph.T
+    return _eigenmap(graph + graph.T, dimensions)[places_in(neighbors.order)]
+
+
+def _network_coordinates(graph: Any, dimensions: int, noise: np.ndarray) -> np.ndarray:
+    """Each small component would take an axis for itself, so those start at random spots around the rest."""
+    component = connected_components(graph, directed=False)[1]
+    sizes = np.bincount(component)
+    is_large = (sizes > _SMALL_COMPONENT * sizes.max()) & (sizes > 1)
+    inner = np.flatnonzero(is_large[component])
+    modes = _eigenmap(graph if len(inner) == len(component) else graph[inner][:, inner], dimensions)
+    modes -= modes.mean(axis=0)
+    directions = noise[: len(sizes), : modes.shape[1]].astype(float)
+    reach = 2 * np.quantile(np.linalg.norm(modes, axis=1), 0.95)
+    coordinates = (reach * directions / np.linalg.norm(directions, axis=1, keepdims=True))[component]
+    coordinates[inner] = modes
+    return coordinates
+
+
+def _eigenmap(graph: Any, dimensions: int) -> np.ndarray:
+    """Laplacian eigenmaps: the slowest modes of a random walk on a symmetric graph."""
+    m, graph = graph.shape[0], graph.astype(float)
     root = np.sqrt(graph.sum(axis=1))[:, None]
     steady = root / np.sqrt(np.square(root).sum())
 
@@ -125,9 +149,7 @@ def _spectral_coordinates(neighbors: Any, dimensions: int) -> np.ndarray:
 
     with serial_blas():
         modes = leading_eigenvectors(walk, m, min(m - 1, dimensions), spare=0, steps=max(8, 60 // dimensions))
-    coordinates = np.empty_like(modes)
-    coordinates[neighbors.order] = modes / root
-    return coordinates
+    return modes / root
 
 
 def _standardized(coordinates: np.ndarray) -> np.ndarray:

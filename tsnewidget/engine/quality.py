@@ -31,7 +31,7 @@ class Quality:
     #: Spearman's correlation between distances in the data and in the map. NaN if either are all equal.
     global_structure: float
     k: int
-    #: (n,) the share kept by each row.
+    #: (n,) the share kept by each row; NaN for one that has no neighbours.
     kept_by_row: np.ndarray = dataclasses.field(repr=False)
 
 
@@ -43,7 +43,11 @@ class Scorer:
         # With nearly all others as its neighbours, a point would keep them in any map.
         self.k = min(NEIGHBORS, data.max_neighbors, max(1, (data.n_points - 1) // 2))
         self._order, self._nearest = neighbors.order, neighbors.indices[:, : self.k].copy()
-        if data.metric == "precomputed" and sparse.issparse(data.points):
+        # Given affinities may list fewer. Those that lack are numbered so that they match no point.
+        lacking = self._nearest == np.arange(data.n_points)[:, None]
+        self._nearest[lacking] = -2 - np.nonzero(lacking)[1]
+        self._listed = np.where(lacking[:, 0], np.nan, self.k - lacking.sum(axis=1))
+        if data.is_graph or data.affinities is not None:
             self._pairs, distances = _path_lengths(neighbors, self.k, progress)
         elif isinstance(data.metric, Metric):
             self._pairs, distances = _measured_pairs(data, progress)
@@ -56,14 +60,16 @@ class Scorer:
         """The scores of a map with one position for each row. Identical rows count as one neighbour."""
         positions = layout[self._data.row_of_point].astype(np.float64)
         kept = np.empty(len(positions), np.float32)
-        kept[self._order] = _count_kept(positions[self._order], self._nearest, progress) / self.k
+        kept[self._order] = _count_kept(positions[self._order], self._nearest, progress) / self._listed
         kept_by_row = kept[self._data.point_of_row]
 
         first, second = self._pairs
         ranks = _centred_ranks(np.square(positions[first] - positions[second]).sum(axis=1))
         spread = np.sqrt(np.square(ranks).sum() * np.square(self._ranks).sum())
         correlation = (ranks * self._ranks).sum() / spread if spread else np.nan
-        return Quality(float(kept_by_row.mean(dtype=np.float64)), float(correlation), self.k, kept_by_row)
+        return Quality(
+            float(np.nanmean(kept_by_row, dtype=np.float64)), float(correlation), self.k, kept_by_row
+        )
 
 
 def _count_kept(positions: np.ndarray, nearest: np.ndarray, progress: Progress) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from tsnewidget.engine.affinities.gaussian import calibrate
+from tsnewidget.engine.affinities.given import GivenAffinities
 from tsnewidget.engine.affinities.interface import Affinities
 from tsnewidget.engine.affinities.wide import WideScale, wide_scale
 from tsnewidget.engine.cache import Cache
@@ -172,7 +173,10 @@ class Run:
         return self._optimizer
 
     def _new_affinities(self, scales: Scales, optimizer: Optimizer, progress: Progress) -> Affinities:
-        data, near = self.cache.data, self.cache.neighbors(scales.perplexity, progress)
+        data = self.cache.data
+        if data.affinities is not None:
+            return GivenAffinities(data.affinities, optimizer.order, optimizer.place)
+        near = self.cache.neighbors(scales.perplexity, progress)
         key = scales.global_perplexity or 0, near.indices.shape[1]
         if key not in self._wide:
             self._wide.clear()

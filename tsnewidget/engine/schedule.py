@@ -13,7 +13,7 @@ from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.neighbors import tier
 from tsnewidget.engine.optimizer.presets import Classic, or_auto, preset_for
 from tsnewidget.engine.optimizer.step import Motion
-from tsnewidget.parameters import LIVE, Parameters, Schedule, checked_changes
+from tsnewidget.parameters import LIVE, SCALES, Parameters, Schedule, checked_changes
 
 #: Up to here, summing every pair beats the tree.
 EXACT_UP_TO = 600
@@ -148,7 +148,7 @@ class Scheduler:
         # Giving the number that "auto" stands for changes nothing yet, but the optimiser may change next.
         given = vars(self.parameters) | {"max_iter": None if self._extended_to else self.parameters.max_iter}
         news = {name: value for name, value in changes.items() if value != given[name]}
-        news = {name: new for name, new in news.items() if name not in Scales._fields or new != before[name]}
+        news = {name: new for name, new in news.items() if name not in SCALES or new != before[name]}
         if not news:
             return
         can_extend = self.finished or self._extended_to or self.parameters.max_iter == "auto"
@@ -178,7 +178,7 @@ class Scheduler:
     def values(self) -> dict[str, Any]:
         now, preset = self.parameters, self._preset
         return _live_values(now) | {
-            **self._scales(now)._asdict(),
+            **(self._scales(now)._asdict() if now.affinities is None else {}),
             "optimizer": preset.name,
             "max_iter": self.max_iter,
             "early_exaggeration": preset.early_exaggeration,

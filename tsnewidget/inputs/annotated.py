@@ -66,6 +66,8 @@ class Cells:
 
 class AnnDataTable(Table):
     source: Cells
+    #: The key of obsp that `affinities` names.
+    graph_key: str | None = None
 
     def __init__(self, X: Any, features: Any, shown: Collection[Any] = ()) -> None:
         self.source = cells = X if isinstance(X, Cells) else Cells.of(X)
@@ -133,15 +135,15 @@ class AnnDataTable(Table):
         if self.slot != "obsp":
             return
         if "connectivities" in self.features.lower():
-            key = self.features.replace("connectivities", "distances")
             raise ValueError(
                 f"obsp[{self.features!r}] holds similarities, which are neither distances nor features. "
-                f"Pass features={key!r} with metric='precomputed', or leave both out to map obsm['X_pca']."
+                f"Pass affinities={self.features!r} in place of features and metric."
             )
         if not is_precomputed:
             raise ValueError(
                 f"obsp[{self.features!r}] relates cells to cells, and holds no features. "
-                "If these are distances, pass metric='precomputed' too."
+                "If these are distances, pass metric='precomputed' too; if they are similarities, "
+                f"affinities={self.features!r} in place of features."
             )
 
     @property
@@ -175,7 +177,8 @@ class AnnDataTable(Table):
         """Genes that are only looked at stay shared, since they are often too many to copy."""
         cells, features, every_row = self.source, self.features, np.arange(self.n_rows)
         obsm = {key: _copied(matrix) for key, matrix in cells.obsm.items()}
-        copied: dict[str, Any] = {"obs": cells.obs.copy(), "obsm": obsm, "layers": {}, "obsp": {}}
+        copied: dict[str, Any] = {"obs": cells.obs.copy(), "obsm": obsm, "layers": {}}
+        copied["obsp"] = {key: _copied(cells.obsp[key]) for key in [self.graph_key] if key}
         if self.slot == "obsm":
             self._matrix = loaded(obsm[features])
         elif not isinstance(features, str):  # picking the columns copied them

@@ -28,9 +28,11 @@ _LEAST_TOLERANCE = 1e-3
 
 
 def check_square(table: Table, parameters: Parameters) -> None:
-    shape = table.shape
+    shape, are_distances = table.shape, parameters.affinities is None
+    keyword = "metric='precomputed'" if are_distances else f"affinities={parameters.affinities!r}"
+    held = "distances" if are_distances else "similarities"
     if shape[0] != shape[1]:
-        raise ValueError(f"metric='precomputed' needs a square matrix of distances, but X has shape {shape}.")
+        raise ValueError(f"{keyword} needs a square matrix of {held}, but X has shape {shape}.")
     if (
         table.matrix_names
         and table.index is not None
@@ -40,11 +42,9 @@ def check_square(table: Table, parameters: Parameters) -> None:
             "The columns of X name its rows in another order. Pass X[X.index] to put them in the same; "
             "or X.to_numpy(), if they are in it already."
         )
-    for name in ("standardize", "pca_components"):
-        if getattr(parameters, name):
-            raise ValueError(
-                f"{name} needs the features, but metric='precomputed' gives only distances. Leave it out."
-            )
+    for name in ("standardize", "pca_components", *["metric"] * (not are_distances)):
+        if getattr(parameters, name) != getattr(Parameters, name):
+            raise ValueError(f"{name} needs the features, but {keyword} gives only {held}. Leave it out.")
 
 
 def looks_like_distances(matrix: Any) -> bool:
@@ -180,7 +180,7 @@ def _check_not_connectivities(edges: sparse.csr_array) -> None:
             return
         raise ValueError(
             "X looks like the connectivities of scanpy or UMAP, which are similarities: each row's largest "
-            "is 1. metric='precomputed' takes distances, such as obsp['distances']."
+            "is 1. Pass affinities='precomputed' in place of metric='precomputed', which takes distances."
         )
 
 

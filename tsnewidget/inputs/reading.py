@@ -15,6 +15,13 @@ from tsnewidget.engine.optimizer.presets import or_auto
 from tsnewidget.engine.pca import fitting_bytes
 from tsnewidget.engine.schedule import MAX_EXACT_POINTS, Scales, Scheduler
 from tsnewidget.engine.threads import Progress, Threads, silent
+from tsnewidget.inputs.affinities import (
+    AffinityEncoding,
+    described,
+    features_for,
+    given_affinities,
+    is_network,
+)
 from tsnewidget.inputs.annotated import AnnDataTable, is_anndata
 from tsnewidget.inputs.arrays import ArrayTable, as_dense, is_dask, is_out_of_core
 from tsnewidget.inputs.chunks import DaskBlocks
@@ -30,9 +37,9 @@ from tsnewidget.inputs.sparse_rows import SparseEncoding, stays_sparse
 from tsnewidget.inputs.table import Table, listed
 from tsnewidget.inputs.triangles import completed, uncondensed, with_distinct_names
 from tsnewidget.metric_names import NamedMetric, resolved
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters import Parameters, is_pairwise
 
-Encoding = DenseEncoding | SparseEncoding | DistanceEncoding | MetricEncoding
+Encoding = AffinityEncoding | DenseEncoding | SparseEncoding | DistanceEncoding | MetricEncoding
 _BYTES_PER_STORED_VALUE = 40  # of a sparse matrix, through its float64 copies
 
 
@@ -79,6 +86,7 @@ class Reader:
             table = self._by_name(table, self.names)
         if table.shape[1] != self.width:
             why = ": the distance to each fitted row" * has_distances
+            why += ": the affinity to each fitted row" * isinstance(self.encoding, AffinityEncoding)
             raise ValueError(
                 f"X has {table.shape[1]} features, but TSNE is expecting {self.width} features as input{why}."
             )
@@ -128,7 +136,7 @@ class Reader:
 
     def points(self, matrix: Any, label: Callable[[int], str], threads: Threads) -> Any:
         """Rows of a table's matrix in the form of `Data.points`, before any reduction."""
-        if isinstance(self.encoding, SparseEncoding):
+        if isinstance(self.encoding, SparseEncoding | AffinityEncoding):
             return self.encoding.encode(matrix, label)
         if isinstance(self.encoding, MetricEncoding):
             return self.encoding.encode(_stored_blocks(matrix, threads, silent), label)
@@ -159,21 +167,24 @@ def read(
     `no_features` are columns of a frame that are features only if `parameters` says so.
     """
     is_precomputed = isinstance(parameters.metric, str) and parameters.metric == "precomputed"
-    kind, X = _kind_of(with_distinct_names(X) if is_precomputed else X)
+    kind, X = _kind_of(with_distinct_names(X) if is_pairwise(parameters) else X)
+    features = features_for(X, parameters)
     if is_precomputed and kind is ArrayTable and (square := uncondensed(X)) is not None:
         table: Table = ArrayTable(square, parameters.features)
         table.condensed = "ragged" if isinstance(X, list | tuple) and np.ndim(X[0]) else "vector"
-    elif is_precomputed and parameters.features is None:
+    elif is_pairwise(parameters) and features is None:
         table = kind.whole(X)
     else:
         named = [*names_shown(color, X), *names_shown(hover, X)] if kind is FrameTable else []
-        table = kind(X, parameters.features, [*named, *no_features])
+        table = kind(X, features, [*named, *no_features])
     check_shape(table.shape, 2)
     check_order("init", index_of(parameters.init), table.index)
+    check_order("affinities", index_of(parameters.affinities), table.index)
     parameters = parameters.checked()
-    if isinstance(table, AnnDataTable):
+    has_only_graph = is_network(table, parameters)
+    if isinstance(table, AnnDataTable) and not has_only_graph:
         table.check_metric(is_precomputed)
-    if is_precomputed:
+    if is_precomputed or has_only_graph:
         check_square(table, parameters)
         if not table.representations:  # a frame's columns are named after rows, and those are no features
             table.summary = f"Distances between {table.n_rows:,} rows"
@@ -181,6 +192,7 @@ def read(
     if not is_precomputed:
         check_fit(metric, parameters, table.shape[1])
     check_init(parameters, table.n_rows)
+    graph = given_affinities(table, parameters)
     _check_memory(table, parameters, metric, shown)
     if table.n_rows > MAX_EXACT_POINTS:  # what the run would refuse at this size, before the data is read
         outline = np.broadcast_to(0, table.n_rows)
@@ -192,7 +204,10 @@ def read(
     table.scales_matter &= follows_scales(metric) and not parameters.standardize
 
     encoding, data = _encode(table, parameters, metric, progress)
-    if not is_precomputed and parameters.features is None:
+    data = data.with_affinities(graph)
+    if graph is not None:  # the features shape nothing, and are no cause for a caution
+        table.summary, table.guess, table.scales_matter = described(graph, parameters.affinities), "", False
+    elif not is_precomputed and parameters.features is None:
         table.guess = ". ".join(filter(None, [table.guess, _doubt(table)]))
     if data.n_points < data.n_rows:
         table.summary += f". {data.n_points:,} of {data.n_rows:,} rows are distinct"
@@ -237,6 +252,8 @@ def _encode(
     table: Table, parameters: Parameters, named: NamedMetric, progress: Progress
 ) -> tuple[Encoding, Data]:
     matrix, label, threads = table.matrix, table.column_label, Threads(parameters.n_jobs)
+    if is_network(table, parameters):
+        return AffinityEncoding.fit(matrix, label)
     if parameters.metric == "precomputed":
         matrix = completed(matrix)
         return (
@@ -265,7 +282,7 @@ def _encode(
 def _check_memory(table: Table, parameters: Parameters, metric: NamedMetric, shown: bool) -> None:
     (n, width), stored = table.shape, table.stored
     reduced = min(width, parameters.pca_components or width)
-    k = n - 1
+    k = n - 1 if parameters.affinities is None else 0  # a given graph has had its own check
     if sparse.issparse(stored) and parameters.metric == "precomputed":
         k, data_bytes = min(k, stored.nnz // n), _BYTES_PER_STORED_VALUE * stored.nnz
     elif metric.name != "precomputed" and (metric.name == "mahalanobis" or not has_coordinates(metric)):

@@ -16,6 +16,8 @@ _SPARSE_HEIGHT = 16_384
 def in_units(squared: np.ndarray, encoding: Any, data: Data) -> np.ndarray:
     """From what a search of `data` gives."""
     distances = np.sqrt(squared, dtype=np.float64)
+    if data.is_network:  # which has no distances
+        return distances
     if not isinstance(data.metric, str):
         return data.metric.in_units(distances)
     distances /= encoding.scale

@@ -13,6 +13,7 @@ from tsnewidget.engine.metrics import BitMetric, LibraryMetric
 from tsnewidget.engine.optimizer.accuracy import GradientError
 from tsnewidget.engine.pca import Projection
 from tsnewidget.engine.placement import Placement
+from tsnewidget.inputs.affinities import AffinityEncoding
 from tsnewidget.inputs.annotated import AnnDataTable
 from tsnewidget.inputs.arrays import ArrayTable
 from tsnewidget.inputs.dense import DenseEncoding
@@ -33,6 +34,7 @@ _DATACLASSES: dict[str, Any] = {
     "metric_encoding": MetricEncoding,
     "library_metric": LibraryMetric,
     "bit_metric": BitMetric,
+    "affinity_encoding": AffinityEncoding,
     "islands": Islands,
     "data": Data,
     "projection": Projection,

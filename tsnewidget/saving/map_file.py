@@ -15,7 +15,7 @@ from tsnewidget.inputs.fingerprint import Fingerprint
 from tsnewidget.inputs.frames import FrameTable
 from tsnewidget.inputs.image_files import ImageFiles
 from tsnewidget.inputs.images import looks_like_images
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters import Parameters, is_pairwise
 from tsnewidget.saving import archive
 from tsnewidget.saving.label_file import LabelFile, flush
 from tsnewidget.saving.records import absent_in
@@ -94,7 +94,7 @@ def _saved(state: MapState) -> Saved:
     if run_state is not None:
         first = run_state["scheduler"]["first"]
         features = [str(name) for name in table.features] if isinstance(table, FrameTable) else table.features
-        is_whole = first["features"] is None and first["metric"] == "precomputed"
+        is_whole = first["features"] is None and is_pairwise(source.requested)
         first["features"] = None if first["features"] is None else features
         run = {
             "state": run_state,

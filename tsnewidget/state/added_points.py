@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsnewidget.engine.blocks import Blocks
-from tsnewidget.engine.neighbors import Neighbors
+from tsnewidget.engine.neighbors import Neighbors, NeighborSearch
 from tsnewidget.engine.neighbors.finder import places_in
+from tsnewidget.engine.neighbors.strongest import strongest
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads, silent
 from tsnewidget.inputs import Column, Input, Table
@@ -100,6 +101,11 @@ class AddedPoints:
     def spacing(self, neighbors: Neighbors) -> Column:
         """The fitted rows' own distances, against which those of added rows can be judged."""
         data, matrix = self._source.cache.data, self._fitted.matrix
+        if data.is_network:
+            return Column(NEAREST, numbers=np.full(data.n_rows, np.nan))
+        if data.affinities is not None:  # added rows are measured by their features
+            parameters, data = self._source.requested, dataclasses.replace(data, affinities=None)
+            neighbors = NeighborSearch(data, parameters, Threads(parameters.n_jobs)).nearest(1)
         places = places_in(neighbors.order)[data.point_of_row]
         rows = data.row_of_point[neighbors.order[neighbors.indices[places, 0]]]
         found = distances_to(
@@ -136,6 +142,8 @@ class AddedPoints:
 def _nearest_rows(run: Run, points: Any) -> tuple[np.ndarray, np.ndarray]:
     """And their squared distances, as the engine has them."""
     data = run.cache.data
+    if data.is_network:
+        return strongest(points, 1, run.threads)[0][:, 0], np.full(points.shape[0], np.nan)
     if data.projection:
         points = data.projection.stack(Blocks(points, run.threads, silent))
     nearest, squared = run.cache.search(silent).query(points, 1)

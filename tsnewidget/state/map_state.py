@@ -18,7 +18,7 @@ from tsnewidget.inputs.fingerprint import Fingerprint
 from tsnewidget.inputs.images import Images
 from tsnewidget.inputs.labels import color_column, selected_rows
 from tsnewidget.inputs.table import listed, unknown_name
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters import Parameters, is_pairwise
 from tsnewidget.state.added_points import AddedPoints
 from tsnewidget.state.columns import Columns, same_values
 from tsnewidget.state.events import Event
@@ -241,7 +241,7 @@ class MapState:
     def subset(self, rows: np.ndarray, parameters: Parameters) -> "MapState":
         """Some of the rows, to be mapped alone."""
         table = self.table
-        if parameters.metric == "precomputed" and not table.representations:
+        if is_pairwise(parameters) and not table.representations:
             X, features = table.matrix[rows][:, rows], None
         else:
             X, features = table.take(rows), table.features

@@ -11,6 +11,7 @@ import traitlets
 from tsnewidget import saving
 from tsnewidget.engine.optimizer.accuracy import GradientError
 from tsnewidget.engine.quality import Quality
+from tsnewidget.inputs.affinities import with_network
 from tsnewidget.parameters import LIVE, NAMES, PAPER, Parameters
 from tsnewidget.rules import Number
 from tsnewidget.state import MapState
@@ -67,6 +68,8 @@ class TSNEWidget(StoreWidget, Attributes):
     def __init__(self, X: Any = NO_DATA, y: Any = None, *, embedding: Any = None, **keywords: Any) -> None:
         chosen = pop_chosen(keywords)
         labels, settings, autostart = pop_own(y, keywords)
+        if X is NO_DATA:
+            X, keywords = with_network(X, keywords)
         parameters = Parameters(**keywords)
         if X is NO_DATA and embedding is None:
             playground = Playground(chosen, parameters, self._replace)

@@ -17,11 +17,14 @@ from tsnewidget.engine.neighbors.postings import postings_of
 from tsnewidget.engine.neighbors.precomputed import Precomputed
 from tsnewidget.engine.neighbors.quantization import is_large, rounded
 from tsnewidget.engine.neighbors.sparse_rows import SparseSearch
+from tsnewidget.engine.neighbors.strongest import as_neighbors, strongest
 from tsnewidget.engine.neighbors.top_k import new_rows
 from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.parameters import Parameters
 
 _FIRST_TIER = 96
+#: Of given affinities, the neighbours serve only to order the points and to judge the map.
+_STRONGEST = 12
 # How far the progress has come once the index is built, and once a search of it is ready for new rows.
 _INDEXED, _PREPARED = 0.15, 0.25
 _compiled: set[tuple[str, bool, str, bool]] = set()
@@ -77,6 +80,9 @@ class NeighborSearch:
 
     def nearest(self, k: int, progress: Progress = silent) -> Neighbors:
         """At least the `k` nearest other points of every point."""
+        if self._data.affinities is not None:
+            self._latest = self._latest or self._strongest(_stage(progress))
+            return self._latest
         width, found = tier(k, self._data.max_neighbors), self._latest
         if found is None or found.indices.shape[1] != width:
             found = self._latest = None  # two tiers at once may not fit
@@ -120,6 +126,12 @@ class NeighborSearch:
         order = self._graph_order
         distances = distances[order]
         return Neighbors(order, places_in(order)[indices[order]], self._squared(distances))
+
+    def _strongest(self, report: Report) -> Neighbors:
+        found = strongest(self._data.affinities, _STRONGEST, self._threads, portion(report, 0, 0.5))
+        indices, distances = as_neighbors(*found)
+        order = graph_order(indices, self._threads, portion(report, 0.5, 1))
+        return Neighbors(order, places_in(order)[indices[order]], distances[order])
 
     def _finder(self, k: int, threads: Threads, report: Report) -> Finder:
         data = self._data

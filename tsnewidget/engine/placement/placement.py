@@ -2,6 +2,7 @@
 
 import copy
 import functools
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from tsnewidget.engine.forces.tree import MAX_DEPTH, Tree
 from tsnewidget.engine.identical import are_equal, fingerprints
 from tsnewidget.engine.jit.simd import LANES
 from tsnewidget.engine.neighbors import NeighborSearch
+from tsnewidget.engine.neighbors.strongest import strongest
 from tsnewidget.engine.optimizer.workspace import Workspace
 from tsnewidget.engine.placement.settling import settle
 from tsnewidget.engine.run import Run
@@ -94,11 +96,29 @@ class Placement:
         return placed
 
     def _place_new(self, points: Any, threads: Threads, progress: Progress) -> np.ndarray:
+        if self._data.is_network:
+            indices, given = strongest(points, LANES, threads, lambda done: progress("neighbours", done))
+            indices, shares = np.where(given > 0, indices, indices[:, :1]), given / given.sum(axis=1)[:, None]
+            return self._settled(indices, shares.__getitem__, threads, progress)
         perplexity = min(PERPLEXITY, self._perplexity)
         k = neighbor_count(perplexity, self._data.max_neighbors + (not self._data.is_graph))
         indices, distances = self._search.query(points, k, progress, threads)
         gaussians = calibrate(indices, distances, min(perplexity, max(1, k - 1)), threads, progress)
-        placed = np.empty((len(indices), self.n_components), np.float32)
+        placed = self._settled(indices, functools.partial(conditional, gaussians), threads, progress)
+        if self._data.metric == "precomputed":
+            same = distances[:, 0] <= _SAME**2 * distances[:, min(1, k - 1)]
+            placed[same] = self._positions[indices[same, 0]]
+        return placed
+
+    def _settled(
+        self,
+        indices: np.ndarray,
+        shares_of: Callable[[Any], np.ndarray],
+        threads: Threads,
+        progress: Progress,
+    ) -> np.ndarray:
+        """Where rows come to rest, given their (rows, k) neighbours and how they are shared among those."""
+        placed, k = np.empty((len(indices), self.n_components), np.float32), indices.shape[1]
         layout, tree = self._map
         opening = BarnesHut(self._theta).opening(self.n_components).points
         size = _ROWS_PER_TASK if tree else max(1, _PAIRS_PER_TASK // layout.n)
@@ -106,7 +126,7 @@ class Placement:
         def work(start: int) -> None:
             rows = np.arange(start, min(len(placed), start + size))
             weights = np.zeros((len(rows), LANES), np.float32)
-            weights[:, : gaussians.k] = conditional(gaussians, rows)
+            weights[:, :k] = shares_of(rows)
             neighbors = np.ascontiguousarray(indices[rows][:, np.minimum(np.arange(LANES), k - 1)])
             stack = np.empty(MAX_DEPTH * LANES, np.int64)
             settle(
@@ -121,9 +141,6 @@ class Placement:
             )
 
         threads.map(work, range(0, len(placed), size), lambda fraction: progress("placing", fraction))
-        if self._data.metric == "precomputed":
-            same = distances[:, 0] <= _SAME**2 * distances[:, min(1, k - 1)]
-            placed[same] = self._positions[indices[same, 0]]
         return placed
 
     @functools.cached_property

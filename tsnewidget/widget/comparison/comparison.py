@@ -68,7 +68,9 @@ class Comparison(StoreWidget):
         for pane, own in zip(self.maps, families, strict=True):
             # The neighbours of one search, that for the least perplexity, judge a whole family.
             siblings = [state for state, other in zip(states, families, strict=True) if other == own]
-            pane._features.scoring.perplexity = min(each.source.values["perplexity"] for each in siblings)
+            pane._features.scoring.perplexity = min(
+                each.source.report.settings.perplexity for each in siblings
+            )
             pane._updated.connect(functools.partial(self._link, pane))
             pane._replaced.connect(functools.partial(self._follow, pane))
             self._follow(pane)

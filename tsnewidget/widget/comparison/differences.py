@@ -1,9 +1,11 @@
 """What sets the maps of a comparison apart, as they are set now."""
 
+import zlib
 from collections.abc import Container, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from tsnewidget.parameters import NAMES
 from tsnewidget.state import MapState
@@ -57,4 +59,6 @@ def _values(state: MapState) -> dict[str, Any]:
 def _key(value: Any) -> Hashable:
     if isinstance(value, dict):
         return tuple((name, _key(item)) for name, item in value.items())
+    if sparse.issparse(value):
+        return zlib.crc32(value.data), zlib.crc32(value.indices), zlib.crc32(value.indptr)
     return value.tobytes() if isinstance(value, np.ndarray) else repr(value)

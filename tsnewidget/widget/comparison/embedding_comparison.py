@@ -43,7 +43,7 @@ class EmbeddingComparison(Comparison):
         found = np.sort(np.hstack([pane.nearest(k)[0] for pane in self.maps]), axis=1)
         # No embedding lists a row twice, so only one that all of them list fills a run of that length.
         span = len(self.maps) - 1
-        return np.count_nonzero(found[:, span:] == found[:, :-span], axis=1) / k
+        return np.count_nonzero((found[:, span:] == found[:, :-span]) & (found[:, span:] >= 0), axis=1) / k
 
     def wait(self, timeout: float | None = None) -> Self:
         began = time.monotonic()

@@ -17,7 +17,7 @@ from tsnewidget.inputs.images import thumbnails
 from tsnewidget.inputs.labels import check_rows, color_column, columns_of, names_in, names_shown
 from tsnewidget.inputs.native import as_frame
 from tsnewidget.inputs.refusals import is_reordered
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters import Parameters, is_pairwise
 from tsnewidget.state import LiveRun, MapState
 from tsnewidget.state.opening import opened
 from tsnewidget.widget.comparison.alignment import best_rotation
@@ -94,12 +94,12 @@ def _read(name: Any, X: Any, parameters: Parameters, labels: dict[str, Any]) -> 
 
 
 def _is_map(table: Table, parameters: Parameters) -> bool:
-    return table.shape[1] == parameters.n_components <= 3 and parameters.metric != "precomputed"
+    return table.shape[1] == parameters.n_components <= 3 and not is_pairwise(parameters)
 
 
 def _starts_on_axes(data: Data, parameters: Parameters) -> bool:
     is_default = isinstance(parameters.init, str) and parameters.init == "pca"
-    return is_default and data.metric in ("euclidean", "manhattan")
+    return is_default and data.metric in ("euclidean", "manhattan") and data.affinities is None
 
 
 def _check_same_rows(tables: dict[Any, Table]) -> None:

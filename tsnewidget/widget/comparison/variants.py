@@ -16,7 +16,7 @@ from tsnewidget.state import LiveRun, MapState
 
 MOST_MAPS = 12
 #: Maps that differ in one of these measure other distances, and so can share nothing.
-READING_DEPENDS_ON = ("metric", "metric_params", "features", "standardize", "pca_components")
+READING_DEPENDS_ON = ("metric", "metric_params", "affinities", "features", "standardize", "pca_components")
 
 
 def variants(

@@ -15,7 +15,7 @@ from scipy import sparse
 from tsnewidget.inputs import Table
 from tsnewidget.inputs.annotated import is_anndata
 from tsnewidget.inputs.frames import FrameTable
-from tsnewidget.parameters import NAMES, Parameters
+from tsnewidget.parameters import NAMES, Parameters, is_pairwise
 from tsnewidget.state import MapState
 
 _WIDTH, _SHORT_CALL = 100, 64
@@ -40,7 +40,7 @@ def code(state: MapState, until: int | None) -> str:
         earlier = {at: entry for at, entry in (parameters.schedule or {}).items() if at < until}
         iteration = until
         parameters = dataclasses.replace(parameters, max_iter=until, schedule=earlier or None)
-    has_distances = parameters.metric == "precomputed" and not is_anndata(table.source)
+    has_distances = is_pairwise(parameters) and not is_anndata(table.source)
     is_square = has_distances and not chose_features
     given = {name: getattr(parameters, name) for name in NAMES}
     # On some of the rows, the columns' roles would be guessed anew, and perhaps otherwise.
@@ -53,11 +53,16 @@ def code(state: MapState, until: int | None) -> str:
     arguments = {
         name: _literal(value, named, name)
         for name, value in given.items()
-        if not isinstance(value, np.ndarray) and value != getattr(defaults, name)
+        if not (isinstance(value, np.ndarray) or sparse.issparse(value)) and value != getattr(defaults, name)
     }
     if isinstance(parameters.init, np.ndarray):
         statements.append(f"start = {_array(parameters.init)}")
         arguments["init"] = "start"
+    if sparse.issparse(graph := parameters.affinities):
+        parts = {"weights": graph.data, "columns": graph.indices, "starts": graph.indptr}
+        statements += [f"{name} = {_array(part)}" for name, part in parts.items()]
+        statements.append(f"graph = scipy.sparse.csr_array((weights, columns, starts), {graph.shape})")
+        arguments["affinities"] = "graph"
     data = "X"
     if rows is not None:
         statements.append(f"rows = {_array(rows)}")
@@ -86,7 +91,7 @@ def code(state: MapState, until: int | None) -> str:
 
 
 def _imports(statements: list[str]) -> list[str]:
-    modules = {"base64.": "import base64\n", "np.": "import numpy as np"}
+    modules = {"base64.": "import base64\n", "np.": "import numpy as np", "scipy.": "import scipy.sparse"}
     return [line for use, line in modules.items() if any(use in statement for statement in statements)]
 
 

@@ -10,6 +10,7 @@ from scipy import sparse
 from tsnewidget.engine.blocks import cached_height, strided_rows
 from tsnewidget.inputs import Column, Table
 from tsnewidget.inputs.arrays import as_dense
+from tsnewidget.parameters import is_pairwise
 from tsnewidget.rules import Number
 from tsnewidget.state import MapState
 from tsnewidget.state.background import background
@@ -59,7 +60,7 @@ class Contrast:
         self, columns: Columns, selected: np.ndarray, most: int | None
     ) -> dict[str, Differences]:
         table, source = self._state.table, self._state.source
-        has_features = source.has_data and (source.requested.metric != "precomputed" or table.representations)
+        has_features = source.has_data and (not is_pairwise(source.requested) or table.representations)
         others, prose = self._other_columns(columns)
         found = {
             "features": _largest(table.values(), selected, most, table.feature_names) if has_features else [],

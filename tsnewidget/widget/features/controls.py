@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
-from tsnewidget.parameters import DECLARATIONS, LIVE, MAX_TREE_COMPONENTS
+from tsnewidget.parameters import DECLARATIONS, LIVE, MAX_TREE_COMPONENTS, SCALES
 from tsnewidget.rules import Choice, Number
 from tsnewidget.state import MapState
 from tsnewidget.state.view_state import OF_THE_COLORING, SETTINGS
@@ -38,6 +38,8 @@ def share_controls(state: MapState, store: Store) -> None:
 def inapplicable(state: MapState) -> dict[str, str]:
     """Why a control can change nothing in the run as it stands, by its attribute. It goes out of use."""
     report, reasons = state.source.report, {}
+    if report.requested.affinities is not None:
+        reasons |= dict.fromkeys(SCALES, "The affinities are given.")
     if report.settings.method == "exact":
         reasons["expansion_order"] = "Exact forces have no far cells."
     if report.values["early_exaggeration_iter"] == 0:

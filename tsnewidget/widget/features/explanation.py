@@ -63,7 +63,7 @@ def _explained(run: Run, row: int) -> dict[str, Any]:
         "method": settings.method,
         "theta": run.values["theta"],
         "exact_up_to": EXACT_UP_TO if run.values["method"] == "auto" else None,
-        "perplexity": settings.perplexity,
+        "perplexities": [] if run.data.affinities is not None else list(filter(None, settings.scales)),
         "exaggeration": settings.motion.exaggeration,
         "others": run.cache.data.n_points - 1,
         "path": _boxes(found.path),

@@ -9,6 +9,8 @@ from tsnewidget.state.opening import shown_in_place
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 
+_AFFINITIES = "the given affinities"
+
 
 class FeatureChoice:
     def __init__(self, state: MapState, store: Store, replace: Callable[[MapState], None]) -> None:
@@ -16,10 +18,13 @@ class FeatureChoice:
         chosen = table.features if isinstance(table.features, str) else None
         obsm = table.source.obsm if table.representations else {}
         maps = [key for key, matrix in obsm.items() if matrix.shape[1:] == (2,) and key != chosen]
+        representations = [key for key in table.representations if key not in maps]
+        if representations and state.source.requested.affinities is not None:  # no other would change the map
+            chosen, representations = _AFFINITIES, [_AFFINITIES]
         measured = {
             "dominant": table.dominant_feature,
             "standardized": state.source.requested.standardize,
-            "representations": [key for key in table.representations if key not in maps],
+            "representations": representations,
             "maps": maps,
             "chosen": chosen,
             "shown": state.embedding_key,
@@ -39,7 +44,7 @@ class FeatureChoice:
         old, requested = self._state, self._state.source.afresh
         parameters = dataclasses.replace(
             requested,
-            features=old.table.features if features is None else features,
+            features=old.table.features if features in (None, _AFFINITIES) else features,
             standardize=requested.standardize if standardize is None else standardize,
         )
         self._show(old.remeasured(parameters))

@@ -4,7 +4,8 @@ import numpy as np
 
 from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.neighbors.by_row import by_row
-from tsnewidget.engine.threads import silent
+from tsnewidget.engine.neighbors.strongest import strongest
+from tsnewidget.engine.threads import Threads, silent
 from tsnewidget.inputs.units import in_units
 from tsnewidget.rules import Number
 from tsnewidget.state import MapState
@@ -19,6 +20,10 @@ def nearest(state: MapState, k: int) -> tuple[np.ndarray, np.ndarray]:
     perplexity = state.source.report.settings.perplexity
     if k > 3 * perplexity:
         check_memory(state.n_rows, k)
+    if (graph := cache.data.affinities) is not None:
+        rows, weights = strongest(graph, k, Threads(state.source.requested.n_jobs))
+        with np.errstate(divide="ignore"):
+            return np.where(weights > 0, rows, -1), weights.max() / weights.astype(float)
     found = cache.neighbors(max(perplexity, (k + 0.5) / 3), silent)
     rows, squared = by_row(cache.data, found, k)
     return rows, in_units(squared, state.reader.encoding, cache.data)

@@ -38,6 +38,10 @@ def nearest_rows(data: Data, row: int, count: int) -> np.ndarray:
 
 def _remoteness(data: Data, point: int) -> np.ndarray:
     """For every point, a number that rises with its distance from `point`; infinite where that is unknown."""
+    if data.affinities is not None:
+        known, edges = np.full(data.n_points, np.inf), data.affinities[[point]]
+        known[edges.indices] = -edges.data
+        return known
     points, own = data.points, data.points[[point]]
     if data.metric == "precomputed":
         if not sparse.issparse(own):

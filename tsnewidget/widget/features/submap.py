@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tsnewidget.engine.schedule import Scales
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters import SCALES, Parameters
 from tsnewidget.state import MapState
 from tsnewidget.state.view_state import LOOK
 from tsnewidget.widget.comm.store import Store
@@ -40,9 +39,7 @@ class Submap:
             "reference": widget._reference,
             "rows": len(rows),
             "too_large": {
-                name: given
-                for name in Scales._fields
-                if (given := vars(requested)[name]) != vars(parameters)[name]
+                name: given for name in SCALES if (given := vars(requested)[name]) != vars(parameters)[name]
             },
         }
         self._store.put("submap_shown", shown)
@@ -97,9 +94,13 @@ def _for_rows(parameters: Parameters, rows: np.ndarray) -> Parameters:
     """The same parameters, less any perplexity that is too large for so few rows. The view says so."""
 
     def fitting(values: dict[str, Any]) -> dict[str, Any]:
-        numbers = [name for name in Scales._fields if isinstance(values.get(name), float)]
+        numbers = [name for name in SCALES if isinstance(values.get(name), float)]
         return values | {name: getattr(Parameters, name) for name in numbers if 3 * values[name] >= len(rows)}
 
     schedule = parameters.schedule and {at: fitting(entry) for at, entry in parameters.schedule.items()}
     init = parameters.init if isinstance(parameters.init, str) else parameters.init[rows]
-    return Parameters(**fitting(vars(parameters)) | {"schedule": schedule, "init": init})
+    given = parameters.affinities
+    affinities = given if isinstance(given, str | None) else given[rows][:, rows]
+    return Parameters(
+        **fitting(vars(parameters)) | {"schedule": schedule, "init": init, "affinities": affinities}
+    )
