@@ -120,7 +120,7 @@ class Parameters:
     n_components: int = _declare(
         2,
         Number(1, MAX_COMPONENTS, whole=True),
-        "The map's dimensions. More than 3 need method='exact'.",
+        "The map's dimensions.",
     )
     perplexity: float | str = _declare(
         "auto",
@@ -156,6 +156,12 @@ class Parameters:
         1,
         Number(0.1, 1000, also=(None,)),
         "Multiplies the attraction after the early phase: more gives tighter clusters.",
+        live=True,
+    )
+    dof: float = _declare(
+        1,
+        Number(0.1, 100),
+        "The tails of the map's kernel, (1 + d² / dof)^−dof: less splits clusters into finer ones.",
         live=True,
     )
     max_iter: int | str = _declare(
@@ -309,10 +315,10 @@ def _plain(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _check_method(method: str, n_components: int) -> None:
-    if n_components > MAX_TREE_COMPONENTS and method != "exact":
+    if n_components > MAX_TREE_COMPONENTS and method == "dual_tree":
         raise ValueError(
             f"n_components={n_components} is out of range for method={method!r}: "
-            "a tree works in 1, 2 or 3 dimensions. Use one of those, or method='exact'."
+            "it works in 1, 2 or 3 dimensions. Leave method out, or use 'barnes_hut' or 'exact'."
         )
 
 

@@ -10,6 +10,7 @@ _COUNTERPARTS = {
     "early_exaggeration": "early_exag_coeff exaggeration_factor",
     "early_exaggeration_iter": "stop_early_exag_iter stop_lying_iter mom_switch_iter n_iter_early_exag",
     "exaggeration": "late_exaggeration late_exag_coeff",
+    "dof": "df degrees_of_freedom",
     "max_iter": "n_iter iterations n_epochs num_iters",
     "learning_rate": "eta lr",
     "method": "negative_gradient_method nbody_algo",
@@ -53,7 +54,6 @@ _REASONS = {
         "perplexity_list perplexities"
     ),
     "Set exaggeration: more gives tighter clusters.": "min_dist spread repulsion_strength",
-    "The kernel is always Student's t with one degree of freedom.": "dof df",
     "Leave it out. The gradient is not clipped; max_step limits the step.": "max_grad_norm",
     "Pass the distances as X, with metric='precomputed'.": "precomputed_knn is_distance",
     "Leave it out: the Gaussian applies to squared distances.": "square_distances",

@@ -25,6 +25,7 @@ const FOLDED = {
   ],
   Model: [
     ["global_perplexity", "Global perplexity", [null, "auto", ...roundStops(50, 10_000)], { off: null }],
+    ["dof", "Tails (dof)", [...evenStops(0.3, 0.9, 0.1), ...roundStops(1, 100, [1, 1.5, 2, 5])]],
   ],
   Optimiser: [
     ["optimizer", "Descent", [], { Multiscale: "multiscale", Classic: "classic" }],

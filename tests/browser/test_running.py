@@ -78,12 +78,13 @@ def test_every_control_reaches_the_run_and_follows_python(notebook):
     view.enter("Redraw every", 7)
     view.unfold("Model")
     view.enter("Global perplexity", 100)
+    view.enter("Tails (dof)", 0.5)
     view.control("Repulsion").select_option("Barnes-Hut")
     view.control("Far cells").select_option("Centre of mass")
     view.control("Descent").select_option("Multiscale")
     view.click("Density")
     chosen = {"optimizer": "multiscale", "method": "barnes_hut", "expansion_order": 0}
-    expected = dict(sliders.values()) | chosen | {"learning_rate": 1234, "global_perplexity": 100}
+    expected = dict(sliders.values()) | chosen | {"learning_rate": 1234, "global_perplexity": 100, "dof": 0.5}
     notebook.until("w.view == 'density'")
     assert notebook.value(f"{{name: getattr(w.wait(), name) for name in {LIVE}}}") == {
         name: expected[name] for name in LIVE

@@ -37,18 +37,18 @@ def dense_p(X, perplexity):
     return (P + P.T) / (2 * len(X))
 
 
-def similarities(Y):
-    return 1 / (1 + cdist(Y, Y, "sqeuclidean")) - np.eye(len(Y))
+def similarities(Y, dof=1):
+    return (1 + cdist(Y, Y, "sqeuclidean") / dof) ** -dof - np.eye(len(Y))
 
 
-def kl(P, Y):
-    return entropy(P.ravel(), similarities(Y).ravel())
+def kl(P, Y, dof=1):
+    return entropy(P.ravel(), similarities(Y, dof).ravel())
 
 
-def forces(P, Y):
+def forces(P, Y, dof=1):
     """The gradient's attractive and repulsive parts."""
-    W = similarities(Y)
-    return [4 * (M.sum(1)[:, None] * Y - M @ Y) for M in (P * W, -W * W / W.sum())]
+    phi, W = similarities(Y, dof), 1 / (1 + cdist(Y, Y, "sqeuclidean") / dof)
+    return [4 * (M.sum(1)[:, None] * Y - M @ Y) for M in (P * W, -phi * W / phi.sum())]
 
 
 def followed_gradient(X, Y, **given):
@@ -93,12 +93,41 @@ def test_tied_neighbours_share_equally(distance):
     np.testing.assert_allclose(conditional(affinities, 0), np.repeat([1 / 45, 0], 45), atol=1e-6)
 
 
-@pytest.mark.parametrize("n_components", [1, 2, 3, 5])
-def test_exact_gradient_matches_finite_differences(n_components):
+@pytest.mark.parametrize(
+    ("n_components", "dof"), [(1, 1), (2, 1), (3, 1), (5, 1), (2, 0.1), (2, 0.5), (2, 3), (2, 100), (5, 0.5)]
+)
+def test_exact_gradient_matches_finite_differences(n_components, dof):
     X, Y = DIGITS[:45], np.random.default_rng(1).normal(0, 2, (45, n_components))
     P, nudges = dense_p(X, 6), 1e-5 * np.eye(Y.size).reshape(-1, *Y.shape)
-    numeric = np.reshape([(kl(P, Y + nudge) - kl(P, Y - nudge)) / 2e-5 for nudge in nudges], Y.shape)
-    assert relative_error(followed_gradient(X, Y, perplexity=6, method="exact")[0], numeric) < 2e-4
+    numeric = np.reshape(
+        [(kl(P, Y + nudge, dof) - kl(P, Y - nudge, dof)) / 2e-5 for nudge in nudges], Y.shape
+    )
+    assert relative_error(followed_gradient(X, Y, perplexity=6, method="exact", dof=dof)[0], numeric) < 2e-4
+
+
+@pytest.mark.parametrize(("n_components", "dof"), [(2, 0.4), (2, 2), (2, 100), (5, 1), (5, 0.4), (5, 20)])
+def test_trees_are_accurate_for_any_tails_and_dimension(digits_p, n_components, dof):
+    run = advanced(run_of(DIGITS, n_components=n_components, dof=dof, max_iter=300))
+    Y = run.layout().astype(float)
+    attraction, repulsion = forces(digits_p, Y, dof)
+
+    def error(**given):
+        followed, run = followed_gradient(DIGITS, Y, dof=dof, **given)
+        true = np.linalg.norm(followed - attraction - repulsion) / np.linalg.norm(repulsion)
+        assert run.gradient_error().of_forces == pytest.approx(true, rel=0.6, abs=5e-4)
+        return true
+
+    assert error(theta=0.02) < 5e-4
+    assert max(error(), error(method="barnes_hut")) < 0.02
+    assert error(theta=1) > 2 * error()
+    assert error(theta=0.2, expansion_order=0) < 0.2
+    assert run.divergence() == pytest.approx(kl(digits_p, Y, dof), rel=3e-3)
+    assert run.estimate_divergence() == pytest.approx(run.divergence(), rel=0.01)
+    found = run.explain(900)
+    assert found.summarised.mass.sum() + len(found.near) == 1796
+    assert len(found.summarised.mass) > 0
+    np.testing.assert_allclose(-4 * found.attraction, attraction[900], atol=1e-3 * attraction.std())
+    np.testing.assert_allclose(-4 * found.repulsion, repulsion[900], atol=0.1 * repulsion.std())
 
 
 @pytest.mark.parametrize("method", ["dual_tree", "barnes_hut"])
@@ -130,17 +159,17 @@ def test_expansions_beat_the_centre_of_mass(half_formed, digits_p, method, bound
 
 
 @pytest.mark.parametrize("kind", ["coincident", "line", "outliers", "nested"])
-@pytest.mark.parametrize("method", ["dual_tree", "barnes_hut"])
-def test_awkward_maps_get_the_right_forces(digits_p, kind, method):
+@pytest.mark.parametrize(("method", "n_components"), [("dual_tree", 2), ("barnes_hut", 2), ("barnes_hut", 5)])
+def test_awkward_maps_get_the_right_forces(digits_p, kind, method, n_components):
     rng = np.random.default_rng(2)
-    Y = rng.normal(0, 5, (1797, 2))
+    Y = rng.normal(0, 5, (1797, n_components))
     Y = {
         "coincident": Y[rng.integers(9, size=1797)],
-        "line": Y * [1, 0],
+        "line": Y * np.eye(n_components)[0],
         "outliers": Y * np.where(np.arange(1797) % 20, 0.2, 300)[:, None],
         "nested": Y * 0.99 ** np.arange(1797)[:, None],
     }[kind]
-    Y = run_of(DIGITS, init=Y).layout().astype(float)  # with its coincident points parted
+    Y = run_of(DIGITS, init=Y, n_components=n_components).layout().astype(float)  # coincident points part
     followed, _ = followed_gradient(DIGITS, Y, method=method, theta=0.1)
     assert relative_error(followed, sum(forces(digits_p, Y))) < 0.01
 
@@ -220,23 +249,26 @@ def test_a_wide_map_has_the_right_divergence_and_forces(digits_p, method, n_comp
         assert relative_error(-4 * run.explain(row).repulsion, repulsion[row]) < 0.1
 
 
-@pytest.mark.parametrize("method", ["dual_tree", "barnes_hut", "exact"])
-def test_identical_rows_weigh_as_many(method):
+@pytest.mark.parametrize(
+    ("method", "n_components", "dof"),
+    [("dual_tree", 2, 1), ("barnes_hut", 2, 1), ("exact", 2, 1), ("dual_tree", 2, 0.5), ("auto", 5, 0.5)],
+)
+def test_identical_rows_weigh_as_many(method, n_components, dof):
     rng = np.random.default_rng(3)
     X, Y, m = (
         DIGITS[:700],
-        rng.normal(0, 10, (700, 2)),
+        rng.normal(0, 10, (700, n_components)),
         np.where(np.arange(700) % 9, 1, rng.integers(2, 60, 700)),
     )
     drawn = np.minimum(m * dense_conditional(X, 30), m[:, None])
-    P, W = (drawn + drawn.T) / (2 * drawn.sum()), similarities(Y)
-    Q = np.outer(m, m) * W / (m @ W @ m)
+    P, W = (drawn + drawn.T) / (2 * drawn.sum()), similarities(Y, dof) ** (1 / dof)
+    Q = np.outer(m, m) * W**dof / (m @ W**dof @ m)
     gradient = ((P - Q) * W).sum(1)[:, None] * Y - ((P - Q) * W) @ Y
     rows = np.r_[np.arange(700), np.repeat(np.arange(700), m - 1)]
-    followed, _ = followed_gradient(X[rows], Y[rows], method=method, theta=0.2)
+    followed, _ = followed_gradient(X[rows], Y[rows], method=method, theta=0.2, dof=dof)
     per_row = 4 * gradient / m[:, None] * drawn.sum() / 700  # the step size follows the edges' total
     assert relative_error(followed[:700], per_row) < 0.005
-    run = run_of(X[rows], init=Y[rows], method=method)
+    run = run_of(X[rows], init=Y[rows], n_components=n_components, method=method, dof=dof)
     assert run.divergence() == pytest.approx(entropy(P.ravel(), Q.ravel()), rel=1e-3)
 
 

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -33,6 +35,7 @@ CASES = {
     "exact": (np.asarray, {"method": "exact"}),
     "3-D": (np.asarray, {"n_components": 3}),
     "5-D": (np.asarray, {"n_components": 5, "method": "exact"}),
+    "5-D, ball tree": (np.asarray, {"n_components": 5}),
     "approximate, cosine": (np.asarray, {"neighbors": "approximate", "metric": "cosine"}),
     "standardised, Manhattan": (np.asarray, {"standardize": True, "metric": "manhattan"}),
     "reduced": (np.asarray, {"pca_components": 20}),
@@ -61,7 +64,9 @@ def test_rows_are_placed_well_and_each_by_itself(case):
         assert np.array_equal(model.set_params(n_jobs=1).transform(new[rows]), placed[rows])
 
 
-def test_a_new_point_settles_in_a_minimum_of_its_divergence(model):
+@pytest.mark.parametrize("dof", [1, 0.5, 10])
+def test_a_new_point_settles_in_a_minimum_of_its_divergence(dof):
+    model = pickle.loads(pickle.dumps(TSNE(schedule={300: {"dof": dof}}).fit(FITTED)))
     Y, errors = model.embedding_.astype(float), []
     for row, place in zip(NEW[:40], model.transform(NEW[:40]), strict=True):
         squared = ((FITTED - row) ** 2).sum(axis=1)
@@ -74,7 +79,7 @@ def test_a_new_point_settles_in_a_minimum_of_its_divergence(model):
         p = weights(brentq(lambda b: -(weights(b) * np.log(weights(b))).sum() - np.log(5), -20, 20))
 
         def cost(y, p=p, nearest=nearest):
-            q = 1 / (1 + ((Y - y) ** 2).sum(axis=1))
+            q = (1 + ((Y - y) ** 2).sum(axis=1) / dof) ** -dof
             return -(p * np.log(q[nearest] / q.sum())).sum()
 
         box = list(zip(Y[nearest].min(axis=0), Y[nearest].max(axis=0), strict=True))

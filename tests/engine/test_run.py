@@ -45,6 +45,24 @@ def test_threads_change_no_bit(plain, n_jobs):
     np.testing.assert_array_equal(map_of(n_jobs=n_jobs), plain)
 
 
+@pytest.mark.parametrize("n_components", [2, 5])
+def test_a_change_of_dof_gives_the_same_bits_on_any_threads_and_after_a_break(n_components):
+    given = {"n_components": n_components, "early_exaggeration_iter": 100, "max_iter": 200}
+    run = advanced(new_run(n_jobs=1, **given), 133)
+    divergence = run.divergence()
+    run.change(dof=0.6)
+    resumed = Run.from_state(run.data, run.state())
+    assert resumed.divergence() == divergence  # no step has used the new kernel
+    Y = map_of(n_jobs=3, schedule={133: {"dof": 0.6}}, **given)
+    np.testing.assert_array_equal(advanced(resumed).layout(), Y)
+    assert (LABELS[KDTree(Y).query(Y, 2)[1][:, 1]] != LABELS).mean() < 0.03
+
+
+def test_dual_tree_is_refused_above_three_dimensions():
+    with pytest.raises(ValueError, match="1, 2 or 3 dimensions"):
+        new_run(n_components=4, schedule={10: {"method": "dual_tree"}})
+
+
 def test_pauses_and_readings_change_no_bit(plain):
     run, rng = new_run(), np.random.default_rng(0)
     while not run.finished:

@@ -5,15 +5,16 @@ from tsnewidget.engine.jit.compiling import kernel
 
 
 @simd.formula
-def _transcend(x, at, exps, logs):
+def _transcend(x, at, exps, logs, powers):
+    powers[at] = simd.power(1 + x.lanes(at), -2.5)
     exps[at] = simd.exp(-x.lanes(at))
     logs[at] = simd.log(x.lanes(at))
 
 
 @kernel
-def transcend(x, exps, logs):
+def transcend(x, exps, logs, powers):
     for at in range(0, len(x), simd.LANES):
-        _transcend(x, at, exps, logs)
+        _transcend(x, at, exps, logs, powers)
 
 
 @simd.formula
@@ -28,12 +29,13 @@ def summarise(pairs, picks):
     return _summarise(pairs, picks)
 
 
-def test_exp_and_log_match_numpy():
+def test_exp_log_and_power_match_numpy():
     x = np.geomspace(1e-20, 79, 4096, dtype=np.float32)
-    exps, logs = np.empty_like(x), np.empty_like(x)
-    transcend(x, exps, logs)
+    exps, logs, powers = np.empty((3, len(x)), np.float32)
+    transcend(x, exps, logs, powers)
     np.testing.assert_allclose(exps, np.exp(-x.astype(float)), rtol=2e-5)
     np.testing.assert_allclose(logs, np.log(x.astype(float)), rtol=1e-6, atol=1e-7)
+    np.testing.assert_allclose(powers, (1 + x.astype(float)) ** -2.5, rtol=3e-4)
 
 
 def test_gathers_masks_and_reductions_match_numpy():

@@ -31,3 +31,6 @@ def test_a_paused_map_is_measured_again_for_each_theta(make, listen):
     assert_array_equal(widget.embedding, before)
     assert widget.step().wait().iteration == 291
     assert view.request("greet", frame=-1)["state"]["readings"][-1]["seconds"] > 0
+    widget.dof = 0.5
+    widget.wait()
+    assert len(view.request("greet", frame=-1)["state"]["readings"]) == 1

@@ -69,6 +69,20 @@ def test_families_gather_only_with_a_second_scale():
     assert gaps(TSNE(schedule={600: {"global_perplexity": 200}}).fit_transform(X)) > 2
 
 
+def test_pairs_split_only_with_heavy_tails():
+    X, _ = choose("pairs").drawn()
+
+    def gaps(points):
+        """Between the halves of each cluster, in their widths."""
+        halves = points.reshape(4, 2, -1, 2)
+        centres = np.median(halves, axis=2)
+        radii = np.median(np.linalg.norm(halves - centres[:, :, None], axis=3), axis=(1, 2))
+        return np.linalg.norm(centres[:, 0] - centres[:, 1], axis=1) / radii
+
+    assert gaps(TSNE().fit_transform(X)).max() < 4
+    assert gaps(TSNE(schedule={600: {"dof": 0.5}}).fit_transform(X)).min() > 6
+
+
 def test_noise_falls_apart_into_islands():
     def islands(points):
         return connected_components(kneighbors_graph(points, 5), directed=False)[0]

@@ -60,7 +60,7 @@ def test_the_code_follows_every_turn_of_a_steered_run(make):
     widget.perplexity, widget.max_step = 7.5, np.inf
     assert_array_equal(remade(widget.step(20).wait(), ROWS), widget.embedding)
     widget.start().wait()
-    widget.exaggeration = 2
+    widget.exaggeration, widget.dof = 2, 0.5
     assert widget.wait().iteration == 310
     assert_array_equal(remade(widget, ROWS), widget.embedding)
     assert_array_equal(remade(widget.restart().wait(), ROWS), widget.embedding)

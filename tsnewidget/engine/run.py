@@ -1,5 +1,6 @@
 """One resumable t-SNE run, which the estimator, the widget and `schedule` all drive."""
 
+import dataclasses
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +37,8 @@ class Run:
         self._restored: dict[str, np.ndarray] | None = None  # the state that the optimiser will start from
         self._tied_at: Scales | None = None  # those of the optimiser's edges
         self._stepped_at: Scales | None = None  # and those of the latest step
+        self._stepped_dof: float | None = None
+        self._compiled_for: type | None = None  # the kind of `dof` that the optimiser's kernels are ready for
         self._affinities: Affinities | None = None
         self._wide: dict[tuple[float, int], WideScale] = {}  # the latest, which took a search
 
@@ -45,6 +48,7 @@ class Run:
             "scheduler": self._scheduler.state(),
             "optimizer": self._optimizer.state() if self._optimizer else self._restored,
             "stepped_at": self._stepped_at and list(self._stepped_at),
+            "stepped_dof": self._stepped_dof,
         }
 
     @classmethod
@@ -52,7 +56,7 @@ class Run:
         """A run that goes on to the same bits as the one whose `state()` this is."""
         run = cls(data, Parameters(**state["scheduler"]["first"]))
         run._scheduler.restore(state["scheduler"])
-        run._restored = state["optimizer"]
+        run._restored, run._stepped_dof = state["optimizer"], state["stepped_dof"]
         run._stepped_at = state["stepped_at"] and Scales(*state["stepped_at"])
         return run
 
@@ -89,6 +93,11 @@ class Run:
         return self.settings.perplexity
 
     @property
+    def map_dof(self) -> float:
+        """The `dof` that made the present map."""
+        return self._stepped_dof or self.parameters.dof
+
+    @property
     def max_perplexity(self) -> float:
         return self._scheduler.max_perplexity
 
@@ -118,7 +127,7 @@ class Run:
 
     def restart(self) -> None:
         self._scheduler.restart()
-        self._optimizer = self._restored = self._stepped_at = None
+        self._optimizer = self._restored = self._stepped_at = self._stepped_dof = None
 
     def replay(self) -> Parameters:
         """The parameters of a fresh run that ends on the present map."""
@@ -147,7 +156,7 @@ class Run:
             _TIDY_EVERY - self.iteration % _TIDY_EVERY,
         )
         if done := optimizer.advance(settings.repulsion, self._scheduler.motions(steps), self.iteration):
-            self._stepped_at = settings.scales
+            self._stepped_at, self._stepped_dof = settings.scales, settings.dof
             self._scheduler.count_steps(done)
             if self.iteration % _TIDY_EVERY == 0:
                 optimizer.tidy()
@@ -168,8 +177,11 @@ class Run:
             self._affinities = self._new_affinities(scales, self._optimizer, progress)
             self._optimizer.tie(self._affinities, progress)
             self._tied_at = scales
+        repulsion = self.settings.repulsion
+        if type(repulsion.kernel_dof) is not self._compiled_for:
             progress("compiling", 0.0)
-            self._optimizer.compile(self.settings.repulsion)
+            self._optimizer.compile(repulsion)
+            self._compiled_for = type(repulsion.kernel_dof)
         return self._optimizer
 
     def _new_affinities(self, scales: Scales, optimizer: Optimizer, progress: Progress) -> Affinities:
@@ -215,8 +227,9 @@ class Run:
         return positions if data.n_points == data.n_rows else positions.take(data.point_of_row, axis=0)
 
     def divergence(self, progress: Progress = silent) -> float:
-        """KL(P‖Q) of the present map, for the unexaggerated P that its latest step used."""
-        return self._tied(progress, self._stepped_at).divergence(self.settings.repulsion)
+        """KL(P‖Q) of the present map, for the unexaggerated P and the `dof` that its latest step used."""
+        repulsion = dataclasses.replace(self.settings.repulsion, dof=self.map_dof)
+        return self._tied(progress, self._stepped_at).divergence(repulsion)
 
     def estimate_divergence(self) -> float | None:
         """A cheap KL from the latest step's sums and a sample of rows; None if there is no such step."""

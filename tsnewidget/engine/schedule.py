@@ -13,7 +13,7 @@ from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.neighbors import tier
 from tsnewidget.engine.optimizer.presets import Classic, or_auto, preset_for
 from tsnewidget.engine.optimizer.step import Motion
-from tsnewidget.parameters import LIVE, SCALES, Parameters, Schedule, checked_changes
+from tsnewidget.parameters import LIVE, MAX_TREE_COMPONENTS, SCALES, Parameters, Schedule, checked_changes
 
 #: Up to here, summing every pair beats the tree.
 EXACT_UP_TO = 600
@@ -42,6 +42,7 @@ class Settings(NamedTuple):
     method: str
     theta: float  # 0 if the method is exact
     expansion_order: int
+    dof: float
     motion: Motion
 
     @property
@@ -50,7 +51,7 @@ class Settings(NamedTuple):
 
     @property
     def repulsion(self) -> Repulsion:
-        return METHODS[self.method](self.theta, self.expansion_order)
+        return METHODS[self.method](self.theta, self.expansion_order, self.dof)
 
 
 def _live_values(parameters: Parameters) -> dict[str, Any]:
@@ -180,6 +181,7 @@ class Scheduler:
         return _live_values(now) | {
             **(self._scales(now)._asdict() if now.affinities is None else {}),
             "optimizer": preset.name,
+            "expansion_order": self._expansion_order,
             "max_iter": self.max_iter,
             "early_exaggeration": preset.early_exaggeration,
             "exaggeration": preset.exaggeration,
@@ -199,13 +201,19 @@ class Scheduler:
     def settings(self) -> Settings:
         now, method = self.parameters, self._method(self.parameters)
         theta = now.theta * (method != "exact")
-        return Settings(self._scales(now), method, theta, now.expansion_order, *self.motions(1))
+        return Settings(self._scales(now), method, theta, self._expansion_order, now.dof, *self.motions(1))
+
+    @property
+    def _expansion_order(self) -> int:
+        """A ball tree has no expansions."""
+        return self.parameters.expansion_order * (self.parameters.n_components <= MAX_TREE_COMPONENTS)
 
     def _method(self, parameters: Parameters) -> str:
         if parameters.theta == 0:
             return "exact"
         if parameters.method == "auto":
-            return "exact" if self._n_points <= EXACT_UP_TO else "dual_tree"
+            tree = "dual_tree" if parameters.n_components <= MAX_TREE_COMPONENTS else "barnes_hut"
+            return "exact" if self._n_points <= EXACT_UP_TO else tree
         return parameters.method
 
     def _scales(self, parameters: Parameters) -> Scales:

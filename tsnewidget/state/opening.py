@@ -93,10 +93,10 @@ def _parameters(embedding: Any, keywords: dict[str, Any], given: Coordinates) ->
     parameters, n_axes = Parameters(**inherited | _carrying_on(given) | keywords), given.layout.shape[1]
     if parameters.n_components != n_axes:
         raise ValueError(f"n_components={parameters.n_components}, but embedding has {n_axes}. Leave it out.")
-    if n_axes > MAX_TREE_COMPONENTS and parameters.method != "exact":
+    if n_axes > MAX_TREE_COMPONENTS and "n_components" not in inherited | keywords:  # more likely features
         instead = f"X.obsm[{given.key!r}]" if given.key else "coordinates"
         raise ValueError(
-            f"embedding has {n_axes} columns, but a map has at most {MAX_TREE_COMPONENTS} unless "
-            f"method='exact'. To see the first two, pass embedding={instead}[:, :2]."
+            f"embedding has {n_axes} columns, but a view shows at most {MAX_TREE_COMPONENTS}. To see the "
+            f"first two, pass embedding={instead}[:, :2]; to carry on in all, n_components={n_axes}."
         )
     return parameters

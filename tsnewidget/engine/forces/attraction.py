@@ -1,4 +1,4 @@
-"""The pull along the edges of P: Σⱼ pᵢⱼ φ(yᵢ − yⱼ) (yᵢ − yⱼ) / mᵢ."""
+"""The pull along the edges of P: Σⱼ pᵢⱼ w(yᵢ − yⱼ) (yᵢ − yⱼ) / mᵢ."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse
 
 from tsnewidget.engine.affinities.packing import Edges, places
-from tsnewidget.engine.forces.kernel import Vector, add_pull
+from tsnewidget.engine.forces.kernel import Dof, Vector, add_pull
 from tsnewidget.engine.forces.layout import Layout, gather, position, row_width, rows, zeros_like
 from tsnewidget.engine.jit import simd
 from tsnewidget.engine.jit.compiling import subroutine
@@ -21,11 +21,11 @@ def partner_table(layout: Layout, edges: Edges) -> np.ndarray:
     return np.zeros(np.diff(edges.partner_start).max(initial=1) * row_width(layout.axes), np.float32)
 
 
-def exact_attraction(p: scipy.sparse.coo_array, points: np.ndarray, layout: Layout) -> np.ndarray:
+def exact_attraction(p: scipy.sparse.coo_array, points: np.ndarray, layout: Layout, dof: Dof) -> np.ndarray:
     """(points, axes) in float64, given those points' rows of P."""
     positions = rows(layout, layout.positions)
     targets, sources = (tuple(positions[ends].T.astype(float)) for ends in (points[p.row], p.col))
-    pulls = add_pull((0,) * len(targets), targets, sources, p.data / layout.mass[points[p.row]])
+    pulls = add_pull((0,) * len(targets), targets, sources, p.data / layout.mass[points[p.row]], dof)
     return np.column_stack([np.bincount(p.row, pull, len(points)) for pull in pulls])
 
 
@@ -36,10 +36,10 @@ def _fetch(layout: Any, point: Any, table: Any, place: Any) -> None:
 
 
 @formula
-def _add_edges(pull: Vector, here: Vector, table: Any, words: Any, at: Any, mask: Any) -> Vector:
+def _add_edges(pull: Vector, here: Vector, table: Any, words: Any, at: Any, mask: Any, dof: Dof) -> Vector:
     words.prefetch(at + _READ_AHEAD)
     return add_pull(
-        pull, here, gather(table, here, places(words, at, mask)), words.lanes(at), simd.reciprocal
+        pull, here, gather(table, here, places(words, at, mask)), words.lanes(at), dof, simd.reciprocal
     )
 
 
@@ -50,7 +50,7 @@ def _store(layout: Any, point: Any, pull: Vector, unit: Any) -> None:
 
 
 @subroutine
-def attract(layout: Layout, edges: Edges, chunk: int, table: np.ndarray) -> None:
+def attract(layout: Layout, edges: Edges, chunk: int, table: np.ndarray, dof: Dof) -> None:
     """Put the pull on each point of one chunk into the layout's gradient."""
     partners = edges.partners[edges.partner_start[chunk] : edges.partner_start[chunk + 1]]
     for place in range(len(partners)):
@@ -61,6 +61,6 @@ def attract(layout: Layout, edges: Edges, chunk: int, table: np.ndarray) -> None
         pull = zeros_like(here)
         at, stop = edges.span[row, 0], edges.span[row, 1]
         while at < stop:
-            pull = _add_edges(pull, here, table, edges.words, at, mask)
+            pull = _add_edges(pull, here, table, edges.words, at, mask, dof)
             at += LANES
         _store(layout, edges.point[row], pull, edges.unit[row])

@@ -1,9 +1,11 @@
-"""The kernel of the map, φ(u) = 1 / (1 + |u|²), in any number of dimensions.
+"""The kernel of the map, φ(u) = w^dof with w = 1 / (1 + |u|² / dof), in any number of dimensions.
 
 Summed over all others, by their masses, it gives the normaliser Z and the repulsion, −½∇Σφ.
 A vector is a tuple with one item per axis. An *expansion* is a tuple of the derivatives of Σφ at one place,
 in the order of `derivatives`; a *field* is the start of one: the value and the gradient. The arithmetic
-serves vectors, scalars and NumPy arrays alike.
+serves vectors and scalars alike, and that of the attraction NumPy arrays too.
+
+A `dof` of None stands for 1. It is compiled apart, so that the usual map pays nothing for the power.
 """
 
 import math
@@ -16,7 +18,15 @@ from tsnewidget.engine.jit import simd
 from tsnewidget.engine.jit.simd import formula
 
 Vector = tuple[Any, ...]
+Dof = Any  # a number, or None
 ORDER = 3
+#: Above this many dimensions an expansion has too many terms to pay, and a cell has no moments.
+MAX_EXPANDED_AXES = 3
+
+
+class Potential(NamedTuple):
+    phi: Any
+    w: Any  # ∇φ = −2 φ w u
 
 
 class Cell(NamedTuple):
@@ -34,7 +44,7 @@ def derivatives(n_axes: int, order: int = ORDER) -> list[tuple[int, ...]]:
 
 
 def axis_pairs(n_axes: int) -> list[tuple[int, int]]:
-    return list(combinations_with_replacement(range(n_axes), 2))
+    return list(combinations_with_replacement(range(n_axes), 2)) if n_axes <= MAX_EXPANDED_AXES else []
 
 
 def difference(a: Vector, b: Vector) -> Vector:
@@ -55,13 +65,28 @@ def _invert(number: Any) -> Any:
     return 1 / number
 
 
-def phi(offset: Vector, invert: Any = _invert) -> Any:
-    return invert(dot(offset, offset, 1))
+def _base(offset: Vector, dof: Dof) -> Any:
+    """1 / w."""
+    return dot(offset, offset, 1) if dof is None else 1 + dot(offset, offset) * (1 / dof)
 
 
-def stretch(offset: Vector) -> Any:
+def stiffness(offset: Vector, dof: Dof, invert: Any = _invert) -> Any:
+    """w, by which an edge pulls like a spring."""
+    return invert(_base(offset, dof))
+
+
+def potential_where(condition: Any, offset: Vector, dof: Dof, invert: Any = _invert) -> Potential:
+    """One that acts only in the lanes where the condition holds."""
+    base = _base(offset, dof)
+    if dof is None:
+        return Potential(*[simd.where(condition, invert(base), 0.0)] * 2)
+    return Potential(simd.where(condition, simd.power(base, -dof), 0.0), invert(base))
+
+
+def stretch(offset: Vector, dof: Dof) -> Any:
     """−log φ, which is what an edge costs."""
-    return simd.log(phi(offset, invert=lambda inverse: inverse))
+    cost = simd.log(_base(offset, dof))
+    return cost if dof is None else dof * cost
 
 
 @formula
@@ -70,19 +95,28 @@ def no_points(target: Vector) -> Vector:
     return (0 * target[0],) * (1 + len(target))
 
 
-def add_point(sums: Vector, target: Vector, source: Vector, mass: Any, invert: Any = _invert) -> Vector:
-    """Add one point's share to (Σ m φ, Σ m φ² u), which `as_field` turns into a field."""
+def add_point(
+    sums: Vector, target: Vector, source: Vector, mass: Any, dof: Dof, invert: Any = _invert
+) -> Vector:
+    """Add one point's share to (Σ m φ, Σ m φ w u), which `as_field` turns into a field."""
     offset = difference(target, source)
-    q = phi(offset, invert)
-    value = mass * q
-    push = value * q
+    if dof is None:
+        w = stiffness(offset, dof, invert)
+        value = mass * w
+        push = value * w
+    else:  # in this order there is nothing to divide
+        base = _base(offset, dof)
+        push = mass * simd.power(base, -1 - dof)
+        value = push * base
     return added(sums, (value, *(push * u for u in offset)))
 
 
-def add_pull(pull: Vector, target: Vector, source: Vector, weight: Any, invert: Any = _invert) -> Vector:
-    """Add one edge's share to Σ p φ u."""
+def add_pull(
+    pull: Vector, target: Vector, source: Vector, weight: Any, dof: Dof, invert: Any = _invert
+) -> Vector:
+    """Add one edge's share to Σ p w u."""
     offset = difference(target, source)
-    strength = weight * phi(offset, invert)
+    strength = weight * stiffness(offset, dof, invert)
     return added(pull, (strength * u for u in offset))
 
 
@@ -96,35 +130,38 @@ def is_far(reach: Any, offset: Vector, limit: Any, softening: Any) -> Any:
     return reach * reach <= limit * dot(offset, offset, softening)
 
 
-def centre_of_mass_field(offset: Vector, q: Any, source: Cell) -> Vector:
-    """The field of a cell's mass, put at its centre. `q` is φ(offset), or 0 to leave the cell out."""
-    value = source.mass * q
-    return value, *(-2 * q * value * u for u in offset)
+def centre_of_mass_field(offset: Vector, at: Potential, source: Cell) -> Vector:
+    """The field of a cell's mass, put at its centre, given the potential at `offset`."""
+    value = source.mass * at.phi
+    return value, *(-2 * at.w * value * u for u in offset)
 
 
-def cell_expansion(offset: Vector, q: Any, source: Cell) -> Vector:
-    """The expansion of a cell's field to third order, counting the cell's own moments.
+def cell_expansion(offset: Vector, at: Potential, source: Cell, dof: Dof) -> Vector:
+    """The expansion of a cell's field to third order, counting the cell's own moments, if it has any.
 
-    With g₁ = −2q², g₂ = 8q³ and g₃ = −48q⁴:  ∂ₐφ = g₁uₐ,  ∂ₐᵦφ = g₁δₐᵦ + g₂uₐuᵦ,  and
+    With g₀ = φ and gₖ₊₁ = −2w (1 + k / dof) gₖ:  ∂ₐφ = g₁uₐ,  ∂ₐᵦφ = g₁δₐᵦ + g₂uₐuᵦ,  and
     ∂ₐᵦᵧφ = g₂(δₐᵦuᵧ + δₐᵧuᵦ + δᵦᵧuₐ) + g₃uₐuᵦuᵧ. The moments M add ½ M : ∇∇ of the value and the gradient.
     """
+    if not source.moments:
+        return centre_of_mass_field(offset, at, source)
     u, axes = offset, range(len(offset))
     moment = dict(zip(axis_pairs(len(u)), source.moments, strict=True))
     trace = sum(moment[a, a] for a in axes)
     turned = tuple(dot(tuple(moment[min(a, b), max(a, b)] for b in axes), u) for a in axes)  # Mu
 
-    ratio = -2 * q
-    g1 = ratio * q
-    g2 = 2 * ratio * g1
+    second, third = (1 + k / (1 if dof is None else dof) for k in (1, 2))
+    ratio = -2 * at.w
+    g1 = ratio * at.phi
+    g2 = second * ratio * g1
     spread = dot(turned, u) * ratio
-    m0, m1, m2 = source.mass * q, source.mass * g1, source.mass * g2
-    m3 = 3 * ratio * m2
-    radial = m1 + g2 * (0.5 * trace + 1.5 * spread)
+    m0, m1, m2 = source.mass * at.phi, source.mass * g1, source.mass * g2
+    m3 = third * ratio * m2
+    radial = m1 + g2 * (0.5 * trace + 0.5 * third * spread)
 
     def derivative(along: tuple[int, ...]) -> Any:
         match along:
             case ():
-                return m0 + g1 * (0.5 * trace + spread)
+                return m0 + g1 * (0.5 * trace + 0.5 * second * spread)
             case (a,):
                 return radial * u[a] + g2 * turned[a]
             case (a, b):

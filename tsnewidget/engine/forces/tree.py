@@ -1,9 +1,12 @@
-"""The tree over the map that Barnes-Hut and dual-tree both walk, in one, two or three dimensions.
+"""The tree over the map that Barnes-Hut and dual-tree both walk.
 
 It is as wide as a vector: a node has up to 16 children and a leaf up to 16 points, so one instruction
 serves all of them. Points are sorted along a Morton curve, and a node's children come from halving its
 widest part again and again. Between sorts the cells are refitted to where their points have moved, so
 their centres, radii and moments are always true.
+
+Above three dimensions it is a ball tree. Parts are halved by `bisect`, and a cell has no moments. Its
+radius is the root mean square, since the farthest point says little of a cell there.
 """
 
 from collections.abc import Sequence
@@ -11,7 +14,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine.forces.kernel import Cell, Vector, axis_pairs, difference, dot
+from tsnewidget.engine.forces.bisection import POINT_MASK, bisect
+from tsnewidget.engine.forces.kernel import MAX_EXPANDED_AXES, Cell, Vector, axis_pairs, difference, dot
 from tsnewidget.engine.forces.layout import Field, Layout, block_masses, block_positions, gather, new_field
 from tsnewidget.engine.jit import simd
 from tsnewidget.engine.jit.compiling import subroutine
@@ -19,9 +23,10 @@ from tsnewidget.engine.jit.simd import LANES, formula
 
 _KEY_BITS = 30
 _DIGIT_BITS = 10
-_POINT_MASK = (1 << 32) - 1
 #: Halving leaves parts two thirds full, so up to eleven times a part's limit makes up to about 16.
 _FAN = 11
+#: In many dimensions a halving hardly shrinks a cell, so a walk does better with more sizes to choose from.
+_BALL_CHILDREN = 8
 #: Each level lowers the limit, uses up three bits of the key or, among equal keys, leaves an eighth.
 MAX_DEPTH = 32
 _SAMPLE_LEAVES = 512
@@ -34,11 +39,11 @@ class Tree(NamedTuple):
         np.ndarray
     )  # (1,) nodes in use, or 0 until sorted; node 0 is the root, and children follow their parent
     sorted_spread: np.ndarray  # (1,) `leaf_spread` just after the latest sort
-    links: np.ndarray  # (nodes, 4) START and STOP in Morton order, FIRST_CHILD and number of CHILDREN
+    links: np.ndarray  # (nodes, 4) START and STOP in `keys`, FIRST_CHILD and number of CHILDREN
     cells: np.ndarray  # flat: the numbers of each node's Cell, `_cell_width` apart
     points: np.ndarray  # (nodes, axes + 1, 16) the positions of a leaf's members, and their masses or 0
     field: Field  # one block per node
-    keys: np.ndarray  # (2, n) Morton key · 2³² + point
+    keys: np.ndarray  # (2, n) sort key · 2³² + point
     counts: np.ndarray  # for the sort
 
 
@@ -80,7 +85,7 @@ def _by_node(tree: Tree) -> dict[str, np.ndarray]:
 
 
 def members(tree: Tree, node: int) -> np.ndarray:
-    return tree.keys[0, tree.links[node, START] : tree.links[node, STOP]] & _POINT_MASK
+    return tree.keys[0, tree.links[node, START] : tree.links[node, STOP]] & POINT_MASK
 
 
 def _cell_width(axes: Vector) -> int:
@@ -192,7 +197,7 @@ def _start_node(tree: Any, node: Any, start: Any, stop: Any, limit: Any) -> None
 def _fill_leaf(layout: Any, tree: Any, leaf: Any) -> None:
     start, last = tree.links[leaf, START], tree.links[leaf, STOP] - 1
     for lane in reversed(range(LANES)):
-        point = tree.keys[0, simd.minimum(start + lane, last)] & _POINT_MASK
+        point = tree.keys[0, simd.minimum(start + lane, last)] & POINT_MASK
         tree.field.members[leaf, lane], tree.field.slot[point] = point, leaf * LANES + lane
     tree.points[leaf, len(tree.axes), 0] = block_masses(layout, tree.field, leaf, population(tree, leaf))
 
@@ -212,13 +217,22 @@ def _middle(keys: np.ndarray, start: int, stop: int) -> int:
 
 
 @subroutine
-def build(layout: Layout, tree: Tree) -> bool:
-    """Sort the points into nodes. False if the tree has too few."""
+def build(layout: Layout, tree: Tree, axes: tuple[int, ...]) -> bool:
+    """Sort the points into nodes. False if the tree has too few.
+
+    Given `axes` as an argument, the compiler leaves out the branches for other dimensions.
+    """
     links = tree.links
     if len(links) == 0:
         return False
     tree.size[0] = 0  # so that a build which fails is never walked
-    _sort(layout, tree)
+    if len(axes) > MAX_EXPANDED_AXES:
+        most_children = _BALL_CHILDREN
+        for point in range(layout.n):
+            tree.keys[0, point] = point
+    else:
+        most_children = LANES
+        _sort(layout, tree)
     _start_node(tree, 0, 0, layout.n, 0)
     node, size = 0, 1
     while node < size:
@@ -229,14 +243,17 @@ def build(layout: Layout, tree: Tree) -> bool:
         else:
             # Sizes go by tiers from the leaves up, so that the many low nodes are the well-filled ones.
             limit = LANES
-            while limit * _FAN < population(tree, node):
+            while most_children == LANES and limit * _FAN < population(tree, node):
                 limit *= _FAN
             first = widest = size
             _start_node(tree, first, links[node, START], links[node, STOP], limit)
             size += 1
-            while size - first < LANES and links[widest, FIRST_CHILD]:
+            while size - first < most_children and links[widest, FIRST_CHILD]:
                 start, stop = np.int64(links[widest, START]), np.int64(links[widest, STOP])
-                middle = _middle(tree.keys[0], start, stop)
+                if len(axes) > MAX_EXPANDED_AXES:
+                    middle = bisect(layout, tree.keys[0], start, stop)
+                else:
+                    middle = _middle(tree.keys[0], start, stop)
                 _start_node(tree, widest, start, middle, limit)
                 _start_node(tree, size, middle, stop, limit)
                 size += 1
@@ -259,7 +276,11 @@ def _store_union(tree: Any, node: Any, parts: Cell, count: Any) -> None:
     mass = simd.total(weight)
     centre = tuple(simd.total(weight * x) / mass for x in parts.centre)
     u = difference(parts.centre, centre)
-    radius = simd.largest(simd.where(present, simd.sqrt(dot(u, u)) + parts.radius, 0.0))
+    if parts.moments:
+        radius = simd.largest(simd.where(present, simd.sqrt(dot(u, u)) + parts.radius, 0.0))
+    else:
+        squares = parts.mass * dot(u, u, parts.radius * parts.radius)
+        radius = simd.sqrt(simd.total(simd.where(present, squares, 0.0)) / mass)
     moments = [
         simd.total(simd.where(present, own + parts.mass * u[a] * u[b], 0.0))
         for own, (a, b) in zip(parts.moments, axis_pairs(len(u)), strict=True)

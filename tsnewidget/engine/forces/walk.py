@@ -6,7 +6,7 @@ inherit. Otherwise the source is opened, if it is the larger, or deferred to tha
 
 Barnes-Hut: the points of a leaf sit in the lanes and meet the sources deferred to it. A source that is far
 from all of them is summarised, and a near leaf is summed point by point. Plain Barnes-Hut is this second
-half alone, with the root deferred all the way down.
+half alone, with the root deferred all the way down, and a ball tree has no other.
 
 No cell is summarised for a target that shares a point with it. So a point never meets itself, and Z is
 right in a map of any extent.
@@ -19,6 +19,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsnewidget.engine.forces.kernel import (
+    MAX_EXPANDED_AXES,
+    Dof,
+    Potential,
     Vector,
     add_point,
     added,
@@ -29,10 +32,10 @@ from tsnewidget.engine.forces.kernel import (
     difference,
     is_far,
     no_points,
-    phi,
+    potential_where,
     shifted,
 )
-from tsnewidget.engine.forces.layout import store_field
+from tsnewidget.engine.forces.layout import store_field, zeros_like
 from tsnewidget.engine.forces.tree import (
     CHILDREN,
     FIRST_CHILD,
@@ -85,7 +88,9 @@ def new_walk(n_axes: int, room: int) -> Walk:
         queue=np.zeros(room + LANES, np.int32),
         queue_lanes=np.zeros(room + LANES, np.int32),
         deferred=np.zeros(room, np.int64),
-        expansions=np.zeros((MAX_DEPTH + 1, len(derivatives(n_axes)), LANES), np.float32),
+        expansions=np.zeros(
+            (MAX_DEPTH + 1, len(derivatives(min(n_axes, MAX_EXPANDED_AXES))), LANES), np.float32
+        ),
         near=np.zeros((n_axes + 1) * _NEAR_ROOM, np.float32),
         trace=np.zeros((0, 3), np.int64),
     )
@@ -150,18 +155,18 @@ def _opening_lanes(radii: Any, source: Any) -> Any:
     return simd.bits(radii < 2 * source.radius)
 
 
-def _phi_in(lanes: Any, offset: Vector) -> Any:
-    return simd.where(simd.lanes_of(lanes), phi(offset, simd.reciprocal), 0.0)
+def _potential_in(lanes: Any, offset: Vector, dof: Dof) -> Potential:
+    return potential_where(simd.lanes_of(lanes), offset, dof, simd.reciprocal)
 
 
 @formula
-def _add_expansion(sums: Vector, offset: Vector, source: Any, lanes: Any) -> Vector:
-    return added(sums, cell_expansion(offset, _phi_in(lanes, offset), source))
+def _add_expansion(sums: Vector, offset: Vector, source: Any, lanes: Any, dof: Dof) -> Vector:
+    return added(sums, cell_expansion(offset, _potential_in(lanes, offset, dof), source, dof))
 
 
 @formula
-def _add_centre_of_mass(sums: Vector, offset: Vector, source: Any, lanes: Any) -> Vector:
-    return added(sums, centre_of_mass_field(offset, _phi_in(lanes, offset), source))
+def _add_centre_of_mass(sums: Vector, offset: Vector, source: Any, lanes: Any, dof: Dof) -> Vector:
+    return added(sums, centre_of_mass_field(offset, _potential_in(lanes, offset, dof), source))
 
 
 @formula
@@ -177,17 +182,17 @@ def _queue_points(tree: Any, walk: Any, leaf: Any, n_near: Any) -> Any:
 
 
 @formula
-def _add_near(sums: Vector, points: Vector, walk: Any, index: Any) -> Vector:
+def _add_near(sums: Vector, points: Vector, walk: Any, index: Any, dof: Dof) -> Vector:
     *source, mass = (walk.near[row * _NEAR_ROOM + index] for row in range(len(points) + 1))
-    return add_point(sums, points, tuple(source), mass, simd.reciprocal)
+    return add_point(sums, points, tuple(source), mass, dof, simd.reciprocal)
 
 
 @formula
-def _add_sibling(sums: Vector, points: Vector, tree: Any, leaf: Any, lane: Any) -> Vector:
+def _add_sibling(sums: Vector, points: Vector, tree: Any, leaf: Any, lane: Any, dof: Dof) -> Vector:
     """One of a leaf's own points, as it acts on the others."""
     *source, mass = (tree.points[leaf, row, lane] for row in range(len(points) + 1))
     mass = simd.where(simd.lane_numbers().equals(lane), 0.0, mass)
-    return add_point(sums, points, tuple(source), mass, simd.reciprocal)
+    return add_point(sums, points, tuple(source), mass, dof, simd.reciprocal)
 
 
 @formula
@@ -196,7 +201,7 @@ def _finish_leaf(tree: Any, leaf: Any, field: Vector, near_sums: Vector) -> None
 
 
 @subroutine
-def _meet_cells(tree: Tree, opening: Opening, walk: Walk, target: np.ndarray) -> int:
+def _meet_cells(tree: Tree, opening: Opening, walk: Walk, target: np.ndarray, dof: Dof) -> int:
     """Collect the expansions of a branch's children. Returns where its deferrals end; −1 if full."""
     node, lane, depth, end = target[0], target[1], target[2], target[4]
     head = tail = 0
@@ -214,9 +219,9 @@ def _meet_cells(tree: Tree, opening: Opening, walk: Walk, target: np.ndarray) ->
         far = lanes & _far_lanes(children.radius, summary, offset, opening.cells, opening.softening)
         far &= _disjoint_lanes(tree, spans, source)
         if opening.expand:
-            expansion = _add_expansion(expansion, offset, summary, far)
+            expansion = _add_expansion(expansion, offset, summary, far, dof)
         else:
-            expansion = _add_centre_of_mass(expansion, offset, summary, far)
+            expansion = _add_centre_of_mass(expansion, offset, summary, far, dof)
         if len(walk.trace):
             _record(walk, node, source, far)
         lanes ^= far
@@ -232,52 +237,66 @@ def _meet_cells(tree: Tree, opening: Opening, walk: Walk, target: np.ndarray) ->
 
 
 @subroutine
-def _meet_points(tree: Tree, opening: Opening, walk: Walk, target: np.ndarray, end: int, leaves: int) -> bool:
+def _meet_queue(
+    tree: Tree, opening: Opening, walk: Walk, leaf: int, points: Vector, field: Vector, tail: int, dof: Dof
+) -> bool:
+    """Finish the `field` at a leaf's `points` with the first `tail` sources queued. False if out of room."""
+    near_sums, head, start = no_points(points), 0, tree.links[leaf, START]
+    for index in range(population(tree, leaf)):
+        near_sums = _add_sibling(near_sums, points, tree, leaf, index, dof)
+    while head < tail:
+        n_near = 0
+        while head < tail and n_near <= _NEAR_ROOM - LANES:
+            source = np.uint64(walk.queue[np.uint64(head)])
+            head += 1
+            summary = cell(tree, source)
+            offset = _offset(points, summary)
+            far = _far_lanes(0.0, summary, offset, opening.points, opening.softening) == _ALL_LANES
+            apart = (start < tree.links[source, START]) | (start >= tree.links[source, STOP])
+            far &= apart
+            if far and opening.expand:
+                field = _add_expansion(field, offset, summary, _ALL_LANES, dof)
+            elif far:
+                field = _add_centre_of_mass(field, offset, summary, _ALL_LANES, dof)
+            elif tree.links[source, CHILDREN] == 0:
+                if apart:
+                    n_near = _queue_points(tree, walk, source, n_near)
+            elif tail < len(walk.deferred):
+                tail = _queue_children(tree, walk, tail, source, _ALL_LANES)
+                continue
+            else:
+                return False
+            if len(walk.trace):
+                _record(walk, leaf, source, _ALL_LANES * far)
+        for index in range(n_near):
+            near_sums = _add_near(near_sums, points, walk, index, dof)
+    _finish_leaf(tree, leaf, field, near_sums)
+    return True
+
+
+@subroutine
+def _meet_points(
+    tree: Tree, opening: Opening, walk: Walk, target: np.ndarray, end: int, leaves: int, dof: Dof
+) -> bool:
     """Sum the field in those children of a branch whose lanes are set in `leaves`. False if out of room."""
     while leaves:
         lane = simd.lowest_bit(leaves)
         leaves &= leaves - 1
         leaf = tree.links[target[0], FIRST_CHILD] + lane
-        head = tail = 0
+        tail = 0
         for entry in range(target[4], end):
             tail = _queue_if_deferred(walk, tail, entry, lane)
         points = leaf_points(tree, leaf)
         field = _field_of(_inherit(tree, walk, leaf, target[2] + 1, lane, points), points)
-        near_sums, start = no_points(points), tree.links[leaf, START]
-        for index in range(population(tree, leaf)):
-            near_sums = _add_sibling(near_sums, points, tree, leaf, index)
-        while head < tail:
-            n_near = 0
-            while head < tail and n_near <= _NEAR_ROOM - LANES:
-                source = np.uint64(walk.queue[np.uint64(head)])
-                head += 1
-                summary = cell(tree, source)
-                offset = _offset(points, summary)
-                far = _far_lanes(0.0, summary, offset, opening.points, opening.softening) == _ALL_LANES
-                apart = (start < tree.links[source, START]) | (start >= tree.links[source, STOP])
-                far &= apart
-                if far and opening.expand:
-                    field = _add_expansion(field, offset, summary, _ALL_LANES)
-                elif far:
-                    field = _add_centre_of_mass(field, offset, summary, _ALL_LANES)
-                elif tree.links[source, CHILDREN] == 0:
-                    if apart:
-                        n_near = _queue_points(tree, walk, source, n_near)
-                elif tail < len(walk.deferred):
-                    tail = _queue_children(tree, walk, tail, source, _ALL_LANES)
-                    continue
-                else:
-                    return False
-                if len(walk.trace):
-                    _record(walk, leaf, source, _ALL_LANES * far)
-            for index in range(n_near):
-                near_sums = _add_near(near_sums, points, walk, index)
-        _finish_leaf(tree, leaf, field, near_sums)
+        if not _meet_queue(tree, opening, walk, np.int64(leaf), points, field, tail, dof):
+            return False
     return True
 
 
 @subroutine
-def repel(tree: Tree, opening: Opening, start: int, stop: int, walk: Walk, board: np.ndarray) -> bool:
+def repel(
+    tree: Tree, opening: Opening, start: int, stop: int, walk: Walk, board: np.ndarray, dof: Dof
+) -> bool:
     """Fill the field of the leaves that start in [start, stop). False if the walk ran out of room."""
     links = tree.links
     walk.deferred[0] = 1  # the root, as a source, to the root in lane 0
@@ -287,7 +306,7 @@ def repel(tree: Tree, opening: Opening, start: int, stop: int, walk: Walk, board
         for column in range(len(target)):
             target[column] = walk.targets[top, column]
         top -= 1
-        end = _meet_cells(tree, opening, walk, target)
+        end = _meet_cells(tree, opening, walk, target, dof)
         leaves: Any = np.int64(0)  # a plain 0 would have `_meet_points` compiled for that literal too
         for lane in range(links[target[0], CHILDREN]):
             child = links[target[0], FIRST_CHILD] + lane
@@ -296,6 +315,28 @@ def repel(tree: Tree, opening: Opening, start: int, stop: int, walk: Walk, board
             elif links[child, START] < stop and links[child, STOP] > start:
                 top += 1
                 _put(walk.targets, top, (child, lane, target[2] + 1, target[4], end))
-        if end < 0 or not _meet_points(tree, opening, walk, target, end, leaves):
+        if end < 0 or not _meet_points(tree, opening, walk, target, end, leaves, dof):
             return False
+    return True
+
+
+@formula
+def _no_field(points: Vector) -> Vector:
+    return zeros_like((0, *points))
+
+
+@subroutine
+def repel_from_root(
+    tree: Tree, opening: Opening, start: int, stop: int, walk: Walk, board: np.ndarray, dof: Dof
+) -> bool:
+    """`repel` for a tree with no expansions to hand down."""
+    for leaf in range(tree.size[0]):
+        if (
+            tree.links[leaf, CHILDREN] == 0
+            and start <= tree.links[leaf, START] < stop
+            and not peek(board, HALT)
+        ):
+            points, walk.queue[0] = leaf_points(tree, leaf), 0
+            if not _meet_queue(tree, opening, walk, leaf, points, _no_field(points), np.int64(1), dof):
+                return False
     return True

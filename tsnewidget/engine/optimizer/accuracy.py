@@ -7,7 +7,7 @@ import numpy as np
 from tsnewidget.engine.affinities.packing import Edges, rows_of_p
 from tsnewidget.engine.forces.attraction import exact_attraction
 from tsnewidget.engine.forces.layout import Layout, field_at
-from tsnewidget.engine.forces.repulsion import Exact
+from tsnewidget.engine.forces.repulsion import Exact, Repulsion
 from tsnewidget.engine.optimizer.workspace import Workspace
 from tsnewidget.engine.threads import Threads
 
@@ -28,15 +28,17 @@ class ErrorSample:
         self._points = np.sort(np.random.default_rng(0).choice(n, min(n, SAMPLE_SIZE), replace=False))
         self._rows = rows_of_p(edges, self._points)
 
-    def error(self, layout: Layout, summed: Workspace, exaggeration: float) -> GradientError:
-        """`summed` holds the approximate field and Z of the layout."""
+    def error(
+        self, layout: Layout, summed: Workspace, method: Repulsion, exaggeration: float
+    ) -> GradientError:
+        """`summed` holds the approximate field and Z of the layout, by that `method`."""
         points = self._points
-        exact = Workspace(layout, self._threads, sample=points).measure(Exact())
+        exact = Workspace(layout, self._threads, sample=points).measure(Exact(dof=method.dof))
         true_field, field = field_at(exact.field, np.arange(len(points))), field_at(summed.field, points)
         # The true Z would take every pair. The sample's share of it tells how far off ours is.
         share = max(layout.mass[points] @ field[:, 0], 1e-30)
         repulsion = true_field[:, 1:] / (2 * summed.normaliser * exact.normaliser / share)
-        attraction = exaggeration * exact_attraction(self._rows, points, layout)
+        attraction = exaggeration * exact_attraction(self._rows, points, layout, method.kernel_dof)
         true, followed = attraction + repulsion, attraction + field[:, 1:] / (2 * summed.normaliser)
         error, of_true, of_followed, of_repulsion = (
             max(float(np.sqrt(np.square(vector).sum())), 1e-100)

@@ -39,9 +39,10 @@ def explain(layout: Layout, edges: Edges, point: int, settings: Settings, thread
     chosen = np.array([point])
     survey = Workspace(layout, threads).measure(settings.repulsion)
     repulsion = field_at(survey.field, chosen)[0, 1:] / (-2 * survey.normaliser)
-    attraction = -settings.motion.exaggeration * exact_attraction(rows_of_p(edges, chosen), chosen, layout)[0]
+    (pull,) = exact_attraction(rows_of_p(edges, chosen), chosen, layout, settings.repulsion.kernel_dof)
+    attraction = -settings.motion.exaggeration * pull
 
-    if survey.tree is None or survey.field is not survey.tree.field:
+    if survey.field is not survey.tree.field:
         nothing = _cells([], layout)
         return Explanation(
             nothing, nothing, np.zeros(0, int), np.delete(np.arange(layout.n), point), attraction, repulsion

@@ -13,9 +13,10 @@ import numpy as np
 from tsnewidget.engine.affinities.packing import Edges
 from tsnewidget.engine.forces.attraction import attract
 from tsnewidget.engine.forces.exact import repel_exactly
+from tsnewidget.engine.forces.kernel import MAX_EXPANDED_AXES, Dof
 from tsnewidget.engine.forces.layout import Field, Layout
 from tsnewidget.engine.forces.tree import Tree, build, leaf_spread, refit_branches, refit_leaves
-from tsnewidget.engine.forces.walk import Opening, Walk, repel
+from tsnewidget.engine.forces.walk import Opening, Walk, repel, repel_from_root
 from tsnewidget.engine.jit.atomics import (
     DONE,
     HALT,
@@ -58,7 +59,8 @@ class Plan(NamedTuple):
     first_iteration: int
     motions: np.ndarray  # a Motion for each step
     opening: Opening
-    targets: tuple[int, int]  # the stretch of the Morton curve to walk for
+    dof: Dof
+    targets: tuple[int, int]  # the stretch of the tree's order to walk for
     normaliser: np.ndarray  # (1,) receives Z
 
 
@@ -81,10 +83,11 @@ def iterate(
     memory: Memory,
     edges: Edges,
     field: Field,
-    tree: Tree | None,
+    tree: Tree,
     grids: Grids | None,
     table: np.ndarray,
     walk: Walk,
+    axes: tuple[int, ...],
 ) -> None:
     """Take the plan's steps, counted on the board. A halt drops a step that has not begun to move."""
     per_step = 0
@@ -125,32 +128,35 @@ def iterate(
         elif peek(board, HALT):
             pass
         elif chunk >= 0:
-            attract(layout, edges, chunk, table)
+            attract(layout, edges, chunk, table, plan.dof)
         elif stage == Stage.SUM_PAIRS:
-            repel_exactly(layout, field, part)
+            repel_exactly(layout, field, part, plan.dof)
         elif stage == Stage.NORMALISE:
             normaliser = 0.0
             for block in range(len(field.totals)):
                 normaliser += field.totals[block]
             plan.normaliser[0], board[STEPS] = max(normaliser, 1e-30), step + 1
-        elif tree is not None:
-            if stage == Stage.REFIT_LEAVES:
-                refit_leaves(layout, tree, part, parts)
-            elif stage == Stage.REFIT_BRANCHES:
-                refit_branches(tree)
-            elif stage == Stage.REPEL_AND_ATTRACT:
-                first, length = plan.targets[0], plan.targets[1] - plan.targets[0]
-                start = first + length * part // plan.n_walks
-                stop = first + length * (part + 1) // plan.n_walks
-                if not repel(tree, plan.opening, start, stop, walk, board):
-                    board[HALT] = WALK_FULL
+        elif stage == Stage.REFIT_LEAVES:
+            refit_leaves(layout, tree, part, parts)
+        elif stage == Stage.REFIT_BRANCHES:
+            refit_branches(tree)
+        elif stage == Stage.REPEL_AND_ATTRACT:
+            first, length = plan.targets[0], plan.targets[1] - plan.targets[0]
+            start = first + length * part // plan.n_walks
+            stop = first + length * (part + 1) // plan.n_walks
+            if len(axes) > MAX_EXPANDED_AXES:  # only the branch that is taken is compiled
+                has_room = repel_from_root(tree, plan.opening, start, stop, walk, board, plan.dof)
             else:
-                if grids is not None and plan.parts[Stage.SOLVE_COARSE.value]:
-                    lay_out(layout, grids)
-                due = tree.size[0] == 0 or (plan.first_iteration + step) % _SORT_EVERY == 0
-                if plan.n_walks and (due or leaf_spread(layout, tree) > _LOOSENESS * tree.sorted_spread[0]):
-                    if not build(layout, tree):
-                        board[HALT] = TREE_FULL
-                    else:
-                        tree.sorted_spread[0] = leaf_spread(layout, tree)
+                has_room = repel(tree, plan.opening, start, stop, walk, board, plan.dof)
+            if not has_room:
+                board[HALT] = WALK_FULL
+        else:
+            if grids is not None and plan.parts[Stage.SOLVE_COARSE.value]:
+                lay_out(layout, grids)
+            due = tree.size[0] == 0 or (plan.first_iteration + step) % _SORT_EVERY == 0
+            if plan.n_walks and (due or leaf_spread(layout, tree) > _LOOSENESS * tree.sorted_spread[0]):
+                if not build(layout, tree, axes):
+                    board[HALT] = TREE_FULL
+                else:
+                    tree.sorted_spread[0] = leaf_spread(layout, tree)
         increment(board, DONE)

@@ -44,7 +44,9 @@ class Optimizer:
         compile_ahead(lambda: toy._take_no_step(repulsion))
 
     def compile(self, repulsion: Repulsion) -> None:
-        edge_cost(self.edges, self.layout, 0, 0, 1)  # first, since the other may still be on its way
+        edge_cost(
+            self.edges, self.layout, repulsion.kernel_dof, 0, 0, 1
+        )  # first, since the other may still be on its way
         self._take_no_step(repulsion)
 
     def _take_no_step(self, repulsion: Repulsion) -> None:
@@ -73,7 +75,7 @@ class Optimizer:
 
     def steps_in_a_moment(self, repulsion: Repulsion) -> int:
         """As many as take some hundredths of a second, and at least one."""
-        pairs = self.layout.n**2 * (repulsion.opening(len(self.layout.axes)) is None)
+        pairs = repulsion.pairs(self.layout.n, len(self.layout.axes))
         return math.ceil(1 / (len(self.edges.words) / _EDGES_PER_CALL + pairs / _PAIRS_PER_CALL))
 
     def advance(self, repulsion: Repulsion, motions: Sequence[Motion], iteration: int) -> int:
@@ -109,7 +111,7 @@ class Optimizer:
         """Copies of all that the next steps depend on, in the optimiser's own numbering."""
         state = {name: rows(self.layout, flat).copy() for name, flat in self._per_point().items()}
         tree = self._workspace.tree
-        return state | {"order": self.order} | (sorting_of(tree) if tree and tree.size[0] else {})
+        return state | {"order": self.order} | (sorting_of(tree) if tree.size[0] else {})
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
         """Take back a `state()`. If the points were numbered otherwise then, only the bits will differ."""
@@ -130,7 +132,9 @@ class Optimizer:
         n, size = self.layout.n, 4 * self.edges.chunk_size
         survey = Workspace(self.layout, self._threads).measure(repulsion.finer())
         sums = self._threads.map(
-            lambda start: edge_cost(self.edges, self.layout, start, min(n, start + size), 1),
+            lambda start: edge_cost(
+                self.edges, self.layout, repulsion.kernel_dof, start, min(n, start + size), 1
+            ),
             range(0, n, size),
         )
         return self._divergence(np.sum(sums, axis=0), survey.normaliser)
@@ -139,7 +143,9 @@ class Optimizer:
         if self._latest is None:
             return None
         n = self.layout.n
-        sums = edge_cost(self.edges, self._before(), 0, n, math.ceil(n / _ESTIMATE_ROWS))
+        sums = edge_cost(
+            self.edges, self._before(), self._latest.kernel_dof, 0, n, math.ceil(n / _ESTIMATE_ROWS)
+        )
         return self._divergence(sums, self._workspace.normaliser)
 
     def _divergence(self, sums: Sequence[float], normaliser: float) -> float:
@@ -150,9 +156,9 @@ class Optimizer:
         """That of the latest step if it used this repulsion, which costs little; or else of the next."""
         self._error_sample = sample = self._error_sample or ErrorSample(self.edges, self._threads)
         if repulsion == self._latest:
-            return sample.error(self._before(), self._workspace, exaggeration)
+            return sample.error(self._before(), self._workspace, repulsion, exaggeration)
         return sample.error(
-            self.layout, Workspace(self.layout, self._threads).measure(repulsion), exaggeration
+            self.layout, Workspace(self.layout, self._threads).measure(repulsion), repulsion, exaggeration
         )
 
     def _before(self) -> Layout:

@@ -98,7 +98,7 @@ def combine(
     part: int,
     parts: int,
 ) -> None:
-    """Make one part of the gradient, α Σ pᵢⱼ φ (yᵢ − yⱼ) / mᵢ + ∇Σmφ / 2Z, and spread it on its grid."""
+    """Make one part of the gradient, α Σ pᵢⱼ w (yᵢ − yⱼ) / mᵢ + ∇Σmφ / 2Z, and spread it on its grid."""
     start, stop = _range_of(layout, part, parts)
     for point in range(start, min(stop, layout.n)):
         _combine_forces(layout, field, point, motion, 0.5 / normaliser)

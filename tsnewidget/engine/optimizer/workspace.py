@@ -18,6 +18,7 @@ from tsnewidget.parameters import MAX_TREE_COMPONENTS
 
 _POINTS_PER_THREAD, _POINTS_PER_WALK = 400, 50_000
 _POINTS_PER_NODE, _FIRST_WALK_ROOM = 6, 1 << 14
+_WALKS_IN_A_BALL_TREE = 8
 _STILL = np.zeros((1, len(Motion._fields)), np.float32)
 _NO_TREE = Opening(0.0, 0.0, 0.0, False)
 
@@ -33,8 +34,8 @@ class Workspace:
         self._n_threads = min(threads.count, 1 + layout.n // _POINTS_PER_THREAD)
         self._board = new_board()
         self._normaliser = np.ones(1)
-        self.tree = new_tree(layout, 0) if len(layout.axes) <= MAX_TREE_COMPONENTS else None
-        self._grids = new_grids(layout) if self.tree else None
+        self.tree = new_tree(layout, 0)
+        self._grids = new_grids(layout) if len(layout.axes) <= MAX_TREE_COMPONENTS else None
         self.field = self._exact_field = exact_field(
             layout, np.arange(layout.n) if sample is None else sample
         )
@@ -64,7 +65,7 @@ class Workspace:
         done = 0
         while True:
             done += self._attempt(repulsion, motions[done:], iteration + done, range(self.layout.n))
-            if self._board[HALT] == TREE_FULL and self.tree:
+            if self._board[HALT] == TREE_FULL:
                 self.tree = new_tree(
                     self.layout, 2 * len(self.tree.links) or self.layout.n // _POINTS_PER_NODE + 64
                 )
@@ -75,22 +76,22 @@ class Workspace:
 
     def trace(self, repulsion: Repulsion, targets: range) -> np.ndarray:
         """Repeat the latest walk for the leaf that starts in `targets`, and return its `Walk.trace`."""
-        assert self.tree is not None
         trace = np.zeros((MAX_DEPTH * int(self.tree.size[0]) + 1, 3), np.int64)
         self._walks, self._n_threads = [self._walks[0]._replace(trace=trace)], 1
         self._attempt(repulsion, _STILL, 0, targets)
         return trace[1 : 1 + trace[0, 0]]
 
     def _make_walks(self, room: int) -> None:
-        n_axes = min(len(self.layout.axes), MAX_TREE_COMPONENTS)
-        self._walks = [new_walk(n_axes, room) for _ in range(self._n_threads)]
+        self._walks = [new_walk(len(self.layout.axes), room) for _ in range(self._n_threads)]
 
     def _attempt(self, repulsion: Repulsion, motions: np.ndarray, iteration: int, targets: range) -> int:
         opening = repulsion.opening(len(self.layout.axes))
         exact = opening is None
-        self.field = self.tree.field if self.tree and not exact else self._exact_field
+        self.field = self._exact_field if exact else self.tree.field
         # Each walk repeats the top of the tree, so only a large map is cut finer than one walk a thread.
-        n_walks = 0 if exact else self._n_threads * min(4, 1 + self.layout.n // _POINTS_PER_WALK)
+        # Those of a ball tree share nothing.
+        cuts = min(4, 1 + self.layout.n // _POINTS_PER_WALK) if self._grids else _WALKS_IN_A_BALL_TREE
+        n_walks = 0 if exact else self._n_threads * cuts
         n_chunks, exact_blocks = len(self.edges.place_mask), len(self.field.members) * exact
         is_coarse = motions[:, Motion._fields.index("coarse_rate")].any()
         n_grids = len(self._grids.nodes) if self._grids and is_coarse else 0
@@ -100,6 +101,7 @@ class Workspace:
             first_iteration=iteration,
             motions=motions,
             opening=opening or _NO_TREE,
+            dof=repulsion.kernel_dof,
             targets=(targets.start, targets.stop),
             normaliser=self._normaliser,
         )
@@ -107,10 +109,10 @@ class Workspace:
 
         def work(thread: int) -> None:
             shared = self.layout, self._memory, self.edges, self.field, self.tree, self._grids
-            iterate(self._board, plan, *shared, self._tables[thread], self._walks[thread])
+            iterate(self._board, plan, *shared, self._tables[thread], self._walks[thread], self.layout.axes)
 
         self._threads.map(work, range(self._n_threads if len(motions) else 1))
         steps = int(self._board[STEPS])
-        if steps and exact and self.tree:
+        if steps and exact:
             self.tree.size[0] = 0
         return steps

@@ -11,7 +11,7 @@ from tsnewidget.engine.affinities.gaussian import calibrate, conditional, neighb
 from tsnewidget.engine.blocks import Blocks
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.forces.layout import Layout, new_layout
-from tsnewidget.engine.forces.repulsion import BarnesHut, DualTree
+from tsnewidget.engine.forces.repulsion import DualTree, Probe
 from tsnewidget.engine.forces.tree import MAX_DEPTH, Tree
 from tsnewidget.engine.identical import are_equal, fingerprints
 from tsnewidget.engine.jit.simd import LANES
@@ -42,7 +42,15 @@ class Placement:
         # The copy shares the search's index, but not the neighbours that it found for the run.
         search, settings = copy.copy(run.cache.search(progress)), run.settings
         exaggeration = settings.motion.exaggeration
-        self._hold(search, run.cache.data, run.positions(), settings.perplexity, settings.theta, exaggeration)
+        self._hold(
+            search,
+            run.cache.data,
+            run.positions(),
+            settings.perplexity,
+            settings.theta,
+            exaggeration,
+            run.map_dof,
+        )
 
     def _hold(
         self,
@@ -52,9 +60,11 @@ class Placement:
         perplexity: float,
         theta: float,
         exaggeration: float,
+        dof: float = 1.0,
     ) -> None:
         self._search, self._data, self._positions = search, data, positions
         self._perplexity, self._theta, self._exaggeration = map(float, (perplexity, theta, exaggeration))
+        self._dof = float(dof)
 
     def state(self) -> dict[str, Any]:
         """All that the places depend on. The search's index is left out: it follows from the data."""
@@ -65,6 +75,7 @@ class Placement:
             "perplexity": self._perplexity,
             "theta": self._theta,
             "exaggeration": self._exaggeration,
+            "dof": self._dof,
         }
 
     @classmethod
@@ -120,7 +131,7 @@ class Placement:
         """Where rows come to rest, given their (rows, k) neighbours and how they are shared among those."""
         placed, k = np.empty((len(indices), self.n_components), np.float32), indices.shape[1]
         layout, tree = self._map
-        opening = BarnesHut(self._theta).opening(self.n_components).points
+        method = Probe(self._theta, dof=self._dof)
         size = _ROWS_PER_TASK if tree else max(1, _PAIRS_PER_TASK // layout.n)
 
         def work(start: int) -> None:
@@ -132,7 +143,8 @@ class Placement:
             settle(
                 layout,
                 tree,
-                float(opening),
+                method.opening(self.n_components),
+                method.kernel_dof,
                 self._exaggeration,
                 neighbors,
                 weights,
@@ -148,7 +160,7 @@ class Placement:
         layout = new_layout(self._positions)
         if not self._theta:
             return layout, None
-        return layout, Workspace(layout, Threads(1)).measure(DualTree(1.0)).tree
+        return layout, Workspace(layout, Threads(1)).measure(DualTree(1.0, dof=self._dof)).tree
 
     @functools.cached_property
     def _fingerprints(self) -> tuple[np.ndarray, np.ndarray]:

@@ -46,7 +46,7 @@ def inapplicable(state: MapState) -> dict[str, str]:
         reasons |= dict.fromkeys(["early_exaggeration", "early_momentum"], "This run has no early phase.")
     if report.requested.n_components > MAX_TREE_COMPONENTS:
         only_choice = f"The only choice above {MAX_TREE_COMPONENTS} dimensions."
-        reasons |= dict.fromkeys(["optimizer", "method"], only_choice)
+        reasons |= dict.fromkeys(["optimizer", "expansion_order"], only_choice)
     return reasons
 
 

@@ -60,6 +60,12 @@ def _families(n: int, d: int, rng: Generator) -> Sample:
     )
 
 
+def _pairs(n: int, d: int, rng: Generator) -> Sample:
+    cluster, half = np.divmod(np.arange(n) * 8 // n, 2)
+    centres = 12 * np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]])[cluster] + np.outer(half, [4, 0])
+    return Sample(_blurred(centres, d, 1, rng), np.array(["left", "right"])[half])
+
+
 def _noise(n: int, d: int, rng: Generator) -> Sample:
     points = rng.normal(size=(n, d))
     return Sample(points, points[:, 0])
@@ -122,6 +128,15 @@ DATASETS = {
         color_name="family",
         n_points=1500,
         n_dimensions=10,
+    ),
+    "pairs": Dataset(
+        "Clusters in two halves",
+        "Each cluster is two Gaussians that touch, and so they do in the map. At a dof of 0.5 the "
+        "kernel's tails are heavier, and each cluster splits in two.",
+        _pairs,
+        color_name="half",
+        n_points=1000,
+        n_dimensions=20,
     ),
     "noise": Dataset(
         "Pure noise",

@@ -66,6 +66,7 @@ class ErrorMonitor:
         #: That of the steps that are being timed.
         self._timed: Approximation | None = None
         self._perplexity: float | None = None
+        self._dof: float | None = None
         self._seconds, self._steps = 0.0, 0
         self._due, self._on_trial = 0.0, False
 
@@ -87,7 +88,8 @@ class ErrorMonitor:
 
     def _read(self, run: Run) -> None:
         began, approximation = time.monotonic(), Approximation.of(run.settings)
-        readings = {reading.approximation: reading for reading in self._readings}
+        # Errors and times under another kernel are no match for these.
+        readings = {each.approximation: each for each in self._readings if run.settings.dof == self._dof}
         earlier = readings.pop(approximation, None)
         is_known = earlier and earlier is self._readings[-1] and earlier.iteration == run.iteration
         if is_known or not (run.iteration and (error := run.gradient_error())):
@@ -96,6 +98,7 @@ class ErrorMonitor:
         seconds = self._seconds / self._steps if is_timed else earlier and earlier.seconds
         reading = Reading(approximation, run.iteration, error, seconds)
         self._readings = [*readings.values(), reading][-_MOST_READINGS:]
+        self._dof = run.settings.dof
         now = time.monotonic()
         # The first reading for a perplexity also gathers the sample's rows of P, which the next need not.
         cost = now - began if run.perplexity == self._perplexity else min(now - began, seconds or 0)

@@ -127,6 +127,22 @@ def exp(x: Value) -> Value:
 
 
 @formula
+def power(x: Value, exponent: Any) -> Value:
+    """x ** exponent to four digits, for x ≥ 1 and exponent < 0. It bottoms out at 2⁻⁸⁰, clear of denormals.
+
+    The polynomials are fits of log₂(1 + t) and 2ᵗ from 0 to 1, and exact at both ends.
+    """
+    bits = x.view(INT32)
+    t = (bits & 0x007FFFFF | 0x3F800000).view(FLOAT) - 1
+    fit = 1.4425936 + t * (-0.716358 + t * (0.4386467 + t * (-0.2216850 + t * 0.0568027)))
+    log2 = maximum(exponent * ((bits >> 23) - 127 + t * fit), -80.0)
+    whole = call("floor", log2)
+    t = log2 - whole
+    fit = 1 + t * (0.6953944 + t * (0.2264417 + t * 0.0781639))
+    return (fit.view(INT32) + (whole.to(INT32) << 23)).view(FLOAT)
+
+
+@formula
 def log(x: Value) -> Value:
     """log x for x > 0, as k log 2 + 2 artanh((m − 1) / (m + 1)), where x = 2ᵏ · m and √½ ≤ m < √2."""
     root_half = 0x3F3504F3
