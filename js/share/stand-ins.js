@@ -1,7 +1,7 @@
 /** In an exported page, what was written into it answers the requests of the colour menu and the timeline. */
 
 /** @typedef {import("../core/app.js").App} App */
-/** @typedef {import("../core/colors.js").Coloring & {cells?: object}} Coloring */
+/** @typedef {import("../core/colors.js").Coloring & {cells?: object, added: object[]}} Coloring */
 
 /** @param {App} app */
 export function standIns(app) {
@@ -13,7 +13,8 @@ export function standIns(app) {
 function colors(app) {
   /** @type {Map<string, Coloring>} */
   const colorings = new Map();
-  for (const each of [app.get("coloring"), ...app.get("colorings")]) if (each) colorings.set(each.name, each);
+  const first = app.get("coloring") && { ...app.get("coloring"), added: app.get("added") };
+  for (const each of [first, ...app.get("colorings")]) if (each) colorings.set(each.name, each);
   app.standIns.set("color_choices", ({ typed }) => {
     const [all, text] = [[...colorings.keys()], typed.toLowerCase()];
     const names = all.filter((name) => name.toLowerCase().includes(text));
@@ -28,6 +29,7 @@ function colors(app) {
     if (!coloring?.labels?.includes(app.get("density_class"))) app.store.put("density_class", null);
     if (!coloring?.labels && app.get("view") === "class_density") app.store.put("view", "scatter");
     app.store.put("coloring", coloring);
+    app.store.put("added", coloring?.added ?? app.get("added_uncolored"));
   });
 
   // Hover, search and the CSV have them all, whichever gives the colours.

@@ -26,6 +26,7 @@ def test_a_reader_colours_replays_and_downloads(new_page, map_in, blobs, tmp_pat
     dose = np.r_[np.nan, -np.arange(299) / 4]
     frame = pd.DataFrame(blobs[0]).assign(kind=np.array(list("abc"))[blobs[1]], x=dose, **{"=note": texts})
     widget = TSNEWidget(frame, features=range(8), color="kind", view="class_density", max_iter=100).wait()
+    widget.add_points(frame[1:2])
     widget.save_html(tmp_path / "map.html", columns=["x", "=note"], replay=True)
     widget.close()
     page = new_page(offline=True)
@@ -43,6 +44,7 @@ def test_a_reader_colours_replays_and_downloads(new_page, map_in, blobs, tmp_pat
     view.control("Column to colour by").press("Enter")
     view.until("app.get('coloring').name == 'x' && app.get('view') == 'scatter'")
     expect(view.root.locator(".tsne-legend")).to_contain_text("-74.5")
+    assert view.js("app.get('added')[0].colors.codes[0] == app.get('coloring').codes[1]")
 
     view.control("Timeline").fill("50")
     view.until(f"{SHOWN} == 50")

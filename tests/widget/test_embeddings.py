@@ -25,7 +25,8 @@ def pair(blobs):
 
 
 def in_common(embeddings, k=10):
-    nearest = [np.argsort(cdist(X, X), axis=1)[:, 1 : k + 1] for X in embeddings]
+    itself = np.diag(np.full(300, np.inf))
+    nearest = [np.argsort(cdist(X, X) + itself, axis=1, kind="stable")[:, :k] for X in embeddings]
     return np.array([len(set.intersection(*map(set, lists))) / k for lists in zip(*nearest, strict=True)])
 
 
@@ -48,6 +49,10 @@ def test_rows_are_coloured_by_the_share_of_neighbours_in_common(compare, pair, s
     assert_allclose(comparison.wait().maps[0].to_frame()[SHARED], in_common([pair["before"], scaled]))
     assert_aligned(comparison.maps[1].embedding, comparison.maps[0].embedding)
 
+    copied = pair["after"][np.r_[[0] * 4, 4:300]]
+    comparison = compare({"a": pair["before"], "b": copied}, autostart=False)
+    assert_allclose(comparison.shared_neighbors(), in_common([pair["before"], copied]))
+
     three = [*pair.values(), pair["before"][:, 2:]]
     comparison = compare(dict(enumerate([*three[:2], sparse.csr_array(three[2])])), autostart=False)
     assert_allclose(comparison.shared_neighbors(), in_common(three))
@@ -67,7 +72,7 @@ def test_maps_are_aligned_in_every_outlet_and_their_code_makes_them_again(
     assert shared(comparison, "titles") == ["before, perplexity = 8", "after, perplexity = auto"]
     Y = comparison.wait().maps[1].embedding
     assert_aligned(Y, first.embedding)
-    assert_array_equal(second.to_frame()["y"], Y[:, 1])
+    assert_array_equal(second.to_frame()["y"][:300], Y[:, 1])
     assert keywords or np.linalg.norm(second.added_embedding[0] - Y[0]) < np.quantile(pdist(Y), 0.05)
 
     scope = {"X": pair}
@@ -103,6 +108,10 @@ def test_the_overlay_gets_the_runs_own_axes(compare, pair):
 def test_ready_maps_are_only_turned_and_runs_are_aligned_with_them(compare, blobs):
     flat = blobs[0][:, :2].astype(np.float32)
     embeddings = {"run": blobs[0], "flat": flat, "mirrored": flat[:, ::-1] * np.float32([1, 1.2])}
+    assert (
+        compare({"bits": blobs[0] > 0, "flat": flat}, metric="jaccard", autostart=False).maps[1].metric
+        == "euclidean"
+    )
     comparison = compare(embeddings).restart().wait()
     run, first, second = (widget.embedding for widget in comparison.maps)
     assert_array_equal(first, flat)

@@ -1,7 +1,7 @@
 """From whatever the caller has to the engine's Data and the widget's Table."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -221,6 +221,12 @@ def label_rows(table: Table, color: Any = None, hover: Any = None, images: Any =
     if images is not None:
         table.images = thumbnails(table.column(images).to_numpy() if isinstance(images, str) else images)
         check_rows("images", images, len(table.images), table)
+
+
+def count_features(X: Any, features: Any, shown: Collection[Any]) -> int:
+    """How many `read` would find, without reading them. `shown` are the columns that are named as labels."""
+    kind, X = _kind_of(X)
+    return kind(X, features, shown).shape[1]
 
 
 def _doubt(table: Table) -> str:

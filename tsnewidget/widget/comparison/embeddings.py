@@ -16,6 +16,7 @@ from tsnewidget.inputs.coordinates import coordinates
 from tsnewidget.inputs.images import thumbnails
 from tsnewidget.inputs.labels import check_rows, color_column, columns_of, names_in, names_shown
 from tsnewidget.inputs.native import as_frame
+from tsnewidget.inputs.reading import count_features
 from tsnewidget.inputs.refusals import is_reordered
 from tsnewidget.parameters import Parameters, is_pairwise
 from tsnewidget.state import LiveRun, MapState
@@ -41,27 +42,21 @@ def embedding_states(
         )
     parameters = Parameters(**keywords)
     parameters.random_state = parameters.checked().random_state  # None is drawn from once, for all maps
-    inputs = {name: _read(name, X, parameters, labels) for name, X in embeddings.items()}
-    tables = {name: given.table for name, given in inputs.items()}
+    found = {name: _read(name, X, parameters, labels) for name, X in embeddings.items()}
+    tables = {name: given.table for name, (given, _) in found.items()}
     _check_same_rows(tables)
     _label(list(tables.values()), **labels)
 
     maps = {
-        name: coordinates(table.matrix, None).layout
-        for name, table in tables.items()
-        if _is_map(table, parameters)
+        name: coordinates(tables[name].matrix, None).layout for name, (_, is_map) in found.items() if is_map
     }
     target = next(iter(maps.values()), None)
     states, runs = [], []
-    for name, given in inputs.items():
-        if (layout := maps.get(name)) is not None:
+    for name, (given, is_map) in found.items():
+        if is_map:
+            layout = maps[name]
             layout = layout if target is None or layout is target else layout @ best_rotation(layout, target)
-            # Its neighbours are those that the eye sees, whatever measures the other embeddings.
-            kept = {
-                "features": given.table.features,
-                "neighbors": parameters.neighbors,
-                "n_jobs": parameters.n_jobs,
-            }
+            kept = _for_map(parameters) | {"features": given.table.features}
             states.append(opened(given.table.source, layout, kept, **given.table.labels()))
             continue
         own, may_match = parameters, _starts_on_axes(given.data, parameters)
@@ -77,8 +72,8 @@ def embedding_states(
     return states
 
 
-def _read(name: Any, X: Any, parameters: Parameters, labels: dict[str, Any]) -> Input:
-    """A frame's columns that `color` and `hover` name stay out of its features, though others lack them."""
+def _read(name: Any, X: Any, parameters: Parameters, labels: dict[str, Any]) -> tuple[Input, bool]:
+    """The input, and whether it is a ready map. Columns that `color` and `hover` name are no features."""
     try:
         named = []
         if hasattr(type(X), "fit"):
@@ -87,19 +82,24 @@ def _read(name: Any, X: Any, parameters: Parameters, labels: dict[str, Any]) -> 
             X, known = frame.to_native(), {str(column) for column in frame.columns}
             asked = [*names_shown(labels["color"], frame), *names_shown(labels["hover"], frame)]
             named = [each for each in asked if str(each) in known]
-        return read(X, parameters, hover=named)
+        is_map = (
+            not is_pairwise(parameters)
+            and count_features(X, parameters.features, named) == parameters.n_components <= 3
+        )
+        return read(X, Parameters(**_for_map(parameters)) if is_map else parameters, hover=named), is_map
     except (ValueError, TypeError) as error:
         kind = ValueError if isinstance(error, ValueError) else TypeError
         raise kind(f"In the embedding {name!r}: {error}") from None
 
 
-def _is_map(table: Table, parameters: Parameters) -> bool:
-    return table.shape[1] == parameters.n_components <= 3 and not is_pairwise(parameters)
+def _for_map(parameters: Parameters) -> dict[str, Any]:
+    """A map's neighbours are those that the eye sees, whatever measures the other embeddings."""
+    return {name: getattr(parameters, name) for name in ("features", "n_components", "neighbors", "n_jobs")}
 
 
 def _starts_on_axes(data: Data, parameters: Parameters) -> bool:
     is_default = isinstance(parameters.init, str) and parameters.init == "pca"
-    return is_default and data.metric in ("euclidean", "manhattan") and data.affinities is None
+    return is_default and data.is_vectors and data.affinities is None
 
 
 def _check_same_rows(tables: dict[Any, Table]) -> None:

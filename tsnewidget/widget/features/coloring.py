@@ -70,10 +70,6 @@ class Coloring:
                 self._wanted = column.name
                 self._state.update(color=Transient(column))
 
-    def of(self, column: Column | str) -> dict[str, Any]:
-        """The colours that a column, or the computed colouring of this name, would give."""
-        return self.colors(self.computed[column].column(silent) if isinstance(column, str) else column)
-
     def refresh_at_rest(self) -> None:
         """While the map moves, views ask at their own pace."""
         if self._wanted and self._state.source.status != "running":

@@ -67,7 +67,9 @@ class Features:
         self.feature_choice = FeatureChoice(state, store, lambda new: replace(new).coloring.mirror(state))
         exporters = (self.hover, self.thumbnails, self.explanation, self.submap, self.feature_choice)
         exports = [each.exported for each in (*exporters, self.labelling)]
-        self.sharing = Sharing(state, store, self.publisher, plot, self.coloring, self.timeline, exports)
+        self.sharing = Sharing(
+            state, store, self.publisher, plot, self.coloring, self.added, self.timeline, exports
+        )
         self.publisher.saved.connect(self.coloring.refresh_at_rest)
         self.scoring.asked.connect(self.coloring.refresh)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from bokeh.plotting import figure
 
+from tsnewidget.engine.threads import silent
 from tsnewidget.inputs import Column
 from tsnewidget.rules import Choice
 from tsnewidget.state import MapState
@@ -13,6 +14,7 @@ from tsnewidget.widget.comm.figure import figure_json
 from tsnewidget.widget.comm.publisher import Publisher
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
+from tsnewidget.widget.features.added_points import AddedRows
 from tsnewidget.widget.features.code import code
 from tsnewidget.widget.features.coloring import Coloring
 from tsnewidget.widget.features.page import page
@@ -29,14 +31,10 @@ def contents(
     found += [name for name in also if name not in found]
     stores = [each.content(columns=found, replay=replay) for each in maps]
     if replay and not any(store["replay"] for store in stores):
-        raise ValueError(
-            "replay=True needs earlier frames of a run, but "
-            + (
-                "replay_megabytes has no room for one. Raise it, and restart()."
-                if stores[0]["saved_frame"]["iteration"] and not maps[0]._timeline.capacity()
-                else "this map has none. Run it first, as with restart().wait(), or leave out replay."
-            )
-        )
+        reason = "this map has none. Run it first, as with restart().wait(), or leave out replay"
+        if not maps[0]._timeline.capacity():
+            reason = "replay_megabytes has no room for one. Raise it, and restart()"
+        raise ValueError(f"replay=True needs earlier frames of a run, but {reason}.")
     return stores
 
 
@@ -50,12 +48,13 @@ class Sharing:
         publisher: Publisher,
         plot: figure,
         coloring: Coloring,
+        added: AddedRows,
         timeline: Timeline,
         exports: list[Callable[[], dict[str, Any]]],
     ) -> None:
         """Each of `exports` gives values that stand in for a feature's requests in a page with no kernel."""
         self._state, self._store, self._publisher, self._plot = state, store, publisher, plot
-        self._coloring, self._timeline, self._exports = coloring, timeline, exports
+        self._coloring, self._added, self._timeline, self._exports = coloring, added, timeline, exports
 
     def content(
         self, frame: dict[str, Any] | None = None, columns: Sequence[Column | str] = (), replay: bool = False
@@ -70,9 +69,16 @@ class Sharing:
             values |= export()
         return values | {
             "saved_state": summary,
-            "colorings": [self._coloring.of(column) for column in columns],
+            "colorings": [self._offered(column) for column in columns],
+            "added_uncolored": self._added.batches(None, None) if columns else None,
             "replay": self._timeline.recorded(frame["iteration"]) if replay else None,
         }
+
+    def _offered(self, column: Column | str) -> dict[str, Any]:
+        """A column's colouring, or the computed one of this name, with the added rows beside it."""
+        found = self._coloring.computed[column].column(silent) if isinstance(column, str) else column
+        colors = self._coloring.colors(found)
+        return colors | {"added": self._added.batches(found, colors)}
 
     @request
     def code(self, iteration: int | None = None) -> str:
