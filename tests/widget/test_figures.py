@@ -108,6 +108,8 @@ def test_a_list_of_colourings_gives_a_panel_and_leaves_the_widget_alone(heaps):
     assert w.plot(list("xyz" * 10), own[0]) is own[0]
     with pytest.raises(ValueError, match="2 axes, but there are 3 maps"):
         w.plot(["kind"] * 3, own)
+    with pytest.raises(ValueError, match="29 values, but X has 30"):
+        w.plot([5] * 29)
     with pytest.raises(TypeError, match="point_size"):
         w.plot(pointsize=3)
     with pytest.raises(ValueError, match="Did you mean 'kind'"):

@@ -53,8 +53,9 @@ def draw_panel(figure: Figure, scenes: Sequence[Scene], titles: Sequence[str]) -
     width, height = side * np.max([shape_of(scene) for scene in scenes], axis=0)
     figure.set_layout_engine("none")
     figure.set_size_inches(width, height)
-    axes = [figure.add_axes((0, 0, 1, 1)) for _ in scenes]
+    axes = [figure.add_subplot(lines, columns, at + 1) for at in range(len(scenes))]
     for ax, scene, title in zip(axes, scenes, titles, strict=True):
+        ax.set_position((0, 0, 1, 1))
         draw_key(ax, draw_map(ax, scene), title)
 
     # Each axes fills the figure so far, and what reaches beyond it is the room that its key needs.
@@ -68,6 +69,7 @@ def draw_panel(figure: Figure, scenes: Sequence[Scene], titles: Sequence[str]) -
         line, column = divmod(at, columns)
         corner = left + widths[:column].sum(), size[1] * (1 - (line + 1) / lines) + below
         ax.set_position((*(corner / size), *((width, height) / size)))
+        ax.set_in_layout(True)  # so that the user's tight_layout() works
     return axes
 
 
@@ -75,7 +77,7 @@ def bare_png(scene: Scene, width: int, most_height: int, ratio: float) -> tuple[
     """The map with no text on it, and its key. Dots in a plane suit any page, so they have no ground."""
     across, up = shape_of(scene)
     inches = np.array([width, min(most_height, round(width * up / across))]) / PIXELS_PER_INCH
-    is_clear = scene.view.view == "scatter" and scene.points.depth is None
+    is_clear = scene.view.view == "scatter" and scene.points.depth is None and not scene.added
     figure = Figure(tuple(inches), ratio * PIXELS_PER_INCH, facecolor=(1, 1, 1, not is_clear), layout="none")
     ax, canvas, file = figure.add_axes((0, 0, 1, 1), facecolor="none"), FigureCanvasAgg(figure), io.BytesIO()
     key = draw_map(ax, scene, texts=False)

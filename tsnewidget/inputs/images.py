@@ -62,7 +62,8 @@ def thumbnails(images: Any) -> Images:
     if not is_stack or images.dtype.kind not in "biuf" or not images.size:
         raise ValueError(
             "images must be numbers of shape (n, height, width) or (n, height, width, 3), "
-            f"but are {images.dtype} of shape {images.shape}. Reshape flat rows to that."
+            f"but are {images.dtype} of shape {images.shape}. Reshape flat rows to that, "
+            "or pass a file's path for each row."
         )
     if images.ndim == 4:
         images = images[..., :3]

@@ -1,5 +1,6 @@
 """The map on matplotlib's axes, as the notebook's static picture, and as an animation."""
 
+import numbers
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -104,7 +105,10 @@ class Figures:
         is_list = isinstance(color, list | tuple) or nw.dependencies.is_pandas_index(color)
         if not is_list or not 0 < len(color) <= _MOST_PANELS:
             return False
-        if isinstance(color, tuple) and self._state.table.named(color):
+        named = self._state.table.named
+        if isinstance(color, tuple) and named(color):
+            return False
+        if any(isinstance(each, numbers.Number) and not named(each) for each in color):
             return False
         return len(color) != self._state.n_rows or any(np.ndim(each) for each in color)
 

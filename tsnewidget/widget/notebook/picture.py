@@ -33,12 +33,14 @@ def _legend(key: Key) -> list[str]:
         f"{_swatch([color], 9, marker == 'D')}&nbsp;{html.escape(label)}"
         for label, color, marker in key.entries
     ]
-    first, last = ([_bar(scale)] if scale else [] for scale in (key.numbers, key.density))
-    return [*parts, *first, *entries, *last]
+    scales = list(filter(None, [key.numbers, key.density]))
+    # One with no words of its own is the colouring's, and follows its name.
+    parts += [_bar(scale) for scale in scales if not scale.words]
+    return parts + entries + [f"{scale.words}: {_bar(scale)}" for scale in scales if scale.words]
 
 
 def _bar(scale: Scale) -> str:
-    return f"&nbsp;{_swatch(scale.colors, 120)}&nbsp;".join(scale.ends) + f" {scale.words}".rstrip()
+    return f"&nbsp;{_swatch(scale.colors, 120)}&nbsp;".join(scale.ends)
 
 
 def _swatch(colors: Any, width: int, is_diamond: bool = False) -> str:
