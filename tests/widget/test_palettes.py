@@ -1,5 +1,7 @@
 """`palette`, `color_range` and `point_size`."""
 
+import zipfile
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -7,7 +9,7 @@ import pytest
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
-from tsnewidget import compare
+from tsnewidget import TSNEWidget, compare
 from tsnewidget.state.palettes import LABEL_COLORS
 
 RED, GREEN, BLUE = "#ff0000", "#008000", "#0000ff"
@@ -57,7 +59,7 @@ def test_a_palette_and_a_range_wait_for_their_colouring(make):
     assert w._store.values["coloring"]["range"] == (0, 5)
 
 
-def test_an_anndata_brings_its_colours(make, blobs):
+def test_an_anndata_brings_its_colours(make, blobs, tmp_path):
     obs = pd.DataFrame({"kind": pd.Categorical(KINDS, ["c", "unused", "a", "b"])}, index=map(str, range(300)))
     adata = anndata.AnnData(
         blobs[0], obs, uns={"kind_colors": np.array(["blue", "black", "#FF0000", "green"])}
@@ -66,6 +68,13 @@ def test_an_anndata_brings_its_colours(make, blobs):
     assert colors_of(w)[:3] == [RED, GREEN, BLUE]
     w.palette = {"b": "black"}
     assert colors_of(w)[:3] == [RED, "#000000", BLUE]
+
+    w.palette, w.selection = {"b": "black", "c": "black"}, KINDS != "c"
+    w.embed_selection().pause().save(tmp_path / "part")
+    assert b'"c"' not in zipfile.ZipFile(tmp_path / "part").read("map.json")
+    part = TSNEWidget.load(tmp_path / "part")
+    assert colors_of(part)[:2] == [RED, "#000000"]
+    part.close()
 
 
 def test_the_maps_of_a_comparison_share_their_look(blobs):

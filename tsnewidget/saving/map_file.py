@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsnewidget.engine.run import Run
-from tsnewidget.inputs import Table, read
+from tsnewidget.inputs import Column, Table, read
 from tsnewidget.inputs.coordinates import Coordinates, CoordinateTable
 from tsnewidget.inputs.fingerprint import Fingerprint
 from tsnewidget.inputs.frames import FrameTable
@@ -25,7 +25,8 @@ from tsnewidget.state.given_map import GivenMap, Viewer
 from tsnewidget.state.history import Curve
 from tsnewidget.state.map_state import Transient
 from tsnewidget.state.opening import opened, viewing
-from tsnewidget.state.view_state import SETTINGS
+from tsnewidget.state.palettes import class_colors
+from tsnewidget.state.view_state import SETTINGS, ViewState
 
 Saved = dict[str, Any]
 
@@ -89,6 +90,7 @@ def _saved(state: MapState) -> Saved:
     is_playing = source.status in ("preparing", "running")
     snapshot, run_state = source.checkpoint()
     columns, color, view = state.preview()
+    own_colors, view = _colors(state, [*columns.given.values(), *filter(None, [color])], view)
     is_of_x = looks_like_images(getattr(table.source, "shape", ())) and view.view != "images"
     run = source.saved_run if isinstance(source, Viewer) else None
     if run_state is not None:
@@ -119,12 +121,26 @@ def _saved(state: MapState) -> Saved:
         "hover": columns.hover,
         "color": None if color is None or color.name in columns.given else color,
         "color_is_computed": view.color not in (None, *columns.names),
-        "own_colors": {
-            name: table.own_colors(name) for name in [*columns.given, *filter(None, [view.color])]
-        },
+        "own_colors": own_colors,
         "images": images.to_dict() if isinstance(images, ImageFiles) else None if is_of_x else images,
         "view": vars(view),
     }
+
+
+def _colors(state: MapState, columns: list[Column], view: ViewState) -> tuple[Saved, ViewState]:
+    """The data's own colours, and the view with its palette. A submap's name only the classes that it has."""
+    own = {column.name: state.table.own_colors(column.name) for column in columns}
+    if state.origin.rows is None:
+        return own, view
+    for column in filter(lambda column: own[column.name], columns):
+        colors = class_colors(column, None, own[column.name])
+        own[column.name] = dict(zip(column.categories or [], colors, strict=True))
+    if isinstance(palette := view.palettes.get("classes"), dict):
+        kept = {name: palette[name] for each in columns for name in each.categories or [] if name in palette}
+        view = dataclasses.replace(view, palettes=view.palettes | {"classes": kept}).recolored(
+            state.color, ()
+        )
+    return own, view
 
 
 def _levels(index: Any) -> list[Saved]:
