@@ -32,6 +32,29 @@ import gc
 _widgets = [each for each in gc.get_objects() if issubclass(type(each), TSNEWidget)]
 assert [each.wait() for each in _widgets]
 """
+#: What must hold at the end. scanpy is slow to import, so this is the only process that does.
+CHECKS = {
+    "05-your-own-data": """
+from matplotlib.colors import to_hex
+
+w.selection = adata.obs_names[:3]
+w.label(None).write_to(adata)
+adata.write_h5ad("cells.h5ad")
+cells, frame = sc.read_h5ad("cells.h5ad"), w.to_frame()
+assert cells.uns["tsne"]["params"]["perplexity"] == w.perplexity
+assert cells.obs.cell_type.value_counts()["Monocytes"] == (cells.obs.louvain[3:] == "1").sum()
+dots = sc.pl.tsne(cells, color="cell_type", na_color="#a8a8a8", show=False).collections[0]
+drawn = dict(zip(map(tuple, dots.get_offsets().tolist()), map(to_hex, dots.get_facecolors())))
+shown = w._store.values["coloring"]
+assert [drawn[x, y] for x, y in zip(frame.x, frame.y)] == [shown["palette"][code] for code in shown["codes"]]
+
+frame = audit.to_frame()
+suspects = frame.index[frame.review == "suspect"]
+assert len(suspects) < 50 and np.isin(wrong, suspects).sum() >= 27
+assert frame.digit[wrong[0]] == digits.target[wrong[0]] != labels[wrong[0]]
+assert set(frame.nlargest(5, "distance").index) == set(range(1700, 1705))
+"""
+}
 
 
 @each_notebook
@@ -41,7 +64,7 @@ def test_runs_offline_without_errors_or_warnings(path, tmp_path):
         cells.append(cell)
         if "parameters" in cell.metadata.get("tags", []):
             cells.append(new_code_cell(SMALLER[path.stem]))
-    notebook.cells = [*cells, new_code_cell(LAST)]
+    notebook.cells = [*cells, new_code_cell(CHECKS.get(path.stem, "")), new_code_cell(LAST)]
     (tmp_path / "benchmarks").symlink_to(ROOT / "benchmarks")
     (tmp_path / "notebooks").mkdir()
 

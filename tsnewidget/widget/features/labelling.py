@@ -103,10 +103,13 @@ class Labelling:
 
     def _share(self) -> None:
         labels = self._labels
-        shared = {"column": self._column_name(None), "columns": [*labels.columns], "undo": labels.last_edit}
-        if (
-            shared := shared | {"unsaved": labels.unsaved, "failure": labels.failure}
-        ) != self._store.values.get("labelling"):
+        shared: dict[str, Any] = {
+            "column": self._column_name(None),
+            "columns": [*labels.columns],
+            "undo": labels.last_edit,
+        }
+        shared |= {"unsaved": labels.unsaved, "failure": labels.failure}
+        if shared != self._store.values.get("labelling"):
             self._store.put("labelling", shared)
 
 
