@@ -29,7 +29,7 @@ NEAREST = "distance to nearest"
 class Batch(NamedTuple):
     table: Table  # a copy of the caller's rows
     columns: Columns
-    stands_for: str | None  # the map's column that its own `color` goes with
+    stands_for: Column | None  # the map's column that its own `color` goes with
     distances: Column  # from its anchors
     points: Any  # the same in the form of the run's data
     anchors: np.ndarray  # the nearest fitted row of each, which it rides on while the map moves
@@ -42,7 +42,8 @@ class Batch(NamedTuple):
             return self.columns.remember(color.name)
         if color is not None and color.name == NEAREST:
             return self.distances
-        return self.table.color if color is None or color.name == self.stands_for else None
+        is_meant = color is None or (self.stands_for is not None and color.name == self.stands_for.name)
+        return self.table.color if is_meant else None
 
     def values(self, axes: list[str], of_the_map: list[str]) -> dict[str, np.ndarray]:
         """Its part of `to_frame`: what was given, and those of the map's columns that it has too."""
@@ -68,15 +69,15 @@ class AddedPoints:
         none = np.empty((0, self._source.requested.n_components), np.float32)
         return np.concatenate([none, *(batch.positions for batch in self.batches)])
 
-    def add(self, X: Any, stands_for: str | None = None, **labels: Any) -> Future[np.ndarray]:
+    def add(self, X: Any, stands_for: Column | None = None, **labels: Any) -> Future[np.ndarray]:
         """`labels` are `color` and `hover`."""
         self._source.check_data()
         table = self._reader.table(X)
         shown = self._reader.with_columns(X, table)
         shown.detach()
         label_rows(shown, **labels)
-        if shown.color is not None and shown.color.name == "color" and stands_for:  # bare values
-            shown.color = dataclasses.replace(shown.color, name=stands_for)
+        if shown.color is not None and stands_for is not None:
+            shown.color = _named_after(stands_for, shown.color)
         points = self._reader.points(table.matrix, table.column_label, Threads(self._source.requested.n_jobs))
 
         def add(run: Run) -> np.ndarray:
@@ -137,6 +138,12 @@ class AddedPoints:
     def _keep(self, batches: list[Batch]) -> None:
         self.batches = batches
         self.changed()
+
+
+def _named_after(fitted: Column, added: Column) -> Column:
+    """Bare values carry on the map's column, unless one holds texts and the other measurements."""
+    is_alike = (fitted.numbers is None) == (added.numbers is None) or added.exact is not None
+    return dataclasses.replace(added, name=fitted.name) if added.name == "color" and is_alike else added
 
 
 def _nearest_rows(run: Run, points: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -89,6 +89,8 @@ class Labels:
         with self._lock:
             self._take(columns, next(_versions))
             self._saved_version = self.version
+            for name in columns:  # `write_to` may have come after the file was last written
+                self.note_written(name)
         self._tell()
 
     def mark_saved(self, version: int) -> None:
@@ -100,7 +102,7 @@ class Labels:
         self._tell()
 
     def note_written(self, name: str) -> None:
-        """The caller now has this column too. A few versions are kept, as there may be several AnnData."""
+        """The caller has this column too. A few versions are kept, as there may be several AnnData."""
         self.written[name] = (self.columns[name], *self.written.get(name, ())[:3])
 
     def take_over(self, other: "Labels") -> None:

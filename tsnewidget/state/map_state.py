@@ -255,12 +255,7 @@ class MapState:
 
     def to_frame(self) -> Any:
         """The coordinates and `selected`, beside the caller's labels, in the caller's kind of frame."""
-        axes, table, color, batches = (
-            self.source.current().layout.T,
-            self.table,
-            self.color,
-            self.added.batches,
-        )
+        axes, table, color = self.source.current().layout.T, self.table, self.color
         names = "xyz"[: len(axes)] if len(axes) <= 3 else [f"x{n + 1}" for n in range(len(axes))]
         shown = self.columns.given | ({} if color is None else {color.name: color})
         # The table's own keep their types.
@@ -271,10 +266,11 @@ class MapState:
             if not (name in own and same_values(column, table.column(name)))
         ]
         ours = dict(zip(names, axes.copy(), strict=True)) | {"selected": self.selected}
-        if not batches:
+        if not (batches := self.added.batches):
             return table.frame(ours, labels)
         ours |= {"added": np.zeros(self.n_rows, bool), "distance": np.full(self.n_rows, np.nan)}
-        parts = [(batch.values([*names], [*shown, *own]), batch.table.index) for batch in batches]
+        others = [*shown, *own - {"obs_names"}]  # which is the index
+        parts = [(batch.values([*names], others), batch.table.index) for batch in batches]
         return appended(table.frame(ours, labels), parts)
 
 

@@ -274,7 +274,7 @@ class TSNEWidget(StoreWidget, Attributes):
         """
         state = self._state
         shown = state.color if state.view.color in state.columns.names else state.table.color
-        return state.added.add(X, None if shown is None else shown.name, color=color, hover=hover).result()
+        return state.added.add(X, shown, color=color, hover=hover).result()
 
     def clear_points(self) -> Self:
         """Remove all that `add_points` has added."""
