@@ -11,7 +11,6 @@ import numpy as np
 
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.inputs import Column, Table
-from tsnewidget.inputs.arrays import as_dense
 from tsnewidget.inputs.fingerprint import Fingerprint
 from tsnewidget.state import MapState
 from tsnewidget.state.columns import same_values
@@ -63,7 +62,7 @@ def receive_labels(state: MapState) -> None:
     if own or free:
         _take(state, (own or free)[-1])
     else:  # they are for a later map of this cell, if it still makes one
-        after_cell(lambda: [_take(state, labels) for labels in _left_for(state)[-1:]])
+        after_cell(lambda: _take(state, rest[-1]) if (rest := _left_for(state)) else None)
 
 
 def _left_for(state: MapState) -> list[Labels]:
@@ -108,7 +107,8 @@ def _marks(table: Table) -> Iterator[bytes]:
 
 def _candidates(table: Table) -> Iterator[Column]:
     """Columns that are the same whichever features are chosen. Genes would be slow to read."""
-    for key in filter("X".__ne__, table.representations):
-        yield Column.of(as_dense(getattr(matrix := table.source.obsm[key], "iloc", matrix)[:, :1]), key)
+    for key, matrix in table.source.obsm.items() if table.representations else ():
+        if isinstance(matrix, np.ndarray) and matrix.ndim == 2 and matrix.size:
+            yield Column.of(matrix[:, 0], key)
     for name in sorted(table.other_names if table.representations else table.names):
         yield table.column(name)
