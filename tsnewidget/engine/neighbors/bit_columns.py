@@ -53,7 +53,7 @@ class _Scratch(NamedTuple):
 
 
 class BitColumns:
-    batch = 384
+    batch = 768
 
     def __init__(self, points: np.ndarray, metric: BitMetric, k: int) -> None:
         self.k, self._formula, self._blocks = k, metric.formula, _by_column(points)
@@ -198,6 +198,11 @@ def _used_lanes(near: Memory, lanes: Value) -> Value:
     return bits(~lanes.equals(0))
 
 
+@formula
+def _prefetch(block: Memory, column: Value) -> None:
+    block.prefetch(column * LANES)
+
+
 @subroutine
 def _planes_for(count: int) -> int:
     planes = _LOW_PLANES
@@ -255,8 +260,13 @@ def _distance(total: Value, shared: Value, weights: tuple[Value, Value, Value]) 
 def _scan(blocks: _Blocks, teams: _Teams, weights: Any, top_k: TopK, limits: Any, scratch: _Scratch) -> None:
     """Offer each row the points within its limit. `weights` are a `BitMetric.formula`."""
     (beta, gamma, delta), counts = weights, scratch.counts
+    ahead = blocks.columns.shape[1] // LANES // len(limits) + 1
     for block in range(len(blocks.sizes)):
+        following = blocks.columns[min(block + 1, len(blocks.sizes) - 1)]
         for first in range(0, len(limits), teams.size):
+            # Columns are read in no order that the processor could foresee, so each row fetches a few.
+            for column in range(first * ahead, (first + teams.size) * ahead):
+                _prefetch(following, column)
             planes = _count_shared(blocks.columns[block], teams, first // teams.size, counts)
             for row in range(first, min(first + teams.size, len(limits))):
                 # The formula solved for the shared bits, with a margin for its rounding.
