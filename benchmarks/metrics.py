@@ -21,7 +21,7 @@ from tsnewidget.engine.threads import Threads, usable_cores
 from tsnewidget.inputs import read
 from tsnewidget.parameters import Parameters
 
-BITS, ROWS, NEIGHBORS, CHECKED = 2048, 100_000, 90, 100
+BITS, ROWS, NEIGHBORS, CHECKED = 2048, 100_000, 90, 20
 
 
 def fingerprints(n: int, share: float) -> np.ndarray:

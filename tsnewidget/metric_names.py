@@ -55,8 +55,8 @@ class NamedMetric(NamedTuple):
 def checked_metric(parameter: str, value: Any) -> str | Callable[..., float]:
     if callable(value):
         return value
-    if isinstance(value, str) and value.lower() in _NAME_OF:
-        return _NAME_OF[value.lower()]
+    if isinstance(value, str) and value in _NAME_OF:
+        return _NAME_OF[value]
     close = difflib.get_close_matches(str(value).lower(), _KEYWORDS, 1, 0.75)
     raise ValueError(
         f"{parameter}={value!r} is not valid: it must be a function of two rows, or one of "

@@ -209,6 +209,7 @@ def changed(X, place, value):
         (REAL[:6], {"metric": "mahalanobis"}, "equally far apart"),
         (REAL, {"metric": "canberra", "pca_components": 2}, "replaces the features"),
         (BITS, {"metric": "jaccard", "standardize": True}, "would change the values"),
+        (REAL, {"metric": "jaccard"}, "makes all rows of X the same"),
         (REAL, {"metric": "haversine"}, "two features"),
         (REAL[:, :2] * 50, {"metric": "haversine"}, "in radians"),
         (changed(BITS, (9, 4), np.nan), {"metric": "jaccard"}, "column 4, first in row 9"),
@@ -264,6 +265,33 @@ def test_in_the_widget(metric, X, keywords):
             assert np.array_equal(names["Y"], each.embedding)
     finally:
         widget.close()
+
+
+def test_a_function_is_called_once_for_each_pair():
+    calls = []
+    TSNE(metric=lambda a, b: calls.append(0) or abs(a[0] - b[0]), perplexity=40, max_iter=1).fit(REAL)
+    assert len(calls) < 1.1 * len(REAL) ** 2
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis", "canberra", "rogerstanimoto"])
+def test_distances_come_back_in_the_units_of_scipy(metric):
+    X = BITS if metric in BOOLEAN else REAL
+    widget = TSNEWidget(X, metric=metric, max_iter=1).wait()
+    true = np.sort(distance.squareform(distance.pdist(X, metric)))[:, 1:4]
+    np.testing.assert_allclose(widget.nearest(3)[1], true, rtol=1e-4)
+    widget.close()
+
+
+def test_a_saved_map_keeps_metric_params_and_asks_for_the_function(tmp_path):
+    X, path = REAL[:30], tmp_path / "map.tsne"
+    widget = TSNEWidget(X, metric=fourth_root, metric_params={"stretch": WEIGHTS}, max_iter=9).wait()
+    widget.save(path)
+    with pytest.raises(ValueError, match="Pass the same again"):
+        TSNEWidget.load(path, X)
+    loaded = TSNEWidget.load(path, X, metric=fourth_root)
+    assert np.array_equal(loaded.add_points(REAL[30:35]), widget.add_points(REAL[30:35]))
+    loaded.close()
+    widget.close()
 
 
 def test_a_comparison_of_metric_params():

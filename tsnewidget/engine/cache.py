@@ -10,11 +10,11 @@ from tsnewidget.engine.affinities.gaussian import neighbor_count
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.initialization import starting_layout
 from tsnewidget.engine.neighbors import Neighbors, NeighborSearch
+from tsnewidget.engine.optimizer.presets import or_auto
 from tsnewidget.engine.threads import Progress, Threads
 from tsnewidget.parameters import Parameters
 
 _DEPENDS_ON = ("n_components", "neighbors", "pca_components", "init", "random_state")
-_SPECTRAL_PERPLEXITY = 30
 
 
 class Cache:
@@ -48,8 +48,10 @@ class Cache:
         with self._turn(progress):
             if self._start is None:
                 self.search(progress)
+                # The run's own neighbours, which spares a search. The nearest are the same in every tier.
+                perplexity = max(30, or_auto(self._parameters.perplexity, 30))
                 self._start = starting_layout(
-                    self.data, self._parameters, lambda: self.neighbors(_SPECTRAL_PERPLEXITY, progress)
+                    self.data, self._parameters, lambda: self.neighbors(perplexity, progress)
                 )
             return self._start
 

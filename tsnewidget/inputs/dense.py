@@ -44,7 +44,7 @@ class DenseEncoding:
         if (low == high).all():
             raise no_variation(len(blocks))
         if standardize or (metric == "mahalanobis" and VI is None):
-            encoding = cls(metric, _moments(blocks, low, high))
+            encoding = cls(metric, _moments(blocks, low, high, ddof=metric == "seuclidean"))
             low, high = cls("euclidean", encoding.standard).measured(np.stack([low, high]))
         if metric == "mahalanobis":
             whitening = whitening_of(blocks.through(encoding.measured)) if VI is None else root_of(VI)
@@ -161,7 +161,9 @@ def _block_extremes(block: np.ndarray) -> np.ndarray:
     return np.array([block.min(axis=0), block.max(axis=0)], np.float64)
 
 
-def _moments(blocks: Blocks, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _moments(
+    blocks: Blocks, low: np.ndarray, high: np.ndarray, ddof: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each column a factor that brings it within ±1, and then its mean and standard deviation."""
     varying = np.flatnonzero(high > low)
     factor = np.zeros(len(low))
@@ -179,5 +181,5 @@ def _moments(blocks: Blocks, low: np.ndarray, high: np.ndarray) -> tuple[np.ndar
         count += size
         mean += step * (size / count)
     means, deviations = np.zeros(len(low)), np.ones(len(low))
-    means[varying], deviations[varying] = origin + mean, np.sqrt(squares / count)
+    means[varying], deviations[varying] = origin + mean, np.sqrt(squares / (count - ddof))
     return factor, means, deviations

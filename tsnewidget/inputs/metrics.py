@@ -105,12 +105,16 @@ class MetricEncoding:
             centre = None if is_sparse else scaler.mean_
             encoding = dataclasses.replace(encoding, centre=centre, deviation=scaler.scale_)
             rows = encoding._standardized(rows)
+        remark = f"metric={name!r} reads every value other than 0 as 1" * (name in BOOLEAN and not is_binary)
+        if remark and not is_sparse and (rows == rows[0]).all():
+            raise ValueError(
+                f"{remark}, which makes all rows of X the same. Pass bits, or use another metric."
+            )
         if as_bits:
             data = Data.of_rows(rows, BitMetric(name, width), blocks.threads)
         else:
             data = _scaled(Data.of_rows(rows, LibraryMetric(name, tuple(keywords.items())), blocks.threads))
-        is_coarsened = name in BOOLEAN and not is_binary
-        return encoding, data, f"metric={name!r} reads every value other than 0 as 1" * is_coarsened
+        return encoding, data, remark
 
     def encode(self, blocks: Blocks, label: Label) -> Any:
         parts, first_row = [], 0

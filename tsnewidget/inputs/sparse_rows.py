@@ -45,7 +45,7 @@ class SparseEncoding:
         """The encoding, and the matrix encoded."""
         rows = canonical(matrix, label)
         rows.eliminate_zeros()
-        encoding = cls(metric, _deviations(rows) if standardize else None)
+        encoding = cls(metric, _deviations(rows, ddof=metric == "seuclidean") if standardize else None)
         rows = encoding.measured(rows)
         n, width = rows.shape
         full = np.flatnonzero(np.bincount(rows.indices, minlength=width) == n)
@@ -138,7 +138,7 @@ def _by_row(operation: np.ufunc, rows: sparse.csr_array, values: np.ndarray) -> 
     return result
 
 
-def _deviations(rows: sparse.csr_array) -> np.ndarray:
+def _deviations(rows: sparse.csr_array, ddof: int) -> np.ndarray:
     """Each column's standard deviation, zeros included; 1 for a constant column."""
     n, width = rows.shape
     size = np.zeros(width)
@@ -147,5 +147,5 @@ def _deviations(rows: sparse.csr_array) -> np.ndarray:
     means = np.bincount(rows.indices, values, width) / n
     zeros = n - np.bincount(rows.indices, minlength=width)
     squares = np.bincount(rows.indices, (values - means[rows.indices]) ** 2, width) + zeros * means**2
-    deviations = size * np.sqrt(squares / n)
+    deviations = size * np.sqrt(squares / (n - ddof))
     return np.where(deviations > 0, deviations, 1.0)
