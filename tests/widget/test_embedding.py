@@ -93,6 +93,8 @@ def test_the_menu_shows_a_flat_obsm_key_as_it_is(make, blobs, given, listen, sha
     listen(widget).request("measure", features="X_pca")
     assert_array_equal(widget.wait().embedding, TSNE(max_iter=20).fit_transform(cells))
     listen(widget).request("show_map", key="X_umap")
+    listen(widget).request("measure", standardize=True)
+    assert widget.standardize
     assert_array_equal(widget.wait().embedding, given)
     assert (widget.status, widget.features, widget.color) == ("finished", "X_pca", "color")
 

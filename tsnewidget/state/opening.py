@@ -53,14 +53,10 @@ def with_data(X: Any, given: Coordinates, parameters: Parameters, **labels: Any)
     return state
 
 
-def shown_in_place(old: MapState, key: str) -> MapState:
-    """The same rows, features, columns and view, on the map that an AnnData has under `key`."""
-    table = old.table
-    given = coordinates(key, table.source)
-    parameters = dataclasses.replace(
-        old.source.afresh, features=table.features, **_carrying_on(given), init=Parameters.init
-    )
-    return old.succeeded_by(with_data(table.source, given, parameters, **table.labels()))
+def shown_in_place(old: MapState, given: Coordinates, parameters: Parameters) -> MapState:
+    """The same rows, columns and view, on a given map."""
+    parameters = dataclasses.replace(parameters, **_carrying_on(given), init=Parameters.init)
+    return old.succeeded_by(with_data(old.table.source, given, parameters, **old.table.labels()))
 
 
 def viewing(viewer: Viewer, table: Table, **labels: Any) -> MapState:

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
+from tsnewidget.inputs.coordinates import Coordinates, coordinates
 from tsnewidget.state import MapState
 from tsnewidget.state.opening import shown_in_place
 from tsnewidget.widget.comm.store import Store
@@ -47,11 +48,16 @@ class FeatureChoice:
             features=old.table.features if features in (None, _AFFINITIES) else features,
             standardize=requested.standardize if standardize is None else standardize,
         )
+        if features is None and old.source.shows_given:  # only the distances change, by which it is judged
+            given = Coordinates(old.source.current().layout, key=old.embedding_key)
+            return self._show(shown_in_place(old, given, parameters))
         self._show(old.remeasured(parameters))
 
     @request
     def show_map(self, key: str) -> None:
-        self._show(shown_in_place(self._state, key))
+        old = self._state
+        parameters = dataclasses.replace(old.source.afresh, features=old.table.features)
+        self._show(shown_in_place(old, coordinates(key, old.table.source), parameters))
 
     def _show(self, new: MapState) -> None:
         old = self._state
