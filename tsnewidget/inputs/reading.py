@@ -223,10 +223,10 @@ def label_rows(table: Table, color: Any = None, hover: Any = None, images: Any =
         check_rows("images", images, len(table.images), table)
 
 
-def count_features(X: Any, features: Any, shown: Collection[Any]) -> int:
+def count_features(X: Any, parameters: Parameters, shown: Collection[Any]) -> int:
     """How many `read` would find, without reading them. `shown` are the columns that are named as labels."""
     kind, X = _kind_of(X)
-    return kind(X, features, shown).shape[1]
+    return kind(X, features_for(X, parameters), shown).shape[1]
 
 
 def _doubt(table: Table) -> str:

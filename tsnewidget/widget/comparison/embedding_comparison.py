@@ -95,7 +95,9 @@ class EmbeddingComparison(Comparison):
     def _notes(self, in_page: bool = False) -> list[str]:
         remarks = []
         for name, state, is_given in zip(self._names, self._states, self._are_given, strict=True):
-            notes = ["a ready map, shown as it is"] if is_given else notes_on(state.table, in_page)
+            notes = (
+                ["a ready map, at most turned or mirrored"] if is_given else notes_on(state.table, in_page)
+            )
             remarks += [f"{name}: {note}" for note in notes]
         both = "both embeddings" if len(self.maps) == 2 else "all the embeddings"
         return [*remarks, f"Neighbours shared: how many of a row's {self._k} nearest are the same in {both}."]

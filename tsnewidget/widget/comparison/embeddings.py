@@ -84,7 +84,7 @@ def _read(name: Any, X: Any, parameters: Parameters, labels: dict[str, Any]) -> 
             named = [each for each in asked if str(each) in known]
         is_map = (
             not is_pairwise(parameters)
-            and count_features(X, parameters.features, named) == parameters.n_components <= 3
+            and count_features(X, parameters, named) == parameters.n_components <= 3
         )
         return read(X, Parameters(**_for_map(parameters)) if is_map else parameters, hover=named), is_map
     except (ValueError, TypeError) as error:
