@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
+import scipy.ndimage
 import scipy.sparse
 from datasets import CACHE, load
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
@@ -17,7 +17,7 @@ from sklearn.neighbors import NearestNeighbors
 PERPLEXITY = 30
 #: Past this many rows, exact neighbours are found for a sample only.
 ALL_ROWS_UP_TO, SAMPLE_ROWS = 100_000, 3000
-_RANKED_ROWS, _PIXELS, _WHOLE = 1000, 1000, 0.9
+_RANKED_ROWS, _PIXELS, _CELLS, _WHOLE = 1000, 1000, 30, 0.9
 
 
 class Score(NamedTuple):
@@ -53,14 +53,16 @@ def score(name: str, mnist: Path | None, embedding: np.ndarray) -> Score:
 
 
 def split_classes(labels: np.ndarray, embedding: np.ndarray) -> set[int]:
-    """Those with under 90 % of their rows in one piece. A row joins its classmates among its 10 nearest."""
-    rows = np.arange(len(labels))
-    sources, targets = np.repeat(rows, 10), _nearest(embedding, rows).ravel()
-    joined = scipy.sparse.csr_array((labels[sources] == labels[targets], (sources, targets)), [len(rows)] * 2)
-    joined.eliminate_zeros()
-    piece = connected_components(joined, directed=False)[1]
-    members = {int(label): piece[labels == label] for label in np.unique(labels)}
-    return {label for label, each in members.items() if np.bincount(each).max() < _WHOLE * len(each)}
+    """Those with under 90 % of their rows in one piece. Pieces lie a thirtieth of the map's span apart."""
+    cells = (_CELLS * (embedding - embedding.min(0)) / np.ptp(embedding, axis=0).max()).astype(int)
+    split = set()
+    for label in np.unique(labels):
+        occupied, own = np.zeros((_CELLS + 1,) * 2, bool), tuple(cells[labels == label].T)
+        occupied[own] = True
+        pieces = scipy.ndimage.label(occupied, np.ones((3, 3)))[0][own]
+        if np.bincount(pieces).max() < _WHOLE * len(pieces):
+            split.add(int(label))
+    return split
 
 
 def _random() -> np.random.Generator:

@@ -46,7 +46,7 @@ def test_the_coarse_step_is_the_sum_over_its_grids():
         spacing = np.ptp(Y[:, 0]) / 5 * 2**level
         along = np.maximum(0, 1 - abs((Y - Y.min(0))[..., None] / spacing - np.arange(side)))
         hats = (along[:, 0, :, None] * along[:, 1, None]).reshape(len(Y), -1)
-        expected -= 0.04 * 400 * spacing**2 * hats @ (hats.T @ gradient / (hats.sum(0)[:, None] + 20))
+        expected -= 0.06 * 400 * spacing**2 * hats @ (hats.T @ gradient / (hats.sum(0)[:, None] + 20))
     np.testing.assert_allclose(multiscale, expected, atol=1e-3 * abs(expected).max())
 
 

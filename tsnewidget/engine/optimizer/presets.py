@@ -8,11 +8,13 @@ from tsnewidget.parameters import MAX_TREE_COMPONENTS, Parameters
 
 _MAX_OWN_STEP, _NO_LIMIT = 5.0, 1e6
 #: Lasting gains help while the map unfolds. Later they would overshoot when the exaggeration is raised.
-_GAIN_DECAY, _EARLY_GAIN_DECAY = 0.8, 0.95
+_GAIN_DECAY, _EARLY_GAIN_DECAY = 0.8, 0.99
 #: The share of the early phase with full exaggeration. With less, a class can tear in a million points.
 _HOLD = 0.35
+#: The logarithm of the exaggeration falls as this power of the time left. A slow approach keeps neighbours.
+_FALL_POWER = 4
 #: The coarse step's size, against a point's own.
-_COARSE_RATE = 0.04
+_COARSE_RATE = 0.06
 #: The pull to the centre is _PULL / (n + _PULL_OFFSET)², which gives each point about the same room at any n.
 _PULL, _PULL_OFFSET = 0.02, 1000
 #: The iterations after the early phase: as many as _LATE_WORK steps of single points buy, within limits.
@@ -97,7 +99,7 @@ class Multiscale(Classic):
 
     def _exaggeration(self, early_left: float) -> float:
         first, last = self.early_exaggeration, self.exaggeration
-        return last * math.pow(first / last, min(1.0, early_left / (1 - _HOLD)) ** 2)
+        return last * math.pow(first / last, min(1.0, early_left / (1 - _HOLD)) ** _FALL_POWER)
 
 
 def preset_for(parameters: Parameters, n_points: int) -> Classic:
