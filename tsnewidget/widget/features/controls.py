@@ -37,7 +37,8 @@ def share_controls(state: MapState, store: Store) -> None:
 
 def inapplicable(state: MapState) -> dict[str, str]:
     """Why a control can change nothing in the run as it stands, by its attribute. It goes out of use."""
-    report, reasons = state.source.report, {}
+    report = state.source.report
+    reasons: dict[str, str] = {}
     if report.requested.affinities is not None:
         reasons |= dict.fromkeys(SCALES, "The affinities are given.")
     if report.settings.method == "exact":
