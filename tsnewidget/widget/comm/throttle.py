@@ -26,7 +26,9 @@ class Throttle:
             self._paid_until = now + debt
             if (delay := debt - self._credit) <= 0:
                 return self._action()
-            self._timer = threading.Timer(delay, self.flush)
+            # ipykernel keeps a thread that has sent a message, so a timer that has run must hold nothing.
+            calls = [self.flush]
+            self._timer = threading.Timer(delay, lambda: calls.pop()())
             self._timer.name, self._timer.daemon = "tsnewidget-throttle", True
             self._timer.start()
             _postponed.add(self)
