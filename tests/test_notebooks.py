@@ -71,7 +71,8 @@ def test_runs_offline_without_errors_or_warnings(path, tmp_path):
     nbclient.execute(notebook, cwd=str(tmp_path / "notebooks"), timeout=300)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     bundles = [output.get("data", {}) for output in outputs]
-    widgets = [index for index, bundle in enumerate(bundles) if WIDGET in bundle]
+    # A map in a box has no static picture.
+    widgets = [at for at, bundle in enumerate(bundles) if WIDGET in bundle and "Box(" not in str(bundle)]
     assert widgets
     assert all('alt="t-SNE of ' in bundles[index + 1]["text/html"] for index in widgets)  # its static picture
     assert not [output.text for output in outputs if output.get("name") == "stderr"]

@@ -48,7 +48,7 @@ export function curve(app) {
       [across.at(-1), HEIGHT],
     ];
     shade.setAttribute("points", most > 1 ? outline.join(" ") : "");
-    shadeName.hidden = !across.some((x, at) => x >= 0.15 * WIDTH && tops[at] < HEIGHT);
+    shadeName.hidden = most === 1;
     value.textContent = kl_divergence?.toFixed(3) ?? "–";
   });
 }

@@ -66,7 +66,7 @@ export function playback(app) {
     const [name, remark] = describe(state);
     if (stage.textContent !== name) stage.textContent = name;
     detail.textContent = remark;
-    count.replaceChildren(element("b", {}, formatted(state.iteration)), ` / ${formatted(end)}`);
+    count.replaceChildren(element("b", {}, formatted(state.iteration)), ` /\u00a0${formatted(end)}`);
     const percent = Math.min(
       100,
       100 * (state.status === "preparing" ? state.fraction : state.iteration / end),
@@ -93,7 +93,7 @@ function describe({
   if (given && status === "finished") return ["As given", "Play starts t-SNE"];
   if (status !== "running") return [status[0].toUpperCase() + status.slice(1), steered ? "steered" : ""];
   const isEarly = iteration < parameters.early_exaggeration_iter;
-  const name = isEarly ? "Early phase" : "Iterating";
+  const name = isEarly ? "Exaggeration" : "Iterating";
   const remarks = isEarly ? [`× ${formatted(exaggeration, 2)}`] : [];
   if (seconds_left !== null) remarks.push(timeLeft(seconds_left));
   return [name, remarks.join(", ")];

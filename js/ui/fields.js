@@ -77,6 +77,7 @@ export function slider(app, name, { label, stops, words = {}, onRelease = false 
     range.style.setProperty("--filled", `${(100 * range.valueAsNumber) / (stops.length - 1 || 1)}%`);
     range.setAttribute("aria-valuetext", textOf(value));
     if (!isEdited) box.value = textOf(value);
+    box.style.minWidth = `${textOf(value).length + 1}ch`;
   }
 
   app.watch(name, show);

@@ -34,6 +34,9 @@ def test_step_play_pause_and_restart(notebook):
     view = notebook.show(ENDLESS.replace(")", ", autostart=False)"))
     view.click("Step")
     view.until("app.painter.scene.frame.iteration == 1")
+    expect(view.root.locator(".tsne-count")).to_have_text("1 / 1,000,000,000")
+    for part in (view.root.locator(".tsne-side"), view.control("Iterations, value")):
+        assert part.evaluate("it => it.scrollWidth <= it.clientWidth")
     view.click("Play")
     view.until("app.painter.scene.frame.iteration > 30")
     view.surface.press(" ")
