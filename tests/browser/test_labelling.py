@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 
 def test_labels_are_made_in_the_view_and_outlast_the_widget(notebook, map_in):
     view = notebook.show("w = TSNEWidget(X + 1, labels, embedding=X[:, :2])\nw").rests()
-    notebook.page.set_viewport_size({"width": 1280, "height": 1150})  # shot
     page, line, legend = notebook.page, view.root.locator(".tsne-labels"), view.root.locator(".tsne-entry")
     expect(line).to_be_hidden()
 
@@ -43,13 +42,3 @@ def test_labels_are_made_in_the_view_and_outlast_the_widget(notebook, map_in):
     x, y = (np.array(notebook.value("w.added_embedding[1]")) - [left, top]) * [scale, -scale]
     view.surface.hover(position={"x": x, "y": y})
     expect(view.root.get_by_role("tooltip")).to_contain_text("Added row 1notetwo")
-    page.set_viewport_size({"width": 620, "height": 1000})
-    notebook.command("apputils:change-theme", theme="JupyterLab Dark")
-    page.wait_for_timeout(4000)  # shot
-    name((100, 150), "B")
-    notebook.execute("w.color='distance to nearest'")
-    page.wait_for_timeout(1000)  # shot
-
-
-def shot(view, n):
-    view.root.screenshot(path=f"/tmp/label-{n}.png")  # shot
