@@ -28,7 +28,7 @@ DIGITS = load_digits().data[:60]
 def test_each_keyword_works_or_is_answered(theirs):
     ours = TSNE().get_params()
     for name in theirs.keys() - ours.keys():
-        with pytest.raises(TypeError, match=r"Did you mean '\w+'\?|Leave it out|use `schedule`|one degree"):
+        with pytest.raises(TypeError, match=r"Did you mean '\w+'\?|Leave it out|use `schedule`"):
             TSNE(**{name: theirs[name]})
     Y = TSNE(**{name: theirs[name] for name in theirs.keys() & ours.keys()}).fit_transform(DIGITS)
     assert manifold.trustworthiness(DIGITS, Y) > 0.95

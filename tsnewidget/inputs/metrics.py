@@ -11,7 +11,7 @@ from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import Data, no_variation
 from tsnewidget.engine.metrics import BIT_FORMULAS, BitMetric, LibraryMetric
 from tsnewidget.inputs.arrays import as_dense
-from tsnewidget.inputs.refusals import RowError, not_finite
+from tsnewidget.inputs.refusals import RowError, directionless_row, not_finite
 from tsnewidget.inputs.scaling import scale_for
 from tsnewidget.inputs.sparse_rows import stays_sparse
 from tsnewidget.metric_names import BOOLEAN, NamedMetric
@@ -62,8 +62,7 @@ def bytes_needed(metric: NamedMetric, stored: Any, n: int, width: int) -> int:
         return 8 * n * width + 64 * width**2
     if stays_sparse(stored) and metric.name != "nan_euclidean":
         return 40 * stored.nnz + n * min(width, _WIDEST_PACKED) // 4 * (metric.name in BIT_FORMULAS)
-    is_narrow = stored is not None and stored.dtype.itemsize == 1
-    return n * width * (2 if metric.name in BOOLEAN or (metric.name == "hamming" and is_narrow) else 16)
+    return n * width * (2 if metric.name in (*BOOLEAN, "hamming") else 16)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -170,7 +169,7 @@ class MetricEncoding:
         if self.name == "jensenshannon" and (found := first(lambda x: x < 0)):
             return refusal(*found, "metric='jensenshannon' takes probabilities or counts")
         if self.name == "jensenshannon" and (is_empty := block.sum(axis=1) == 0).any():
-            return RowError("X has no jensenshannon distance for row ", int(is_empty.argmax()), _ALL_ZEROS)
+            return directionless_row(int(is_empty.argmax()), self.name, False)
         if may_miss and (is_empty := np.isnan(block).all(axis=1)).any():
             return RowError("X has no value in row ", int(is_empty.argmax()), ". Drop that row.")
         return None
@@ -188,15 +187,8 @@ class MetricEncoding:
         return rows
 
 
-_ALL_ZEROS = ", which is all zeros. Drop that row."
-
-
 def _height(matrix: Any) -> int:
-    return (
-        4 * cached_height(matrix.shape[1])
-        if not stays_sparse(matrix) or matrix.shape[1] <= _WIDEST_PACKED
-        else 256
-    )
+    return max(64, 4 * cached_height(matrix.shape[1]))
 
 
 def _is_other(values: np.ndarray) -> np.ndarray:

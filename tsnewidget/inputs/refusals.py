@@ -35,7 +35,7 @@ def not_finite(value: float, column: str, row: int, *, is_empty: bool = False) -
 
 
 def directionless_row(row: int, metric: str, standardized: bool) -> RowError:
-    fault = ("all zeros" if metric == "cosine" else "constant") + " once standardised" * standardized
+    fault = ("constant" if metric == "correlation" else "all zeros") + " once standardised" * standardized
     advice = "Drop that row, or use metric='euclidean'."
     return RowError(f"X has no {metric} distance for row ", row, f", which is {fault}. {advice}")
 
