@@ -68,9 +68,12 @@ class Classic:
         """Past the automatic step size, points swing wildly through the early phase. Once the exaggeration
         is gone, that velocity would fling them out of their clusters, so it is dropped.
         """
-        early, motion = self.motion(1.0), self.motion(0.0)
-        swings = early.learning_rate > self._n_points / early.exaggeration
-        return motion._replace(momentum=0.0) if swings else motion
+        motion = self.motion(0.0)
+        return motion._replace(momentum=0.0) if self._overshoots(self.motion(1.0)) else motion
+
+    def _overshoots(self, motion: Motion) -> bool:
+        """Whether its step size is above the automatic one."""
+        return motion.learning_rate > self._n_points / motion.exaggeration
 
 
 class Multiscale(Classic):
@@ -92,7 +95,8 @@ class Multiscale(Classic):
         motion, n = super().motion(early_left), self._n_points
         stable = min(1.0, n / max(1.0, motion.exaggeration) / motion.learning_rate)
         return motion._replace(
-            gain_decay=_EARLY_GAIN_DECAY if early_left else _GAIN_DECAY,
+            # Only gains that fall quickly can rein in a step that is too large.
+            gain_decay=_EARLY_GAIN_DECAY if early_left and not self._overshoots(motion) else _GAIN_DECAY,
             coarse_rate=_COARSE_RATE * stable,
             pull=_PULL / (n + _PULL_OFFSET) ** 2,
         )
