@@ -122,9 +122,9 @@ class Session:
         self.page.evaluate("probe.awaitWidget()")
         self.notebook.run(f"time.sleep(0.5)  # to detach\nw = watched(X, color=labels, {keywords})\nw")
         self.chromium.detach()
-        deadline = time.monotonic() + 1800
+        deadline = time.perf_counter() + 1800
         while not self._end_sign.exists():
-            assert time.monotonic() < deadline, "The run has failed, or never ends."
+            assert time.perf_counter() < deadline, "The run has failed, or never ends."
             time.sleep(0.25)
         self.page = self.notebook.page = self.chromium.attach()
         self.view = self.notebook.maps()[0]

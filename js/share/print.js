@@ -43,15 +43,9 @@ export async function printed(app) {
     const sheet = blank(width, fullHeight, ratio);
     sheet.fillStyle = getComputedStyle(app.root).backgroundColor;
     sheet.fillRect(0, 0, width + 1, fullHeight + 1);
-    sheet.filter = getComputedStyle(painter.figure).filter;
-    sheet.drawImage(
-      atRatio(ratio, () => plot.canvas()),
-      0,
-      0,
-      width,
-      height,
-    );
-    sheet.filter = "none";
+    const drawn = atRatio(ratio, () => plot.canvas());
+    saturateLike(painter.figure, drawn);
+    sheet.drawImage(drawn, 0, 0, width, height);
     sheet.drawImage(above.canvas, plot.frame.left, plot.frame.top, plot.frame.width, plot.frame.height);
     sheet.translate(0, height);
     sheet.scale(keyScale, keyScale);
@@ -62,6 +56,25 @@ export async function printed(app) {
     offscreen.remove();
     painter.redraw();
   }
+}
+
+/**
+ * Do to a canvas what CSS's `saturate()` does to an element. Safari's canvas has no `filter`.
+ * @param {Element} model
+ * @param {HTMLCanvasElement} canvas
+ */
+function saturateLike(model, canvas) {
+  const found = /saturate\((.+?)\)/.exec(getComputedStyle(model).filter);
+  if (!found) return;
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  const image = context.getImageData(0, 0, canvas.width, canvas.height);
+  const [{ data }, amount] = [image, Number(found[1])];
+  for (let at = 0; at < data.length; at += 4) {
+    const grey = 0.213 * data[at] + 0.715 * data[at + 1] + 0.072 * data[at + 2];
+    for (let channel = at; channel < at + 3; channel++)
+      data[channel] = grey + amount * (data[channel] - grey);
+  }
+  context.putImageData(image, 0, 0);
 }
 
 /**

@@ -38,9 +38,9 @@ class Map:
         return self.root.evaluate(f"({{app}}) => {expression}")
 
     def until(self, expression):
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.perf_counter() + PATIENCE
         while not self.js(f"Boolean({expression})"):
-            assert time.monotonic() < deadline, f"Never true: {expression}\n{self.root.inner_text()}"
+            assert time.perf_counter() < deadline, f"Never true: {expression}\n{self.root.inner_text()}"
             self.root.page.wait_for_timeout(25)
         return self
 
@@ -164,9 +164,9 @@ class Notebook:
         )
 
     def until(self, expression):
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.perf_counter() + PATIENCE
         while not self.value(f"bool({expression})"):
-            assert time.monotonic() < deadline, f"Never true: {expression}"
+            assert time.perf_counter() < deadline, f"Never true: {expression}"
             self.page.wait_for_timeout(25)
 
     def reload(self):

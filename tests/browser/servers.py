@@ -76,10 +76,10 @@ def _serving(command, folder, root, ready, **variables):
     with open(folder / "log", "w") as log:
         process = subprocess.Popen(command, cwd=root, env=os.environ | variables, stdout=log, stderr=log)
     try:
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.perf_counter() + _PATIENCE
         while not (found := ready()):
             assert process.poll() is None, (folder / "log").read_text()
-            assert time.monotonic() < deadline, (folder / "log").read_text()
+            assert time.perf_counter() < deadline, (folder / "log").read_text()
             time.sleep(0.1)
         yield found
     finally:

@@ -100,11 +100,11 @@ def test_hundreds_of_changes_from_python_end_as_last_asked(notebook):
         "w.step().wait()\nsent, send = [], w._send\nw._send = lambda *a, **k: sent.append(send(*a, **k))"
     )
     cell = notebook.run(
-        "began = time.monotonic()\n"
+        "began = time.perf_counter()\n"
         "for index in range(600):\n"
         "    w.exaggeration = 1 + index / 599\n"
         "    w.step().wait()\n"
-        "seconds = time.monotonic() - began\n"
+        "seconds = time.perf_counter() - began\n"
         "print('Done')"
     )
     expect(cell.locator(".jp-OutputArea")).to_have_text("Done")

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -82,3 +83,11 @@ def test_a_containers_limit_counts_at_any_level(tmp_path, line, mount, files, un
         (folder / "memory.stat").write_text(f"anon 500\n{files[2]} 200\n")
     (tmp_path / "cgroup").write_text(f"5:cpu:/elsewhere\n{line}\n")
     assert min(memory.cgroup_room(tmp_path, tmp_path / "cgroup")) == 500
+
+
+def test_a_busy_laptop_is_refused_only_what_exceeds_all_its_memory(monkeypatch):
+    monkeypatch.setattr(memory.psutil, "LINUX", False)
+    monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: SimpleNamespace(total=8e9, available=1e9))
+    memory.check_memory(10**6, 90)
+    with pytest.raises(MemoryError, match=r"limit is 8\.0 GB"):
+        memory.check_memory(4 * 10**6, 90)

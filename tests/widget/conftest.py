@@ -14,9 +14,9 @@ from tsnewidget.widget.comm.packets import pack, unpack
 
 
 def _until(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.perf_counter() + 60
     while not (result := condition()):
-        assert time.monotonic() < deadline, "It never happened."
+        assert time.perf_counter() < deadline, "It never happened."
         time.sleep(0.002)
     return result
 

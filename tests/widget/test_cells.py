@@ -136,7 +136,10 @@ def test_an_interrupt_ends_the_wait_and_leaves_the_run(kernel):
 
 def test_the_picture_is_up_to_date_when_a_cell_ends(kernel):
     code = "w = TSNEWidget(X, autostart=False)\ndisplay(w)\nfor _ in range(60): w.step().wait()"
-    pictures = [content["data"] for kind, content in kernel.run(code) if kind == "update_display_data"]
+    outputs = [content for kind, content in kernel.run(code) if kind.endswith("display_data")][1:]
+    # Or VS Code would build the live view anew.
+    assert len({repr([sorted(each["data"]), each["metadata"]]) for each in outputs}) == 1
+    pictures = [each["data"] for each in outputs]
     assert len(pictures) < 60
     assert "200 rows at iteration 60" in pictures[-1]["text/html"]
     assert pictures[-1]["image/png"] in pictures[-1]["text/html"]

@@ -71,8 +71,8 @@ def test_frames_fall_on_multiples_of_redraw_every(make, listen, until):
 def test_a_silent_view_is_sent_ever_less_and_then_nothing(make, listen, monkeypatch):
     widget = make(autostart=False).wait()
     view, channel = listen(widget, acknowledges=False), widget._transport
-    clock = types.SimpleNamespace(now=transport.time.monotonic())
-    monkeypatch.setattr(transport, "time", types.SimpleNamespace(monotonic=lambda: clock.now))
+    clock = types.SimpleNamespace(now=transport.time.perf_counter())
+    monkeypatch.setattr(transport, "time", types.SimpleNamespace(perf_counter=lambda: clock.now))
     megabytes = np.zeros(4 << 20, np.uint8)
     sent = []
     widget.send = lambda _, buffers: sent.append((clock.now, len(buffers[0])))
@@ -81,7 +81,8 @@ def test_a_silent_view_is_sent_ever_less_and_then_nothing(make, listen, monkeypa
         if channel.ready(0):
             channel.update({"frame": megabytes})
     times, sizes = np.transpose(sent)
-    assert np.diff(times)[:6].max() <= 0.5
+    assert np.diff(times)[:6].max() <= 4
+    assert (sizes[3:-1] / np.diff(times)[3:]).max() <= 2e6  # bytes a second, for VS Code's sake
     assert sizes.sum() < 300e6
     assert not channel.watched
 
@@ -93,8 +94,8 @@ def test_a_silent_view_is_sent_ever_less_and_then_nothing(make, listen, monkeypa
 def test_receipts_are_rare_and_an_old_one_lets_no_backlog_grow(make, listen, monkeypatch):
     widget = make(autostart=False).wait()
     view, channel = listen(widget), widget._transport
-    clock = types.SimpleNamespace(now=transport.time.monotonic())
-    monkeypatch.setattr(transport, "time", types.SimpleNamespace(monotonic=lambda: clock.now))
+    clock = types.SimpleNamespace(now=transport.time.perf_counter())
+    monkeypatch.setattr(transport, "time", types.SimpleNamespace(perf_counter=lambda: clock.now))
 
     def stream_for_two_seconds():
         view.updates.clear()

@@ -48,9 +48,10 @@ def check_room(work: str, needed: float, advice: str) -> None:
 
 def _limits() -> Iterator[tuple[float, str]]:
     """The bytes that each limit still leaves."""
-    yield psutil.virtual_memory().available, "what is free on this machine"
-    if not psutil.LINUX:
+    if not psutil.LINUX:  # macOS and Windows make room by compressing and paging, which `available` omits
+        yield psutil.virtual_memory().total, "all of this machine's memory"
         return
+    yield psutil.virtual_memory().available, "what is free on this machine"
     process = psutil.Process()
     used = process.memory_info()
     for resource, taken in [(psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)]:

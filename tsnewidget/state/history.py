@@ -74,7 +74,7 @@ class Rate:
         self._marks: deque[tuple[float, int]] = deque(maxlen=60)
 
     def mark(self, iteration: int) -> None:
-        now = time.monotonic()
+        now = time.perf_counter()
         self._marks.append((now, iteration))
         then, earlier = self._marks[0]
         if now > then and iteration > earlier:

@@ -104,12 +104,12 @@ class LiveRun(Source):
         return future
 
     def wait(self, timeout: float | None = None) -> None:
-        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        deadline = time.perf_counter() + (math.inf if timeout is None else timeout)
         with self._lock:
             self._waiters += 1
             try:
                 while self._thread and not self.closed:
-                    if (left := deadline - time.monotonic()) <= 0:
+                    if (left := deadline - time.perf_counter()) <= 0:
                         raise TimeoutError(f"After {timeout} s it is at iteration {self.report.iteration}.")
                     self._lock.wait(min(left, 0.1))  # in slices, or Windows would not hear an interrupt
             finally:
@@ -305,7 +305,7 @@ class LiveRun(Source):
         with self._lock:
             self.stage = None
             began, taken = self._last_turn
-            early = began + taken / speed - time.monotonic() if speed else math.inf
+            early = began + taken / speed - time.perf_counter() if speed else math.inf
             if early > 0:
                 self._lock.wait_for(lambda: overtaken() or self._jobs, min(early, 0.05))
             if overtaken():
@@ -318,15 +318,17 @@ class LiveRun(Source):
         in_a_turn = min(speed, self.rate.value or math.inf) / _TURNS_PER_SECOND
         steered = run.iteration in run.changes
         steps = 1 if steered else math.ceil(min(to_next_stop, steps_owed or math.inf, in_a_turn))
-        began, before = time.monotonic(), self.report
+        began, before = time.perf_counter(), self.report
         if not (taken := run.advance(steps, self.progress)):
             return
-        step = Step(before.settings, taken, time.monotonic() - began, steered)
+        step = Step(before.settings, taken, time.perf_counter() - began, steered)
         with self._lock:
             self.report, self._ran_to_end = Report.of(run), run.finished
             if steps_owed and orders == self._orders:
                 self._steps_owed -= taken
-        self._last_turn, self._unmeasured = (began, taken), before.settings.scales
+        # A wait ends late, on Windows by up to 15.6 ms. The next turn makes up for it.
+        late = min(-early, 1 / _TURNS_PER_SECOND)
+        self._last_turn, self._unmeasured = (began - late, taken), before.settings.scales
         self._record()
         self.events.stepped(run, step)
         if steered and not (steps_owed or self._waiters):

@@ -118,10 +118,10 @@ class TSNEWidget(StoreWidget, Attributes):
 
         After `timeout` seconds it raises TimeoutError. That, like an interrupt, leaves the run going.
         """
-        began = time.monotonic()
+        began = time.perf_counter()
         # Observers hear of that work, and may ask for more.
         for waited in (self._state.source, self._announcer, self._state.source):
-            waited.wait(timeout and max(0, round(timeout + began - time.monotonic(), 3)))
+            waited.wait(timeout and max(0, round(timeout + began - time.perf_counter(), 3)))
         saving.flush()
         return self
 

@@ -14,6 +14,8 @@ from tsnewidget.engine.jit.simd.values import builder
 TICKETS, DONE, STEPS, HALT = 0, 16, 32, 48
 #: Why the steps were halted.
 INTERRUPTED, TREE_FULL, WALK_FULL = 1, 2, 3
+#: A waiting thread looks this often before it gives way, and before it dozes, which takes longer on Windows.
+SPINS, PATIENCE = 2000, 12_000 if sys.platform == "win32" else 2200
 
 
 def new_board() -> np.ndarray:
@@ -32,9 +34,9 @@ def peek(board: Any, counter: Any) -> Value:
     return Value(builder.get().load_atomic(board.address(counter), "acquire", 8))
 
 
-def _call_system(name: str, *arguments: int) -> None:
-    emit, prototype = builder.get(), ir.FunctionType(INT32, [INT32] * len(arguments))
-    emit.call(cgutils.get_or_insert_function(emit.module, prototype, name), list(map(INT32, arguments)))
+def _call_system(name: str, *arguments: ir.Value, returns: ir.Type = INT32) -> ir.Value:
+    emit, prototype = builder.get(), ir.FunctionType(returns, [each.type for each in arguments])
+    return emit.call(cgutils.get_or_insert_function(emit.module, prototype, name), arguments)
 
 
 @formula
@@ -46,4 +48,13 @@ def give_way() -> None:
 @formula
 def doze() -> None:
     """Leave the core idle for a moment, so that a thread that was pushed off its own can move here."""
-    _call_system("Sleep", 0) if sys.platform == "win32" else _call_system("usleep", 20)
+    if sys.platform != "win32":
+        _call_system("usleep", INT32(20))
+        return
+    # Sleep(0) returns at once, and Sleep(1) after up to 15.6 ms, for which the others would then wait.
+    null, high_resolution, all_access = INT64(0), INT32(2), INT32(0x1F0003)
+    timer = _call_system("CreateWaitableTimerExW", null, null, high_resolution, all_access, returns=INT64)
+    due = cgutils.alloca_once_value(builder.get(), INT64(-200))  # from now, in units of 100 ns
+    _call_system("SetWaitableTimer", timer, due, INT32(0), null, null, INT32(0))
+    _call_system("WaitForSingleObject", timer, INT32(20))
+    _call_system("CloseHandle", timer)

@@ -20,6 +20,8 @@ from tsnewidget.engine.forces.walk import Opening, Walk, repel, repel_from_root
 from tsnewidget.engine.jit.atomics import (
     DONE,
     HALT,
+    PATIENCE,
+    SPINS,
     STEPS,
     TICKETS,
     TREE_FULL,
@@ -35,8 +37,6 @@ from tsnewidget.engine.optimizer.step import Memory, combine, motion_at, move
 
 # The tree is sorted afresh once its leaves have spread by this factor, and now and then for stragglers.
 _LOOSENESS, _SORT_EVERY = 1.15, 16
-# A waiting thread looks this often before it gives way, and before it dozes.
-_SPINS, _PATIENCE = 2000, 2200
 
 
 class Stage(enum.IntEnum):
@@ -104,9 +104,9 @@ def iterate(
         parts, spins = plan.parts[stage], 0
         while peek(board, DONE) < ticket - part:
             spins += 1
-            if spins > _PATIENCE:
+            if spins > PATIENCE:
                 doze()
-            elif spins > _SPINS:
+            elif spins > SPINS:
                 give_way()
 
         chunk = -1

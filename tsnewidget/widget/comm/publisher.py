@@ -109,14 +109,14 @@ class Publisher:
 
     def _stepped(self, run: Run, step: Step) -> None:
         stride, watched = self._state.view.redraw_every, self._transport.watched
-        if step.steered and time.monotonic() - self._steered_at >= _LEAST_INTERVAL:
-            self._steered_at, self._frame_due_at = time.monotonic(), 0
+        if step.steered and time.perf_counter() - self._steered_at >= _LEAST_INTERVAL:
+            self._steered_at, self._frame_due_at = time.perf_counter(), 0
         # A rare frame is kept until it can be sent; with a stride of 1 a newer one is always at hand.
         if run.iteration % stride == 0 and (self._frame_is_due() or (stride > 1 and watched)):
             self._source.current()
         self._progressed()
         # Only for a page that answers: traits are not subject to flow control.
-        if watched and time.monotonic() - self._saved_at > _SAVE_INTERVAL:
+        if watched and time.perf_counter() - self._saved_at > _SAVE_INTERVAL:
             self._saving()
 
     def _progressed(self) -> None:
@@ -134,10 +134,10 @@ class Publisher:
     def _frame_is_due(self) -> bool:
         # Just before a change takes effect, a frame would only hold up the one that shows it.
         patience = self._frame_interval * bool(self._source.unapplied)
-        return time.monotonic() >= self._frame_due_at + patience and self._transport.ready(0)
+        return time.perf_counter() >= self._frame_due_at + patience and self._transport.ready(0)
 
     def _send_frame(self, snapshot: Snapshot) -> None:
-        self._sent_serial, self._frame_sent_at = snapshot.serial, time.monotonic()
+        self._sent_serial, self._frame_sent_at = snapshot.serial, time.perf_counter()
         # Frames fall between iterations, so each is a little late. The next makes up for it.
         late = min(self._frame_sent_at - self._frame_due_at, self._frame_interval / 2)
         self._frame_due_at = self._frame_sent_at + self._frame_interval - late
@@ -145,7 +145,7 @@ class Publisher:
 
     def _save(self) -> None:
         """The store's values also reach views that are not answering."""
-        snapshot, self._saved_at = self._source.snapshot, time.monotonic()
+        snapshot, self._saved_at = self._source.snapshot, time.perf_counter()
         self._store.put("saved_state", self.summary())
         if snapshot and snapshot.serial > self._saved_serial:
             self._sent_serial = self._saved_serial = snapshot.serial

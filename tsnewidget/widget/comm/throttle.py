@@ -21,7 +21,7 @@ class Throttle:
         with self._lock:
             if self._timer:
                 return
-            now = time.monotonic()
+            now = time.perf_counter()
             debt = min(max(self._paid_until - now, 0), self._credit) + self._interval
             self._paid_until = now + debt
             if (delay := debt - self._credit) <= 0:

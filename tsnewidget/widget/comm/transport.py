@@ -18,7 +18,9 @@ _RECEIPT_INTERVAL = 0.5
 _MOST_UNSEEN = 2
 #: A busy kernel hears no receipt, so updates go on at this interval (s) without any...
 _BLIND_INTERVAL = 0.25
-#: ...which doubles with each of these many bytes, since the server keeps them all for a closed tab.
+#: ...or at these bytes a second, a fifth of what VS Code can decode...
+_BLIND_RATE = 2e6
+#: ...and the wait doubles with each of these many bytes, since the server keeps them all for a closed tab.
 _BLIND_BYTES = 32 << 20
 _MOST_BLIND_BYTES = 8 * _BLIND_BYTES
 _LEAST_COUNTED_BYTES = 64 << 10
@@ -43,7 +45,7 @@ class Transport:
         self._widget = widget
         self._handlers: dict[str, Callable[..., Any]] = {}
         self._lock = threading.Lock()
-        self._asks = self._unseen = self._blind_bytes = 0
+        self._asks = self._unseen = self._blind_bytes = self._latest_bytes = 0
         self._sent_at = self._asked_at = 0.0
         self._silent_since: float | None = None
         self._shown_at: float | None = None
@@ -64,19 +66,21 @@ class Transport:
 
     def expect_view(self) -> None:
         """The widget has been displayed. Its view may be unable to say so, if the kernel stays busy."""
-        self._shown_at = time.monotonic()
+        self._shown_at = time.perf_counter()
         self._blind_bytes = 0
 
     @property
     def view_is_due(self) -> bool:
         return (
-            not self._heard and self._shown_at is not None and time.monotonic() - self._shown_at < _PATIENCE
+            not self._heard
+            and self._shown_at is not None
+            and time.perf_counter() - self._shown_at < _PATIENCE
         )
 
     @property
     def watched(self) -> bool:
         since = self._silent_since
-        return self._heard and (since is None or time.monotonic() - since < _PATIENCE)
+        return self._heard and (since is None or time.perf_counter() - since < _PATIENCE)
 
     @property
     def reachable(self) -> bool:
@@ -88,12 +92,13 @@ class Transport:
         if not self.reachable:
             return False
         if self._unseen >= _MOST_UNSEEN:
-            interval = max(interval, _BLIND_INTERVAL * 2 ** (self._blind_bytes / _BLIND_BYTES))
-        return time.monotonic() - self._sent_at >= interval
+            least = max(_BLIND_INTERVAL, self._latest_bytes / _BLIND_RATE)
+            interval = max(interval, least * 2 ** (self._blind_bytes / _BLIND_BYTES))
+        return time.perf_counter() - self._sent_at >= interval
 
     def update(self, news: dict[str, Any]) -> None:
         with self._lock:
-            self._sent_at = now = time.monotonic()
+            self._sent_at = now = time.perf_counter()
             asks = now - self._asked_at >= _RECEIPT_INTERVAL
             if asks:
                 self._asks += 1
@@ -102,6 +107,7 @@ class Transport:
             packet = pack(
                 {"update": True, "receipt": asks and self._asks, "unheard": not self.watched, **news}
             )
+            self._latest_bytes = len(packet)
             self._blind_bytes += max(len(packet), _LEAST_COUNTED_BYTES)
         self._widget.send({}, [packet])
 

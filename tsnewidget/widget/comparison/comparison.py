@@ -88,9 +88,9 @@ class Comparison(StoreWidget):
 
     def wait(self, timeout: float | None = None) -> Self:
         """Block until every map has done what was asked of it. After `timeout` seconds, TimeoutError."""
-        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        deadline = time.perf_counter() + (math.inf if timeout is None else timeout)
         for pane in self.maps:
-            pane.wait(max(0, deadline - time.monotonic()))
+            pane.wait(max(0, deadline - time.perf_counter()))
         return self
 
     def close(self) -> None:

@@ -46,10 +46,10 @@ class EmbeddingComparison(Comparison):
         return np.count_nonzero((found[:, span:] == found[:, :-span]) & (found[:, span:] >= 0), axis=1) / k
 
     def wait(self, timeout: float | None = None) -> Self:
-        began = time.monotonic()
+        began = time.perf_counter()
         super().wait(timeout)
         for future in filter(None, self._coloring):
-            future.result(timeout and max(0, timeout + began - time.monotonic()))
+            future.result(timeout and max(0, timeout + began - time.perf_counter()))
         return self
 
     def _shared_column(self, _: Any) -> Column:

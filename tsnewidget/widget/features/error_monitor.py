@@ -74,7 +74,7 @@ class ErrorMonitor:
         """Count the steps just taken, and take a reading if one is due."""
         if step.settings is None:
             return self._clear()
-        now, approximation = time.monotonic(), Approximation.of(step.settings)
+        now, approximation = time.perf_counter(), Approximation.of(step.settings)
         if self._timed is None:
             self._due = now + _LEAST_INTERVAL
         if approximation != self._timed:
@@ -87,7 +87,7 @@ class ErrorMonitor:
             self._read(run)
 
     def _read(self, run: Run) -> None:
-        began, approximation = time.monotonic(), Approximation.of(run.settings)
+        began, approximation = time.perf_counter(), Approximation.of(run.settings)
         # Errors and times under another kernel are no match for these.
         readings = {each.approximation: each for each in self._readings if run.settings.dof == self._dof}
         earlier = readings.pop(approximation, None)
@@ -99,7 +99,7 @@ class ErrorMonitor:
         reading = Reading(approximation, run.iteration, error, seconds)
         self._readings = [*readings.values(), reading][-_MOST_READINGS:]
         self._dof = run.settings.dof
-        now = time.monotonic()
+        now = time.perf_counter()
         # The first reading for a perplexity also gathers the sample's rows of P, which the next need not.
         cost = now - began if run.perplexity == self._perplexity else min(now - began, seconds or 0)
         self._due, self._perplexity = now + max(_LEAST_INTERVAL, _THRIFT * cost), run.perplexity

@@ -40,9 +40,9 @@ class Explanation:
 
         def read(run: Run) -> dict[str, Any]:
             run.prepare(source.progress)
-            began = time.monotonic()
+            began = time.perf_counter()
             found = _explained(run, _typical_row(run.layout()) if row is None else row)
-            found["seconds"] = time.monotonic() - began
+            found["seconds"] = time.perf_counter() - began
             if run.finished or source.status in ("paused", "finished"):
                 self._store.put("saved_explanation", found)
             return found

@@ -18,6 +18,12 @@ from IPython.display import display, update_display
 from tsnewidget.widget.comm.throttle import Throttle
 
 WIDTH = 640
+# The output has the same types and metadata from the start, or VS Code would replace all the cell's outputs
+# at an update, the live view among them. Until there is a map, its PNG is a transparent line.
+_METADATA = {"image/png": {"width": WIDTH}}
+_BLANK = (
+    "iVBORw0KGgoAAAANSUhEUgAAAoAAAAABCAQAAADkt9f8AAAAEklEQVR42mNgGAWjYBSMghEKAAUBAAEK+1mvAAAAAElFTkSuQmCC"
+)
 
 
 class StaticPreview:
@@ -34,7 +40,7 @@ class StaticPreview:
     def show(self, widget: Any) -> None:
         bundle, metadata = widget._repr_mimebundle_()
         display(bundle, metadata=metadata, raw=True)
-        display({"text/html": self._html("")}, raw=True, display_id=self.name)
+        display(self._bundle(_BLANK, ""), metadata=_METADATA, raw=True, display_id=self.name)
         # Only now, since matplotlib is slow to import, and here, since a thread might race the user's import.
         importlib.import_module("tsnewidget.widget.notebook.picture")
         self._widget = widget
@@ -47,17 +53,14 @@ class StaticPreview:
     def _update(self) -> None:
         if drawn := self._draw():
             png, markup = drawn
-            bundle = {
-                "text/html": self._html(markup + self._style),
-                "image/png": base64.b64encode(png).decode(),
-            }
-            metadata = {"image/png": {"width": WIDTH}}
-            update_display(bundle, metadata=metadata, raw=True, display_id=self.name)
-            self._widget._static_preview = {"name": self.name, "data": bundle, "metadata": metadata}
+            bundle = self._bundle(base64.b64encode(png).decode(), markup + self._style)
+            update_display(bundle, metadata=_METADATA, raw=True, display_id=self.name)
+            self._widget._static_preview = {"name": self.name, "data": bundle, "metadata": _METADATA}
 
-    def _html(self, content: str) -> str:
+    def _bundle(self, png: str, markup: str) -> dict[str, str]:
         """Labels such as $x$ are not TeX."""
-        return f'<div class="{self.name} tex2jax_ignore mathjax_ignore">{content}</div>'
+        html = f'<div class="{self.name} tex2jax_ignore mathjax_ignore">{markup}</div>'
+        return {"text/html": html, "image/png": png}
 
     @property
     def _style(self) -> str:
