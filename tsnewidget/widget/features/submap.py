@@ -101,6 +101,5 @@ def _for_rows(parameters: Parameters, rows: np.ndarray) -> Parameters:
     init = parameters.init if isinstance(parameters.init, str) else parameters.init[rows]
     given = parameters.affinities
     affinities = given if isinstance(given, str | None) else given[rows][:, rows]
-    return Parameters(
-        **fitting(vars(parameters)) | {"schedule": schedule, "init": init, "affinities": affinities}
-    )
+    of_rows: dict[str, Any] = {"schedule": schedule, "init": init, "affinities": affinities}
+    return Parameters(**fitting(vars(parameters)) | of_rows)
