@@ -13,10 +13,12 @@ from typing import Any
 import numpy as np
 from datasets import CACHE, add_mnist_option, dataset_file, load
 from peers import fair_environment, peers_python
-from report import seconds, table
+from report import publish, seconds, table
 from sklearn.neighbors import kneighbors_graph
 
 WIDE, GRAPH_NEIGHBORS = 480, 14
+#: openTSNE's descent, and its number of iterations.
+CLASSIC: dict[str, Any] = {"optimizer": "classic", "max_iter": 750}
 PEERS = {
     "multiscale": f"`Multiscale([30, {WIDE}])`, the average of two P",
     "mixture": f"`perplexity=[30, {WIDE}]`, a mixture of two Gaussians",
@@ -54,10 +56,17 @@ def quality(name: str, mnist: Path | None) -> str:
     maps = [
         ("default", TSNE().fit_transform(points)),
         (f"`global_perplexity={WIDE}`", TSNE(global_perplexity=WIDE).fit_transform(points)),
+        (
+            'and `optimizer="classic", max_iter=750`',
+            TSNE(global_perplexity=WIDE, **CLASSIC).fit_transform(points),
+        ),
         theirs["multiscale"],
         theirs["mixture"],
         (f"{GRAPH_NEIGHBORS} distances for each row", TSNE(metric="precomputed").fit_transform(graph)),
-        ("`affinities=` 1 on those edges", TSNE(affinities=graph.maximum(graph.T).sign()).fit_transform(None)),
+        (
+            "`affinities=` 1 on those edges",
+            TSNE(affinities=graph.maximum(graph.T).sign()).fit_transform(None),
+        ),
         theirs["uniform"],
     ]
     scores = [(title, score(name, mnist, embedding)) for title, embedding in maps]
@@ -91,10 +100,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     add_mnist_option(parser)
     parser.add_argument("--quality", nargs="*", default=["mnist-12000"], metavar="DATA")
-    parser.add_argument("--cost", nargs="*", default=["mnist-12000", "mnist-70000", "mnist-1000000"], metavar="DATA")
+    parser.add_argument(
+        "--cost", nargs="*", default=["mnist-12000", "mnist-70000", "mnist-1000000"], metavar="DATA"
+    )
     parser.add_argument("--threads", type=int, default=-1, help="with 1, processor time is measured")
     given = parser.parse_args()
-    for data in given.quality:
-        print(quality(data, given.mnist), end="\n\n", flush=True)
+    if given.quality:
+        publish("method.md", "scales", "\n\n".join(quality(data, given.mnist) for data in given.quality))
     if given.cost:
-        print(cost(given.cost, given.mnist, given.threads))
+        publish("method.md", "cost of scales", cost(given.cost, given.mnist, given.threads))

@@ -58,6 +58,8 @@ export function steering(app) {
   function control([name, label, stops = [], words = {}]) {
     /** @type {any[] | undefined} */
     const choices = app.get("declarations")[name].choices;
+    if (name === "global_perplexity")
+      stops = stops.filter((stop) => !(Number(stop) > app.get("about").largest_perplexity));
     if (!choices) return slider(app, name, { label, stops, words });
     return menu(app, name, {
       label,

@@ -102,7 +102,7 @@ def _far_neighbors(
         within = NeighborSearch(data.take(near.order[group]), parameters, inner)
         found = within.nearest(count + repeats, silent if are_small else report)
         places = group[found.order]
-        _keep_far(near, found._replace(order=places), indices, distances, np.full(n, -1, np.int32))
+        _keep_far(near, found._replace(order=places), indices, distances, np.zeros(n, np.int32))
 
     outer.map(search, groups, lambda fraction: progress("neighbours", fraction))
     return indices, distances
@@ -116,14 +116,14 @@ def _most_within(neighbors: np.ndarray, group: int, n_groups: int) -> int:
 def _keep_far(
     near: Neighbors, found: Neighbors, indices: np.ndarray, distances: np.ndarray, near_to: np.ndarray
 ) -> None:
-    """Fill a group's rows with the first `found` that are not `near`. `near_to` is n times −1."""
+    """Fill a group's rows with the first `found` that are not `near`. `near_to` is n zeros."""
     for member in range(len(found.order)):
         row, kept = found.order[member], 0
         for neighbor in near.indices[row]:
-            near_to[neighbor] = row
+            near_to[neighbor] = row + 1
         for slot in range(found.indices.shape[1]):
             neighbor = found.order[found.indices[member, slot]]
-            if near_to[neighbor] != row and kept < indices.shape[1]:
+            if near_to[neighbor] != row + 1 and kept < indices.shape[1]:
                 indices[row, kept] = neighbor
                 # An approximate search may have missed the very nearest.
                 distances[row, kept] = max(found.distances[member, slot], near.distances[row, 0])

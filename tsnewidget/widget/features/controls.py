@@ -23,6 +23,7 @@ def share_controls(state: MapState, store: Store) -> None:
         "components": state.source.requested.n_components,
         "has_data": state.source.has_data,
         "note": state.table.note,
+        "largest_perplexity": int(state.source.max_perplexity),
         # The slider ends where a slip of the hand cannot cost minutes. Its box takes more.
         "most_perplexity": int(min(state.source.max_perplexity, 500, max(100, 2e7 / state.n_rows))),
     }
