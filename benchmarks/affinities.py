@@ -90,7 +90,7 @@ def cost(names: list[str], mnist: Path | None, n_jobs: int) -> str:
         timed(points[:40_000], global_perplexity=WIDE, max_iter=1)  # loads the kernels
         plain, wide = timed(points), timed(points, global_perplexity="auto")
         rows.append([name, seconds(plain), seconds(wide), f"{wide / plain:.2f}"])
-    return table(["data", "default", '`global_perplexity="auto"`', "ratio"], rows)
+    return table([f"a fit with `n_jobs={n_jobs}`", "default", '`global_perplexity="auto"`', "ratio"], rows)
 
 
 if __name__ == "__main__":
