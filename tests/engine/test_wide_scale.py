@@ -86,8 +86,8 @@ def test_it_is_live_and_repeats_to_the_bit():
     assert_array_equal(resumed.layout(), alone)
     assert not np.array_equal(alone, w.embedding)
 
-    with pytest.raises(ValueError, match=r"global_perplexity=899 needs more than 900 rows.*Use 898"):
-        w.global_perplexity = 899
+    with pytest.raises(ValueError, match=r"global_perplexity=900 needs .* rows.*Use 899"):
+        w.global_perplexity = 900
     w.global_perplexity, w.selection = 200, np.arange(100)
     assert w.embed_selection().global_perplexity is None
     w.close()

@@ -48,7 +48,9 @@ def wide_scale(
     n_far = neighbor_count(perplexity, data.max_neighbors) - near.indices.shape[1]
     if n_far <= 0:
         return WideScale((calibrate(near.indices, near.distances, perplexity, threads, progress),))
-    indices, distances = _far_neighbors(data, near, n_far, parameters, threads, progress)
+    # Part of a graph would lack most edges, and the whole is no more than was given.
+    n_groups = 1 if data.is_graph else math.ceil(n_far / FAR_NEIGHBORS)
+    indices, distances = _far_neighbors(data, near, n_far, n_groups, parameters, threads, progress)
     sample = Sample(distances, n_far / distances.shape[1])
     inner = calibrate(near.indices, near.distances, perplexity, threads, progress, sample)
     gaps = distances[:, 0].astype(float) - near.distances[:, 0]
@@ -80,16 +82,22 @@ def _excess_entropy(narrow: Gaussians, inner: Gaussians, outer: Gaussians, s: fl
 
 
 def _far_neighbors(
-    data: Data, near: Neighbors, n_far: int, parameters: Parameters, threads: Threads, progress: Progress
+    data: Data,
+    near: Neighbors,
+    n_far: int,
+    n_groups: int,
+    parameters: Parameters,
+    threads: Threads,
+    progress: Progress,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A sample of each point's next `n_far` neighbours after the `near` ones, in the form of those."""
     n = data.n_points
-    # Part of a graph would lack most edges, and the whole is no more than was given.
-    n_groups = 1 if data.is_graph else math.ceil(n_far / FAR_NEIGHBORS)
     groups = [np.arange(first, n, n_groups, dtype=np.int32) for first in range(n_groups)]
     # A search within a group finds some of the near neighbours again.
     repeats = max(threads.map(lambda group: _most_within(near.indices[group], group[0], n_groups), groups))
-    count = max(1, min(round(n_far / n_groups), len(groups[-1]) - 1 - repeats))
+    count = min(round(n_far / n_groups), len(groups[-1]) - 1 - repeats)
+    if count < 1:  # a point's whole group is near it
+        return _far_neighbors(data, near, n_far, 1, parameters, threads, progress)
     indices, distances = np.empty((n, count), np.int32), np.empty((n, count), np.float32)
     # A few large groups take turns on all threads, and of many small ones each has a thread to itself.
     are_small = n_groups >= 8 * threads.count
