@@ -26,7 +26,7 @@ from tsnewidget.parameters import Parameters
 
 DOFS = (1, 0.3, 0.5, 0.7, 2, 5, 100)
 AXES = 8
-STAGES = (100, 250, 300, 500, 1000)
+STAGES = (100, 250, 300, 500)
 UMAP = f"""
 import sys, numpy, umap
 reducer = umap.UMAP(n_components={AXES}, n_neighbors=30, min_dist=0, random_state=0, n_jobs=1)

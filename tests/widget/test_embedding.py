@@ -71,6 +71,11 @@ def test_a_fitted_estimator_brings_its_parameters(make, blobs):
     assert_array_equal(widget.embedding, fitted.embedding_)
 
 
+def test_more_than_three_columns_are_a_map_when_n_components_says_so(make, blobs):
+    widget = make(blobs[0], embedding=blobs[0][:, :5], n_components=5, autostart=False)
+    assert_array_equal(widget.embedding, np.float32(blobs[0][:, :5]))
+
+
 def test_a_frames_coordinates_are_no_features_and_copies_keep_their_own(make, blobs, given, shared):
     frame = (
         pd.DataFrame(blobs[0][np.arange(300).clip(9)]).add_prefix("f").assign(u=given[:, 0], v=given[:, 1])

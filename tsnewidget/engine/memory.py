@@ -9,7 +9,7 @@ import psutil
 MAX_EDGES = 2**30 - 1
 _PER_EDGE = 22
 _PER_POINT = 400
-_PER_COORDINATE = 40
+_PER_COORDINATE = 80
 #: The compiler, the threads and blocks of working memory.
 _FIXED = 150e6
 _CGROUPS = Path("/sys/fs/cgroup")

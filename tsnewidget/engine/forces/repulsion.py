@@ -10,7 +10,7 @@ from tsnewidget.engine.forces.walk import Opening
 _SOFTENING, _BALL_SOFTENING = 0.5, 0.3
 #: The errors of cell pairs cancel better in more dimensions. These make one θ mean about one accuracy.
 _CALIBRATION = {1: 0.7, 2: 1.15, 3: 1.35}
-_BALL_CALIBRATION = 0.65
+_BALL_CALIBRATION = 0.7
 #: About how many cells and points a point meets in a ball tree.
 _BALL_PARTNERS = 2000
 _FINE_THETA = 0.3

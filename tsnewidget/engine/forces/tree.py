@@ -6,7 +6,7 @@ widest part again and again. Between sorts the cells are refitted to where their
 their centres, radii and moments are always true.
 
 Above three dimensions it is a ball tree. Parts are halved by `bisect`, and a cell has no moments. Its
-radius is the root mean square, since the farthest point says little of a cell there.
+radius is the root mean square, unless a point lies far out.
 """
 
 from collections.abc import Sequence
@@ -27,6 +27,8 @@ _DIGIT_BITS = 10
 _FAN = 11
 #: In many dimensions a halving hardly shrinks a cell, so a walk does better with more sizes to choose from.
 _BALL_CHILDREN = 8
+#: A ball's radius is at least this share of the way to its farthest point, which may lie beside a target.
+_LEAST_OF_REACH = 0.35
 #: Each level lowers the limit, uses up three bits of the key or, among equal keys, leaves an eighth.
 MAX_DEPTH = 32
 _SAMPLE_LEAVES = 512
@@ -276,11 +278,11 @@ def _store_union(tree: Any, node: Any, parts: Cell, count: Any) -> None:
     mass = simd.total(weight)
     centre = tuple(simd.total(weight * x) / mass for x in parts.centre)
     u = difference(parts.centre, centre)
-    if parts.moments:
-        radius = simd.largest(simd.where(present, simd.sqrt(dot(u, u)) + parts.radius, 0.0))
-    else:
+    distance = simd.sqrt(dot(u, u)) * (1 if parts.moments else _LEAST_OF_REACH)
+    radius = simd.largest(simd.where(present, distance + parts.radius, 0.0))
+    if not parts.moments:
         squares = parts.mass * dot(u, u, parts.radius * parts.radius)
-        radius = simd.sqrt(simd.total(simd.where(present, squares, 0.0)) / mass)
+        radius = simd.maximum(radius, simd.sqrt(simd.total(simd.where(present, squares, 0.0)) / mass))
     moments = [
         simd.total(simd.where(present, own + parts.mass * u[a] * u[b], 0.0))
         for own, (a, b) in zip(parts.moments, axis_pairs(len(u)), strict=True)
