@@ -9,6 +9,7 @@ import { element, textButton } from "../ui/dom.js";
  * @property {string[]} columns those that hold labels
  * @property {string | null} undo what would be taken back
  * @property {boolean} unsaved
+ * @property {string | null} file the name of the one that edits go to
  * @property {string | null} failure why they did not reach their file
  */
 
@@ -59,11 +60,12 @@ export function labelling(app) {
   const words = element("span");
   const undo = app.liveOnly(textButton("Undo", () => app.order("undo_label")));
   const line = app.cards.appendChild(element("div", { class: "tsne-labels", role: "status" }, words, undo));
-  app.watch("labelling", (/** @type {Labelling} */ { columns, unsaved, failure, undo: edit }) => {
+  app.watch("labelling", (/** @type {Labelling} */ { columns, unsaved, file, failure, undo: edit }) => {
     line.hidden = !(columns.length || edit);
     line.classList.toggle("tsne-unsaved", unsaved);
     const which = `Labels in ${columns.map((name) => `“${name}”`).join(", ")}`;
-    const state = unsaved ? "are not yet in a file. save(path) keeps them." : "are saved.";
+    const saved = file ? `are saved in ${file}.` : "are saved.";
+    const state = unsaved ? "are not yet in a file. save(path) keeps them." : saved;
     words.textContent = failure ?? (columns.length ? `${which} ${state}` : "No labels.");
     undo.hidden = !edit || !app.live;
     undo.title = `Undo ${edit}`;

@@ -187,3 +187,29 @@ def test_labels_go_to_the_next_widget_of_the_same_rows(kernel):
     # The data's own column has changed meanwhile, and must show.
     kernel.run("frame['kind'] = 'newer'")
     assert made(make) == {"type": "T", "kind (earlier)": "new"}
+
+
+def test_a_cell_that_runs_again_goes_on_with_its_file(kernel, tmp_path):
+    def held(name):
+        return kernel.value(f"[each.categories for each in read(folder / '{name}', 'labels')[0]['columns']]")
+
+    kernel.run("import pathlib\nfrom tsnewidget.saving.archive import read")
+    kernel.run(f"folder = pathlib.Path({str(tmp_path)!r})")
+    make = "w = TSNEWidget(X + 1, autostart=False)\n"
+    kernel.run(make, cellId="a")
+    kernel.run("w.save(folder / 'a')")
+    for row, name in enumerate("xy"):
+        kernel.run(make, cellId="a")
+        kernel.run(f"w.selection = [{row}]\nw.label('{name}')")
+    assert held("a") == [["x", "y"]]
+    # A cell that names another file leaves this one alone, and so does one that starts afresh.
+    kernel.run(make + "w.selection = [2]\nw.label('z').save(folder / 'b')", cellId="a")
+    kernel.run(make + "w.drop_labels().save(folder / 'c')", cellId="a")
+    assert (held("a"), held("b"), held("c")) == ([["x", "y"]], [["x", "y", "z"]], [])
+    # A loaded widget shows its own file, and takes only labels that are in none.
+    for name in "ac":
+        kernel.run(f"w = TSNEWidget.load(folder / '{name}')", cellId="a")
+    assert kernel.value("list(w._state.labels.columns)") == []
+    kernel.run("w = TSNEWidget(X + 1, autostart=False)\nw.selection = [0]\nw.label('new').close()")
+    kernel.run("w = TSNEWidget.load(folder / 'c')", cellId="a")
+    assert held("c") == [["new"]]

@@ -84,6 +84,7 @@ def test_a_frames_coordinates_are_no_features_and_copies_keep_their_own(make, bl
         widget = make(frame, embedding=embedding, max_iter=5)
         assert_array_equal(widget.embedding, given)
         assert widget._state.table.features == list(frame.columns[:-2])
+        assert_array_equal(remade(widget, frame.assign(u=frame.v)), given[:, [1, 1]])
     assert not len(shared(widget, "copies")["growth"])
     assert_array_equal(remade(widget.start().wait(), frame), widget.embedding)
     assert len(shared(widget, "copies")["growth"])
@@ -94,6 +95,9 @@ def test_the_menu_shows_a_flat_obsm_key_as_it_is(make, blobs, given, listen, sha
     cells = anndata.AnnData(X, obsm={"X_pca": X[:, :5].copy(), "X_umap": given})
     widget = make(cells, embedding="X_umap", color=blobs[1], max_iter=20)
     assert_array_equal(widget.embedding, given)
+    assert "X.obsm['X_umap']" in widget.to_code()
+    assert_array_equal(remade(widget.start().wait(), cells), widget.embedding)
+    listen(widget).request("show_map", key="X_umap")
     assert [shared(widget, "measured")[key] for key in ("maps", "shown")] == [["X_umap"], "X_umap"]
     listen(widget).request("measure", features="X_pca")
     assert_array_equal(widget.wait().embedding, TSNE(max_iter=20).fit_transform(cells))

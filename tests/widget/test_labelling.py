@@ -83,7 +83,7 @@ def test_legend_hover_search_and_exports_see_a_new_column(widget, shared, listen
     assert "cell_type" not in widget.to_frame()
 
 
-@pytest.mark.parametrize("palette", [None, "viridis", ["red", "green", "blue"]])
+@pytest.mark.parametrize("palette", [None, "viridis", ["red", "green", "blue"], {"b": "red"}])
 def test_colours_stay_put(widget, colors, palette):
     widget.palette = palette
     before = colors(widget)
@@ -235,3 +235,6 @@ def test_a_map_from_obsm_is_not_written_back_as_a_tsne(make, cells):
     cells.obsm["X_umap"] = cells.X[:, :2].copy()
     label(make(cells, embedding="X_umap"), [0], "T").write_to(cells)
     assert (list(cells.obsm), list(cells.obs)) == (["X_umap"], ["kind", "label"])
+    other = anndata.AnnData(obs=cells.obs[[]])
+    make(cells, embedding="X_umap").write_to(other)
+    assert list(other.obsm) == ["X_umap"]

@@ -167,8 +167,40 @@ def test_a_submap_saves_its_own_rows(make, blobs, path, load):
     widget.selection = range(100, 200)
     submap = widget.embed_selection().wait()
     submap.save(path)
-    labelled(submap, [50], "b")
+    labelled(submap, [50], "b").close()
+    labelled(widget, [151], "c")
     assert classes(load(blobs[0][100:200])) == {"a": 10, "b": 1}
+
+
+def test_a_submap_and_its_whole_take_turns_at_one_file(make, path, load):
+    widget = labelled(make(autostart=False), range(90, 110), "a")
+    widget.selection = range(100, 200)
+    submap = widget.embed_selection().pause()
+    submap.save(path)
+    with pytest.warns(UserWarning, match="map.1.tsne"):
+        widget.save(path)
+    widget.save(path.with_name("later.tsne"))
+    labelled(widget, [0], "b")
+    assert classes(load()) == {"a": 20}
+    with pytest.warns(UserWarning, match="later.1.tsne"):
+        submap.save(path.with_name("later.tsne"))
+    assert classes(load(path=path.with_name("later.1.tsne"))) == {"a": 20, "b": 1}
+
+
+def test_a_renamed_class_keeps_its_colour_in_the_file(make, blobs, path, load, shared):
+    widget = make(color={"kind": blobs[1]}, palette={0: "red"}, autostart=False)
+    widget.save(path)
+    widget.rename_label(0, "zero", "kind").rename_label("zero", "nought")
+    assert shared(load(), "coloring")["palette"][0] == "#ff0000"
+
+
+def test_save_says_what_it_does_not_write(make, blobs, path):
+    widget = make(max_iter=5).wait()
+    with pytest.raises(ValueError, match="save_html"):
+        widget.save(path.with_suffix(".html"))
+    widget.add_points(blobs[0][:3])
+    with pytest.warns(UserWarning, match="no added points"):
+        widget.save(path)
 
 
 def test_a_failed_write_leaves_the_old_file_whole(make, path, shared, monkeypatch):

@@ -55,6 +55,8 @@ class Column:
     #: The `ranks` that its labels had in the column that it was taken from.
     taken_ranks: np.ndarray | None = None
     taken_n_ranks: int = 0
+    #: The rank of each label that has since been renamed, so that a colour given for that name stays.
+    former_ranks: dict[str, int] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def of(cls, values: Any, name: str) -> "Column":
@@ -158,7 +160,9 @@ class Column:
         kept = np.unique(codes[codes >= 0])
         codes = np.where(codes < 0, -1, np.searchsorted(kept, codes)).astype(np.int32)
         categories = [self.categories[code] for code in kept]
-        return Column(self.name, categories, codes, None, exact, self.ranks[kept], self.n_ranks)
+        ranks = self.ranks[kept]
+        former = {name: rank for name, rank in self.former_ranks.items() if rank in ranks}
+        return Column(self.name, categories, codes, None, exact, ranks, self.n_ranks, former)
 
     def to_numpy(self) -> np.ndarray:
         """The values, in their own type where that is known; None, NaN or NaT where missing."""

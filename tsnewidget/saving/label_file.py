@@ -7,7 +7,6 @@ import threading
 import uuid
 import warnings
 import weakref
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -32,87 +31,73 @@ def flush() -> None:
 
 
 class LabelFile:
-    """Each write has a new revision. A file whose revision the labels do not know was written by another."""
+    """Each write has a new revision. If the file has any but the last, another widget has written to it."""
 
-    def __init__(self, path: Path, labels: Labels, rows: np.ndarray | None = None) -> None:
-        """The file holds only `rows`, if they are given."""
-        self.path, self.labels, self._rows = path, labels, rows
-        self._written: int | None = labels.version
-        self._is_followed = True
-        labels.changed.connect(self._update)
+    def __init__(self, path: Path, rows: np.ndarray | None, revision: str = "", version: int = -1) -> None:
+        """It holds `version` of the labels, for `rows` if they are given."""
+        self.path, self.rows, self._revision, self._version = path, rows, revision, version
 
-    def close(self) -> None:
-        """Later labels do not go to this file."""
-        flush()
-        self._is_followed = False
-
-    def create(self, saved_map: dict[str, Any]) -> None:
+    def create(self, labels: Labels, saved_map: dict[str, Any]) -> None:
         flush()
         with _writing:
-            self._back_up()
-            self._write(lambda part: archive.write(self.path, map=saved_map, labels=part), are_later=False)
+            self._back_up(labels)
+            self._write(labels, saved_map)
 
-    def _update(self) -> None:
-        if not self._is_followed:
-            return
-        if self.path.is_file() and self.path.stat().st_size > _AT_ONCE_BYTES:
-            _pending.add(background(self._rewrite))
+    def update(self, labels: Labels) -> None:
+        if (
+            self._version != labels.version
+            and self.path.is_file()
+            and self.path.stat().st_size > _AT_ONCE_BYTES
+        ):
+            _pending.add(background(self._rewrite, labels))
         else:
-            self._rewrite()
+            self._rewrite(labels)
 
-    def _rewrite(self) -> None:
-        with _writing:
-            if self._written == self.labels.version:  # an earlier turn has written these too
-                return self._note_saved(self._written)
-            try:
-                if archive.read(self.path, "labels")[0]["revision"] not in self.labels.revisions:
-                    raise ValueError("another widget has written to it since")
-                return self._write(lambda part: archive.rewrite(self.path, "labels", part), are_later=True)
-            except Exception as error:
-                failure = (
-                    f"The labels are not in {self.path}: {str(error).rstrip('.')}. Call save(path) again."
-                )
-        self.labels.mark_failed(failure)
-        warnings.warn(failure, stacklevel=2)
+    def _rewrite(self, labels: Labels) -> None:
+        try:
+            with _writing:
+                if (version := self._version) != labels.version:  # or an earlier turn has written these too
+                    if archive.read(self.path, "labels")[0]["revision"] != self._revision:
+                        raise ValueError("another widget has written to it since")
+                    version = self._write(labels)
+                if self.rows is None:
+                    labels.mark_saved(version)
+        except Exception as error:
+            failure = f"The labels are not in {self.path}: {str(error).rstrip('.')}. Call save(path) again."
+            labels.mark_failed(failure)
+            warnings.warn(failure, stacklevel=2)
 
-    def _write(self, write: Callable[[dict[str, Any]], None], are_later: bool) -> None:
-        (version, columns), revision = self._current(), uuid.uuid4().hex
-        # `write_to` replaces only the columns that it knows from these.
-        known = {"sources": self.labels.sources, "written": self.labels.written} if self._rows is None else {}
-        write(
-            {
-                "revision": revision,
-                "later_than_map": are_later,
-                "columns": list(columns.values()),
-                **{key: dict(each) for key, each in known.items()},
-            }
-        )
-        self.labels.revisions.add(revision)
-        self._note_saved(version)
+    def _write(self, labels: Labels, saved_map: dict[str, Any] | None = None) -> int:
+        """The whole file, or without `saved_map` its labels alone. The result is their version."""
+        (version, columns), revision = self._current(labels), uuid.uuid4().hex
+        part = {"revision": revision, "later_than_map": not saved_map, "columns": list(columns.values())}
+        if self.rows is None:  # `write_to` replaces only the columns that it knows from these
+            part |= {"sources": dict(labels.sources), "written": dict(labels.written)}
+            labels.revisions.add(revision)
+        if saved_map:
+            archive.write(self.path, map=saved_map, labels=part)
+        else:
+            archive.rewrite(self.path, "labels", part)
+        self._revision, self._version = revision, version
+        return version
 
-    def _note_saved(self, version: int) -> None:
-        self._written = version
-        if self._rows is None:
-            self.labels.mark_saved(version)
-
-    def _current(self) -> tuple[int, dict[str, Column]]:
-        version, columns = self.labels.current()
-        rows = self._rows
+    def _current(self, labels: Labels) -> tuple[int, dict[str, Column]]:
+        (version, columns), rows = labels.current(), self.rows
         return version, columns if rows is None else {name: each.take(rows) for name, each in columns.items()}
 
-    def _back_up(self) -> None:
+    def _back_up(self, labels: Labels) -> None:
         """A notebook that is run again from the top saves a new widget over the last session's labels."""
         try:
             (old,) = archive.read(self.path, "labels")
         except (OSError, archive.FormatError):
             return
-        ours = self._current()[1]
+        ours = self._current(labels)[1]
         lost = [
             each.name
             for each in old["columns"]
             if not (each.name in ours and same_values(each, ours[each.name]))
         ]
-        if lost and old["revision"] not in self.labels.revisions:
+        if lost and not (self.rows is None and old["revision"] in labels.revisions):
             names = (self.path.with_stem(f"{self.path.stem}.{number}") for number in itertools.count(1))
             backup = shutil.copy2(self.path, next(name for name in names if not name.exists()))
             warnings.warn(

@@ -3,8 +3,9 @@
 import dataclasses
 import functools
 import os
+import warnings
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -32,28 +33,39 @@ Saved = dict[str, Any]
 
 #: The parameters in which the replay of a run differs from its start.
 _OF_THE_END = ("max_iter", "schedule")
+#: A file of such a name is expected to be something else, which this call makes.
+_OTHER_CALLS = {
+    ".html": "save_html(path)",
+    ".h5ad": "write_to(adata), and then adata.write_h5ad(path)",
+    ".csv": "to_frame(), and write that",
+    **dict.fromkeys([".gif", ".webp"], "save_animation(path)"),
+    **dict.fromkeys([".png", ".jpg", ".pdf", ".svg"], "plot().figure.savefig(path)"),
+}
 
 
-class Loaded(NamedTuple):
-    state: MapState
-    file: LabelFile
-    #: Whether the run was under way when it was saved.
-    is_playing: bool
+def save(state: MapState, path: str | os.PathLike[str]) -> None:
+    """Later labels go to the file too."""
+    file, suffix = LabelFile(_resolved(path), state.origin.rows), Path(path).suffix.lower()
+    if suffix in _OTHER_CALLS:
+        raise ValueError(
+            f"save writes a file for TSNEWidget.load, such as 'map.tsne'. For a {suffix} file, "
+            f"use {_OTHER_CALLS[suffix]}."
+        )
+    file.create(state.labels, _saved(state))
+    state.labels.send_to(file)
+    if count := len(state.added.positions):
+        warnings.warn(
+            f"The file holds no added points, of which there are {count:,}. Call add_points again after "
+            "load, or keep them with to_frame() or save_html.",
+            stacklevel=3,
+        )
 
 
-def save(state: MapState, path: str | os.PathLike[str]) -> LabelFile:
-    """The result sends later labels to the file."""
-    saved, file = _saved(state), LabelFile(_resolved(path), state.labels, state.origin.rows)
-    try:
-        file.create(saved)
-    except BaseException:
-        file.close()
-        raise
-    return file
+def load(path: str | os.PathLike[str], X: Any, again: dict[str, Any]) -> tuple[MapState, bool]:
+    """The state, and whether its run was under way.
 
-
-def load(path: str | os.PathLike[str], X: Any, again: dict[str, Any]) -> Loaded:
-    """`X` is None for a viewer. `again` are the parameters that the file could not hold."""
+    `X` is None for a viewer. `again` are the parameters that the file could not hold.
+    """
     flush()
     path = _resolved(path)
     saved, labels = archive.read(path, "map", "labels")
@@ -74,7 +86,8 @@ def load(path: str | os.PathLike[str], X: Any, again: dict[str, Any]) -> Loaded:
     with archive.checking(path):
         state.source.curve = Curve.from_state(saved["curve"])
         _restore_view(state, saved, labels)
-    return Loaded(state, LabelFile(path, state.labels), bool(X is not None and run and run["is_playing"]))
+    state.labels.send_to(LabelFile(path, None, labels["revision"], state.labels.version))
+    return state, bool(X is not None and run and run["is_playing"])
 
 
 def _resolved(path: str | os.PathLike[str]) -> Path:
@@ -136,7 +149,8 @@ def _colors(state: MapState, columns: list[Column], view: ViewState) -> tuple[Sa
         colors = class_colors(column, None, own[column.name])
         own[column.name] = dict(zip(column.categories or [], colors, strict=True))
     if isinstance(palette := view.palettes.get("classes"), dict):
-        kept = {name: palette[name] for each in columns for name in each.categories or [] if name in palette}
+        names = [name for each in columns for name in (*(each.categories or []), *each.former_ranks)]
+        kept = {name: palette[name] for name in names if name in palette}
         view = dataclasses.replace(view, palettes=view.palettes | {"classes": kept}).recolored(
             state.color, ()
         )

@@ -44,7 +44,9 @@ def write_to(state: MapState, adata: Any, key: str | None, overwrite: bool) -> N
     layout = snapshot.layout[rows]
     # A UMAP that came from there must not pass for a t-SNE.
     is_there = state.source.shows_given and any(_is_same_map(layout, each) for each in adata.obsm.values())
-    if key or not is_there:
+    if state.source.shows_given and state.embedding_key and not key:
+        adata.obsm.setdefault(state.embedding_key, layout)
+    elif key or not is_there:
         adata.obsm[key or "X_tsne"], adata.uns[key or "tsne"] = layout, {"params": _parameters(state)}
     for name, column in columns.items():
         adata.obs[name] = pd.Categorical.from_codes(column.codes, column.categories)

@@ -5,13 +5,14 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from tsnewidget.inputs import Column
 from tsnewidget.inputs.formatting import labels
-from tsnewidget.state.events import Event
+from tsnewidget.state.view_state import same
 
 _MOST_UNDONE = 100
 _versions = itertools.count(1)
@@ -26,6 +27,16 @@ class Edit(NamedTuple):
     version: int
 
 
+class File(Protocol):
+    """A saved map, to which edits go."""
+
+    path: Path
+    #: Those that it holds; None for all.
+    rows: np.ndarray | None
+
+    def update(self, labels: "Labels") -> None: ...
+
+
 class Labels:
     """Those of all rows of X. Every map of these rows, or of some of them, holds the same object."""
 
@@ -37,8 +48,8 @@ class Labels:
         #: By name, what the caller had when the column was first edited, and what was last written back.
         self.sources: dict[str, tuple[Column, ...]] = {}
         self.written: dict[str, tuple[Column, ...]] = {}
-        #: `columns` has changed, and every map shows it.
-        self.changed = Event()
+        #: The one last named for all rows, and for each submap's.
+        self.files: list[File] = []
         #: Why the last attempt to save them failed, if it did.
         self.failure: str | None = None
         #: Those of the files that these labels came from or went to, and so may write over.
@@ -51,6 +62,11 @@ class Labels:
     @property
     def unsaved(self) -> bool:
         return bool(self.columns) and self.version != self._saved_version
+
+    @property
+    def file(self) -> File | None:
+        """The one that holds all rows."""
+        return next((file for file in self.files if file.rows is None), None)
 
     @property
     def last_edit(self) -> str | None:
@@ -67,8 +83,7 @@ class Labels:
             before = {name: _plain(self.columns[name]) if name in self.columns else None for name in changes}
             self._edits.append(Edit(description, before, self.version))
             self._take(changes, next(_versions))
-        self._tell()
-        self.changed()
+        self._publish()
 
     def undo(self) -> None:
         with self._lock:
@@ -76,8 +91,17 @@ class Labels:
                 raise ValueError("There is no change of labels to undo.")
             _, before, version = self._edits.pop()
             self._take({name: _from_plain(old) if old else None for name, old in before.items()}, version)
-        self._tell()
-        self.changed()
+        self._publish()
+
+    def send_to(self, file: File) -> None:
+        """From now on, in place of the file that has the same path or the same rows."""
+        self.let_go(file.rows)
+        self.files = [*(each for each in self.files if each.path != file.path), file]
+        file.update(self)
+
+    def let_go(self, rows: np.ndarray | None) -> None:
+        """Later edits do not go to the file of these rows."""
+        self.files = [each for each in self.files if not same(each.rows, rows)]
 
     def current(self) -> tuple[int, dict[str, Column]]:
         """`version` and `columns` of one moment."""
@@ -119,6 +143,11 @@ class Labels:
         self.columns = others | {name: column for name, column in changes.items() if column is not None}
         self.version = version
 
+    def _publish(self) -> None:
+        self._tell()
+        for file in self.files:
+            file.update(self)
+
     def _tell(self) -> None:
         for follower in self._followers:
             if method := follower():
@@ -134,6 +163,7 @@ def _plain(column: Column) -> dict[str, Any]:
         "codes": np.asarray(column.codes).astype(np.min_scalar_type(-1 - len(categories))),
         "ranks": column.ranks.tolist(),
         "n_ranks": column.n_ranks,
+        "former": dict(column.former_ranks),
         "type": None if column.exact is None else column.exact.dtype.name,
     }
 
@@ -148,6 +178,7 @@ def _from_plain(saved: dict[str, Any]) -> Column:
         exact=None if exact is None else exact[codes],
         taken_ranks=np.array(saved["ranks"], np.int64),
         taken_n_ranks=saved["n_ranks"],
+        former_ranks=saved["former"],
     )
 
 
@@ -174,13 +205,14 @@ def with_class(column: Column, rows: np.ndarray, name: str | None) -> Column:
     if is_new:  # if it takes the place of a class, it takes its colour too
         free = [rank for rank, kept in zip(ranks, is_kept, strict=False) if not kept and rank >= 0]
         ranks.append(free[0] if free else max([-1, *ranks]) + 1)
-    return _from_plain(
+    return _edited(
+        column,
         saved
         | {
             "categories": list(itertools.compress(categories, is_kept)),
             "codes": np.append(np.cumsum(is_kept, dtype=np.int32) - 1, np.int32(-1))[codes],
             "ranks": list(itertools.compress(ranks, is_kept)),
-        }
+        },
     )
 
 
@@ -191,4 +223,12 @@ def renamed(column: Column, old: str, new: str | None) -> Column:
     if new is None or new in saved["categories"]:
         return with_class(column, column.codes == code, new)
     saved["categories"][code] = new
-    return _from_plain(saved)
+    return _edited(column, saved)
+
+
+def _edited(old: Column, saved: dict[str, Any]) -> Column:
+    """It remembers the names that have gone from the ranks that are still in use."""
+    names, ranks = set(saved["categories"]), set(saved["ranks"])
+    every = saved["former"] | dict(zip(old.categories or [], old.ranks.tolist(), strict=True))
+    former = {name: rank for name, rank in every.items() if name not in names and rank in ranks}
+    return _from_plain(saved | {"former": former})

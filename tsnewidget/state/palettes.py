@@ -38,6 +38,7 @@ def class_colors(column: Column, palette: Palette, own: Mapping[str, Any]) -> li
         # A class that was renamed keeps the colour of its place.
         by_rank = {rank: color for rank, (name, color) in enumerate(named.items()) if name not in present}
         named |= palette or {}
+        by_rank |= {rank: named[name] for name, rank in column.former_ranks.items() if name in named}
     else:
         named, by_rank = {}, dict(enumerate(_listed(palette, column.n_ranks)))
     taken = {*named.values(), *by_rank.values()}

@@ -62,8 +62,6 @@ class TSNEWidget(StoreWidget, Attributes):
 
     #: Views are mounted anew when this changes.
     _edition = traitlets.Int().tag(sync=True)
-    #: Where new labels go.
-    _file: saving.LabelFile | None = None
 
     def __init__(self, X: Any = NO_DATA, y: Any = None, *, embedding: Any = None, **keywords: Any) -> None:
         chosen = pop_chosen(keywords)
@@ -221,8 +219,9 @@ class TSNEWidget(StoreWidget, Attributes):
     def write_to(self, adata: Any, *, key: str | None = None, overwrite: bool = False) -> Self:
         """Wait for the run, and store the map, its parameters, the labels and their colours for scanpy.
 
-        The map goes to `obsm["X_tsne"]` and `uns["tsne"]`, or to both under `key`. A column of `obs` that
-        this widget did not write is replaced only with `overwrite=True`.
+        The map goes to `obsm["X_tsne"]` and `uns["tsne"]`, or to both under `key`. One that was opened from
+        `obsm` and has not moved keeps its key: draw a UMAP with `sc.pl.umap`. A column of `obs` that this
+        widget did not write is replaced only with `overwrite=True`.
         """
         check_target(adata, key)
         write_to(self.wait()._state, adata, key, overwrite)
@@ -234,9 +233,7 @@ class TSNEWidget(StoreWidget, Attributes):
         Later labels go there as they are made. If a write fails, the earlier file stays whole.
         """
         self._features.coloring.refresh()
-        earlier, self._file = self._file, saving.save(self._state, path)
-        if earlier:
-            earlier.close()
+        saving.save(self._state, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], X: Any = None, **parameters: Any) -> Self:
@@ -245,12 +242,9 @@ class TSNEWidget(StoreWidget, Attributes):
         With `X`, which must be the same rows, the run goes on as if it had never stopped. Without, the widget
         is a viewer. `parameters` are `n_jobs`, and any that a file cannot hold, such as a `metric` function.
         """
-        state, file, is_playing = saving.load(path, X, parameters)
+        state, is_playing = saving.load(path, X, parameters)
         receive_labels(state)
-        widget = cls.__new__(cls)
-        widget._set_up(state, is_playing)
-        widget._file = file
-        return widget
+        return cls._of(state, is_playing)
 
     def plot(self, color: Any = None, ax: Any = None, **look: Any) -> Any:
         """Draw the present view on matplotlib's `ax`, or on a new figure, and return the axes.
@@ -344,9 +338,9 @@ class TSNEWidget(StoreWidget, Attributes):
 
     # Showing a state
 
-    @staticmethod
-    def _of(state: MapState, autostart: bool = True) -> "TSNEWidget":
-        widget = TSNEWidget.__new__(TSNEWidget)
+    @classmethod
+    def _of(cls, state: MapState, autostart: bool = True) -> Self:
+        widget = cls.__new__(cls)
         widget._set_up(state, autostart)
         return widget
 
@@ -377,7 +371,7 @@ class TSNEWidget(StoreWidget, Attributes):
         return self._features
 
     def _attach(self, state: MapState) -> Features:
-        features = Features(state, self._transport, self.figure, self._replace, self._of)
+        features = Features(state, self._transport, self.figure, self._replace, TSNEWidget._of)
         self._state, self._features = state, features
         self._transport.serve([self, self._own_playground, *vars(features).values()])
         features.store.put("still_name", self._preview.name)

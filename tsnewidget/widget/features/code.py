@@ -14,6 +14,7 @@ from scipy import sparse
 
 from tsnewidget.inputs import Table
 from tsnewidget.inputs.annotated import is_anndata
+from tsnewidget.inputs.coordinates import CoordinateTable
 from tsnewidget.inputs.frames import FrameTable
 from tsnewidget.parameters import NAMES, Parameters, is_pairwise
 from tsnewidget.state import MapState
@@ -29,7 +30,8 @@ def code(state: MapState, until: int | None) -> str:
     iteration, parameters, end = snapshot.iteration, snapshot.parameters, state.source.values["max_iter"]
     if parameters is None or not state.source.has_data:
         statements = ["# No run made the map here. These are its coordinates."]
-        statements.append(f"Y = {_array(snapshot.layout)}.astype(np.float32)")
+        found = _found_in(table, snapshot.layout)
+        statements.append(f"Y = {found or _array(snapshot.layout)}.astype(np.float32)")
         return "\n".join([*_imports(statements), "", *statements, ""])
     report = state.source.report
     if iteration in (0, end) and not (report.changes or report.requested.schedule):
@@ -56,7 +58,8 @@ def code(state: MapState, until: int | None) -> str:
         if not (isinstance(value, np.ndarray) or sparse.issparse(value)) and value != getattr(defaults, name)
     }
     if isinstance(parameters.init, np.ndarray):
-        statements.append(f"start = {_array(parameters.init)}")
+        found = _found_in(table, parameters.init)
+        statements.append(f"start = {f'{found}.astype(np.float32)' if found else _array(parameters.init)}")
         arguments["init"] = "start"
     if sparse.issparse(graph := parameters.affinities):
         parts = {"weights": graph.data, "columns": graph.indices, "starts": graph.indptr}
@@ -120,6 +123,31 @@ def _features(table: Table, insist: bool) -> Any:
             pass
         return [str(name) for name in features]  # a frame takes any name in this form
     return features
+
+
+def _found_in(table: Table, layout: np.ndarray) -> str | None:
+    """An expression that takes these coordinates from X, if it has them."""
+
+    def has(values: Any, wanted: np.ndarray) -> bool:
+        is_alike = (values := np.asarray(values)).shape == wanted.shape and values.dtype.kind in "iuf"
+        return is_alike and np.array_equal(values.astype(np.float32), wanted)
+
+    if is_anndata(source := table.source):
+        for key, matrix in source.obsm.items():
+            # `write_to` replaces that one.
+            if key != "X_tsne" and matrix.shape == layout.shape and has(matrix, layout):
+                return f"np.asarray(X.obsm[{key!r}])"
+    elif isinstance(source, np.ndarray) and not isinstance(table, CoordinateTable):
+        return "np.asarray(X)" if has(source, layout) else None
+    elif isinstance(table, FrameTable) and table.n_rows == len(layout):
+        frame = nw.from_native(source, eager_only=True)
+        numeric = [name for name, kind in frame.schema.items() if isinstance(name, str) and kind.is_numeric()]
+        names = [
+            next((name for name in numeric if has(frame[name].to_numpy(), axis)), None) for axis in layout.T
+        ]
+        if None not in names:
+            return f"np.column_stack([X[name] for name in {[*map(str, names)]}])"
+    return None
 
 
 def _some_rows(table: Table, is_square: bool, features: str | None) -> str:

@@ -109,6 +109,7 @@ class Labelling:
             "undo": labels.last_edit,
         }
         shared |= {"unsaved": labels.unsaved, "failure": labels.failure}
+        shared["file"] = labels.file and labels.file.path.name
         if shared != self._store.values.get("labelling"):
             self._store.put("labelling", shared)
 

@@ -63,6 +63,7 @@ class Submap:
 
     def _forget(self) -> None:
         self.widget._updated.clear()
+        self._state.labels.let_go(self.widget._state.origin.rows)
         self.widget = None
         self._store.put("submap_shown", None)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tsnewidget import saving
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.inputs import Column, Table
 from tsnewidget.inputs.fingerprint import Fingerprint
@@ -46,7 +47,7 @@ def leave_labels(state: MapState) -> None:
     """Its widget is closing, or its cell is running again."""
     labels = state.labels
     is_whole = labels in _places and state.origin.rows is None
-    if is_whole and labels.columns and _handed.get(labels) != labels.version:
+    if is_whole and (labels.columns or labels.file) and _handed.get(labels) != labels.version:
         _left[labels] = [*_left.pop(labels, []), _Rows.of(state)]
 
 
@@ -59,10 +60,29 @@ def receive_labels(state: MapState) -> None:
         return
     own = [labels for labels in found if _places[labels] == (cell, number)]
     free = [labels for labels in found if _places[labels][0] != cell or _places[labels][1] < number]
-    if own or free:
-        _take(state, (own or free)[-1])
-    else:  # they are for a later map of this cell, if it still makes one
-        after_cell(lambda: _take(state, rest[-1]) if (rest := _left_for(state)) else None)
+    if own and cell:
+        # Only then, since the cell may name another file, and its edits are not meant for this one.
+        after_cell(lambda: _take_file(state.labels, own[-1]))
+    if offered := [labels for labels in (*free, *own) if labels.columns]:
+        _take(state, offered[-1])
+    elif cell:  # they are for a later map of this cell, if it still makes one
+        after_cell(lambda: _take_rest(state))
+
+
+def _take_rest(state: MapState) -> None:
+    if rest := [labels for labels in _left_for(state) if labels.columns]:
+        _take(state, rest[-1])
+
+
+def _take_file(labels: Labels, left: Labels) -> None:
+    """Edits go on to the same file, unless that would take a column out of it."""
+    if not left.columns:
+        _left.pop(left, None)
+    if (file := left.file) and not labels.file and left.columns.keys() <= labels.columns.keys():
+        saving.flush()
+        left.let_go(None)
+        labels.revisions |= left.revisions
+        labels.send_to(file)
 
 
 def _left_for(state: MapState) -> list[Labels]:
@@ -76,20 +96,21 @@ def _left_for(state: MapState) -> list[Labels]:
 def _take(state: MapState, left: Labels) -> None:
     """Labels never hide a column that they have not seen: they step aside, under another name."""
     changes: dict[str, Column | None] = {}
-    names, has_own = state.columns.names, bool(state.labels.columns)
+    names, has_own = state.columns.names, bool(state.labels.columns or state.labels.file)
     for name, column in left.columns.items() if left.unsaved or not has_own else ():
-        seen = [column] if has_own else [column, *left.sources.get(name, ()), *left.written.get(name, ())]
-        if name not in names:
-            changes |= {name: column} if has_own else {}
-        elif not any(same_values(state.columns[name], each) for each in seen):
+        is_labelled = name in state.labels.columns
+        known = () if is_labelled else (*left.sources.get(name, ()), *left.written.get(name, ()))
+        if name in names and not any(same_values(state.columns[name], each) for each in (column, *known)):
             other = f"{name} (earlier)"
             while other in names or other in left.columns:
                 other += "'"
             changes |= ({} if has_own else {name: None}) | {other: dataclasses.replace(column, name=other)}
+        elif has_own and not is_labelled:
+            changes[name] = column
     if not has_own:
         state.labels.take_over(left)
     if changes:
-        state.labels.edit("setting earlier labels aside", changes)
+        state.labels.edit("taking over earlier labels", changes)
     if state.color is None and state.labels.columns:
         state.update(color=next(reversed(state.labels.columns)))
     del _left[left]
