@@ -101,10 +101,41 @@ def test_a_measurement_is_never_taken_for_row_numbers(reading, iris, convert, na
     assert (table.features, table.guess) == ([*MEASURES, name], "")
 
 
-def test_classes_that_both_colour_and_shape_the_map_are_pointed_out(reading, iris):
+def test_classes_that_colour_the_map_do_not_shape_it(reading, iris):
     X = iris.assign(target=np.arange(150) // 50)
-    assert "color='target' leaves them out" in reading(X, color=X.target).table.note
-    assert reading(X, color="target").table.guess == reading(X, color=X.petal_width).table.guess == ""
+    for color in (X.target, X.target.to_numpy(), X.target.astype(float), X[["target"]], "species"):
+        table = reading(X, color=color).table
+        assert table.features == MEASURES
+        assert "classes of color: 'target'" in table.guess
+    for color in (X.petal_width, X.target > 0, X.index.astype(str)):
+        assert reading(X, color=color).table.features == [*MEASURES, "target"]
+    assert reading(X, color=X.target, features=["petal_width", "target"]).table.shape[1] == 2
+    assert reading(X, color="target").table.guess == ""
+
+
+def test_two_samples_of_a_frame_are_not_matched_by_position(reading, iris):
+    X = iris.sample(100, random_state=0)
+    with pytest.raises(ValueError, match="another order"):
+        reading(X, color=iris.species.sample(100, random_state=1))
+    reading(X, color=X.species.reset_index(drop=True))
+    reading(iris[1:-1], color=iris.species[2:])  # each row's successor
+
+
+def test_a_selection_of_integers_is_not_misread(reading, iris):
+    X = iris.sample(frac=1, random_state=0)
+    table, mask = reading(X).table, X.species == "setosa"
+    assert np.array_equal(selected_rows(table, mask.astype(int)), np.flatnonzero(mask))
+    with pytest.raises(ValueError, match=r"X.index.isin\(selection\)"):
+        selected_rows(table, X[mask].index)
+    assert selected_rows(reading(iris).table, iris[50:53].index).tolist() == [50, 51, 52]
+
+
+@pytest.mark.parametrize("part", ["{1:.3f}/", "{0}:{1:.3f} ", "'d{0}': {1}, "])
+def test_fractions_are_a_vector_whatever_stands_between_them(reading, part):
+    V = np.random.default_rng(0).normal(size=(40, 8))
+    texts = ["".join(part.format(*each) for each in enumerate(row)) for row in V]
+    with pytest.raises(ValueError, match="vector that was saved as text"):
+        reading(pd.DataFrame({"e": texts, "price": V[:, 0]}))
 
 
 def test_a_counter_is_known_after_shuffling_and_filtering(reading, iris):

@@ -36,10 +36,11 @@ def wide(n=120, seed=0):
 def test_neighbours_are_those_of_brute_force(reading, metric, form, standardize):
     X = wide()
     data = reading(form(X), metric=metric, standardize=standardize).data
-    assert sparse.issparse(data.points) == (form is not np.asarray)
+    is_centred = standardize and metric in ("cosine", "correlation")
+    assert sparse.issparse(data.points) == (form is not np.asarray and not is_centred)
     found = NeighborSearch(data, Parameters(), Threads(1)).nearest(20)
 
-    reference = StandardScaler(with_mean=form is np.asarray).fit_transform(X) if standardize else X
+    reference = StandardScaler().fit_transform(X) if standardize else X
     true = SQUARED[metric](reference, reference)[np.ix_(found.order, found.order)]
     unit = np.sort(true)[:, 1:21].sum() / found.distances[:, :20].sum()
     np.testing.assert_allclose(found.distances[:, :20] * unit, np.sort(true)[:, 1:21], rtol=1e-3)
@@ -99,9 +100,17 @@ def test_sparse_duplicates_constants_and_offsets(reading, points):
     assert np.array_equal(points(sparse.csr_array(moved)), points(sparse.csr_array(X)))
 
 
+def test_standardising_centres_a_sparse_matrix_for_any_metric_or_names_the_remedy(points):
+    keywords = {"metric": "canberra", "standardize": True}
+    np.testing.assert_allclose(points(sparse.csr_array(wide()), **keywords), points(wide(), **keywords))
+    with pytest.raises(MemoryError, match=r"fills in the sparse X.*with_mean=False"):
+        points(sparse.eye_array(10**6, format="csr"), metric="cosine", standardize=True)
+
+
 def test_a_sparse_matrix_is_not_changed(reading):
     X = sparse.csr_array(([1.0, 0, 2, 2, 3], [900, 5, 7, 7, 1], [0, 2, 4, 5]), (3, 1000))
-    reading(X, metric="cosine", standardize=True)
+    reading(X, metric="cosine")
+    reading(X, standardize=True)
     assert (X.data.tolist(), X.indices.tolist()) == ([1, 0, 2, 2, 3], [900, 5, 7, 7, 1])
 
 

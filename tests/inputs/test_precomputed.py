@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist, squareform
 from sklearn.metrics import pairwise_distances
 from sklearn.metrics.pairwise import cosine_similarity
-from sklearn.neighbors import KNeighborsTransformer, kneighbors_graph
+from sklearn.neighbors import KNeighborsTransformer, NearestNeighbors, kneighbors_graph
 
 from tsnewidget import TSNE
 
@@ -98,6 +98,41 @@ def test_identical_rows_share_a_position_despite_rounding(iris, metric):
 def test_a_stored_zero_is_a_neighbour(reading):
     graph = kneighbors_graph(np.repeat(np.arange(20.0), 2)[:, None], 6, mode="distance")
     assert reading(graph, metric="precomputed").data.max_neighbors == 6
+
+
+def test_copies_that_fill_their_rows_of_a_graph_share_a_position(digits, recall):
+    X = np.vstack([digits[:200], np.repeat([digits[0], np.full(64, 50)], 60, axis=0)])
+    graph = kneighbors_graph(X, 45, mode="distance")
+    model = TSNE(metric="precomputed", perplexity=15).fit(graph)
+    Y = model.embedding_
+    assert (Y[200:260] == Y[0]).all()
+    assert len(np.unique(Y, axis=0)) == 201
+    assert recall(X[:200], Y[:200]) > 0.7
+    assert cdist(Y[-1:], Y[:200]).min() > 5 * np.median(np.sort(cdist(Y[:200], Y[:200]))[:, 1])
+    new = NearestNeighbors(n_neighbors=45).fit(X).kneighbors_graph(X[[0, -1, 7]] + 0.01, mode="distance")
+    assert np.array_equal(cdist(model.transform(new), Y[[0, -1, 7]]).argmin(axis=1), [0, 1, 2])
+
+
+def test_a_graph_that_is_mostly_copies_is_no_triangle(reading):
+    X = np.r_[np.arange(60) % 3, 0.4][:, None]
+    data = reading(kneighbors_graph(X, 10, mode="distance"), metric="precomputed").data
+    assert data.counts.tolist() == [20, 20, 20, 1]
+
+
+def test_a_half_that_holds_one_number_is_mirrored(points, digits):
+    D = cdist(digits[:40], digits[:40], "cosine")
+    for half in (np.tril, np.triu):
+        assert np.allclose(
+            points(1 - half(1 - D), metric="precomputed"), points(D, metric="precomputed"), atol=1e-6
+        )
+
+
+def test_similarities_with_an_empty_diagonal_are_refused(reading, digits):
+    S = np.exp(-cdist(digits, digits) / 30) - np.eye(len(digits))
+    graph = kneighbors_graph(digits, 15).multiply(S)
+    for X in (S, np.tril(S), graph, graph + graph.T):
+        with pytest.raises(ValueError, match=r"looks like similarities.*affinities="):
+            reading(X, metric="precomputed")
 
 
 def _connectivities(D):

@@ -12,8 +12,10 @@ from tsnewidget.engine.data import Data, no_variation
 from tsnewidget.engine.identical import distinct_rows
 from tsnewidget.inputs.arrays import as_dense
 from tsnewidget.inputs.dense import check_finite
+from tsnewidget.inputs.graph_copies import merged, points_of_rows
 from tsnewidget.inputs.refusals import RowError, is_reordered
 from tsnewidget.inputs.scaling import scale_for, squashed
+from tsnewidget.inputs.similarities import are_similarities
 from tsnewidget.inputs.sparse_rows import canonical, row_of_entry
 from tsnewidget.inputs.table import Table
 from tsnewidget.parameters import Parameters
@@ -69,6 +71,8 @@ class DistanceEncoding:
     first_rows: np.ndarray | None = None
     #: How far below zero rounding may leave a scaled distance.
     tolerance: float = _LEAST_TOLERANCE
+    #: If rows of a graph were merged.
+    point_of_row: np.ndarray | None = None
 
     @classmethod
     def _checked(cls, scale: float, diagonal: np.ndarray) -> "DistanceEncoding":
@@ -105,6 +109,7 @@ class DistanceEncoding:
             encoding = dataclasses.replace(encoding, first_rows=first_rows)
             distances = distances[np.ix_(first_rows, first_rows)]
         _check_zeros(distances)
+        _check_direction(distances)
         return encoding, Data(distances, "precomputed", point_of_row)
 
     @classmethod
@@ -123,12 +128,20 @@ class DistanceEncoding:
         _check_degrees(graph, min(MIN_NEIGHBORS, n - 1))
         if not graph.data.any():
             raise no_variation(n)
-        return encoding, Data(graph, "precomputed", np.arange(n))
+        _check_direction(graph)
+        point_of_row = points_of_rows(graph)
+        if point_of_row.max() == n - 1:
+            return encoding, Data(graph, "precomputed", point_of_row)
+        data = Data(merged(graph, point_of_row), "precomputed", point_of_row)
+        return dataclasses.replace(encoding, first_rows=data.row_of_point, point_of_row=point_of_row), data
 
     def encode(self, blocks: Blocks, label: Callable[[int], str]) -> Any:
         """Distances from new rows to the points."""
         if sparse.issparse(blocks.matrix):
             distances = self._scaled_graph(canonical(blocks.matrix, label))
+            if self.point_of_row is not None:  # a point then comes once for each copy, so no row runs short
+                parts = distances.data, self.point_of_row[distances.indices], distances.indptr
+                return sparse.csr_array(parts, (distances.shape[0], self.point_of_row.max() + 1))
         else:
             check_finite(blocks, label)
             distances = self._scaled(blocks)
@@ -167,6 +180,14 @@ def _check_zeros(distances: np.ndarray) -> None:
         raise ValueError(
             "X puts many rows at distance 0 from rows that are unlike them. If 0 stands for 'no neighbour', "
             "pass scipy.sparse.csr_array(X); if it stands for 'not similar', pass distances instead."
+        )
+
+
+def _check_direction(distances: Any) -> None:
+    if are_similarities(distances):
+        raise ValueError(
+            "X looks like similarities: its largest values join the rows that are most alike. Pass it as "
+            "affinities= in place of metric='precomputed', or turn them into distances, as 1 - X does."
         )
 
 

@@ -1,7 +1,7 @@
 """Data frames of any library that narwhals knows: pandas, Polars, Arrow and others."""
 
 import functools
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import narwhals as nw
@@ -159,6 +159,10 @@ class FrameTable(Table):
             return as_array(values[:, None])
         except (TypeError, ValueError) as error:
             raise ValueError(f"Column {name!r} cannot be a feature. {error}") from None
+
+    def numeric_features(self) -> Iterator[tuple[str, np.ndarray]]:
+        """Those that are a column each, with their values."""
+        return ((name, self._numbers(name)[:, 0]) for name in self._used if self._role(name) is Role.NUMBERS)
 
     @functools.cached_property
     def matrix(self) -> np.ndarray:

@@ -94,7 +94,7 @@ def _own_name(values: Any) -> str:
 def selected_rows(table: Table, given: Any) -> np.ndarray:
     """Sorted, distinct and read-only, from row numbers, index labels, a mask or None.
 
-    Integers are always row numbers, and a gap in a mask selects nothing.
+    Integers are row numbers, unless they are 0 or 1 for each row. A gap in a mask selects nothing.
     """
     if isinstance(given, set | frozenset) or hasattr(given, "__next__"):
         given = list(given)
@@ -115,6 +115,10 @@ def selected_rows(table: Table, given: Any) -> np.ndarray:
             "selection takes row numbers, or True or False for each row, or labels if X has an index of "
             f"them, but was given {rows.dtype} of shape {rows.shape}."
         )
+    if rows.dtype.kind in "iu" and len(rows) == n_rows > 2 and rows.min() >= 0 and rows.max() <= 1:
+        rows = rows.astype(bool)
+    elif nw.dependencies.is_pandas_index(given) and given.dtype.kind in "iu" and index is not None:
+        _check_not_labels(rows, index)
     if rows.dtype.kind == "b":
         if len(rows) != n_rows:
             raise ValueError(f"selection was given a mask of {len(rows)} values, but X has {n_rows} rows.")
@@ -129,6 +133,16 @@ def selected_rows(table: Table, given: Any) -> np.ndarray:
         rows = np.flatnonzero(np.bincount(rows.astype(np.intp)))
     rows.flags.writeable = False  # an edit in place would reach no view and no observer
     return rows
+
+
+def _check_not_labels(rows: np.ndarray, index: Any) -> None:
+    """`frame[mask].index` holds labels, which after a shuffle or a filter are not the rows' numbers."""
+    may_be_labels = index.dtype.kind in "iu" and np.isin(rows, index).all()
+    if may_be_labels and not np.array_equal(np.flatnonzero(index.isin(rows)), np.unique(rows)):
+        raise ValueError(
+            "selection is an index of integers, and those of X are not its row numbers. To select by the "
+            "index, pass X.index.isin(selection); to select by position, selection.to_numpy()."
+        )
 
 
 def _labelled_rows(index: Any, labels: Any) -> np.ndarray:

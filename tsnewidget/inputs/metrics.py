@@ -23,6 +23,16 @@ _ON_COORDINATES = ("euclidean", "manhattan", "cosine", "correlation", "seuclidea
 _OF_RAW_VALUES = (*BOOLEAN, "hamming", "haversine", "jensenshannon")
 #: Under these, a feature counts in proportion to its scale.
 _BY_SCALE = ("euclidean", "manhattan", "cosine", "correlation", "chebyshev", "minkowski", "sqeuclidean")
+#: These depend on differences alone, so standardising need not centre the columns.
+_OF_DIFFERENCES = (
+    "euclidean",
+    "manhattan",
+    "seuclidean",
+    "chebyshev",
+    "minkowski",
+    "wminkowski",
+    "sqeuclidean",
+)
 #: Wider sparse rows are packed only if that makes them no larger.
 _WIDEST_PACKED = 2**14
 _SAMPLE = 24
@@ -36,6 +46,12 @@ def has_coordinates(metric: NamedMetric) -> bool:
 
 def follows_scales(metric: NamedMetric) -> bool:
     return metric.name in _BY_SCALE and "w" not in metric.keywords
+
+
+def is_kept_sparse(matrix: Any, metric: NamedMetric, standardize: bool) -> bool:
+    """Centring the columns fills in the zeros."""
+    needs_centring = standardize and metric.name not in _OF_DIFFERENCES
+    return stays_sparse(matrix) and not needs_centring and metric.name not in ("mahalanobis", "nan_euclidean")
 
 
 def check_fit(metric: NamedMetric, parameters: Parameters, width: int) -> None:
@@ -56,11 +72,11 @@ def check_fit(metric: NamedMetric, parameters: Parameters, width: int) -> None:
             raise ValueError(f"metric_params[{key!r}] has shape {shape}, but X has {width} features.")
 
 
-def bytes_needed(metric: NamedMetric, stored: Any, n: int, width: int) -> int:
+def bytes_needed(metric: NamedMetric, stored: Any, n: int, width: int, is_sparse: bool) -> int:
     """About what the points take, with the copy that is made of them."""
     if metric.name == "mahalanobis":
         return 8 * n * width + 64 * width**2
-    if stays_sparse(stored) and metric.name != "nan_euclidean":
+    if is_sparse:
         return 40 * stored.nnz + n * min(width, _WIDEST_PACKED) // 4 * (metric.name in BIT_FORMULAS)
     return n * width * (2 if metric.name in (*BOOLEAN, "hamming") else 16)
 
@@ -89,7 +105,7 @@ class MetricEncoding:
         n, width = matrix.shape
         is_binary = name in (*BOOLEAN, "hamming") and all(blocks.map(_is_binary, _height(matrix)))
         as_bits = name in BIT_FORMULAS and not keywords and (is_binary or name in BOOLEAN)
-        is_sparse = stays_sparse(matrix) and name != "nan_euclidean"
+        is_sparse = is_kept_sparse(matrix, metric, standardize)
         if as_bits and is_sparse:
             is_sparse = width > max(_WIDEST_PACKED, 64 * matrix.nnz / n)
         missing = keywords.pop("missing_values", np.nan) if name == "nan_euclidean" else None

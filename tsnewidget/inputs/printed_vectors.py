@@ -8,6 +8,7 @@ from collections.abc import Sequence
 _WRAPPING = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*(?=[(\[])|\b\w+=(?:\([^)]*\)|[^\s,)]+)|<[A-Z][^>]*>|\\[nt]")
 _SEPARATORS = re.compile(r"""(?:[\s,;|()\[\]{}<>'"]|:\s)+""")
 _FLOAT = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eEf][-+]?\d+)?f?")
+_FRACTION = re.compile(r"(?<![\d.])\d+\.\d+(?![\d.])")
 _NO_DIGITS = {"nan", "inf", "-inf", "infinity", "-infinity", "none", "null", "true", "false", "...", "…"}
 _TELEPHONE = re.compile(r"(?=\+|.*\b0\d)[\d\s()+]{,24}")
 #: Base64 or hexadecimal, and longer than any hash.
@@ -40,4 +41,7 @@ def _numbers_in(text: str) -> list[str]:
     """None of them, if the text is more than a few words around its numbers."""
     parts = [part for part in _SEPARATORS.split(_WRAPPING.sub(" ", text)) if part]
     numbers = [part for part in parts if _FLOAT.fullmatch(part) or part.lower() in _NO_DIGITS]
-    return numbers if len(numbers) > 2 * (len(parts) - len(numbers)) else []
+    if len(numbers) > 2 * (len(parts) - len(numbers)):
+        return numbers
+    fractions = _FRACTION.findall(text)  # with any other separator, or with a key for each
+    return fractions if len(fractions) > 3 and 2 * sum(map(len, fractions)) > len(text) else []

@@ -10,7 +10,7 @@ from scipy import sparse
 from tsnewidget.engine.blocks import Blocks
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.initialization import check_init
-from tsnewidget.engine.memory import check_memory
+from tsnewidget.engine.memory import check_memory, check_room
 from tsnewidget.engine.optimizer.presets import or_auto
 from tsnewidget.engine.pca import fitting_bytes
 from tsnewidget.engine.schedule import MAX_EXACT_POINTS, Scales, Scheduler
@@ -25,15 +25,23 @@ from tsnewidget.inputs.affinities import (
 from tsnewidget.inputs.annotated import AnnDataTable, is_anndata
 from tsnewidget.inputs.arrays import ArrayTable, as_dense, is_dask, is_out_of_core
 from tsnewidget.inputs.chunks import DaskBlocks
+from tsnewidget.inputs.class_columns import class_columns
 from tsnewidget.inputs.dense import DenseEncoding
 from tsnewidget.inputs.distances import DistanceEncoding, check_square, looks_like_distances
 from tsnewidget.inputs.frames import FrameTable
 from tsnewidget.inputs.images import looks_like_images, thumbnails
 from tsnewidget.inputs.labels import check_rows, color_column, columns_of, names_shown
-from tsnewidget.inputs.metrics import MetricEncoding, bytes_needed, check_fit, follows_scales, has_coordinates
+from tsnewidget.inputs.metrics import (
+    MetricEncoding,
+    bytes_needed,
+    check_fit,
+    follows_scales,
+    has_coordinates,
+    is_kept_sparse,
+)
 from tsnewidget.inputs.native import as_frame, index_of
 from tsnewidget.inputs.refusals import check_order, check_shape
-from tsnewidget.inputs.sparse_rows import SparseEncoding, stays_sparse
+from tsnewidget.inputs.sparse_rows import SparseEncoding
 from tsnewidget.inputs.table import Table, listed
 from tsnewidget.inputs.triangles import completed, uncondensed, with_distinct_names
 from tsnewidget.metric_names import NamedMetric, resolved
@@ -178,6 +186,11 @@ def read(
         named = [*names_shown(color, X), *names_shown(hover, X)] if kind is FrameTable else []
         table = kind(X, features, [*named, *no_features])
     check_shape(table.shape, 2)
+    is_guessed = features is None and not is_pairwise(parameters)
+    if is_guessed and isinstance(table, FrameTable) and (classes := class_columns(table, color)):
+        table = kind(X, None, [*named, *no_features, *classes])
+        left_out = f"Left out as the classes of color: {listed(classes)}. Choose the columns with features="
+        table.guess = ". ".join(filter(None, [table.guess, left_out]))
     check_order("init", index_of(parameters.init), table.index)
     check_order("affinities", index_of(parameters.affinities), table.index)
     parameters = parameters.checked()
@@ -233,9 +246,6 @@ def _doubt(table: Table) -> str:
     """What to say of features that are probably not meant as such."""
     if looks_like_distances(table.matrix):
         return "X is read as features. If it holds distances, pass metric='precomputed'"
-    color = table.color
-    if isinstance(table, FrameTable) and color and color.categories and color.name in table.feature_names:
-        return f"The classes in {color.name!r} also shape the map; color={color.name!r} leaves them out"
     return ""
 
 
@@ -275,7 +285,7 @@ def _encode(
         return metric_encoding, data
     blocks, standardize = _blocks(matrix, threads, progress), standardize or name == "seuclidean"
     metric = "manhattan" if name == "manhattan" else "euclidean"
-    if stays_sparse(matrix) and name != "mahalanobis":
+    if is_kept_sparse(matrix, named, parameters.standardize):
         sparse_encoding, points = SparseEncoding.fit(matrix, name, standardize, label)
         return sparse_encoding, Data.of_rows(points, metric, threads, blind_axis=sparse_encoding.blind_axis)
     encoding = DenseEncoding.fit(blocks, name, standardize, label, named.keywords.get("VI"))
@@ -288,12 +298,16 @@ def _encode(
 def _check_memory(table: Table, parameters: Parameters, metric: NamedMetric, shown: bool) -> None:
     (n, width), stored = table.shape, table.stored
     reduced = min(width, parameters.pca_components or width)
+    is_sparse = is_kept_sparse(stored, metric, parameters.standardize)
+    if not is_sparse and is_kept_sparse(stored, metric, False):
+        advice = "To scale the columns without centring them, use StandardScaler(with_mean=False) instead."
+        check_room("Under this metric, standardize=True fills in the sparse X, which", 8 * n * width, advice)
     k = n - 1 if parameters.affinities is None else 0  # a given graph has had its own check
     if sparse.issparse(stored) and parameters.metric == "precomputed":
         k, data_bytes = min(k, stored.nnz // n), _BYTES_PER_STORED_VALUE * stored.nnz
     elif metric.name != "precomputed" and (metric.name == "mahalanobis" or not has_coordinates(metric)):
-        data_bytes = bytes_needed(metric, stored, n, width)
-    elif stays_sparse(stored):
+        data_bytes = bytes_needed(metric, stored, n, width, is_sparse)
+    elif is_sparse:
         data_bytes = _BYTES_PER_STORED_VALUE * stored.nnz + 16 * width
     elif is_out_of_core(stored):
         data_bytes = 8 * n * reduced
@@ -302,7 +316,7 @@ def _check_memory(table: Table, parameters: Parameters, metric: NamedMetric, sho
         data_bytes = n * (4 * (width + reduced) + 8 * width * (stored is None))
         data_bytes += shown * n * width * (8 if stored is None else stored.dtype.itemsize)
     if reduced < width:
-        data_bytes += fitting_bytes(min(width, stored.nnz) if stays_sparse(stored) else width, reduced)
+        data_bytes += fitting_bytes(min(width, stored.nnz) if is_sparse else width, reduced)
     planned = [vars(parameters), *(parameters.schedule or {}).values()]
     perplexity, wide = (
         max(or_auto(entry.get(name) or 0, automatic) for entry in planned)

@@ -44,9 +44,19 @@ def is_reordered(names: Any, others: Any) -> bool:
     return len(names) == len(others) and list(names) != list(others) and Counter(names) == Counter(others)
 
 
+def _overlap_is_reordered(index: Any, own: Any) -> bool:
+    """As in two samples of one frame. An index that only counts the rows says nothing of who they are."""
+    if any(each.dtype.kind in "iu" and np.array_equal(each, range(len(each))) for each in (index, own)):
+        return False
+    index, own = index.to_flat_index(), own.to_flat_index()
+    return is_reordered(index[index.isin(own)], own[own.isin(index)])
+
+
 def check_order(parameter: str, index: Any, own: Any, owner: str = "X.index") -> None:
     """Refuse values whose pandas index is `own` in another order, since they could be meant either way."""
-    if index is not None and own is not None and not index.equals(own) and is_reordered(index, own):
+    if index is None or own is None or index.equals(own):
+        return
+    if is_reordered(index, own) or _overlap_is_reordered(index, own):
         by_label = f".loc[{owner}]" if own.is_unique else f".loc[{owner}], once that is unique"
         raise ValueError(
             f"{parameter} has the index of X in another order. To match by the index, pass it with "

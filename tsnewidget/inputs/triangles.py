@@ -46,23 +46,25 @@ def completed(matrix: Any) -> Any:
     if sparse.issparse(matrix):
         return _completed_graph(matrix)
     first, last = as_dense(matrix[:1])[0], as_dense(matrix[-1:])[0]
-    if np.isfinite(first[0]) and not (_is_empty(first[1:]) or _is_empty(last[:-1])):
+    if np.isfinite(first[0]) and not (_is_empty(first[1:], first[-1]) or _is_empty(last[:-1], last[0])):
         return matrix
     full = np.array(as_dense(matrix))
     np.fill_diagonal(full, np.nan_to_num(full.diagonal(), posinf=0))
     height = cached_height(n)
-    for half in (full, full.T):  # the upper half of each
+    # The upper half of each. One that holds any single number, as 1 - np.tril(S) leaves, is empty too.
+    fillers = [(full, 0), (full.T, 0), *[(full, first[-1]), (full.T, last[0])] * (n > 3)]
+    for half, filler in fillers:
         blocks = [(start, half[start : start + height]) for start in range(0, n, height)]
-        if all(_is_empty(np.triu(block, start + 1)) for start, block in blocks):
+        if all(_is_empty(np.triu(block, start + 1), filler) for start, block in blocks):
             for row in range(n):
                 half[row, row + 1 :] = half[row + 1 :, row]
             break
     return full
 
 
-def _is_empty(values: np.ndarray) -> bool:
+def _is_empty(values: np.ndarray, filler: float = 0) -> bool:
     """Zero, NaN, infinity and −1 all get used to fill a half."""
-    return bool(((values == 0) | (values == -1) | ~np.isfinite(values)).all())
+    return bool(((values == 0) | (values == -1) | (values == filler) | ~np.isfinite(values)).all())
 
 
 def _completed_graph(graph: Any) -> Any:
@@ -72,7 +74,9 @@ def _completed_graph(graph: Any) -> Any:
         return graph
     edges = graph.tocoo()
     for side in (edges.row > edges.col, edges.row < edges.col):
-        if side.any() and _is_empty(edges.data[~side & (edges.row != edges.col)]):
+        rest = edges.data[~side & (edges.row != edges.col)]
+        # Where both halves are mostly zeros, those are copies.
+        if side.any() and _is_empty(rest) and (not len(rest) or np.median(edges.data[side]) > 0):
             kept = side | (edges.row == edges.col)
             rows, columns = np.r_[edges.row[kept], edges.col[side]], np.r_[edges.col[kept], edges.row[side]]
             return sparse.csr_array((np.r_[edges.data[kept], edges.data[side]], (rows, columns)), graph.shape)
