@@ -48,7 +48,7 @@ def test_zero_and_minus_zero_are_the_same_value(reading):
         ),
         ([[1, 2], [3, "four"]], {}, "'four' in column 1, row 1"),
         (np.eye(40), {"perplexity": 50}, "Use 39 or less"),
-        (np.eye(40), {"n_components": 50}, "1, 2 or 3"),
+        (np.eye(40), {"n_components": 51}, "from 1 to 50"),
         (np.eye(40), {"theta": -0.1}, "from 0 to 1"),
         (np.eye(40), {"max_iter": 0.5}, "whole number from 1"),
         (np.eye(40), {"init": np.zeros((39, 2))}, r"\(39, 2\).*\(40, 2\)"),

@@ -72,8 +72,10 @@ def test_a_submap_holds_nothing_of_the_other_rows(make, shared, frame, tmp_path,
         assert bytes([213] * 64) not in page
         result, file = part.to_frame(), io.BytesIO()
         result.write_ipc(file) if kind == "polars" else pickle.dump(result, file)
+        part.save(tmp_path / "map.tsne")
         for export in (
             page,
+            (tmp_path / "map.tsne").read_bytes(),
             file.getvalue(),
             part.to_code().encode(),
             part._features.figures.picture()[1].encode(),
