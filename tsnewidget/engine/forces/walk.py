@@ -124,6 +124,8 @@ def _record(walk: Any, target: Any, source: Any, summarised: Any) -> None:
 @formula
 def _inherit(tree: Any, walk: Any, node: Any, depth: Any, lane: Any, places: Vector) -> Vector:
     """The expansion that `node` collected as one of its parent's lanes, moved to `places`."""
+    if len(places) > MAX_EXPANDED_AXES:
+        return zeros_like((0, *places))
     expansion = tuple(walk.expansions[depth, row, lane] for row in range(len(derivatives(len(places)))))
     return tuple(map(simd.splat, shifted(expansion, difference(places, cell(tree, node).centre))))
 
@@ -237,44 +239,6 @@ def _meet_cells(tree: Tree, opening: Opening, walk: Walk, target: np.ndarray, do
 
 
 @subroutine
-def _meet_queue(
-    tree: Tree, opening: Opening, walk: Walk, leaf: int, points: Vector, field: Vector, tail: int, dof: Dof
-) -> bool:
-    """Finish the `field` at a leaf's `points` with the first `tail` sources queued. False if out of room."""
-    near_sums, head, start = no_points(points), 0, tree.links[leaf, START]
-    for index in range(population(tree, leaf)):
-        near_sums = _add_sibling(near_sums, points, tree, leaf, index, dof)
-    while head < tail:
-        n_near = 0
-        while head < tail and n_near <= _NEAR_ROOM - LANES:
-            source = np.uint64(walk.queue[np.uint64(head)])
-            head += 1
-            summary = cell(tree, source)
-            offset = _offset(points, summary)
-            far = _far_lanes(0.0, summary, offset, opening.points, opening.softening) == _ALL_LANES
-            apart = (start < tree.links[source, START]) | (start >= tree.links[source, STOP])
-            far &= apart
-            if far and opening.expand:
-                field = _add_expansion(field, offset, summary, _ALL_LANES, dof)
-            elif far:
-                field = _add_centre_of_mass(field, offset, summary, _ALL_LANES, dof)
-            elif tree.links[source, CHILDREN] == 0:
-                if apart:
-                    n_near = _queue_points(tree, walk, source, n_near)
-            elif tail < len(walk.deferred):
-                tail = _queue_children(tree, walk, tail, source, _ALL_LANES)
-                continue
-            else:
-                return False
-            if len(walk.trace):
-                _record(walk, leaf, source, _ALL_LANES * far)
-        for index in range(n_near):
-            near_sums = _add_near(near_sums, points, walk, index, dof)
-    _finish_leaf(tree, leaf, field, near_sums)
-    return True
-
-
-@subroutine
 def _meet_points(
     tree: Tree, opening: Opening, walk: Walk, target: np.ndarray, end: int, leaves: int, dof: Dof
 ) -> bool:
@@ -283,30 +247,61 @@ def _meet_points(
         lane = simd.lowest_bit(leaves)
         leaves &= leaves - 1
         leaf = tree.links[target[0], FIRST_CHILD] + lane
-        tail = 0
+        head = tail = 0
         for entry in range(target[4], end):
             tail = _queue_if_deferred(walk, tail, entry, lane)
         points = leaf_points(tree, leaf)
         field = _field_of(_inherit(tree, walk, leaf, target[2] + 1, lane, points), points)
-        if not _meet_queue(tree, opening, walk, np.int64(leaf), points, field, tail, dof):
-            return False
+        near_sums, start = no_points(points), tree.links[leaf, START]
+        for index in range(population(tree, leaf)):
+            near_sums = _add_sibling(near_sums, points, tree, leaf, index, dof)
+        while head < tail:
+            n_near = 0
+            while head < tail and n_near <= _NEAR_ROOM - LANES:
+                source = np.uint64(walk.queue[np.uint64(head)])
+                head += 1
+                summary = cell(tree, source)
+                offset = _offset(points, summary)
+                far = _far_lanes(0.0, summary, offset, opening.points, opening.softening) == _ALL_LANES
+                apart = (start < tree.links[source, START]) | (start >= tree.links[source, STOP])
+                far &= apart
+                if far and opening.expand:
+                    field = _add_expansion(field, offset, summary, _ALL_LANES, dof)
+                elif far:
+                    field = _add_centre_of_mass(field, offset, summary, _ALL_LANES, dof)
+                elif tree.links[source, CHILDREN] == 0:
+                    if apart:
+                        n_near = _queue_points(tree, walk, source, n_near)
+                elif tail < len(walk.deferred):
+                    tail = _queue_children(tree, walk, tail, source, _ALL_LANES)
+                    continue
+                else:
+                    return False
+                if len(walk.trace):
+                    _record(walk, leaf, source, _ALL_LANES * far)
+            for index in range(n_near):
+                near_sums = _add_near(near_sums, points, walk, index, dof)
+        _finish_leaf(tree, leaf, field, near_sums)
     return True
 
 
 @subroutine
 def repel(
-    tree: Tree, opening: Opening, start: int, stop: int, walk: Walk, board: np.ndarray, dof: Dof
+    tree: Tree, opening: Opening, start: int, stop: int, walk: Walk, board: np.ndarray, dof: Dof, axes: Vector
 ) -> bool:
     """Fill the field of the leaves that start in [start, stop). False if the walk ran out of room."""
     links = tree.links
-    walk.deferred[0] = 1  # the root, as a source, to the root in lane 0
+    walk.deferred[0] = _ALL_LANES  # the root, as a source
     _put(walk.targets, 1, (0, 0, 0, 0, 1))
     top, target = 1, walk.targets[0]
     while top and not peek(board, HALT):
         for column in range(len(target)):
             target[column] = walk.targets[top, column]
         top -= 1
-        end = _meet_cells(tree, opening, walk, target, dof)
+        if len(axes) > MAX_EXPANDED_AXES:  # only the branch that is taken is compiled
+            target[4], end = 0, np.int64(1)
+        else:
+            end = _meet_cells(tree, opening, walk, target, dof)
         leaves: Any = np.int64(0)  # a plain 0 would have `_meet_points` compiled for that literal too
         for lane in range(links[target[0], CHILDREN]):
             child = links[target[0], FIRST_CHILD] + lane
@@ -317,26 +312,4 @@ def repel(
                 _put(walk.targets, top, (child, lane, target[2] + 1, target[4], end))
         if end < 0 or not _meet_points(tree, opening, walk, target, end, leaves, dof):
             return False
-    return True
-
-
-@formula
-def _no_field(points: Vector) -> Vector:
-    return zeros_like((0, *points))
-
-
-@subroutine
-def repel_from_root(
-    tree: Tree, opening: Opening, start: int, stop: int, walk: Walk, board: np.ndarray, dof: Dof
-) -> bool:
-    """`repel` for a tree with no expansions to hand down."""
-    for leaf in range(tree.size[0]):
-        if (
-            tree.links[leaf, CHILDREN] == 0
-            and start <= tree.links[leaf, START] < stop
-            and not peek(board, HALT)
-        ):
-            points, walk.queue[0] = leaf_points(tree, leaf), 0
-            if not _meet_queue(tree, opening, walk, leaf, points, _no_field(points), np.int64(1), dof):
-                return False
     return True

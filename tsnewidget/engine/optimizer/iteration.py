@@ -13,10 +13,10 @@ import numpy as np
 from tsnewidget.engine.affinities.packing import Edges
 from tsnewidget.engine.forces.attraction import attract
 from tsnewidget.engine.forces.exact import repel_exactly
-from tsnewidget.engine.forces.kernel import MAX_EXPANDED_AXES, Dof
+from tsnewidget.engine.forces.kernel import Dof
 from tsnewidget.engine.forces.layout import Field, Layout
 from tsnewidget.engine.forces.tree import Tree, build, leaf_spread, refit_branches, refit_leaves
-from tsnewidget.engine.forces.walk import Opening, Walk, repel, repel_from_root
+from tsnewidget.engine.forces.walk import Opening, Walk, repel
 from tsnewidget.engine.jit.atomics import (
     DONE,
     HALT,
@@ -144,11 +144,7 @@ def iterate(
             first, length = plan.targets[0], plan.targets[1] - plan.targets[0]
             start = first + length * part // plan.n_walks
             stop = first + length * (part + 1) // plan.n_walks
-            if len(axes) > MAX_EXPANDED_AXES:  # only the branch that is taken is compiled
-                has_room = repel_from_root(tree, plan.opening, start, stop, walk, board, plan.dof)
-            else:
-                has_room = repel(tree, plan.opening, start, stop, walk, board, plan.dof)
-            if not has_room:
+            if not repel(tree, plan.opening, start, stop, walk, board, plan.dof, axes):
                 board[HALT] = WALK_FULL
         else:
             if grids is not None and plan.parts[Stage.SOLVE_COARSE.value]:
