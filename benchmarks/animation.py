@@ -15,8 +15,8 @@ sys.path.append(str(Path(__file__).parents[1] / "tests" / "browser"))
 import driver
 import servers
 
-# More pictures where the map moves most: at the start, and when exaggeration ends.
-STEPS = [2] * 6 + [4] * 7 + [10] * 3 + [30] * 6 + [3] * 10 + [12] * 5 + [55] * 4 + [110] * 4
+# More pictures where the map moves most: at the start, and while the exaggeration falls.
+STEPS = [2] * 6 + [4] * 7 + [10] * 3 + [4] * 20 + [10] * 10
 OVERLAY = """
 from sklearn.datasets import load_digits
 digits = load_digits(as_frame=True).frame.rename(columns={"target": "digit"})

@@ -17,7 +17,7 @@ from tsnewidget.engine.threads import usable_cores
 #: These minimise something else, so KL says nothing of them.
 NOT_TSNE = ["UMAP", "PaCMAP"]
 _FAST = ["tsne-h2pack", "scikit-learn-intelex", "manifolds-rs"]
-_SHORTER = {name: [300, 500] for name in [CLASSIC, *_FAST]} | {"UMAP": [50, 100], "PaCMAP": [300]}
+_OURS = [OURS, CLASSIC, RELEASED]
 
 
 class Race(NamedTuple):
@@ -28,18 +28,19 @@ class Race(NamedTuple):
 
 
 RACES = {
-    "mnist-2000": Race("MNIST 2,000 × 50", list(CONTESTANTS), 3),
+    "mnist-2000": Race("MNIST 2,000 × 50", [*_OURS, *_FAST, "openTSNE", "scikit-learn"], 3),
     "mnist-10000": Race(
         "MNIST 10,000 × 50",
-        [OURS, CLASSIC, RELEASED, *_FAST, "tsne-h2pack-exact", "openTSNE", *NOT_TSNE],
-        3,
-        _SHORTER | {OURS: [1000], "openTSNE": [300, 500]},
+        [*_OURS, *_FAST, "openTSNE", *NOT_TSNE],
+        2,
+        {name: [300, 500] for name in [CLASSIC, *_FAST, "openTSNE"]}
+        | {OURS: [1000], "UMAP": [100], "PaCMAP": [300]},
     ),
     "mnist-70000": Race(
         "MNIST 70,000 × 50",
-        [OURS, CLASSIC, RELEASED, *_FAST, "openTSNE", *NOT_TSNE],
+        [*_OURS, *_FAST, *NOT_TSNE],
         2,
-        _SHORTER | {OURS: [1000]},
+        {OURS: [1000], CLASSIC: [300, 500], "tsne-h2pack": [300, 500]},
     ),
     "glosses-20000": Race(
         "sentence embeddings 20,000 × 384", [OURS, RELEASED, *_FAST, "tsne-h2pack-exact", *NOT_TSNE], 2

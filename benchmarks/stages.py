@@ -1,15 +1,15 @@
-"""Where our time goes, beside what the hardware allows. compare.py runs this: stages.py DATA.npz"""
+"""Where our time goes, beside what the hardware allows."""
 
-import sys
+import argparse
 import time
 import timeit
 from collections.abc import Callable
 
 import numpy as np
+from datasets import add_mnist_option, load
 from report import publish, table
 
 from tsnewidget.engine.forces.tree import CHILDREN, START, STOP
-from tsnewidget.engine.forces.walk import opening_for
 from tsnewidget.engine.jit.atomics import new_board
 from tsnewidget.engine.optimizer.iteration import Plan, Stage, iterate
 from tsnewidget.engine.run import Run
@@ -49,14 +49,14 @@ def stage_seconds(run: Run, parts: dict[int, int], sort: bool = False) -> float:
     """
     workspace, settings = run._optimizer._workspace, run.settings
     counts = np.array([parts.get(stage, 0) for stage in Stage])
-    still = settings.motion._replace(learning_rate=0.0, momentum=0.0)
-    opening = opening_for(
-        settings.method, settings.theta, settings.expansion_order, len(workspace.layout.axes)
+    still = np.array([settings.motion._replace(learning_rate=0.0, momentum=0.0, max_step=0.0)], np.float32)
+    layout, n_walks = workspace.layout, parts.get(Stage.REPEL_AND_ATTRACT, 0)
+    opening, targets = settings.repulsion.opening(len(layout.axes)), (0, 0 if sort else layout.n)
+    plan = Plan(counts, n_walks, 0 if sort else 1, still, opening, None, targets, np.ones(1))
+    shared = layout, workspace._memory, workspace.edges, workspace.field, workspace.tree, workspace._grids
+    return fastest(
+        lambda: iterate(new_board(), plan, *shared, workspace._tables[0], workspace._walks[0], layout.axes)
     )
-    n_walks, targets = parts.get(Stage.REPEL_AND_ATTRACT, 0), (0, 0 if sort else workspace.layout.n)
-    plan = Plan(counts, n_walks, 0 if sort else 1, 1, still, opening, targets, np.ones(1))
-    memory = workspace._edges, workspace._tables[0], workspace.field, workspace.tree, workspace._walks[0]
-    return fastest(lambda: iterate(new_board(), plan, workspace.layout, *memory))
 
 
 def main(points: np.ndarray) -> None:
@@ -75,20 +75,24 @@ def main(points: np.ndarray) -> None:
         iterating += timed(lambda: run.advance(1))
         sorts, spread = sorts + (workspace.tree.sorted_spread[0] != spread), workspace.tree.sorted_spread[0]
 
-    edges, links = workspace._edges, workspace.tree.links
+    edges, links = workspace.edges, workspace.tree.links
     walk = {Stage.REPEL_AND_ATTRACT: 1}
     repelling = stage_seconds(run, walk)
     sorting = stage_seconds(run, walk | {Stage.SORT_AND_ATTRACT: 1}, sort=True) * sorts / run.iteration
     attracting = stage_seconds(run, {Stage.SORT_AND_ATTRACT: 1 + len(edges.place_mask)})
     leaves, branches = (stage_seconds(run, {part: 1}) for part in (Stage.REFIT_LEAVES, Stage.REFIT_BRANCHES))
-    moving = stage_seconds(run, {Stage.NORMALISE: 1, Stage.MOVE: 1})
-    serial = sorting + stage_seconds(run, {Stage.REFIT_BRANCHES: 1, Stage.NORMALISE: 1})
+    step = {Stage.NORMALISE: 1, Stage.COMBINE: len(workspace._grids.nodes), Stage.SOLVE_COARSE: 1}
+    moving = stage_seconds(run, step | {Stage.SORT_AND_ATTRACT: 1, Stage.MOVE: 1})
+    alone = (Stage.SORT_AND_ATTRACT, Stage.REFIT_BRANCHES, Stage.NORMALISE, Stage.SOLVE_COARSE)
+    serial = sorting + stage_seconds(run, dict.fromkeys(alone, 1))
 
-    target, source, lanes = workspace.trace(run.settings, range(n)).T
+    target, source, lanes = workspace.trace(run.settings.repulsion, range(n)).T
     sizes, is_leaf = links[:, STOP] - links[:, START], links[target, CHILDREN] == 0
     pairs = (sizes[target] * sizes[source])[is_leaf & (lanes == 0)].sum()
     expansions = np.where(is_leaf, sizes[target] * (lanes != 0), np.bitwise_count(lanes)).sum()
-    scanned = run.cache.search(silent)._finder(96, run.threads, silent).work
+    search = run.cache.search(silent)._finder(96, run.threads, lambda fraction: None)
+    some = np.arange(0, n, 100, np.int32)
+    scanned = search.mean_scanned(run.data.points[some], some) * points.shape[1]
 
     # (name, seconds, bytes that must move, multiplications that must be made)
     once = [
@@ -107,7 +111,7 @@ def main(points: np.ndarray) -> None:
         ("refitting the cells", leaves + branches, 20 * n, 0),
         ("attraction", attracting, edges.words.nbytes + 12 * len(edges.partners), 0),
         ("repulsion", repelling, 0, _PER_PAIR * pairs + _PER_EXPANSION * expansions),
-        ("moving the points", moving, 56 * n, 0),
+        ("moving the points, with the coarse step", moving, 72 * n, 0),
     ]
     rows = [
         [
@@ -129,4 +133,6 @@ def main(points: np.ndarray) -> None:
 
 
 if __name__ == "__main__":
-    main(np.load(sys.argv[1])["points"])
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_mnist_option(parser)
+    main(load("mnist-70000", parser.parse_args().mnist)[0])
