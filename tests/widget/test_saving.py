@@ -85,6 +85,8 @@ def test_the_view_and_the_labels_come_back_with_and_without_the_data(make, cells
     widget.save(path)
     for loaded in load(cells), load():
         assert loaded._state.view.differences(widget._state.view) == {}
+        loaded.write_to(bare := anndata.AnnData(obs=cells.obs[[]]))
+        assert list(bare.obsm) == ["X_umap"]
         np.testing.assert_equal(shared(loaded, "coloring"), shared(widget, "coloring"))
         assert_frame_equal(loaded.to_frame().astype(str), widget.to_frame().astype(str), check_like=True)
         assert (loaded.status, shared(loaded, "labelling")["unsaved"]) == ("finished", False)

@@ -63,6 +63,14 @@ def coordinates(embedding: Any, X: Any) -> Coordinates:
     return Coordinates(layout, index_of(embedding), columns if are_of_x else ())
 
 
+def are_coordinates(values: Any, layout: np.ndarray) -> bool:
+    """Whether they give this very layout, or this axis of one."""
+    if values.shape != layout.shape or (values := np.asarray(values)).dtype.kind not in "iuf":
+        return False
+    with np.errstate(over="ignore"):
+        return np.array_equal(values.astype(np.float32), layout)
+
+
 def _names(embedding: Any) -> list[Any]:
     """Tuples of numbers are rows of coordinates, and no two-level names."""
     names = names_in(embedding, -1)

@@ -27,7 +27,7 @@ from tsnewidget.state.history import Curve
 from tsnewidget.state.map_state import Transient
 from tsnewidget.state.opening import opened, viewing
 from tsnewidget.state.palettes import class_colors
-from tsnewidget.state.view_state import SETTINGS, ViewState
+from tsnewidget.state.view_state import ViewState, checked_settings
 
 Saved = dict[str, Any]
 
@@ -78,7 +78,7 @@ def load(path: str | os.PathLike[str], X: Any, again: dict[str, Any]) -> tuple[M
         }
         if X is None:
             state = _viewer(saved, shown)
-            state.fingerprint = fingerprint
+            state.fingerprint, state.embedding_key = fingerprint, run and run["embedding_key"]
     if X is None:
         _parameters({}, again, path)
     else:
@@ -274,8 +274,6 @@ def _restore_view(state: MapState, saved: Saved, labels: Saved) -> None:
     elif saved["color_is_computed"]:
         color = Transient(color)
     of_rows = {name: view.pop(name) for name in ("selection", "pinned")}
-    rules = {name: SETTINGS[name].metadata["rule"] for name in view if name in SETTINGS}
-    view |= {name: rule(name, view[name]) for name, rule in rules.items() if rule}
     # Put in place, and not asked for, so that what this widget cannot show gives way.
-    state.view = dataclasses.replace(state.view, **view)
+    state.view = dataclasses.replace(state.view, **checked_settings(view))
     state.update(color=color, **of_rows)

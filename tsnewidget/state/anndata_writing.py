@@ -7,6 +7,7 @@ import numpy as np
 
 from tsnewidget.inputs import Column
 from tsnewidget.inputs.annotated import is_anndata
+from tsnewidget.inputs.coordinates import are_coordinates
 from tsnewidget.inputs.formatting import label
 from tsnewidget.inputs.table import listed
 from tsnewidget.parameters import NAMES
@@ -43,7 +44,7 @@ def write_to(state: MapState, adata: Any, key: str | None, overwrite: bool) -> N
 
     layout = snapshot.layout[rows]
     # A UMAP that came from there must not pass for a t-SNE.
-    is_there = state.source.shows_given and any(_is_same_map(layout, each) for each in adata.obsm.values())
+    is_there = state.source.shows_given and any(are_coordinates(each, layout) for each in adata.obsm.values())
     if state.source.shows_given and state.embedding_key and not key:
         adata.obsm.setdefault(state.embedding_key, layout)
     elif key or not is_there:
@@ -76,10 +77,6 @@ def _rows_of(state: MapState, names: Any) -> np.ndarray:
             "the mapped cells. Labels made in a submap are written by the widget of the whole map."
         )
     return rows
-
-
-def _is_same_map(layout: np.ndarray, other: Any) -> bool:
-    return other.shape == layout.shape and np.array_equal(layout, np.asarray(other).astype(np.float32))
 
 
 def _parameters(state: MapState) -> dict[str, Any]:

@@ -26,7 +26,7 @@ from tsnewidget.state.labels import Labels
 from tsnewidget.state.live_run import LiveRun
 from tsnewidget.state.palettes import class_colors
 from tsnewidget.state.source import Source
-from tsnewidget.state.view_state import SETTINGS, ViewState, row_number
+from tsnewidget.state.view_state import ViewState, checked_settings, row_number
 
 #: Smaller maps would be over too soon to see, so they are paced while someone watches.
 _PACED_BELOW_ROWS, _PACE = 20_000, 100
@@ -179,8 +179,7 @@ class MapState:
 
     def _checked(self, changes: dict[str, Any], color: Column | None) -> ViewState:
         """What cannot be shown is refused if it is asked for now, and otherwise gives way."""
-        rules = {name: SETTINGS[name].metadata["rule"] for name in changes if name in SETTINGS}
-        new = changes | {name: rule(name, changes[name]) for name, rule in rules.items() if rule}
+        new = checked_settings(changes)
         if "selection" in changes:
             new["selection"] = selected_rows(self.table, changes["selection"])
         if "pinned" in changes:

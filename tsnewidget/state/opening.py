@@ -38,7 +38,9 @@ def opened(X: Any, embedding: Any, keywords: dict[str, Any], **labels: Any) -> M
         return viewing(viewer, CoordinateTable(given), **labels)
     table = AnnDataTable(X, given.key) if given.key else FrameTable(X, list(given.columns))
     table.detach()
-    return viewing(viewer, table, **labels)
+    state = viewing(viewer, table, **labels)
+    state.embedding_key = given.key
+    return state
 
 
 def with_data(X: Any, given: Coordinates, parameters: Parameters, **labels: Any) -> MapState:

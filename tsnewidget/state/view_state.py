@@ -113,6 +113,12 @@ LOOK = ("palettes", "color_ranges", "point_size")
 OF_THE_COLORING = ("palette", "color_range")
 
 
+def checked_settings(values: dict[str, Any]) -> dict[str, Any]:
+    """By the rule of each that has one."""
+    rules = {name: SETTINGS[name].metadata["rule"] for name in values if name in SETTINGS}
+    return values | {name: rule(name, values[name]) for name, rule in rules.items() if rule}
+
+
 def _warn_if_idle(colors: dict[str, str], color: Column | None) -> None:
     if colors and color is not None and colors.keys().isdisjoint(color.categories or []):
         warnings.warn(

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from tsnewidget.inputs import Table
 from tsnewidget.inputs.annotated import is_anndata
-from tsnewidget.inputs.coordinates import CoordinateTable
+from tsnewidget.inputs.coordinates import CoordinateTable, are_coordinates
 from tsnewidget.inputs.frames import FrameTable
 from tsnewidget.parameters import NAMES, Parameters, is_pairwise
 from tsnewidget.state import MapState
@@ -127,23 +127,19 @@ def _features(table: Table, insist: bool) -> Any:
 
 def _found_in(table: Table, layout: np.ndarray) -> str | None:
     """An expression that takes these coordinates from X, if it has them."""
-
-    def has(values: Any, wanted: np.ndarray) -> bool:
-        is_alike = (values := np.asarray(values)).shape == wanted.shape and values.dtype.kind in "iuf"
-        return is_alike and np.array_equal(values.astype(np.float32), wanted)
-
     if is_anndata(source := table.source):
         for key, matrix in source.obsm.items():
             # `write_to` replaces that one.
-            if key != "X_tsne" and matrix.shape == layout.shape and has(matrix, layout):
+            if key != "X_tsne" and are_coordinates(matrix, layout):
                 return f"np.asarray(X.obsm[{key!r}])"
     elif isinstance(source, np.ndarray) and not isinstance(table, CoordinateTable):
-        return "np.asarray(X)" if has(source, layout) else None
+        return "np.asarray(X)" if are_coordinates(source, layout) else None
     elif isinstance(table, FrameTable) and table.n_rows == len(layout):
         frame = nw.from_native(source, eager_only=True)
         numeric = [name for name, kind in frame.schema.items() if isinstance(name, str) and kind.is_numeric()]
         names = [
-            next((name for name in numeric if has(frame[name].to_numpy(), axis)), None) for axis in layout.T
+            next((name for name in numeric if are_coordinates(frame[name].to_numpy(), axis)), None)
+            for axis in layout.T
         ]
         if None not in names:
             return f"np.column_stack([X[name] for name in {[*map(str, names)]}])"
