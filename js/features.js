@@ -11,6 +11,7 @@ import { notices } from "./features/notices.js";
 import { playback } from "./features/playback.js";
 import { refusal } from "./features/refusal.js";
 import { rotation } from "./features/rotation.js";
+import { size } from "./features/size.js";
 import { staticPreview } from "./features/static-preview.js";
 import { steering } from "./features/steering.js";
 import { timeline } from "./features/timeline.js";
@@ -45,6 +46,7 @@ export const FEATURES = [
   timeline,
   quality,
   sharing,
+  size,
   staticPreview,
   addedPoints,
   explanation,

@@ -3,6 +3,7 @@
 import { onAbort } from "../core/store.js";
 import { kernelGone } from "../features/notices.js";
 import { PAUSE, PLAY, RESTART } from "../features/playback.js";
+import { fullScreenButton, resizable } from "../features/size.js";
 import { hiding } from "../features/static-preview.js";
 import { banner, originalFigure, showOriginal } from "../teaching/playground.js";
 import { element, formatted, icon, iconButton } from "../ui/dom.js";
@@ -59,19 +60,21 @@ export function comparison(el, store, signal) {
   const original = lesson && originalFigure(lesson);
   const tiles = [...(lesson ? [original] : []), ...slots];
   const grid = element("div", { class: "tsne-grid", "data-maps": tiles.length }, ...tiles);
-  const header = element("div", { class: "tsne-header" }, shared, buttons);
+  const tools = element("div", { class: "tsne-bar" }, buttons);
+  const header = element("div", { class: "tsne-header" }, shared, tools);
   const root = element("div", { class: "tsne tsne-comparison" }, header, grid);
   const footer = element("div", { class: "tsne-footer" });
   const notes = [...store.get("remarks"), store.get("has_rivals") ? RULE : ""].map((text) =>
     element("div", {}, text),
   );
-  const [cards, gone] = [element("div"), kernelGone()];
+  const [cards, gone] = [element("div", { class: "tsne-shared-cards" }), kernelGone()];
   /** The map last used, whose cards serve them all. */
   let used = 0;
   if (lesson) root.prepend(banner(lesson));
   root.append(footer, cards, element("div", { class: "tsne-note" }, ...notes));
   if (store.get("still_name")) root.append(hiding(store.get("still_name")));
   el.append(root);
+  tools.append(fullScreenButton(root, signal));
   keepKeys(root, signal);
   onAbort(signal, () => root.remove());
 
@@ -153,6 +156,7 @@ export function comparison(el, store, signal) {
     // To the reader, maps that take turns in one place are one map.
     if (isStacked) app.watch("tool", (tool) => apps.forEach((other) => void other.store.put("tool", tool)));
     if (at === 0) {
+      resizable(root, app);
       app.liveOnly(buttons).hidden = !app.live;
       if (lesson) {
         const twin = showOriginal(app, original, lesson.original);

@@ -14,19 +14,22 @@ export class App {
   toolbar = element("div", { class: "tsne-bar", role: "toolbar", "aria-label": "Map tools" });
   /** Under the map: the legend and the like. */
   footer = element("div", { class: "tsne-footer" });
-  /** Beside the map, always in sight. */
+  /** Beside the map, at the top, whatever is scrolled or opened below it. */
+  runbar = element("div", { class: "tsne-runbar" });
+  /** Beside the map: the main controls. */
   controls = element("div", { class: "tsne-controls" });
   /** Beside the map, each folded away. */
   panels = element("div", { class: "tsne-panels" });
-  /** Under the map and its controls: the pin, the selection and the search results. */
+  /** Beside the map, at the bottom: the pin, the selection and the search results. */
   cards = element("div", { class: "tsne-cards" });
-  /** Across the bottom: errors, offers and remarks. */
+  /** Under all that goes with the map: errors, offers and remarks. */
   notices = element("div", { class: "tsne-notices" });
 
   /** What answers a request in a page with no kernel, by its name. @type {Map<string, (details: any) => any>} */
   standIns = new Map();
 
   #transport;
+  #scroller = element("div", { class: "tsne-scroller" }, this.controls, this.panels);
 
   /**
    * @param {HTMLElement} parent
@@ -42,15 +45,13 @@ export class App {
     /** The map's box; things that float over the map are positioned in it. */
     this.stage = element("div", { class: "tsne-stage" }, this.painter.figure, this.painter.overlay);
     const header = element("div", { class: "tsne-header" }, this.viewbar, this.toolbar);
-    const main = element("div", { class: "tsne-main" }, header, this.stage, this.footer);
-    const side = element("div", { class: "tsne-side" }, this.controls, this.panels);
-    this.liveOnly(side);
+    const main = element("div", { class: "tsne-main" }, header, this.stage, this.footer, this.notices);
+    const side = element("div", { class: "tsne-side" }, this.runbar, this.#scroller, this.cards);
+    for (const part of [this.runbar, this.#scroller]) this.liveOnly(part);
     this.root = element(
       "div",
       { class: "tsne", role: "group", "aria-label": "t-SNE" },
       element("div", { class: "tsne-body" }, main, side),
-      this.cards,
-      this.notices,
     );
     keepKeys(this.root, signal);
     // For scripts on the page, the browser tests among them.
@@ -137,7 +138,14 @@ export class App {
    */
   panel(title, ...content) {
     const body = element("div", { class: "tsne-fields" }, ...content);
-    return this.panels.appendChild(element("details", {}, element("summary", {}, title), body));
+    const panel = element("details", {}, element("summary", {}, title), body);
+    // Not `scrollIntoView`, which would move the notebook too.
+    panel.addEventListener("toggle", () => {
+      const { clientHeight, scrollTop } = this.#scroller;
+      const needed = panel.offsetTop + Math.min(0, panel.offsetHeight - clientHeight);
+      if (panel.open) this.#scroller.scrollTop = Math.max(scrollTop, needed);
+    });
+    return this.panels.appendChild(panel);
   }
 
   /** Hosts mark their themes in many ways and announce no change, but all set the colour of text. */

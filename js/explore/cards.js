@@ -1,4 +1,4 @@
-/** Cards under the map. There they cover no point and move none. */
+/** Cards beside the map, where they cover no point. */
 
 import { element, iconButton } from "../ui/dom.js";
 

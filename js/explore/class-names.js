@@ -1,5 +1,7 @@
 /** Each class's name, written on the map where the class is densest. */
 
+import { zoomOf } from "../features/size.js";
+
 /** @typedef {import("../core/frames.js").Points} Points */
 /** @typedef {import("../core/colors.js").Coloring} Coloring */
 
@@ -30,8 +32,13 @@ export function classNames(app) {
     const centres = places.get(points) ?? classes.map(({ rows }) => densest(points, rows));
     places.set(points, centres);
 
-    const { color, backgroundColor, fontFamily } = getComputedStyle(app.root);
-    Object.assign(context, { font: `600 12px ${fontFamily}`, textAlign: "center", textBaseline: "middle" });
+    const style = getComputedStyle(app.root);
+    const [{ color, backgroundColor, fontFamily }, zoom] = [style, zoomOf(style)];
+    Object.assign(context, {
+      font: `600 ${12 * zoom}px ${fontFamily}`,
+      textAlign: "center",
+      textBaseline: "middle",
+    });
     Object.assign(context, {
       fillStyle: color,
       strokeStyle: backgroundColor,
@@ -49,7 +56,8 @@ export function classNames(app) {
       const half = context.measureText(text).width / 2 + 3;
       const x = Math.min(Math.max(centre, half), camera.width - half);
       // A name that would cover a larger class's waits for the user to zoom in.
-      if (taken.some((it) => Math.abs(it.y - y) < HEIGHT && Math.abs(it.x - x) < it.half + half)) continue;
+      if (taken.some((it) => Math.abs(it.y - y) < HEIGHT * zoom && Math.abs(it.x - x) < it.half + half))
+        continue;
       taken.push({ x, y, half });
       context.strokeText(text, x, y);
       context.fillText(text, x, y);

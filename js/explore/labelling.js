@@ -59,7 +59,9 @@ export function labelling(app) {
   if (!app.get("labelling")) return;
   const words = element("span");
   const undo = app.liveOnly(textButton("Undo", () => app.order("undo_label")));
-  const line = app.cards.appendChild(element("div", { class: "tsne-labels", role: "status" }, words, undo));
+  const line = element("div", { class: "tsne-labels", role: "status" }, words, undo);
+  // With no controls, the column beside the map would stand open for this line alone.
+  (app.hasData ? app.cards : app.notices).append(line);
   app.watch("labelling", (/** @type {Labelling} */ { columns, unsaved, file, failure, undo: edit }) => {
     line.hidden = !(columns.length || edit);
     line.classList.toggle("tsne-unsaved", unsaved);

@@ -4,7 +4,7 @@ import { formatted, iconButton } from "../ui/dom.js";
 
 const ZOOM_IN = "M8 3.5v9M3.5 8h9";
 const ZOOM_OUT = "M3.5 8h9";
-const WHOLE = "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10";
+const WHOLE = "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10M8 7a1 1 0 1 0 0 2 1 1 0 0 0 0-2";
 
 /** @param {import("../core/app.js").App} app */
 export function navigation(app) {

@@ -39,7 +39,7 @@ export function playback(app) {
     { class: "tsne-progress", role: "progressbar", "aria-label": "Progress" },
     element("i"),
   );
-  app.controls.append(
+  app.runbar.append(
     element(
       "div",
       { class: "tsne-playback" },

@@ -118,10 +118,11 @@ export class Diagram {
       const shape = arrow(this.#here, [x + dx, y + dy]);
       pen.stroke("paper", 0.95, 3, shape);
       pen.fill(ink, 1, shape);
-      const [across, down] = [x + dx + (42 * dx) / length, y + dy + (13 * dy) / length];
+      const [wide, tall] = [42 * pen.zoom, 13 * pen.zoom];
+      const [across, down] = [x + dx + (wide * dx) / length, y + dy + (tall * dy) / length];
       pen.write(ink, name, [
-        Math.max(40, Math.min(width - 40, across)),
-        Math.max(10, Math.min(height - 10, down)),
+        Math.max(wide, Math.min(width - wide, across)),
+        Math.max(tall, Math.min(height - tall, down)),
       ]);
     }
   }

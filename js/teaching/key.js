@@ -27,9 +27,8 @@ export function key(app) {
     };
     const box = element("input", { type: "checkbox", onchange: toggle });
     const body = element("div", { class: "tsne-key-body" });
-    const section = element("section", { "data-part": name }, element("label", {}, box, title), body);
-    if (name === "tree" && app.live) section.append(app.liveOnly(methods(app)));
-    if (name === "forces" && app.live) section.append(words("Click any point to explain it."));
+    const choice = name === "tree" && app.live ? app.liveOnly(methods(app)) : "";
+    const section = element("section", { "data-part": name }, element("label", {}, box, title), choice, body);
     app.watch("explain", (parts) => {
       box.checked = parts.includes(name);
     });
@@ -79,7 +78,7 @@ function tree({ near, target, summarised, path, others, theta, exact_up_to }, is
     const [why, remedy] =
       theta === 0
         ? ["θ = 0 summarises nothing.", "Raise it to see a tree."]
-        : [exact_up_to ? auto : "No tree is built.", "Choose one below to see it at work."];
+        : [exact_up_to ? auto : "No tree is built.", "Choose one above to see it at work."];
     return [
       headline(formatted(others), "interactions: every other point"),
       shares([["near", others]], others),
@@ -109,8 +108,8 @@ function tree({ near, target, summarised, path, others, theta, exact_up_to }, is
   ];
 }
 
-/** @param {Explanation} found */
-function forces({ attraction, repulsion, exaggeration }) {
+/** @param {Explanation} found @param {boolean} isLive */
+function forces({ attraction, repulsion, exaggeration }, isLive) {
   const [pull, push] = [Math.hypot(...attraction), Math.hypot(...repulsion)];
   const net = Math.hypot(attraction[0] + repulsion[0], attraction[1] + repulsion[1]);
   const most = Math.max(pull, push) || 1;
@@ -120,7 +119,7 @@ function forces({ attraction, repulsion, exaggeration }) {
     headline(percent(net / most), "out of balance"),
     row("pull", exaggeration === 1 ? "attraction" : `attraction ×${formatted(exaggeration)}`, pull),
     row("near", "repulsion", push),
-    words("They nearly cancel at rest."),
+    words(`They nearly cancel at rest.${isLive ? " Click any point." : ""}`),
   ];
 }
 

@@ -1,9 +1,11 @@
 /** Shapes, and drawing them in the overlay's inks. What pushes is warm, and what pulls is cool. */
 
+import { zoomOf } from "../features/size.js";
+
 /**
  * @typedef {[x: number, y: number]} Spot in CSS pixels
  * @typedef {(path: Path2D) => void} Shape
- * @typedef {"paper" | "ink" | "cell" | "pair" | "near" | "pull"} Ink the last four are set in overlay.css
+ * @typedef {"paper" | "ink" | "cell" | "pair" | "near" | "pull"} Ink the last four are set in explanation.css
  */
 
 export class Pen {
@@ -16,6 +18,8 @@ export class Pen {
    */
   constructor(context, style) {
     this.#context = Object.assign(context, { lineCap: "round", lineJoin: "round" });
+    /** Of what it writes. */
+    this.zoom = zoomOf(style);
     const own = ["cell", "pair", "near", "pull"].map((name) => [name, style.getPropertyValue(`--${name}`)]);
     this.#inks = { ...Object.fromEntries(own), paper: style.backgroundColor, ink: style.color };
   }
@@ -58,7 +62,7 @@ export class Pen {
    */
   write(ink, text, at, size = 13) {
     const context = this.#context;
-    const font = `600 ${size}px system-ui, sans-serif`;
+    const font = `600 ${size * this.zoom}px system-ui, sans-serif`;
     Object.assign(context, { font, textAlign: "center", textBaseline: "middle", globalAlpha: 1 });
     Object.assign(context, { strokeStyle: this.#inks.paper, lineWidth: 5 }).strokeText(text, ...at);
     Object.assign(context, { fillStyle: this.#inks[ink] }).fillText(text, ...at);

@@ -58,6 +58,11 @@ class ViewState:
         "A dot's diameter in CSS pixels. None fits it to the dots in sight.",
         Number(0.5, 40, also=(None,)),
     )
+    height: int | None = _setting(
+        None,
+        "The whole widget's height in CSS pixels. None fits a laptop's notebook, or fills a page's window.",
+        Number(300, 4000, whole=True, also=(None,)),
+    )
     pinned: int | None = _setting(None, "The number of the row whose nearest neighbours are shown.")
     class_names: bool = _setting(False, "Write the classes' names on the map.", Choice((False, True)))
     bandwidth: float = _setting(
@@ -108,7 +113,7 @@ class ViewState:
 #: The fields that are keywords of the widget, and that a view may assign.
 SETTINGS = {field.name: field for field in dataclasses.fields(ViewState) if field.metadata}
 #: The fields that linked maps have in common, besides the colouring and the selection.
-LOOK = ("palettes", "color_ranges", "point_size")
+LOOK = ("palettes", "color_ranges", "point_size", "height")
 #: These follow from `LOOK` and the colouring.
 OF_THE_COLORING = ("palette", "color_range")
 

@@ -121,6 +121,15 @@ class Comparison(StoreWidget):
     def selection(self, rows: Any) -> None:
         self.maps[0].selection = rows
 
+    @property
+    def height(self) -> int | None:
+        """That of the whole comparison, in CSS pixels."""
+        return self.maps[0].height
+
+    @height.setter
+    def height(self, pixels: int | None) -> None:
+        self.maps[0].height = pixels
+
     def to_code(self) -> str:
         """Python that takes `X` and sets `Y` to all the maps as they stand."""
         functions = {f"map_{number}": pane.to_code() for number, pane in enumerate(self.maps, 1)}

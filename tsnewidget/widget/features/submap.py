@@ -77,6 +77,8 @@ class Submap:
             self._relay(self.widget._state, None if within.all() else within)
 
     def _pass_up(self, names: set[str]) -> None:
+        if "height" in names:  # it is shown in the whole's place
+            self._state.update(height=self.widget.height)
         if "selection" in names:
             within = self.widget.selection
             self._relay(self._state, self._rows[within] if len(within) else self._rows)
