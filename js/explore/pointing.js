@@ -17,7 +17,7 @@ export function pointing(app) {
     return row ?? (scene && view === "scatter" ? pickCopy(app.get("discs"), scene, x, y) : null);
   };
   const point = () => {
-    const added = resting && app.get("added_at")(resting.x, resting.y);
+    const added = resting && app.get("added_at")?.(resting.x, resting.y);
     const row = added ? null : resting && under(resting);
     store.put("pointed", row);
     store.put("hovered", row);
@@ -32,7 +32,7 @@ export function pointing(app) {
   app.watch("scene", () => resting && point());
 
   pointer.clicks.push(({ x, y, event }) => {
-    if (event.shiftKey || event.altKey || app.get("added_at")(x, y)) return;
+    if (event.shiftKey || event.altKey || app.get("added_at")?.(x, y)) return;
     const row = under({ x, y });
     if (row !== null || app.get("pinned") !== null) app.set("pinned", row === app.get("pinned") ? null : row);
   });
