@@ -16,10 +16,11 @@ def test_the_timeline_scrubs_marks_changes_and_starts_afresh(notebook):
         "w.perplexity = 12"
     )
     view = notebook.show("w.start().wait()").rests()
-    timeline, end = view.control("Timeline"), view.pixels()
+    timeline = view.control("Timeline")
     expect(timeline).to_be_hidden()
     view.click("Replay")
     expect(view.root.locator(".tsne-timeline")).to_contain_text("of 64 MB")
+    end = view.pixels()
     view.click("Iteration 100: perplexity 30 → 12")
     view.until(f"{SHOWN} == 100")
     then = np.array(notebook.value("then"))

@@ -100,8 +100,9 @@ def test_a_lasso_takes_exactly_the_points_inside(exported, axes, name):
         view.pixels()
     outline = [(300, 120), (620, 150), (450, 250), (640, 380), (330, 400)]
     view.click("Lasso")
-    view.drag(*outline)
     inside = np.flatnonzero(Path(outline).contains_points(view.spots()))
+    view.drag(*outline)
+    view.pixels()  # the map has made room for the card
     assert len(inside) > 500
     assert rows_in(view, "selection_mask") == inside.tolist()
     row = int(view.spots()[:, 1].argmin())
