@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from tsnewidget.estimator import TSNE
     from tsnewidget.widget import TSNEWidget, compare, load_ipython_extension
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["TSNE", "TSNEWidget", "compare", "load_ipython_extension"]
 
 
