@@ -10,6 +10,8 @@ const GATHER = 40;
 const PATIENCE = 700;
 /** After this long (ms) with no news of a run that is not at rest, the view asks for some. */
 const SILENCE = 1000;
+/** Where no thread is heard, a view with nothing going on asks for news this often (ms). */
+const IDLE_POLL = 300;
 const NO_KERNEL = "This needs the kernel, which is not running.";
 
 export class Transport {
@@ -27,6 +29,9 @@ export class Transport {
   #pinged = -Infinity;
   #unanswered = 0;
   #updated = performance.now();
+  /** The id of the latest request for a reply from a thread. */
+  #echo = "";
+  #hearsThreads = true;
 
   /**
    * @param {import("./store.js").Model} model
@@ -37,7 +42,7 @@ export class Transport {
     this.#model = model;
     this.#store = store;
     this.#signal = signal;
-    listen(model, "msg:custom", (_, [packet]) => this.#receive(unpack(packet)), signal);
+    listen(model, "msg:custom", (content, [packet]) => this.#receive(unpack(packet), content?.again), signal);
     store.watch("saved_state", (state) => this.#take({ state }));
     store.watch("saved_frame", (frame) => this.#take({ frame }));
     store.watch("kernel_gone", () => this.#giveUp());
@@ -57,19 +62,47 @@ export class Transport {
     const timer = setInterval(() => this.#open.size && this.ping(), SILENCE / 2);
     onAbort(this.#signal, () => clearInterval(timer));
     let moved = await this.#greet();
-    while (!this.#signal.aborted && this.live) {
-      await pause(moved ? GATHER : SILENCE / 2);
+    this.#listenForThreads();
+    while (!this.#signal.aborted && this.live && this.#hearsThreads) {
+      await pause(moved ? GATHER : SILENCE / 4);
       const overdue = !this.#store.get("state").at_rest && performance.now() - this.#updated > SILENCE;
+      const wasMoving = moved;
       moved = overdue && !document.hidden && (await this.#greet());
+      if (moved && !wasMoving) this.#listenForThreads();
+    }
+    await this.#poll();
+  }
+
+  #listenForThreads() {
+    this.request("echo").catch(() => {});
+    this.#echo = [...this.#open.keys()].at(-1) ?? "";
+  }
+
+  /** Ask for all that threads have sent: often while anything goes on, and seldom otherwise. */
+  async #poll() {
+    let [asked, active] = [0, 0];
+    while (!this.#signal.aborted && this.live) {
+      await pause(GATHER);
+      const [now, wasAtRest] = [performance.now(), this.#store.get("state").at_rest];
+      if (this.#open.size || !wasAtRest) active = now;
+      if (document.hidden || (now - active > SILENCE && now - asked < IDLE_POLL)) continue;
+      asked = now;
+      const caughtUp = this.request("catch_up", { awaited: [...this.#open.keys()] }).catch(() => false);
+      const news = await this.#news();
+      if (!(wasAtRest && news.state?.at_rest)) this.#take(news);
+      if (await caughtUp) active = now;
     }
   }
 
   /** Whether it brought a new frame. */
   async #greet() {
-    const frame = this.#store.get("frame")?.serial ?? -1;
-    const news = await this.request("greet", { frame }).catch(() => ({}));
+    const news = await this.#news();
     this.#take(news);
     return Boolean(news.frame);
+  }
+
+  #news() {
+    return this.request("greet", { frame: this.#store.get("frame")?.serial ?? -1 }).catch(() => ({}));
   }
 
   /**
@@ -170,8 +203,13 @@ export class Transport {
     });
   }
 
-  /** @param {any} message */
-  #receive(message) {
+  /**
+   * @param {any} message
+   * @param {boolean} [again] it is a repeat of a thread's reply
+   */
+  #receive(message, again) {
+    // Messages keep their order, so a reply that first comes as a repeat was dropped.
+    if (again && message.id === this.#echo && this.#open.has(message.id)) this.#hearsThreads = false;
     if (message.update) {
       this.#updated = performance.now();
       this.#take(message);

@@ -1,5 +1,6 @@
 """The values that every view shows and a notebook saves, and the widget that carries them."""
 
+from collections.abc import Iterable
 from typing import Any, NoReturn
 
 import anywidget
@@ -9,6 +10,7 @@ from IPython.display import display
 from tsnewidget.state.events import Event
 from tsnewidget.widget.comm import assets
 from tsnewidget.widget.comm.packets import pack
+from tsnewidget.widget.comm.resending import note_sent
 from tsnewidget.widget.notebook.cell_lifecycle import release_on_rerun
 from tsnewidget.widget.notebook.static_preview import StaticPreview
 
@@ -66,6 +68,16 @@ class StoreWidget(anywidget.AnyWidget):
     def _send_values(self, names: list[str]) -> None:
         if self.comm is not None:
             self.send_state(names)
+
+    def send_state(self, key: str | Iterable[str] | None = None) -> None:
+        super().send_state(key)
+        note_sent(self, [key] if isinstance(key, str) else key or self.keys)
+
+    def _resend(self, names: set[str]) -> None:
+        if "_static_preview" in names:
+            self._preview.publish(self._static_preview["data"])
+        if self.comm is not None:
+            super().send_state(names)
 
     @property
     def model_id(self) -> str:

@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from tsnewidget.widget.comm.packets import pack, unpack
+from tsnewidget.widget.comm.resending import resend
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -27,6 +28,7 @@ _LEAST_COUNTED_BYTES = 64 << 10
 #: A view that owes a receipt for this long (s) is not watching.
 _PATIENCE = 1.0
 _MOST_LATE_REPLIES = 8
+_ECHO_DELAY = 0.05
 
 
 def request(method: Method) -> Method:
@@ -117,8 +119,22 @@ class Transport:
         with self._lock:
             pending, late = set(self._pending), dict(self._late_replies)
         for request_id in late.keys() & awaited:
-            self._widget.send({}, [late[request_id]])
+            self._widget.send({"again": True}, [late[request_id]])
         return [request_id for request_id in awaited if request_id not in pending | late.keys()]
+
+    @request
+    def echo(self) -> Future[None]:
+        """A reply from another thread, once the kernel is idle again. A view learns whether those arrive."""
+        reply: Future[None] = Future()
+        threading.Timer(_ECHO_DELAY, reply.set_result, [None]).start()
+        return reply
+
+    @request
+    def catch_up(self, awaited: Sequence[str]) -> bool:
+        """For a view that hears no other thread. Returns whether any trait had changed."""
+        changed = resend()  # first: a reply may tell of a value in the store
+        self.ping(awaited)
+        return changed
 
     def _receive(self, _: Any, content: Any, buffers: list[memoryview]) -> None:
         message = unpack(buffers[0])

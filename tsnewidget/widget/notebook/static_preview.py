@@ -50,11 +50,14 @@ class StaticPreview:
         if self._widget is not None:
             self._updating()
 
+    def publish(self, bundle: dict[str, str]) -> None:
+        update_display(bundle, metadata=_METADATA, raw=True, display_id=self.name)
+
     def _update(self) -> None:
         if drawn := self._draw():
             png, markup = drawn
             bundle = self._bundle(base64.b64encode(png).decode(), markup + self._style)
-            update_display(bundle, metadata=_METADATA, raw=True, display_id=self.name)
+            self.publish(bundle)
             self._widget._static_preview = {"name": self.name, "data": bundle, "metadata": _METADATA}
 
     def _bundle(self, png: str, markup: str) -> dict[str, str]:
