@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 
+# They need set-ups of their own, which tasks.py makes.
+collect_ignore = ["hosts"]
+
 
 @pytest.fixture
 def blobs():

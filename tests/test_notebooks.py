@@ -65,7 +65,7 @@ def test_runs_offline_without_errors_or_warnings(path, tmp_path):
         if "parameters" in cell.metadata.get("tags", []):
             cells.append(new_code_cell(SMALLER[path.stem]))
     notebook.cells = [*cells, new_code_cell(CHECKS.get(path.stem, "")), new_code_cell(LAST)]
-    (tmp_path / "benchmarks").symlink_to(ROOT / "benchmarks")
+    (tmp_path / "benchmarks").symlink_to(ROOT / "benchmarks", target_is_directory=True)
     (tmp_path / "notebooks").mkdir()
 
     nbclient.execute(notebook, cwd=str(tmp_path / "notebooks"), timeout=300)

@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+import pytest
 from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 
@@ -22,6 +23,7 @@ print(hashlib.sha256(widget.embedding).hexdigest())
 """
 
 
+@pytest.mark.skipif(os.name != "posix", reason="takes away write permissions")
 def test_a_wheel_built_from_the_sdist_is_whole_and_works_where_nothing_is_writable(tmp_path):
     with tarfile.open(next(SdistBuilder(str(ROOT)).build(directory=str(tmp_path)))) as sdist:
         sdist.extractall(tmp_path / "source", filter="data")

@@ -54,15 +54,29 @@ def jupyter(folder, python=sys.executable):
         path = folder / "settings" / f"{plugin}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(settings))
-    (root := folder / "notebooks").mkdir()
-    token = secrets.token_hex()
-    command = [python, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+    command = [python, "-m", "jupyterlab"]
     command += ["--expose-app-in-browser", "--JupyterNotebookApp.expose_app_in_browser=True"]
     command += ["--LabApp.extension_manager=readonly", "--LabApp.news_url=None"]
     command += ["--ServerApp.tornado_settings={'page_config_data': {'buildAvailable': False}}"]
 
+    with _jupyter_serving(command, folder) as server:
+        yield server
+
+
+@contextlib.contextmanager
+def notebook_6(folder):
+    with _jupyter_serving([sys.executable, "-m", "notebook"], folder) as server:
+        yield server
+
+
+@contextlib.contextmanager
+def _jupyter_serving(command, folder):
+    (root := folder / "notebooks").mkdir()
+    token = secrets.token_hex()
+    command += ["--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={_free_port()}"]
+
     def record():
-        texts = (path.read_text() for path in (folder / "runtime").glob("jpserver-*.json"))
+        texts = (path.read_text() for path in (folder / "runtime").glob("??server-*.json"))
         return next((json.loads(text) for text in texts if text.endswith("}")), None)
 
     with _serving(command, folder, root, record, JUPYTER_TOKEN=token) as found:
@@ -92,9 +106,7 @@ def marimo(folder, *sources):
     """The address of marimo's app for these cells, each given as the source of a function."""
     cells = "".join(f"\n@app.cell\n{source.strip()}\n" for source in sources)
     (folder / "app.py").write_text(f"import marimo\napp = marimo.App()\n{cells}")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    token = secrets.token_hex()
+    port, token = _free_port(), secrets.token_hex()
     command = [sys.executable, "-m", "marimo", "run", "app.py", "--headless", "--host=127.0.0.1"]
     command += [f"--port={port}", f"--token-password={token}"]
 
@@ -104,3 +116,8 @@ def marimo(folder, *sources):
 
     with _serving(command, folder, folder, listening, MARIMO_SERVER_SKIP_UPDATE_CHECK="1"):
         yield f"http://127.0.0.1:{port}/?access_token={token}"
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]

@@ -128,7 +128,7 @@ def test_follows_the_theme_and_fits_a_narrow_pane(notebook):
 def test_a_saved_notebook_holds_all_that_its_last_map_needs(notebook, server, mount):
     notebook.show("w = TSNEWidget(X, max_iter=300)\nw").rests()
     notebook.command("docmanager:save")
-    saved = json.loads((server.root / "shared.ipynb").read_text())
+    saved = json.loads((server.root / "shared.ipynb").read_bytes())
     models = saved["metadata"]["widgets"]["application/vnd.jupyter.widget-state+json"]["state"]
     widget = models[notebook.value("w.model_id")]
     library = models[widget["state"]["_library"].removeprefix("anywidget:")]

@@ -13,6 +13,8 @@ from tsnewidget.parameters import LIVE, NAMES, PAPER
 
 OTHER_VALUES = {
     "perplexity": 12,
+    "global_perplexity": 40,
+    "dof": 0.8,
     "theta": 0.3,
     "early_exaggeration": 6,
     "early_exaggeration_iter": 40,
@@ -191,7 +193,7 @@ def test_status_and_iteration_can_be_observed(make):
 def test_the_signature_and_the_help_name_every_keyword(call):
     keywords = inspect.signature(call).parameters
     assert {*NAMES, "y", "color", "view", "speed", "explain", "autostart"} <= set(keywords)
-    assert all(f"\n{name}" in call.__doc__ for name in list(keywords)[2:])
+    assert all(f"\n{name}" in call.__doc__.replace("`", "") for name in list(keywords)[2:])
     assert keywords["perplexity"].default == (50 if call == TSNEWidget.paper else "auto")
 
 
