@@ -20,7 +20,7 @@ STEPS = [2] * 6 + [4] * 7 + [10] * 3 + [4] * 20 + [10] * 10
 OVERLAY = """
 from sklearn.datasets import load_digits
 digits = load_digits(as_frame=True).frame.rename(columns={"target": "digit"})
-TSNEWidget(digits, color="digit", method="barnes_hut", explain=True).wait()
+TSNEWidget(digits, color="digit", method="barnes_hut", explain=True, height=720).wait()
 """
 
 if __name__ == "__main__":

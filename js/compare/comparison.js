@@ -71,7 +71,8 @@ export function comparison(el, store, signal) {
   /** The map last used, whose cards serve them all. */
   let used = 0;
   if (lesson) root.prepend(banner(lesson));
-  root.append(footer, cards, element("div", { class: "tsne-note" }, ...notes));
+  const labels = element("div");
+  root.append(footer, cards, labels, element("div", { class: "tsne-note" }, ...notes));
   if (store.get("still_name")) root.append(hiding(store.get("still_name")));
   el.append(root);
   tools.append(fullScreenButton(root, signal));
@@ -156,16 +157,17 @@ export function comparison(el, store, signal) {
     // To the reader, maps that take turns in one place are one map.
     if (isStacked) app.watch("tool", (tool) => apps.forEach((other) => void other.store.put("tool", tool)));
     if (at === 0) {
-      resizable(root, app);
+      resizable(root, app, () => root.offsetHeight);
       app.liveOnly(buttons).hidden = !app.live;
       if (lesson) {
         const twin = showOriginal(app, original, lesson.original);
         twin.watch("pointed", (row) => apps.forEach((other) => void other.store.put("hovered", row)));
       }
       app.watch("kernel_gone", () => header.before(gone));
-      // The first map's view switch and legend serve them all.
+      // The first map's view switch, legend and line on labels serve them all.
       shared.replaceChildren(app.viewbar);
       footer.replaceChildren(...app.footer.querySelectorAll(".tsne-legend-row"));
+      labels.replaceChildren(...app.notices.querySelectorAll(".tsne-labels"));
       app.watch("dark", () => Object.assign(root.dataset, { theme: app.root.dataset.theme }));
     }
     return app;

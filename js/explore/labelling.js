@@ -60,8 +60,7 @@ export function labelling(app) {
   const words = element("span");
   const undo = app.liveOnly(textButton("Undo", () => app.order("undo_label")));
   const line = element("div", { class: "tsne-labels", role: "status" }, words, undo);
-  // With no controls, the column beside the map would stand open for this line alone.
-  (app.hasData ? app.cards : app.notices).append(line);
+  app.notices.prepend(line);
   app.watch("labelling", (/** @type {Labelling} */ { columns, unsaved, file, failure, undo: edit }) => {
     line.hidden = !(columns.length || edit);
     line.classList.toggle("tsne-unsaved", unsaved);

@@ -20,10 +20,10 @@ export function size(app) {
  * Give `root` the `height` of this app, and a handle along its lower edge.
  * @param {HTMLElement} root
  * @param {App} app
+ * @param {() => number} present the height to start from; a narrow widget's leaves out the sliders under its map
  */
-export function resizable(root, app) {
+export function resizable(root, app, present = () => Number.parseFloat(getComputedStyle(root).minHeight)) {
   const { low, high } = app.get("declarations").height;
-  const present = () => Number.parseFloat(getComputedStyle(root).minHeight);
   const allowed = (/** @type {number} */ height) => Math.round(Math.min(high, Math.max(low, height)));
   /** The height less the pointer's place, during a drag. @type {number | null} */
   let offset = null;

@@ -78,6 +78,7 @@ def test_a_steered_run_resumes_to_the_bits_of_one_that_never_stopped(
 @pytest.mark.parametrize("color", ["kind", "3", "neighbours kept"])
 def test_the_view_and_the_labels_come_back_with_and_without_the_data(make, cells, path, load, shared, color):
     widget = make(cells, embedding="X_umap", hover="kind", max_iter=10, point_size=5, speed=np.inf, pinned=4)
+    widget.height = 700
     labelled(widget, range(7), "T $ cells").selection = [1, 200]
     widget.color, widget.view = color, "density"
     if color != "kind":
