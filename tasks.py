@@ -88,7 +88,7 @@ def conda(name: str, *packages: str) -> Path:
 
 def pytest_in(name: str, python: list[Word], tests: list[str], **variables: Word) -> None:
     """Test the package that is installed in another environment: tests/ cannot import the checkout's."""
-    command = [*python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests]
+    command = [*python, "-m", "pytest", "-q", "--disable-warnings", "-p", "no:cacheprovider", *tests]
     run(*command, cwd=ROOT / "tests", NUMBA_CACHE_DIR=VENV / name / "kernels", **variables)
 
 

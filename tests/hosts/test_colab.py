@@ -72,8 +72,8 @@ def test_the_map_forms_steers_and_selects(notebook, as_colab):
         view.until(f"app.painter.scene.frame.iteration > {view.js('app.painter.scene.frame.iteration')}")
     view.enter("Perplexity", 9)
     view.enter("Iterations", 300)
-    view.click("Restart")
-    view.until("app.painter.scene.frame.iteration == 300").rests()
+    view.until("app.get('state').steered").click("Restart")
+    view.until("!app.get('state').steered && app.painter.scene.frame.iteration == 300").rests()
     embedding = notebook.value("w.embedding")
     assert notebook.value("w.perplexity") == 9
     assert_allclose(view.points(), embedding, rtol=0, atol=np.ptp(embedding) / 60_000)

@@ -412,7 +412,7 @@ GERMAN = {"sep": ";", "decimal": ",", "index": False}
     [
         (lambda X: X.to_csv(), {}),
         (lambda X: X.sample(frac=1, random_state=0).sort_index().to_csv(index_label="No."), {}),
-        (lambda X: X.to_csv(index=False, lineterminator=",\n"), {}),
+        (lambda X: X.to_csv(index=False, lineterminator="\n").replace("\n", ",\n"), {}),
         (lambda X: X.to_csv(index=False).replace("\n", "\r\n\r\n"), {}),
         (lambda X: X.to_csv(**GERMAN), {"sep": ";", "decimal": ","}),
     ],
