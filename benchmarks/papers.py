@@ -139,7 +139,7 @@ def repulsion_table(embedding: np.ndarray) -> str:
 
 
 def settings_table(name: str, mnist: Path | None) -> str:
-    """Whole fits with our defaults and one change each."""
+    """Whole fits with one change each. The classic descent is long enough for θ to change along it."""
     changes: dict[str, dict[str, Any]] = {
         "the defaults (θ = 0.5)": {},
         "θ = 0.7": {"theta": 0.7},
@@ -154,7 +154,7 @@ def settings_table(name: str, mnist: Path | None) -> str:
     for title, change in changes.items():
         TSNE(max_iter=1, **change).fit(points[:20_000])
         start = time.perf_counter()
-        embedding = TSNE(**change).fit_transform(points)
+        embedding = TSNE(optimizer="classic", **change).fit_transform(points)
         rows.append(
             [
                 title,
