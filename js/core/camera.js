@@ -4,7 +4,7 @@
 
 const MARGIN = 0.05;
 /** A map smaller than this (px) is as good as out of sight. */
-const SPECK = 8;
+const LEAST_VISIBLE = 8;
 
 export class Camera {
   /** The point of the map at the middle of the picture. */
@@ -57,7 +57,9 @@ export class Camera {
   /** @param {Bounds} bounds */
   #sees({ left, right, bottom, top }) {
     const [[x0, y0], [x1, y1]] = [this.toScreen(left, top), this.toScreen(right, bottom)];
-    return x1 > 0 && y1 > 0 && x0 < this.width && y0 < this.height && Math.max(x1 - x0, y1 - y0) > SPECK;
+    return (
+      x1 > 0 && y1 > 0 && x0 < this.width && y0 < this.height && Math.max(x1 - x0, y1 - y0) > LEAST_VISIBLE
+    );
   }
 
   /** Follow again. It moves now, not at the next paint, which a quick pan could come before. */

@@ -18,7 +18,7 @@ const REFRESH = 200;
 /** @param {import("../core/app.js").App} app */
 export function timeline(app) {
   if (!app.hasData && !app.standIns.has("timeline")) return;
-  let history = { reel: -1, iterations: /** @type {number[]} */ ([]), megabytes: 0, changes: [] };
+  let history = { serial: -1, iterations: /** @type {number[]} */ ([]), megabytes: 0, changes: [] };
   /** The iteration asked for; null is the present. @type {number | null} */
   let wanted = null;
   let replays = 0;
@@ -67,7 +67,7 @@ export function timeline(app) {
     if (strip.hidden) return;
     const old = history;
     history = await app.request("timeline");
-    if (history.reel !== old.reel) scrub(Infinity); // a restart
+    if (history.serial !== old.serial) scrub(Infinity); // a restart
     if (JSON.stringify(history.changes) !== JSON.stringify(old.changes)) {
       told = "";
       marks.replaceChildren(...history.changes.map(mark));
@@ -88,11 +88,11 @@ export function timeline(app) {
         ? `Iterations ${formatted(iteration)} to ${formatted(last)}`
         : `Iteration ${formatted(iteration)}`;
     const label = `${when}: ${texts.join(", ")}`;
-    const [tell, hush] = [label, ""].map((text) => () => {
+    const [tell, clear] = [label, ""].map((text) => () => {
       told = text;
       show();
     });
-    const events = { onpointerenter: tell, onfocus: tell, onpointerleave: hush, onblur: hush };
+    const events = { onpointerenter: tell, onfocus: tell, onpointerleave: clear, onblur: clear };
     const button = element("button", {
       "aria-label": label,
       title: label,

@@ -29,7 +29,7 @@ import { coalesce } from "../core/coalesce.js";
  */
 
 /** A moving map is explained at most this often (ms), or its numbers could not be read... */
-const GLANCE = 100;
+const LEAST_INTERVAL = 100;
 /** ...and with at most this share of the run's time. */
 const SHARE_OF_TIME = 0.08;
 
@@ -62,7 +62,7 @@ export function explanationRequest(app) {
     if (!found) return;
     // The lesser of two, so that one hiccup does not freeze the overlay.
     const cost = Math.min(found.seconds, last?.seconds ?? 0);
-    due = performance.now() + Math.max(GLANCE, (1000 * cost) / SHARE_OF_TIME);
+    due = performance.now() + Math.max(LEAST_INTERVAL, (1000 * cost) / SHARE_OF_TIME);
     store.put("explanation", found);
   });
   app.watch("explain", () => {

@@ -18,7 +18,7 @@ const [MOST_ASKED_TOUCHES, COARSEST_RADIUS] = [3e7, 2];
 const STRIP = 16;
 
 /** Returns the same image from call to call while its size stays, since allocating one is slow. */
-export function imageKeeper() {
+function imageKeeper() {
   let image = new ImageData(1, 1);
   return (/** @type {import("../core/painter.js").Scene} */ { camera, ratio }) => {
     const [width, height] = [Math.round(camera.width * ratio), Math.round(camera.height * ratio)];

@@ -10,7 +10,7 @@ TREE = {"method": "dual_tree", "max_iter": 300}
 
 def test_it_is_the_estimators_and_leaves_the_run_alone(make, blobs, monkeypatch):
     monkeypatch.setattr(error_monitor, "_LEAST_INTERVAL", 0)
-    monkeypatch.setattr(error_monitor, "_THRIFT", 0)
+    monkeypatch.setattr(error_monitor, "_REST_PER_COST", 0)
     widget, model = make(autostart=False, **TREE), TSNE(**TREE).fit(blobs[0])
     assert widget.wait().gradient_error is None
     assert widget.start().wait().gradient_error == model.gradient_error_

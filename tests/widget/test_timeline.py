@@ -47,7 +47,7 @@ def test_planned_and_live_changes_are_marked_until_a_restart(make, listen):
     widget.restart().wait()
     after = view.request("timeline")
     assert (after["changes"], after["iterations"][0]) == ([], 0)
-    assert after["reel"] != before["reel"]
+    assert after["serial"] != before["serial"]
     assert after["iterations"][-1] <= 12
 
 

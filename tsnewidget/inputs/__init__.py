@@ -1,4 +1,4 @@
-"""The one door through which data enters, for the estimator and the widget alike."""
+"""Reading and checking data, for the estimator and the widget alike."""
 
 from tsnewidget.inputs.column import Column
 from tsnewidget.inputs.reading import Input, Reader, read

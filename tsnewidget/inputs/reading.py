@@ -45,7 +45,7 @@ from tsnewidget.inputs.sparse_rows import SparseEncoding
 from tsnewidget.inputs.table import Table, listed
 from tsnewidget.inputs.triangles import completed, uncondensed, with_distinct_names
 from tsnewidget.metric_names import NamedMetric, resolved
-from tsnewidget.parameters import Parameters, is_pairwise
+from tsnewidget.parameters import Parameters, is_pairwise, is_precomputed
 
 Encoding = AffinityEncoding | DenseEncoding | SparseEncoding | DistanceEncoding | MetricEncoding
 _BYTES_PER_STORED_VALUE = 40  # of a sparse matrix, through its float64 copies
@@ -124,7 +124,7 @@ class Reader:
         return ArrayTable(table.matrix, [place_of[name] for name in names])
 
     def _check_cells(self, table: AnnDataTable) -> None:
-        """Refuse cells that have the right columns, but on another footing."""
+        """Refuse cells that have the right columns, but were normalised or projected in another way."""
         if self.is_normalized and table.has_counts:
             raise ValueError(
                 "These cells hold raw counts, but the map was made of normalised values. "
@@ -174,10 +174,10 @@ def read(
     Unless the table is to be `shown`, it keeps no snapshot of `X` and no thumbnails.
     `no_features` are columns of a frame that are features only if `parameters` says so.
     """
-    is_precomputed = isinstance(parameters.metric, str) and parameters.metric == "precomputed"
+    has_distances = is_precomputed(parameters.metric)
     kind, X = _kind_of(with_distinct_names(X) if is_pairwise(parameters) else X)
     features = features_for(X, parameters)
-    if is_precomputed and kind is ArrayTable and (square := uncondensed(X)) is not None:
+    if has_distances and kind is ArrayTable and (square := uncondensed(X)) is not None:
         table: Table = ArrayTable(square, parameters.features)
         table.condensed = "ragged" if isinstance(X, list | tuple) and np.ndim(X[0]) else "vector"
     elif is_pairwise(parameters) and features is None:
@@ -196,13 +196,13 @@ def read(
     parameters = parameters.checked()
     has_only_graph = is_network(table, parameters)
     if isinstance(table, AnnDataTable) and not has_only_graph:
-        table.check_metric(is_precomputed)
-    if is_precomputed or has_only_graph:
+        table.check_metric(has_distances)
+    if has_distances or has_only_graph:
         check_square(table, parameters)
         if not table.representations:  # a frame's columns are named after rows, and those are no features
             table.summary = f"Distances between {table.n_rows:,} rows"
     metric = resolved(parameters.metric, parameters.metric_params)
-    if not is_precomputed:
+    if not has_distances:
         check_fit(metric, parameters, table.shape[1])
     check_init(parameters, table.n_rows)
     graph = given_affinities(table, parameters)
@@ -220,7 +220,7 @@ def read(
     data = data.with_affinities(graph)
     if graph is not None:  # the features shape nothing, and are no cause for a caution
         table.summary, table.guess, table.scales_matter = described(graph, parameters.affinities), "", False
-    elif not is_precomputed and parameters.features is None:
+    elif not has_distances and parameters.features is None:
         table.guess = ". ".join(filter(None, [table.guess, _doubt(table)]))
     if data.n_points < data.n_rows:
         table.summary += f". {data.n_points:,} of {data.n_rows:,} rows are distinct"

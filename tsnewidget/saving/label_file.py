@@ -86,7 +86,7 @@ class LabelFile:
         return version, columns if rows is None else {name: each.take(rows) for name, each in columns.items()}
 
     def _back_up(self, labels: Labels) -> None:
-        """A notebook that is run again from the top saves a new widget over the last session's labels."""
+        """A notebook that is run again from the top saves a new widget over the labels of the run before."""
         try:
             (old,) = archive.read(self.path, "labels")
         except (OSError, archive.FormatError):

@@ -32,7 +32,7 @@ class Batch(NamedTuple):
     stands_for: Column | None  # the map's column that its own `color` goes with
     distances: Column  # from its anchors
     points: Any  # the same in the form of the run's data
-    anchors: np.ndarray  # the nearest fitted row of each, which it rides on while the map moves
+    anchors: np.ndarray  # the nearest fitted row of each, which it follows while the map moves
     positions: np.ndarray
     serial: int  # of the snapshot in which it has those positions
 

@@ -333,7 +333,7 @@ class LiveRun(Source):
         self.events.stepped(run, step)
         if steered and not (steps_owed or self._waiters):
             with self._lock:
-                self._lock.wait_for(lambda: overtaken() or self._jobs, pace.hush)
+                self._lock.wait_for(lambda: overtaken() or self._jobs, pace.rest)
 
     def _record(self) -> None:
         iteration = self._run.iteration

@@ -26,10 +26,8 @@ from tsnewidget.state.labels import Labels
 from tsnewidget.state.live_run import LiveRun
 from tsnewidget.state.palettes import class_colors
 from tsnewidget.state.source import Source
-from tsnewidget.state.view_state import ViewState, checked_settings, row_number
+from tsnewidget.state.view_state import PACE, PACED_BELOW_ROWS, ViewState, checked_settings, row_number
 
-#: Smaller maps would be over too soon to see, so they are paced while someone watches.
-_PACED_BELOW_ROWS, _PACE = 20_000, 100
 #: Strokes can be read at a size at which a photograph cannot.
 _INK_SIZE = 20.0
 
@@ -64,7 +62,7 @@ class MapState:
         self.embedding_key: str | None = None
         self.has_ink = _is_ink(given.table.images)
         self.default_view = ViewState(
-            speed=_PACE if self.n_rows < _PACED_BELOW_ROWS else math.inf,
+            speed=PACE if self.n_rows < PACED_BELOW_ROWS else math.inf,
             image_size=_INK_SIZE if self.has_ink else ViewState.image_size,
         )
         color = given.table.color

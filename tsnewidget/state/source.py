@@ -21,6 +21,8 @@ Result = TypeVar("Result")
 
 #: The longest (s) that a caller waits for the worker to come out of the engine.
 MOMENT = 0.5
+#: For these the run reports "auto" itself, and no number.
+_STAY_AUTO = ("learning_rate", "method", "max_step")
 
 
 class Pace(NamedTuple):
@@ -31,7 +33,7 @@ class Pace(NamedTuple):
     #: The run stops to be looked at on every multiple of this.
     stride: int = 1
     #: How long (s) it rests after the first step with a change, so that this step is seen sooner.
-    hush: float = 0
+    rest: float = 0
 
 
 class Step(NamedTuple):
@@ -182,6 +184,3 @@ class Source(abc.ABC):
     def check_open(self) -> None:
         if self.closed:
             raise RuntimeError("This widget is closed. Make a new one with TSNEWidget(X).")
-
-
-_STAY_AUTO = ("learning_rate", "method", "max_step")

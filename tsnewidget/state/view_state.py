@@ -17,6 +17,8 @@ from tsnewidget.state.palettes import Palette, checked_palette, checked_range
 VIEWS = ("scatter", "density", "class_density", "images")
 EXPLAINED_PARTS = ("neighbors", "tree", "forces")
 REPLAY_MEGABYTES = 64
+#: Smaller maps would be over too soon to see, so they are paced while someone watches.
+PACED_BELOW_ROWS, PACE = 20_000, 100
 
 
 def _setting(default: Any, help: str, rule: Callable[[str, Any], Any] | None = None) -> Any:
@@ -76,7 +78,9 @@ class ViewState:
         (), "Show how the force on one point comes about: True, or 'neighbors', 'tree' or 'forces'.", _parts
     )
     speed: float = _setting(
-        math.inf, "The most iterations a second while someone watches; 200 below 20,000 rows.", Number(0.1)
+        math.inf,
+        f"The most iterations a second while someone watches; {PACE} below {PACED_BELOW_ROWS:,} rows.",
+        Number(0.1),
     )
     redraw_every: int = _setting(1, "Draw only at multiples of this many iterations.", Number(1, whole=True))
     replay_megabytes: float = _setting(REPLAY_MEGABYTES, "The memory for the timeline's frames.", Number(0))

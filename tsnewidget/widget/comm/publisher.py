@@ -21,7 +21,7 @@ _SUMMARY_INTERVAL = 0.1
 #: A notebook saved in mid-run holds a map at most this old (s).
 _SAVE_INTERVAL = 10
 #: A large run takes every core, and the server and the browser may be waiting for one.
-_LONGEST_HUSH = 0.07
+_LONGEST_REST = 0.07
 
 _serials = itertools.count()
 
@@ -98,7 +98,7 @@ class Publisher:
             return Pace(0, view.redraw_every)  # or a small map would be half done before its view is drawn
         if not self._transport.watched:
             return Pace(stride=view.redraw_every)
-        return Pace(view.speed, view.redraw_every, min(self._state.n_rows / 1e6, _LONGEST_HUSH))
+        return Pace(view.speed, view.redraw_every, min(self._state.n_rows / 1e6, _LONGEST_REST))
 
     def _ordered(self) -> None:
         """This reaches even a view that hears only the kernel's own thread. It then asks for more."""

@@ -13,9 +13,8 @@ from tsnewidget.widget.comm.store import Store
 
 def share_controls(state: MapState, store: Store) -> None:
     def share(names: Iterable[str]) -> None:
-        for name in SETTINGS.keys() & set(names) - set(
-            OF_THE_COLORING
-        ):  # views get the colours that these give
+        # Of a palette and a range, views get only the colours.
+        for name in SETTINGS.keys() & set(names) - set(OF_THE_COLORING):
             store.put(name, getattr(state.view, name))
 
     about = {

@@ -9,7 +9,7 @@ from tsnewidget.engine.schedule import Settings
 from tsnewidget.state.source import Source, Step
 
 #: A measurement is followed by a rest of this many times its own cost, and of at least these seconds.
-_THRIFT, _LEAST_INTERVAL = 80, 0.25
+_REST_PER_COST, _LEAST_INTERVAL = 80, 0.25
 #: A new approximation is measured as soon as this many iterations, or seconds, of it have been timed.
 _TRIAL_STEPS, _TRIAL_SECONDS = 10, 0.1
 _MOST_READINGS = 6
@@ -102,5 +102,5 @@ class ErrorMonitor:
         now = time.perf_counter()
         # The first reading for a perplexity also gathers the sample's rows of P, which the next need not.
         cost = now - began if run.perplexity == self._perplexity else min(now - began, seconds or 0)
-        self._due, self._perplexity = now + max(_LEAST_INTERVAL, _THRIFT * cost), run.perplexity
+        self._due, self._perplexity = now + max(_LEAST_INTERVAL, _REST_PER_COST * cost), run.perplexity
         self._seconds, self._steps, self._on_trial = 0.0, 0, False

@@ -47,7 +47,7 @@ class Timeline:
     def timeline(self) -> dict[str, Any]:
         iterations = list(self._frames)
         return {
-            "reel": self._serial,
+            "serial": self._serial,
             "iterations": iterations,
             "megabytes": len(iterations) * self._frame_bytes / 1e6,
             "changes": self._marks(),
