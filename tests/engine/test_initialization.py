@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from runs import advanced, run_of
 from scipy import sparse
+from scipy.sparse.linalg import eigsh
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits, make_blobs
 from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
+from sklearn.neighbors import kneighbors_graph
 
 from tsnewidget.engine.pca import leading_eigenvectors
 from tsnewidget.engine.run import Run
@@ -63,6 +65,14 @@ def test_a_given_start_has_a_row_for_each_row():
 def test_distances_get_a_spectral_start():
     sheet = np.random.default_rng(0).random((800, 2)) * [1.5, 1]
     assert min(correlations(start(cdist(sheet, sheet), metric="precomputed"), sheet)) > 0.9
+
+
+def test_the_spectral_start_of_a_short_graph_has_converged():
+    graph = kneighbors_graph(DIGITS, 14)
+    graph = sparse.csr_array(graph + graph.T)
+    root = np.sqrt(graph.sum(axis=1))
+    modes = eigsh(graph / root / root[:, None], 3, which="LA", v0=root + 1)[1][:, 1::-1] / root[:, None]
+    assert min(correlations(start(graph, affinities="precomputed"), modes)) > 0.99
 
 
 @pytest.mark.parametrize("rank", [1, 3, 200])

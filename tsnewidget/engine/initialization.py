@@ -22,6 +22,9 @@ _RESOLVED, _FLAT = 1e-4, 1e-6
 _SAMPLE = 4096
 _GRAPH_DEGREE = 15
 _SMALL_COMPONENT = 0.02  # of the largest
+#: The Lanczos vectors of a spectral start. With the fewest, clusters may start in a chance arrangement, but
+#: the time grows as their square, so a large graph gets as many as _BASIS_SIZE numbers hold.
+_FEWEST_VECTORS, _MOST_VECTORS, _BASIS_SIZE = 60, 120, 6_000_000
 _MAX_INIT = 1e6
 
 
@@ -147,8 +150,9 @@ def _eigenmap(graph: Any, dimensions: int) -> np.ndarray:
         # The steady state says nothing of the layout, so its eigenvalue moves from 1 to -1.
         return graph @ (vectors / root) / root - 2 * steady * (steady.T @ vectors)
 
+    steps = max(8, min(_MOST_VECTORS, max(_FEWEST_VECTORS, _BASIS_SIZE // m)) // dimensions)
     with serial_blas():
-        modes = leading_eigenvectors(walk, m, min(m - 1, dimensions), spare=0, steps=max(8, 60 // dimensions))
+        modes = leading_eigenvectors(walk, m, min(m - 1, dimensions), spare=0, steps=steps)
     return modes / root
 
 
