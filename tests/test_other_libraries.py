@@ -39,6 +39,8 @@ def test_a_value_that_differs_is_answered():
         TSNE(n_iter=500)
     with pytest.raises(ValueError, match="For 'exact', write 'brute'"):
         TSNE(neighbors="exact").fit(DIGITS)
+    with pytest.raises(ValueError, match="the wide one as global_perplexity"):
+        TSNE(perplexity=[10, 50]).fit(DIGITS)
 
 
 def test_n_components_may_come_first():

@@ -34,7 +34,9 @@ class Number:
             number = float(value)
             if self.low <= number <= self.high and (number.is_integer() or not self.whole):
                 return int(number) if self.whole else number
-        raise ValueError(f"{name}={value!r} is out of range: it must be {self.valid}.")
+        raise ValueError(
+            f"{name}={value!r} is out of range: it must be {self.valid}.{advice_on_value(name, value)}"
+        )
 
 
 @dataclasses.dataclass(frozen=True)

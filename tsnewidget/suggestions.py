@@ -88,6 +88,8 @@ def refuse_unknown(given: Iterable[str], known: Iterable[str]) -> None:
 
 def advice_on_value(name: str, value: object) -> str:
     """A sentence to end a refusal with, if the value is another library's."""
+    if name == "perplexity" and isinstance(value, list | tuple):
+        return f" {_WHY_NOT['perplexities']}"
     ours = _VALUES.get(name, {}).get(value) if isinstance(value, str) else None
     return f" For {value!r}, write {ours}." if ours else ""
 

@@ -135,6 +135,14 @@ def test_a_comparison_with_and_without():
     c.close()
 
 
+def test_a_network_is_compared_without_x():
+    c = compare(affinities=GRAPH.toarray().tolist(), random_state=[0, 1], **QUICK).wait()
+    assert_array_equal(c.maps[0].embedding, TSNE(affinities=GRAPH, **QUICK).fit_transform(None))
+    c.close()
+    with pytest.raises(ValueError, match="give them as a dict"):
+        compare(affinities=[GRAPH, GRAPH.power(2)])
+
+
 @pytest.mark.parametrize(
     ("data", "given", "message"),
     [

@@ -212,7 +212,8 @@ def _check_degrees(graph: sparse.csr_array, least: int) -> None:
             "The graph has too few neighbours: row ",
             int(degrees.argmin()),
             f" has {degrees.min()}, and every row needs at least {least}. "
-            "Store three times the perplexity for each: 90 for the usual 30.",
+            "Store more for each (90 suit the usual perplexity), or pass similarities as affinities=, "
+            "which takes rows of any length.",
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from tsnewidget.inputs.affinities import with_network
 from tsnewidget.state.view_state import REPLAY_MEGABYTES
 from tsnewidget.widget.attributes import pop_own, takes_keywords
 from tsnewidget.widget.comparison.comparison import Comparison
@@ -28,6 +29,12 @@ def compare(X: Any = NO_DATA, y: Any = None, **keywords: Any) -> Comparison:
         raise TypeError('compare takes maps that exist as a dict: compare({"UMAP": U, "t-SNE": Y}).')
     chosen, choice = pop_chosen(keywords), None
     labels, settings, autostart = pop_own(y, keywords)
+    if X is NO_DATA and "affinities" in lists_in(X, keywords):
+        raise ValueError(
+            'To compare networks, give them as a dict: compare({"a": A, "b": B}, affinities="precomputed").'
+        )
+    if X is NO_DATA:
+        X, keywords = with_network(X, keywords)
     if X is NO_DATA:
         for name in lists_in(X, chosen):
             raise ValueError(f"Linked maps show the same data, so {name} takes one value, and no list.")

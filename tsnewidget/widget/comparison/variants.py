@@ -81,11 +81,11 @@ def _items(values: Any) -> list[Any]:
 
 
 def _lists_values(X: Any, name: str, value: Any) -> bool:
-    """A single `init` or `features` may be a list too."""
+    """A single `init`, `affinities` or `features` may be a list too."""
     is_series = nw.dependencies.is_into_series(value)
     is_list = is_series or isinstance(value, list | tuple | range) or getattr(value, "ndim", None) == 1
-    if is_list and name == "init":
-        return all(isinstance(item, str) or np.ndim(item) == 2 for item in _items(value))
+    if is_list and name in ("init", "affinities"):
+        return all(isinstance(item, str | None) or np.ndim(item) == 2 for item in _items(value))
     if is_list and name == "features":
         representations = ["X", *X.obsm, *X.layers] if hasattr(X, "obsm") else []
         return all(not np.isscalar(item) or item in representations for item in _items(value))
