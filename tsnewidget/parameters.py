@@ -131,7 +131,8 @@ class Parameters:
     global_perplexity: float | str | None = _declare(
         None,
         Number(1, also=("auto", None)),
-        "A second, wide perplexity, which keeps the arrangement of clusters. 'auto' is n / 100.",
+        "A second, wide perplexity, which keeps the arrangement of clusters. 'auto' is n / 100, or the "
+        "perplexity if that is more.",
         live=True,
     )
     theta: float = _declare(

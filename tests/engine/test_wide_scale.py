@@ -69,12 +69,21 @@ def test_distances_give_the_scale_that_their_rows_give():
         assert_allclose(p_of(run_of(distances, metric="precomputed", **given)), expected, atol=1e-6)
 
 
+def test_the_exaggeration_holds_for_longer():
+    plain, wide = (advanced(run_of(X[:100], global_perplexity=each), 150) for each in (None, 50))
+    assert plain.settings.motion.exaggeration < 2
+    assert wide.settings.motion.exaggeration == 12
+    assert wide.values["max_iter"] == plain.values["max_iter"] + 50
+
+
 def test_it_is_live_and_repeats_to_the_bit():
     w = TSNEWidget(X, max_iter=60, n_jobs=2, autostart=False).step(20).wait()
     w.global_perplexity = 290
     w.step(10).wait()
     state = w._state.source.submit(Run.state).result()
     w.global_perplexity = "auto"
+    assert w.wait().global_perplexity == 30  # n / 100 would be narrower than the first scale
+    w.perplexity = 5
     assert w.wait().global_perplexity == 9
     w.step(10).wait()
     w.global_perplexity = None

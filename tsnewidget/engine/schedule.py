@@ -13,7 +13,7 @@ from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.neighbors import tier
 from tsnewidget.engine.optimizer.presets import Classic, or_auto, preset_for
 from tsnewidget.engine.optimizer.step import Motion
-from tsnewidget.parameters import LIVE, MAX_TREE_COMPONENTS, SCALES, Parameters, Schedule, checked_changes
+from tsnewidget.parameters import LIVE, MAX_TREE_COMPONENTS, Parameters, Schedule, checked_changes
 
 #: Up to here, summing every pair beats the tree.
 EXACT_UP_TO = 600
@@ -149,7 +149,7 @@ class Scheduler:
         # Giving the number that "auto" stands for changes nothing yet, but the optimiser may change next.
         given = vars(self.parameters) | {"max_iter": None if self._extended_to else self.parameters.max_iter}
         news = {name: value for name, value in changes.items() if value != given[name]}
-        news = {name: new for name, new in news.items() if name not in SCALES or new != before[name]}
+        news = {name: new for name, new in news.items() if name != "perplexity" or new != before[name]}
         if not news:
             return
         can_extend = self.finished or self._extended_to or self.parameters.max_iter == "auto"
@@ -219,10 +219,8 @@ class Scheduler:
     def _scales(self, parameters: Parameters) -> Scales:
         # Where a graph is short, every edge is needed: a Gaussian that fades within it wastes most of them.
         share = _SHARE_OF_GRAPH if self._max_neighbors < self._n_points - 1 else 1 / 3
-        return Scales(
-            or_auto(parameters.perplexity, min(30.0, max(1.0, share * self._max_neighbors))),
-            or_auto(parameters.global_perplexity, max(1.0, self._n_points / 100)),
-        )
+        narrow = or_auto(parameters.perplexity, min(30.0, max(1.0, share * self._max_neighbors)))
+        return Scales(narrow, or_auto(parameters.global_perplexity, max(narrow, self._n_points / 100)))
 
     @property
     def max_perplexity(self) -> float:

@@ -11,6 +11,9 @@ _MAX_OWN_STEP, _NO_LIMIT = 5.0, 1e6
 _GAIN_DECAY, _EARLY_GAIN_DECAY = 0.8, 0.99
 #: The share of the early phase with full exaggeration. With less, a class can tear in a million points.
 _HOLD = 0.35
+#: With a second scale. A slow fall lets clusters drift from the arrangement that it gave them, so the fall
+#: is short, and neighbours get that many more iterations after it.
+_WIDE_HOLD, _WIDE_LATE = 0.8, 50
 #: The logarithm of the exaggeration falls as this power of the time left. A slow approach keeps neighbours.
 _FALL_POWER = 4
 #: The coarse step's size, against a point's own.
@@ -85,6 +88,9 @@ class Multiscale(Classic):
     def __init__(self, parameters: Parameters, n_points: int) -> None:
         super().__init__(parameters, n_points)
         self.late = 10 * round(min(_MOST_LATE, max(_FEWEST_LATE, _LATE_WORK / n_points)) / 10)
+        self._hold = _HOLD
+        if parameters.global_perplexity:
+            self._hold, self.late = _WIDE_HOLD, self.late + _WIDE_LATE
         if not isinstance(parameters.learning_rate, str):
             self.early, self.late = Classic.early, Classic.late
 
@@ -103,7 +109,7 @@ class Multiscale(Classic):
 
     def _exaggeration(self, early_left: float) -> float:
         first, last = self.early_exaggeration, self.exaggeration
-        return last * math.pow(first / last, min(1.0, early_left / (1 - _HOLD)) ** _FALL_POWER)
+        return last * math.pow(first / last, min(1.0, early_left / (1 - self._hold)) ** _FALL_POWER)
 
 
 def preset_for(parameters: Parameters, n_points: int) -> Classic:
