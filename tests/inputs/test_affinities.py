@@ -150,6 +150,10 @@ def test_a_network_is_compared_without_x():
         (X, {"affinities": -GRAPH}, "Negative values.*similarities of 0 or more"),
         (X, {"affinities": GRAPH * np.nan}, "NaN.*of the affinities"),
         (X, {"affinities": sparse.eye_array(N)}, "no edge between any two"),
+        (X, {"affinities": cdist(X, X)}, "looks like distances.*metric='precomputed'"),
+        (X, {"affinities": np.tril(cdist(X, X, "sqeuclidean"))}, "looks like distances"),
+        (X[:20], {"affinities": cdist(X[:20], X[:20])}, "looks like distances"),
+        (X, {"affinities": kneighbors_graph(X, 15, mode="distance")}, "looks like distances"),
         (X, {"affinities": [1, 2]}, "square matrix of similarities"),
         (X, {"affinities": "connectivities"}, "X is no AnnData"),
         (X, {"affinities": "precomputed"}, "square matrix of similarities, but X has shape"),
@@ -163,6 +167,19 @@ def test_a_network_is_compared_without_x():
 def test_refusals(data, given, message):
     with pytest.raises(ValueError, match=message):
         TSNE(**given).fit(data)
+
+
+def test_similarities_with_no_diagonal_are_not_taken_for_distances():
+    distances, others = cdist(CORRECTED, CORRECTED), 1 - np.eye(N)
+    for given in [
+        np.exp(-distances) * others,
+        (100 - distances) * others,  # which obeys the triangle inequality
+        kneighbors_graph(CORRECTED, 15, mode="distance").power(0.5).multiply(np.exp(-distances)),
+        np.random.default_rng(0).random((N, N)) * (BATCH[:, None] != BATCH),
+        others,
+        distances + np.eye(N),
+    ]:
+        assert TSNE(affinities=given, max_iter=1).fit_transform(X).shape == (N, 2)
 
 
 def test_a_short_graph_of_distances_keeps_as_much_as_equal_weights(digits):

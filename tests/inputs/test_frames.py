@@ -265,6 +265,9 @@ def test_vectors_saved_as_text_are_refused_with_a_remedy_that_works(reading, iri
         (lambda row: [str(value) for value in row], "list of floats"),
         (lambda row: base64.b64encode(np.tile(row, 20).tobytes()).decode(), "Decode"),
         (lambda row: np.tile(row, 20).tobytes(), "Decode"),
+        (lambda row: np.float32(row).tobytes(), "Decode"),
+        (lambda row: np.int8(row).tobytes(), "Decode"),
+        (lambda row: " ".join(f"{value:02.0f}" for value in row), "Parse"),
     ],
 )
 def test_other_ways_of_saving_vectors(embed, iris, write, advice):
@@ -280,6 +283,7 @@ def test_other_ways_of_saving_vectors(embed, iris, write, advice):
         "2020-01-{0:02} 10:30:00".format,
         "10.0.{0}.1".format,
         "+44 20 7946 {0:04}".format,
+        lambda row: (7**row % 2**128).to_bytes(16),
         "As shown in [1, 2, {0}], it holds.".format,
         "(48.{0}, 2.35)".format,
         lambda row: str(list(range(row % 7))),

@@ -11,6 +11,7 @@ from tsnewidget.engine.data import Data
 from tsnewidget.engine.memory import check_room
 from tsnewidget.inputs.annotated import AnnDataTable, is_anndata
 from tsnewidget.inputs.refusals import RowError
+from tsnewidget.inputs.similarities import are_distances
 from tsnewidget.inputs.sparse_rows import canonical, row_of_entry
 from tsnewidget.inputs.table import Table, counted, unknown_name
 from tsnewidget.parameters import Parameters, is_precomputed
@@ -60,12 +61,19 @@ def given_affinities(table: Table, parameters: Parameters) -> sparse.csr_array |
     count = matrix.nnz if sparse.issparse(matrix) else n * n
     check_room(f"A graph of {count:,} edges", _BYTES_PER_EDGE * count, "Keep only each row's strongest.")
     edges = _similarities(matrix, "column {}".format)
-    edges = edges - sparse.diags_array(edges.diagonal())
+    diagonal = edges.diagonal()
+    edges = edges - sparse.diags_array(diagonal)
     if not edges.nnz:
         raise ValueError(
             f"affinities has no edge between any two of these {n:,} rows, so there is nothing to map."
         )
     edges = edges / edges.max()
+    if not diagonal.any() and are_distances(edges):
+        raise ValueError(
+            "affinities looks like distances, but takes similarities, which are largest for the rows that "
+            "are most alike. Pass the matrix as X, or its obsp key as features=, with metric='precomputed'. "
+            "If it does hold similarities, put 1 on its diagonal, which plays no part in the map."
+        )
     graph = sparse.csr_array((edges + edges.T) * (n / edges.sum()), dtype=np.float32)
     graph.eliminate_zeros()
     graph.sort_indices()

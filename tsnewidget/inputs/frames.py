@@ -12,6 +12,7 @@ from tsnewidget.inputs.categories import without_unused_categories
 from tsnewidget.inputs.column import Column, is_missing
 from tsnewidget.inputs.misreading import check_separator, numbers_as_text, vectors_as_text
 from tsnewidget.inputs.native import as_frame, index_of
+from tsnewidget.inputs.printed_vectors import DOUBTFUL
 from tsnewidget.inputs.roles import Role, role_of
 from tsnewidget.inputs.row_numbers import numbers_the_rows
 from tsnewidget.inputs.table import Table, counted, for_pandas, listed, unknown_name
@@ -101,7 +102,7 @@ class FrameTable(Table):
         for name in having[Role.VECTORS_AS_TEXT]:
             # It may stay a label beside the column parsed from it, as may a pair beside real features.
             is_parsed = vectors and self._width(name) <= self._width(vectors[0])
-            if not is_parsed and (self._width(name) > 2 or len(numbers) < 2):
+            if not is_parsed and (self._width(name) > DOUBTFUL or len(numbers) < 2):
                 raise vectors_as_text(self._series(name))
         if vectors:
             return self._choose_vectors(vectors, numbers + having[Role.NUMBERS_AS_TEXT])

@@ -4,6 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+#: The width of what may as well be a label: a pair, a struct, a telephone number or a few raw bytes.
+#: It is refused only where a map would otherwise be made of one column.
+DOUBTFUL = 2
 #: `tensor(`, `Float32[`, `dtype=float32`, `shape=(3,)`, `<Compressed …>` and an escaped newline.
 _WRAPPING = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*(?=[(\[])|\b\w+=(?:\([^)]*\)|[^\s,)]+)|<[A-Z][^>]*>|\\[nt]")
 _SEPARATORS = re.compile(r"""(?:[\s,;|()\[\]{}<>'"]|:\s)+""")
@@ -20,15 +23,14 @@ def printed_width(texts: Sequence[str]) -> int:
 
     A vector's text is numbers, with brackets, separators and the names of types around them.
     """
-    if any(map(_TELEPHONE.fullmatch, texts)):
-        return 0
     if texts and len(set(map(len, texts))) == 1 and all(map(_ENCODED.fullmatch, texts)):
         return len(texts[0])
     vectors = [numbers for numbers in map(_numbers_in, texts) if len(numbers) > 1]
     if 2 * len(vectors) <= len(texts):
         return 0
     has_fractions = any(re.search(r"\d\.|\.\d|\de", number) for numbers in vectors for number in numbers)
-    return vector_width([len(numbers) for numbers in vectors], has_fractions)
+    width = vector_width([len(numbers) for numbers in vectors], has_fractions)
+    return min(width, DOUBTFUL) if any(map(_TELEPHONE.fullmatch, texts)) else width
 
 
 def vector_width(lengths: list[int], has_fractions: bool) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.inputs.arrays import as_array
 from tsnewidget.inputs.column import is_missing
-from tsnewidget.inputs.printed_vectors import printed_width, vector_width
+from tsnewidget.inputs.printed_vectors import DOUBTFUL, printed_width, vector_width
 
 _SAMPLE = 500
 _SAMPLED_VECTORS = 40
@@ -39,7 +39,7 @@ def role_of(series: nw.Series[Any]) -> tuple[Role, int]:
     if isinstance(dtype, nw.Categorical | nw.Enum):  # Parquet's dictionaries can make one of any text
         texts = _texts(_sample(series, _SAMPLED_VECTORS))
         width = printed_width(texts) if len(set(texts)) > 0.9 * len(texts) else 0
-        return (Role.VECTORS_AS_TEXT, width) if width > 2 else (Role.OTHER, 0)
+        return (Role.VECTORS_AS_TEXT, width) if width > DOUBTFUL else (Role.OTHER, 0)
     if NO_NAME.fullmatch(name) and series.null_count() == len(series):
         return Role.OTHER, 0  # what a separator at the end of each line leaves
     if dtype.is_numeric() or dtype == nw.Boolean:
@@ -52,11 +52,13 @@ def role_of(series: nw.Series[Any]) -> tuple[Role, int]:
     if items and all(isinstance(item, Number | np.bool_) or getattr(item, "ndim", 1) == 0 for item in items):
         return Role.NUMBERS, 1
     texts = _texts(items)
+    if _are_raw(few):
+        return Role.VECTORS_AS_TEXT, printed_width(_texts(few)) or DOUBTFUL
     if 2 * sum(bool(NUMBER.fullmatch(text)) for text in texts) > len(texts):
         return Role.NUMBERS_AS_TEXT, 1
     width = printed_width(_texts(few))
-    if not width and all(isinstance(item, dict) for item in few):  # a struct counts for as little as a pair
-        width = min(2, printed_width([str(list(item.values())) for item in few]))
+    if not width and all(isinstance(item, dict) for item in few):
+        width = min(DOUBTFUL, printed_width([str(list(item.values())) for item in few]))
     return (Role.VECTORS_AS_TEXT if width else Role.OTHER), width
 
 
@@ -67,6 +69,13 @@ def _sample(series: nw.Series[Any], count: int) -> list[Any]:
 def _texts(items: list[Any]) -> list[str]:
     texts = (item.hex() if isinstance(item, bytes) and not item.isascii() else str(item) for item in items)
     return [text for text in texts if len(text) > 40 or not PLACEHOLDER.fullmatch(text)]
+
+
+def _are_raw(items: list[Any]) -> bool:
+    """Bytes of one length that are no text."""
+    if not (all(isinstance(item, bytes) for item in items) and len(set(map(len, items))) == 1):
+        return False
+    return len(items[0]) > 1 and not b"".join(items).decode(errors="surrogateescape").isprintable()
 
 
 def _is_sequence(item: Any) -> bool:

@@ -23,6 +23,24 @@ def are_similarities(matrix: Any) -> bool:
     return bool((votes > 0).sum() > max(len(votes) / 2, 4 * (votes < 0).sum(), _FEWEST_ROWS - 5))
 
 
+def are_distances(edges: sparse.csr_array) -> bool:
+    """Whether a matrix with no diagonal holds all distances, or those to each row's k nearest.
+
+    Other graphs pass: among hubs and leaves, shared neighbours say nothing of what a weight means.
+    """
+    rows = strided_rows(edges.shape[0], _SAMPLE)
+    corner = edges[rows][:, rows].toarray()
+    corner = np.maximum(corner, corner.T)  # it may be half filled
+    values = corner[corner > 0]
+    if len(values) < 0.9 * len(rows) * (len(rows) - 1):
+        lengths = np.diff(edges.indptr)
+        return bool(np.mean(lengths == lengths.max()) > 0.9) and are_similarities(-edges)
+    # Any values that are much alike obey the triangle inequality.
+    can_tell = len(rows) >= 10 and values.max() > 3 * values.min()
+    is_metric = can_tell and all((corner <= 1.001 * (row[:, None] + row)).all() for row in corner)
+    return are_similarities(-corner) or (is_metric and not are_similarities(corner))
+
+
 def _lead(matrix: np.ndarray, row: int) -> float:
     """By how much the row correlates better with that of its largest entry, less a margin for noise."""
     others = np.delete(np.arange(len(matrix)), row)
@@ -44,4 +62,4 @@ def _lead_in_graph(graph: Any, row: int) -> float:
         return np.mean([np.isin(graph.indices[entries(end)], own).sum() for end in ends])
 
     ordered, count = own[np.argsort(values)], min(3, len(own) // 2)
-    return 0 if values.min() == values.max() else shared(ordered[-count:]) - shared(ordered[:count])
+    return 0 if len(np.unique(values)) < 2 else shared(ordered[-count:]) - shared(ordered[:count])
