@@ -154,3 +154,11 @@ def test_embeddings_that_cannot_be_compared_are_refused(compare, blobs):
     ]:
         with pytest.raises(ValueError, match=words):
             compare(embeddings, **keywords)
+
+
+def test_the_column_of_the_classes_is_no_feature(compare, blobs):
+    frame = pd.DataFrame(blobs[0]).assign(target=blobs[1])
+    c = compare({"ready": frame[[0, 1, "target"]], "wide": frame}, color=frame.target).wait()
+    assert_array_equal(c.maps[0].embedding, np.float32(blobs[0][:, :2]))
+    assert c.maps[1]._state.table.features == list(range(8))
+    assert "Left out as the classes of color: 'target'" in c.maps[1]._state.table.note

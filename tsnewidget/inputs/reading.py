@@ -186,8 +186,7 @@ def read(
         named = [*names_shown(color, X), *names_shown(hover, X)] if kind is FrameTable else []
         table = kind(X, features, [*named, *no_features])
     check_shape(table.shape, 2)
-    is_guessed = features is None and not is_pairwise(parameters)
-    if is_guessed and isinstance(table, FrameTable) and (classes := class_columns(table, color)):
+    if classes := _classes_among(table, features, parameters, color):
         table = kind(X, None, [*named, *no_features, *classes])
         left_out = f"Left out as the classes of color: {listed(classes)}. Choose the columns with features="
         table.guess = ". ".join(filter(None, [table.guess, left_out]))
@@ -236,10 +235,19 @@ def label_rows(table: Table, color: Any = None, hover: Any = None, images: Any =
         check_rows("images", images, len(table.images), table)
 
 
-def count_features(X: Any, parameters: Parameters, shown: Collection[Any]) -> int:
+def count_features(X: Any, parameters: Parameters, shown: Collection[Any], color: Any) -> int:
     """How many `read` would find, without reading them. `shown` are the columns that are named as labels."""
     kind, X = _kind_of(X)
-    return kind(X, features_for(X, parameters), shown).shape[1]
+    table = kind(X, features := features_for(X, parameters), shown)
+    return table.shape[1] - len(_classes_among(table, features, parameters, color))
+
+
+def _classes_among(table: Table, features: Any, parameters: Parameters, color: Any) -> list[str]:
+    """Features that the caller chose all stay."""
+    is_guessed = features is None and not is_pairwise(parameters)
+    return (
+        class_columns(table, color) if is_guessed and isinstance(table, FrameTable) and table.n_rows else []
+    )
 
 
 def _doubt(table: Table) -> str:

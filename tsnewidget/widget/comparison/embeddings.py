@@ -73,20 +73,23 @@ def embedding_states(
 
 
 def _read(name: Any, X: Any, parameters: Parameters, labels: dict[str, Any]) -> tuple[Input, bool]:
-    """The input, and whether it is a ready map. Columns that `color` and `hover` name are no features."""
+    """The input, and whether it is a ready map. Columns that `color` and `hover` give are no features."""
     try:
-        named = []
+        named, color = [], None
         if hasattr(type(X), "fit"):
             X = coordinates(X, None).layout
         if (frame := as_frame(X)) is not None:
             X, known = frame.to_native(), {str(column) for column in frame.columns}
-            asked = [*names_shown(labels["color"], frame), *names_shown(labels["hover"], frame)]
+            of_color = names_shown(labels["color"], frame)
+            asked = [*of_color, *names_shown(labels["hover"], frame)]
             named = [each for each in asked if str(each) in known]
+            color = labels["color"] if all(each in named for each in of_color) else None
         is_map = (
             not is_pairwise(parameters)
-            and count_features(X, parameters, named) == parameters.n_components <= 3
+            and count_features(X, parameters, named, color) == parameters.n_components <= 3
         )
-        return read(X, Parameters(**_for_map(parameters)) if is_map else parameters, hover=named), is_map
+        own = Parameters(**_for_map(parameters)) if is_map else parameters
+        return read(X, own, color=color, hover=named), is_map
     except (ValueError, TypeError) as error:
         kind = ValueError if isinstance(error, ValueError) else TypeError
         raise kind(f"In the embedding {name!r}: {error}") from None
