@@ -158,6 +158,16 @@ def test_a_box_with_a_map_is_one_output_like_any_other(kernel):
     assert "application/vnd.jupyter.widget-view+json" in kernel.value("out.outputs[0]['data']")
 
 
+def test_labels_of_any_data_set_go_to_the_next_playground(kernel):
+    make = "w = TSNEWidget(max_iter=5)"
+    kernel.run(make, cellId="playground")
+    kernel.run("w.dataset = 'rings'\nw.selection = [0]\nw.label('ring').dataset = 'noise'")
+    kernel.run(make, cellId="playground")
+    assert kernel.value("list(w._state.labels.columns)") == []
+    kernel.run("w.dataset = 'rings'")
+    assert kernel.value("w.to_frame().label[0]") == "ring"
+
+
 def test_labels_go_to_the_next_widget_of_the_same_rows(kernel):
     def made(code, cell="a"):
         kernel.run(code, cellId=cell)

@@ -103,3 +103,11 @@ def test_a_refused_look_changes_nothing(make, name, value, words):
     with pytest.raises(ValueError, match=words):
         setattr(w, name, value)
     assert getattr(w, name) is None
+
+
+def test_new_labels_lie_far_apart_on_a_gradient_and_keep_their_colours(make):
+    w = make(color=KINDS, palette="gray", autostart=False)
+    for row, name in enumerate("vwxyz"):
+        w.selection = [row]
+        greys = [int(color[1:3], 16) for color in colors_of(w.label(name))[: row + 1]]
+        np.testing.assert_allclose(greys, [0, 255, 128, 64, 192][: row + 1], atol=1)

@@ -188,3 +188,15 @@ def test_only_a_call_with_no_data_opens_it(make):
         make(dataset="rings")
     with pytest.raises((TypeError, ValueError), match="None"):
         TSNEWidget(None)
+
+
+def test_labels_come_back_with_their_rows():
+    widget = TSNEWidget(max_iter=5)
+    for name, value in ("dataset", "rings"), ("dataset", "noise"), ("n_points", 100):
+        widget.selection = range(3)
+        setattr(widget.label(f"{widget.dataset}!"), name, value)
+        assert "label" not in widget.to_frame()
+    for widget.dataset in "sizes", "noise", "rings":
+        assert widget.to_frame()["label"].value_counts().to_dict() == {f"{widget.dataset}!": 3}
+    assert "label" not in widget.undo_label().to_frame()
+    widget.close()

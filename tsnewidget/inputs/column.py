@@ -28,6 +28,8 @@ from tsnewidget.inputs.tensors import without_tensors
 
 #: Integers, dates or durations with at most this many distinct values are labels.
 MAX_LABELS = 50
+#: The `n_ranks` of a column whose labels come one by one, so that their number is not known.
+GROWING = -1
 _MAX_CLUSTERS = 1000
 _MAX_SORTED = 10_000
 _GROUPING = re.compile(
@@ -106,7 +108,7 @@ class Column:
 
     @property
     def n_ranks(self) -> int:
-        """How many places its palette has, those of the labels that `take` left behind included."""
+        """How many places its palette has, with those of labels that `take` left behind; or GROWING."""
         return self.taken_n_ranks or int(self.ranks.max(initial=-1)) + 1
 
     @functools.cached_property

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.inputs import Column
+from tsnewidget.inputs.column import GROWING
 from tsnewidget.inputs.formatting import label
 
 #: Six of Okabe and Ito's colours, and six that stay far from them and from each other under simulated
@@ -126,7 +127,13 @@ def _listed(palette: list[str] | str, n_classes: int) -> list[str]:
     from matplotlib import colormaps
 
     size = colormaps[palette].N
-    return gradient(palette, size if size <= _MOST_LISTED else min(n_classes, _MOST_COLORS))
+    if size <= _MOST_LISTED:
+        return gradient(palette, size)
+    if n_classes != GROWING:
+        return gradient(palette, min(n_classes, _MOST_COLORS))
+    # The two ends, and then the middle of a widest gap each time, which counting with reversed bits gives.
+    colors = gradient(palette, 256)
+    return [colors[int(f"{number:08b}"[::-1], 2)] for number in (0, 255, *range(1, 255))]
 
 
 def _usual_color(rank: int, taken: set[str]) -> str:

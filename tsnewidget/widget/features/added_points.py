@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.inputs import Column
+from tsnewidget.inputs.column import GROWING
 from tsnewidget.state import MapState
 from tsnewidget.state.added_points import Batch
-from tsnewidget.state.palettes import LABEL_COLORS
 from tsnewidget.state.view_state import ViewState
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.features.coloring import Coloring, cells, coloring
@@ -60,12 +60,12 @@ class AddedRows:
         """A class has the colour that it has in the map. `key` lists those that the map's legend lacks."""
         columns_of_classes = [column for column in columns if column is not None and column.numbers is None]
         if color is None or color.numbers is not None:
-            color = Column("", [], np.empty(0, np.int32), taken_n_ranks=len(LABEL_COLORS))
+            color = Column("", [], np.empty(0, np.int32), taken_n_ranks=GROWING)
         known = color.categories or []
         every = list(
             dict.fromkeys([*known, *(name for each in columns_of_classes for name in each.categories or [])])
         )
-        first = max(color.ranks.max(initial=-1) + 1, color.n_ranks if known else 0)
+        first = max(color.ranks.max(initial=-1) + 1, color.n_ranks)
         ranks = np.append(color.ranks, first + np.arange(len(every) - len(known)))
         widened = dataclasses.replace(color, categories=every, taken_ranks=ranks, taken_n_ranks=color.n_ranks)
         color_of, new = (

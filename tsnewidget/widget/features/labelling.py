@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.inputs import Column
-from tsnewidget.inputs.column import is_missing
+from tsnewidget.inputs.column import GROWING, is_missing
 from tsnewidget.inputs.formatting import label
 from tsnewidget.inputs.table import counted, listed
 from tsnewidget.state import MapState
 from tsnewidget.state.labels import renamed, with_class
-from tsnewidget.state.palettes import LABEL_COLORS
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.features.coloring import Coloring
@@ -137,4 +136,4 @@ def _for_all_rows(state: MapState, name: str) -> Column:
 
 
 def _empty(name: str, n_rows: int) -> Column:
-    return Column(name, [], np.full(n_rows, -1, np.int32), taken_n_ranks=len(LABEL_COLORS))
+    return Column(name, [], np.full(n_rows, -1, np.int32), taken_n_ranks=GROWING)

@@ -10,9 +10,11 @@ import numpy as np
 from tsnewidget.parameters import LIVE, Parameters
 from tsnewidget.rules import Number
 from tsnewidget.state import MapState, Snapshot
+from tsnewidget.state.labels import Labels
 from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.features.controls import declared
 from tsnewidget.widget.features.datasets import DATASETS
+from tsnewidget.widget.notebook.handover import switch_labels
 
 #: The playground's keywords.
 CHOICES = {
@@ -91,6 +93,8 @@ class Playground:
     ) -> None:
         self.choice = choose(**chosen)
         self._parameters, self._replace = parameters, replace
+        #: A choice always draws the same rows, so its labels wait for its return.
+        self._labels: dict[Choice, Labels] = {}
 
     def first_state(self, labels: dict[str, Any]) -> MapState:
         X, labels = self.choice.drawn(labels)
@@ -131,6 +135,10 @@ class Playground:
         self._state.source.check_open()
         X, labels = choice.drawn()
         state = MapState.read(X, parameters, **labels)
+        self._labels[self.choice] = self._state.labels
+        if choice in self._labels:
+            state.share_labels(self._labels[choice])
+        switch_labels(self._state, state)
         state.adopt_view(self._state, "color", "selection", "pinned")
         self.choice = choice
         self._replace(state)

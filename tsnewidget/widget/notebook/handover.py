@@ -69,6 +69,16 @@ def receive_labels(state: MapState) -> None:
         after_cell(lambda: _take_rest(state))
 
 
+def switch_labels(old: MapState, new: MapState) -> None:
+    """A widget turns to other rows, perhaps for good, or back to rows that it has shown before."""
+    leave_labels(old)
+    if old.labels in _places:
+        _places[new.labels] = _places[old.labels]
+        _left.pop(new.labels, None)
+        if not new.labels.columns:
+            _take_rest(new)
+
+
 def _take_rest(state: MapState) -> None:
     if rest := [labels for labels in _left_for(state) if labels.columns]:
         _take(state, rest[-1])
