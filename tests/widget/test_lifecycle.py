@@ -78,6 +78,23 @@ def test_close_abandons_a_slow_stage(make, until, listen, monkeypatch):
     until(lambda: not workers())
 
 
+def test_a_pause_delays_an_explanation_and_does_not_fail_it(make, until, monkeypatch):
+    def until_abandoned(run, progress):
+        try:
+            while True:
+                progress("neighbours", 0.5)
+                time.sleep(0.01)
+        finally:
+            monkeypatch.undo()
+
+    widget = make(autostart=False).wait()
+    monkeypatch.setattr(Run, "prepare", until_abandoned)
+    pending = widget._features.explanation.explanation(7)
+    until(lambda: widget._state.source.stage == ("neighbours", 0.5))
+    widget.pause()
+    assert pending.result(60)["row"] == 7
+
+
 def test_the_interpreter_exits_in_mid_run():
     code = f"""
 import time, numpy, tsnewidget

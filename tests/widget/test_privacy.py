@@ -102,3 +102,11 @@ def test_a_page_holds_nothing_of_the_other_columns(make, frame, tmp_path, kind):
     comparison = compare({"a": X, "b": np.eye(90)}, color="u", max_iter=5).wait()
     assert_clean(content(comparison, tmp_path, replay=True))
     comparison.close()
+
+
+def test_only_the_note_that_a_page_shows_names_features(make, exported, frame):
+    widget = make(pd.get_dummies(frame[["u", "v", "kind"]]), max_iter=5)
+    widget.selection = SHOWN
+    page = exported(widget.embed_selection().wait(), replay=True)
+    assert f"'kind_{WORD} 0'" in page["about"].pop("note")
+    assert_clean(pickle.dumps(page))
