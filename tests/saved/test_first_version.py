@@ -7,6 +7,7 @@ It was made of `rows()` by:
     w.step(10).wait().selection = range(5)
     w.label("first")
     w.color, w.palette, w.point_size, w.pinned = "kind", {"b": "#123456"}, 7, 3
+    w.add_points(rows()[18:22].rename(index=str.upper).assign(p=lambda new: new.p + 1), hover="size")
     w.save(path)
 """
 
@@ -42,7 +43,10 @@ def test_it_opens_as_it_was_saved_and_runs_on(tmp_path, has_data):
         7,
         3,
     )
-    frame = widget.to_frame()
+    whole = widget.to_frame()
+    frame, added = whole[~whole.added], whole[whole.added]
+    assert added.index[-1] == "ROW 21"
+    assert (list(added.kind), list(added.distance)) == (list("aabb"), [1] * 4)
     assert frame[["kind", "size"]].to_dict() == rows()[["kind", "size"]].to_dict()
     assert (
         list(frame.index[frame.label == "first"])
@@ -56,4 +60,5 @@ def test_it_opens_as_it_was_saved_and_runs_on(tmp_path, has_data):
         layout = widget.start().wait().embedding
         assert_array_equal(KDTree(layout).query(layout, [2])[1][:, 0] // 20, np.arange(60) // 20)
         assert (widget.iteration, widget.kl_divergence < divergence) == (400, True)
+        assert_array_equal(KDTree(layout).query(widget.added_embedding)[1] // 20, [0, 0, 1, 1])
     widget.close()

@@ -9,6 +9,7 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
+from dateutil.tz import tzoffset
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 from scipy import sparse
@@ -201,9 +202,53 @@ def test_save_says_what_it_does_not_write(make, blobs, path):
     widget = make(max_iter=5).wait()
     with pytest.raises(ValueError, match="save_html"):
         widget.save(path.with_suffix(".html"))
-    widget.add_points(blobs[0][:3])
-    with pytest.warns(UserWarning, match="no added points"):
-        widget.save(path)
+
+
+@pytest.mark.parametrize("form", ["frame", "columns of a sparse matrix", "anndata"])
+def test_added_points_come_back_and_go_on_as_they_would_have(make, blobs, cells, path, load, shared, form):
+    X, keywords = {
+        "frame": (
+            pd.DataFrame(blobs[0]).assign(kind=blobs[1].astype(str), other="secret"),
+            {"color": "kind"},
+        ),
+        "columns of a sparse matrix": (
+            sparse.csr_array(blobs[0]),
+            {"features": [5, 1, 7], "color": blobs[1][:290]},
+        ),
+        "anndata": (cells, {"color": "kind"}),
+    }[form]
+    widget = make(X[:290], max_iter=20, autostart=False, **keywords).step(10).wait()
+    widget.add_points(X[290:297], hover={"note": list("abcdefg")})
+    widget.add_points(X[297:], color=["x", "y", "x"])
+    widget.save(path)
+    assert b"secret" not in path.read_bytes()
+    viewer = load()
+    viewer.save(path)
+    resumed, expected = load(X[:290]), widget.to_frame().drop(columns="other", errors="ignore").astype(str)
+    for loaded in viewer, resumed:
+        assert_frame_equal(loaded.to_frame()[expected.columns].astype(str), expected)
+        for own, original in zip(shared(loaded, "added"), shared(widget, "added"), strict=True):
+            np.testing.assert_equal(own, original | {"serial": loaded._state.source.current().serial})
+    assert viewer._features.coloring.color_choices("nearest")["names"] == []
+    assert len(viewer.clear_points().added_embedding) == 0
+    for each in widget, resumed:
+        each.start().wait()
+    assert_array_equal(resumed.added_embedding, widget.added_embedding)
+    assert not np.array_equal(resumed.added_embedding, load().added_embedding)
+    for each in widget, resumed:
+        each._features.feature_choice.measure(standardize=True)
+    assert resumed.wait().added_embedding.shape == (10, 2)
+    assert_array_equal(resumed.added_embedding, widget.wait().added_embedding)
+
+
+@pytest.mark.parametrize(
+    ("zone", "kept"),
+    [("Europe/Paris", "Europe/Paris"), ("+05:30", "+05:30"), (tzoffset("ship", 3600), "UTC")],
+)
+def test_an_index_keeps_its_time_zone(make, blobs, path, load, zone, kept):
+    times = pd.date_range("2024-10-26", periods=300, freq="h", tz=zone, name="time")  # the clocks go back
+    make(pd.DataFrame(blobs[0], times), autostart=False).save(path)
+    pd.testing.assert_index_equal(load().to_frame().index, times.tz_convert(kept))
 
 
 def test_a_failed_write_leaves_the_old_file_whole(make, path, shared, monkeypatch):

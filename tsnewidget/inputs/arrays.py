@@ -43,6 +43,7 @@ class ArrayTable(Table):
     def detach(self) -> None:
         if not is_out_of_core(self.source):
             self.source = self.source.copy()
+            vars(self).pop("matrix", None)  # it may be a view of the caller's
 
     @functools.cached_property
     def feature_names(self) -> list[str]:

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import os
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,8 @@ from tsnewidget.inputs.image_files import ImageFiles
 from tsnewidget.inputs.images import looks_like_images
 from tsnewidget.parameters import Parameters, is_pairwise
 from tsnewidget.saving import archive
+from tsnewidget.saving.added_points import loaded_batch, saved_batch
+from tsnewidget.saving.index import loaded_index, saved_index
 from tsnewidget.saving.label_file import LabelFile, flush
 from tsnewidget.saving.records import absent_in
 from tsnewidget.state import LiveRun, MapState, Snapshot
@@ -53,12 +54,6 @@ def save(state: MapState, path: str | os.PathLike[str]) -> None:
         )
     file.create(state.labels, _saved(state))
     state.labels.send_to(file)
-    if count := len(state.added.positions):
-        warnings.warn(
-            f"The file holds no added points, of which there are {count:,}. Call add_points again after "
-            "load, or keep them with to_frame() or save_html.",
-            stacklevel=3,
-        )
 
 
 def load(path: str | os.PathLike[str], X: Any, again: dict[str, Any]) -> tuple[MapState, bool]:
@@ -85,6 +80,7 @@ def load(path: str | os.PathLike[str], X: Any, again: dict[str, Any]) -> tuple[M
         state = _with_data(saved, X, again, path, shown)
     with archive.checking(path):
         state.source.curve = Curve.from_state(saved["curve"])
+        state.added.restore([loaded_batch(batch, state.source.current()) for batch in saved["added"]])
         _restore_view(state, saved, labels)
     state.labels.send_to(LabelFile(path, None, labels["revision"], state.labels.version))
     return state, bool(X is not None and run and run["is_playing"])
@@ -103,7 +99,8 @@ def _saved(state: MapState) -> Saved:
     is_playing = source.status in ("preparing", "running")
     snapshot, run_state = source.checkpoint()
     columns, color, view = state.preview()
-    own_colors, view = _colors(state, [*columns.given.values(), *filter(None, [color])], view)
+    shown = [*columns.given.values(), *filter(None, [color])]
+    own_colors, view = _colors(state, shown, view)
     is_of_x = looks_like_images(getattr(table.source, "shape", ())) and view.view != "images"
     run = source.saved_run if isinstance(source, Viewer) else None
     if run_state is not None:
@@ -129,7 +126,7 @@ def _saved(state: MapState) -> Saved:
         "curve": source.curve.state(),
         "run": run,
         "fingerprint": state.fingerprint._asdict(),
-        "index": _levels(table.index),
+        "index": saved_index(table.index),
         "columns": columns.with_labels({}, None).given,
         "hover": columns.hover,
         "color": None if color is None or color.name in columns.given else color,
@@ -137,6 +134,9 @@ def _saved(state: MapState) -> Saved:
         "own_colors": own_colors,
         "images": images.to_dict() if isinstance(images, ImageFiles) else None if is_of_x else images,
         "view": vars(view),
+        "added": [
+            saved_batch(batch, snapshot, [each.name for each in shown]) for batch in state.added.batches
+        ],
     }
 
 
@@ -155,18 +155,6 @@ def _colors(state: MapState, columns: list[Column], view: ViewState) -> tuple[Sa
             state.color, ()
         )
     return own, view
-
-
-def _levels(index: Any) -> list[Saved]:
-    """Numbers and dates keep their type, and anything else becomes text."""
-    levels = [] if index is None else map(index.get_level_values, range(index.nlevels))
-    return [
-        {
-            "name": level.name if level.name is None else str(level.name),
-            "values": values if (values := level.to_numpy()).dtype != object else list(map(str, values)),
-        }
-        for level in levels
-    ]
 
 
 # Loading
@@ -190,15 +178,8 @@ def _viewer(saved: Saved, shown: Saved) -> MapState:
         scheduler, report = saved["run"]["state"]["scheduler"], viewer.report
         requested = Parameters(**scheduler["first"] | scheduler["requested"])
         viewer.report = report._replace(values=report.values | saved["parameters"], requested=requested)
-    given = Coordinates(saved["layout"], _index(saved["index"]))
+    given = Coordinates(saved["layout"], loaded_index(saved["index"]))
     return viewing(viewer, CoordinateTable(given, saved["own_colors"]), **shown)
-
-
-def _index(levels: list[Saved]) -> Any:
-    import pandas as pd
-
-    indexes = [pd.Index(level["values"], name=level["name"]) for level in levels]
-    return pd.MultiIndex.from_arrays(indexes) if len(indexes) > 1 else next(iter(indexes), None)
 
 
 def _with_data(saved: Saved, X: Any, again: Saved, path: Path, shown: Saved) -> MapState:

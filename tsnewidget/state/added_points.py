@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 
@@ -29,9 +30,10 @@ NEAREST = "distance to nearest"
 class Batch(NamedTuple):
     table: Table  # a copy of the caller's rows
     columns: Columns
-    stands_for: Column | None  # the map's column that its own `color` goes with
+    stands_for: str | None  # the map's column that its own `color` goes with
     distances: Column  # from its anchors
-    points: Any  # the same in the form of the run's data
+    matrix: Any  # the features that are measured
+    points: Any  # the same in the form of the run's data; None in a viewer
     anchors: np.ndarray  # the nearest fitted row of each, which it follows while the map moves
     positions: np.ndarray
     serial: int  # of the snapshot in which it has those positions
@@ -42,7 +44,7 @@ class Batch(NamedTuple):
             return self.columns.remember(color.name)
         if color is not None and color.name == NEAREST:
             return self.distances
-        is_meant = color is None or (self.stands_for is not None and color.name == self.stands_for.name)
+        is_meant = color is None or color.name == self.stands_for
         return self.table.color if is_meant else None
 
     def values(self, axes: list[str], of_the_map: list[str]) -> dict[str, np.ndarray]:
@@ -56,7 +58,7 @@ class Batch(NamedTuple):
 
 
 class AddedPoints:
-    """Only the worker changes them."""
+    """Once there is a worker, only it changes them."""
 
     def __init__(self, given: Input, source: Source) -> None:
         self.batches: list[Batch] = []
@@ -78,26 +80,21 @@ class AddedPoints:
         label_rows(shown, **labels)
         if shown.color is not None and stands_for is not None:
             shown.color = _named_after(stands_for, shown.color)
-        points = self._reader.points(table.matrix, table.column_label, Threads(self._source.requested.n_jobs))
+        return self._add(
+            shown, table.matrix, None if stands_for is None else stands_for.name, table.column_label
+        )
 
-        def add(run: Run) -> np.ndarray:
-            snapshot = self._source.current()
-            positions = snapshot.rotated(self._source.placement(run).place(points, run.threads))
-            anchors, squared = _nearest_rows(run, points)
-            found = distances_to(
-                table.matrix, self._fitted.matrix, anchors, squared, self._reader.encoding, run.cache.data
-            )
-            distances = Column("distance", numbers=found)
-            batch = Batch(
-                shown, Columns(shown), stands_for, distances, points, anchors, positions, snapshot.serial
-            )
-            self._keep([*self.batches, batch])
-            return positions.copy()
+    def restore(self, batches: list[Batch]) -> None:
+        """Take those of a file, which have no `points`, before any feature is made."""
+        if self._source.has_data:
+            batches = [batch._replace(points=self._points(batch.matrix)) for batch in batches]
+        self._keep(batches)
 
-        return self._source.submit(add)
-
-    def clear(self) -> Future[None]:
-        return self._source.submit(lambda _: self._keep([]))
+    def clear(self) -> None:
+        if self._source.has_data:
+            self._source.submit(lambda _: self._keep([])).result()
+        else:
+            self._keep([])
 
     def spacing(self, neighbors: Neighbors) -> Column:
         """The fitted rows' own distances, against which those of added rows can be judged."""
@@ -120,7 +117,40 @@ class AddedPoints:
         for batch in other.batches:
             if same_features or is_anndata(batch.table.source):
                 with contextlib.suppress(ValueError):
-                    self.add(batch.table.source, batch.stands_for, **batch.table.labels())
+                    matrix = batch.matrix if same_features else self._reader.table(batch.table.source).matrix
+                    self._add(batch.table, matrix, batch.stands_for)
+
+    def _points(self, matrix: Any, label: Callable[[int], str] = str) -> Any:
+        return self._reader.points(matrix, label, Threads(self._source.requested.n_jobs))
+
+    def _add(
+        self, shown: Table, matrix: Any, stands_for: str | None, label: Callable[[int], str] = str
+    ) -> Future[np.ndarray]:
+        points = self._points(matrix, label)
+
+        def add(run: Run) -> np.ndarray:
+            snapshot = self._source.current()
+            positions = snapshot.rotated(self._source.placement(run).place(points, run.threads))
+            anchors, squared = _nearest_rows(run, points)
+            found = distances_to(
+                matrix, self._fitted.matrix, anchors, squared, self._reader.encoding, run.cache.data
+            )
+            distances = Column("distance", numbers=found)
+            batch = Batch(
+                shown,
+                Columns(shown),
+                stands_for,
+                distances,
+                matrix,
+                points,
+                anchors,
+                positions,
+                snapshot.serial,
+            )
+            self._keep([*self.batches, batch])
+            return positions.copy()
+
+        return self._source.submit(add)
 
     def _place_anew(self, run: Run) -> None:
         snapshot, progress = self._source.current(), self._source.progress

@@ -228,7 +228,7 @@ class TSNEWidget(StoreWidget, Attributes):
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the map, its run, its labels and its view to one file, which does not hold `X`.
+        """Write the map, its run, labels, view and added rows to one file, which does not hold `X`.
 
         Later labels go there as they are made. If a write fails, the earlier file stays whole.
         """
@@ -272,7 +272,7 @@ class TSNEWidget(StoreWidget, Attributes):
 
     def clear_points(self) -> Self:
         """Remove all that `add_points` has added."""
-        self._state.added.clear().result()
+        self._state.added.clear()
         return self
 
     @property

@@ -57,7 +57,8 @@ class ComputedColorings(Mapping[str, Computed]):
         state = self._state
         classes = dict.fromkeys(filter(None, [self._classes_shown(), *state.columns.labelled]))
         names = [KEPT, *(f"{DISAGREEMENT} ({name})" for name in classes)] * state.source.has_data
-        names += [NEAREST] * bool(state.added.batches and not state.source.cache.data.is_network)
+        if state.added.batches and state.source.has_data and not state.source.cache.data.is_network:
+            names.append(NEAREST)
         names += [COPIES] * bool(state.point_of_row.max() + 1 < state.n_rows)
         return (name for name in [*self.added, *names] if name in self)
 
