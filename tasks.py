@@ -3,7 +3,7 @@
 # ///
 """Sets up what is missing, in .venv, and then does a task. Run it with `uv run tasks.py`.
 
-start            open the quick start in JupyterLab
+start [OPTION]   open the quick start in JupyterLab, which takes the options
 test [PART ...]  lint, engine, widget, browser and colab, two at a time; or those named
 hosts [PART ...] browsers, windows, newest, arm, wheels and workflow; or those named. For Debian on x86-64
 """
@@ -11,6 +11,7 @@ hosts [PART ...] browsers, windows, newest, arm, wheels and workflow; or those n
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -222,6 +223,7 @@ def workflow() -> None:
 
 def start() -> None:
     install(VENV, sys.executable, "--editable", ".[lab]")
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is JupyterLab's to answer
     tool("jupyter-lab", "--notebook-dir=.", "notebooks/01-quick-start.ipynb", *sys.argv[2:])
 
 
@@ -279,4 +281,7 @@ if __name__ == "__main__":
     pyenv = Path.home().glob(".pyenv/versions/*/bin")
     os.environ["PATH"] = os.pathsep.join(map(str, [VENV / SCRIPTS, os.environ["PATH"], *pyenv]))
     tasks = {task.__name__: task for task in (start, test, hosts)}
-    tasks.get("".join(sys.argv[1:2]), lambda: sys.exit(__doc__))()
+    try:
+        tasks.get("".join(sys.argv[1:2]), lambda: sys.exit(__doc__))()
+    except subprocess.CalledProcessError as error:  # the program has said why
+        sys.exit(error.returncode)

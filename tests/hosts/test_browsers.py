@@ -27,7 +27,8 @@ def firefox():
 
 
 def webkit():
-    return webdriver.WebKitGTK(webdriver.WebKitGTKOptions(), webdriver.WebKitGTKService("WebKitWebDriver"))
+    service = webdriver.WebKitGTKService(shutil.which("WebKitWebDriver"))
+    return webdriver.WebKitGTK(webdriver.WebKitGTKOptions(), service)
 
 
 class View:
@@ -79,26 +80,31 @@ class View:
         assert 100 <= len(inside) < 300
         self.until("app.get('selection_mask')")
         assert np.flatnonzero(self.js("Array.from(app.get('selection_mask'))")).tolist() == inside.tolist()
+        self.shows_in_colour(inside)
         return inside
 
-    def shows_its_points(self):
-        self.js("new Promise(painted => setTimeout(() => requestAnimationFrame(painted), 200))")
-        pixels = np.asarray(Image.open(io.BytesIO(self.browser.get_screenshot_as_png())).convert("RGB"))
-        x, y = self.spots().astype(int).T
-        assert (np.ptp(pixels[y, x], axis=1) > 40).mean() > 0.9  # in colour
+    def shows_in_colour(self, rows=range(300)):
+        def is_so(_):
+            pixels = np.asarray(Image.open(io.BytesIO(self.browser.get_screenshot_as_png())).convert("RGB"))
+            x, y = self.spots().astype(int).T
+            return ((np.ptp(pixels[y, x], axis=1) > 40) == np.isin(range(300), rows)).mean() > 0.9
+
+        WebDriverWait(self.browser, 20).until(is_so)
 
     def png(self):
-        self.js("HTMLAnchorElement.prototype.click = function () { window.saved = fetch(this.href); }")
+        """The file that the page offers for download."""
+        self.js("void (HTMLAnchorElement.prototype.click = () => {})")
+        self.js("void (URL.createObjectURL = file => { window.saved = file; })")
         if not self.control("Save as PNG").is_displayed():
             self.control("Share").click()
         self.js("window.saved = null")
         self.control("Save as PNG").click()
         self.until("window.saved")
         encoded = self.js(
-            """saved.then(each => each.blob()).then(blob => new Promise(done => {
+            """new Promise(done => {
                 const reader = Object.assign(new FileReader(), {onload: () => done(reader.result)});
-                reader.readAsDataURL(blob);
-            }))"""
+                reader.readAsDataURL(window.saved);
+            })"""
         )
         return Image.open(io.BytesIO(base64.b64decode(encoded.partition(",")[2])))
 
@@ -133,7 +139,7 @@ def test_the_live_widget_forms_a_map_steers_and_lassos(view, server, tmp_path):
     view.control("Restart").click()
     view.until("!app.get('state').steered")
     view.until("app.painter.scene.frame.iteration == 400 && app.get('state').at_rest")
-    view.shows_its_points()
+    view.shows_in_colour()
     inside = view.lasso_a_cluster()
     view.browser.save_screenshot(tmp_path / "live.png")
 
@@ -149,7 +155,7 @@ def test_the_saved_page_and_its_png(view, blobs, tmp_path):
     widget.close()
     view.browser.get((tmp_path / "map.html").as_uri())
     view.until("app?.painter.scene")
-    view.shows_its_points()
+    view.shows_in_colour()
 
     def chroma(image):
         pixels = np.asarray(image.convert("RGB"))[: round(ratio * height)]
@@ -168,4 +174,5 @@ def test_the_saved_page_and_its_png(view, blobs, tmp_path):
 
     view.js("app.painter.figure.classList.add('tsne-muted')")  # as How it works does
     assert_allclose(chroma(view.png()), 0.3 * chroma(image), atol=3)
+    view.js("app.painter.figure.classList.remove('tsne-muted')")
     view.lasso_a_cluster()
