@@ -207,8 +207,9 @@ def watching(session: Session) -> Iterator[Row]:
 def steering(session: Session, figures: Path) -> Iterator[Row]:
     session.watch("images=pictures, image_size=18")
     session.poster(1200, "images").save(figures / "picture-map.png", optimize=True)
+    ended = session.notebook.value("w.iteration")
     session.notebook.execute("w.view, w.max_iter = 'scatter', 10**6")
-    session.until("probe.paints.at(-1)[1] > 1020")
+    session.until(f"probe.paints.at(-1)[1] > {ended + 20}")
     for name, label, values, target in [
         ("a change of θ shows", "Approximation θ", [0.6, 0.5, 0.3, 0.5, 0.8, 0.5, 0.4, 0.5], "100 ms"),
         ("a change of exaggeration shows", "Late exaggeration", [2, 1, 4, 1, 0.5, 1, 12, 1], "100 ms"),
