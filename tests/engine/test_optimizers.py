@@ -46,7 +46,7 @@ def test_the_coarse_step_is_the_sum_over_its_grids():
         spacing = np.ptp(Y[:, 0]) / 5 * 2**level
         along = np.maximum(0, 1 - abs((Y - Y.min(0))[..., None] / spacing - np.arange(side)))
         hats = (along[:, 0, :, None] * along[:, 1, None]).reshape(len(Y), -1)
-        expected -= 0.06 * 400 * spacing**2 * hats @ (hats.T @ gradient / (hats.sum(0)[:, None] + 20))
+        expected -= 0.05 * 400 * spacing**2 * hats @ (hats.T @ gradient / (hats.sum(0)[:, None] + 20))
     np.testing.assert_allclose(multiscale, expected, atol=1e-3 * abs(expected).max())
 
 
@@ -57,6 +57,14 @@ def test_the_expansion_levels_off(given):
     usual, longer, longest = (advanced(run, to).layout() for to in (600, 2000, 4000))
     assert np.ptp(longest) < 1.1 * np.ptp(longer) < 1.6 * np.ptp(usual)
     assert cluster_share(longest, labels) > 0.7 * cluster_share(usual, labels)
+
+
+def test_no_point_is_thrown_out_of_the_forming_map():
+    rng = np.random.default_rng(0)
+    run = run_of(rng.normal(3 * rng.normal(size=(4, 20))[rng.geometric(0.5, 8000) % 4]))
+    for iteration in range(40, 130, 5):
+        radii = np.linalg.norm((Y := advanced(run, iteration).layout()) - Y.mean(0), axis=1)
+        assert radii.max() < 2 * np.quantile(radii, 0.995)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ _WIDE_HOLD, _WIDE_LATE = 0.8, 50
 #: The logarithm of the exaggeration falls as this power of the time left. A slow approach keeps neighbours.
 _FALL_POWER = 4
 #: The coarse step's size, against a point's own.
-_COARSE_RATE = 0.06
+_COARSE_RATE = 0.05
 #: The pull to the centre is _PULL / (n + _PULL_OFFSET)², which gives each point about the same room at any n.
 _PULL, _PULL_OFFSET = 0.02, 1000
 #: The iterations after the early phase: as many as _LATE_WORK steps of single points buy, within limits.
@@ -100,6 +100,9 @@ class Multiscale(Classic):
     def motion(self, early_left: float) -> Motion:
         motion, n = super().motion(early_left), self._n_points
         stable = min(1.0, n / max(1.0, motion.exaggeration) / motion.learning_rate)
+        if early_left and self._parameters.max_step == "auto":
+            # An exaggerated map is small, and lasting gains would throw single points far out of it.
+            motion = motion._replace(max_own_step=_MAX_OWN_STEP / math.sqrt(max(1.0, motion.exaggeration)))
         return motion._replace(
             # Only gains that fall quickly can rein in a step that is too large.
             gain_decay=_EARLY_GAIN_DECAY if early_left and not self._overshoots(motion) else _GAIN_DECAY,
