@@ -1,5 +1,6 @@
 # /// script
-# requires-python = ">=3.11"
+# # Later versions lack wheels: of numba on Intel Macs, and of h5py.
+# requires-python = ">=3.11,<3.14"
 # ///
 """Sets up what is missing, in .venv, and then does a task. Run it with `uv run tasks.py`.
 
@@ -164,7 +165,8 @@ def browsers() -> None:
 
 def windows() -> None:
     apt("wine", "wine64", "binutils-mingw-w64-x86-64")
-    home = conda("windows", "--platform=win-64", "python=3.11")
+    # Not directly in .venv, which this Python would take for its own.
+    home = conda("windows/python", "--platform=win-64", "python=3.11")
     install_for("x86_64-pc-windows-msvc", home / "Lib/site-packages", *QUICK_NEEDS)
     # Polars needs one function that Wine 8 has only under its older name.
     (exports := home / "exports.def").write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
@@ -182,8 +184,9 @@ def windows() -> None:
 
 
 def newest() -> None:
-    base = conda(f"python{NEWEST_PYTHON}", f"python={NEWEST_PYTHON}") / "bin/python"
-    pytest_in("newest", [install(VENV / "newest", base, *QUICK_NEEDS)], QUICK)
+    python = conda("newest", f"python={NEWEST_PYTHON}", "h5py") / "bin/python"  # h5py has no wheel for it yet
+    run(UV, "pip", "install", "--quiet", "--python", python, *QUICK_NEEDS)
+    pytest_in("newest", [python], QUICK)
 
 
 def arm() -> None:
