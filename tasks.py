@@ -57,10 +57,6 @@ def run(*command: Word, cwd: Path = ROOT, **variables: Word) -> None:
     subprocess.run([program, *command[1:]], cwd=cwd, env=environment, stdout=log, stderr=log, check=True)
 
 
-def tool(name: str, *arguments: Word, **variables: Word) -> None:
-    run(VENV / SCRIPTS / name, *arguments, **variables)
-
-
 def install(folder: Path, python: Word, *packages: Word) -> Path:
     """Returns the environment's Python."""
     if not (folder / "pyvenv.cfg").exists():
@@ -99,24 +95,24 @@ def pytest_in(name: str, python: list[Word], tests: list[str], **variables: Word
 
 def lint() -> None:
     run("npm", "install", "--silent", "--no-save")
-    tool("ruff", "check")
-    tool("ruff", "format", "--check")
+    run("ruff", "check")
+    run("ruff", "format", "--check")
     run("npm", "run", "--silent", "lint")
     run("npm", "run", "--silent", "types")
-    tool("mypy")
+    run("mypy")
 
 
 def engine() -> None:
-    tool("pytest", "-q", "tests/engine", "tests/inputs")
+    run("pytest", "-q", "tests/engine", "tests/inputs")
 
 
 def widget() -> None:
     """With all that no other part has."""
-    tool("pytest", "-q", *(f"--ignore=tests/{other}" for other in ("engine", "inputs", "browser")))
+    run("pytest", "-q", *(f"--ignore=tests/{other}" for other in ("engine", "inputs", "browser")))
 
 
 def browser() -> None:
-    tool("pytest", "-q", "tests/browser")
+    run("pytest", "-q", "tests/browser")
 
 
 def colab() -> None:
@@ -180,7 +176,9 @@ def windows() -> None:
         run("wine", "winecfg", "-v", "win10", WINEDLLOVERRIDES="mscoree,mshtml=", **wine)
         # Wine's own C runtime lacks functions that NumPy calls.
         wine["WINEDLLOVERRIDES"] = "ucrtbase=n"
-        pytest_in("windows", python, [*QUICK, "hosts/test_threads.py", *more], **wine)
+        pytest_in(
+            "windows", python, [*QUICK, *more, "hosts/test_threads.py", "hosts/test_windows.py"], **wine
+        )
 
 
 def newest() -> None:
@@ -227,7 +225,7 @@ def workflow() -> None:
 def start() -> None:
     install(VENV, sys.executable, "--editable", ".[lab]")
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is JupyterLab's to answer
-    tool("jupyter-lab", "--notebook-dir=.", "notebooks/01-quick-start.ipynb", *sys.argv[2:])
+    run("jupyter-lab", "--notebook-dir=.", "notebooks/01-quick-start.ipynb", *sys.argv[2:])
 
 
 def test() -> None:
@@ -238,7 +236,7 @@ def test() -> None:
         if Path("/etc/debian_version").exists() and os.geteuid() == 0:
             apt("chromium")
         else:
-            tool("playwright", "install", "chromium")
+            run("playwright", "install", "chromium")
     run_all(parts, at_once=2)
 
 
@@ -277,6 +275,7 @@ def run_all(parts: list[Callable[[], None]], at_once: int) -> None:
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(errors="replace")  # a pipe on Windows takes few characters
     # Without bytecode, each of the tests' many processes would spend seconds compiling the libraries.
     for name in ("PYTHONDONTWRITEBYTECODE", "PYTHONPATH", "VIRTUAL_ENV"):
         os.environ.pop(name, None)
