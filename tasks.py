@@ -43,7 +43,7 @@ QUICK = [
     "widget/test_cells.py::test_a_map_of_the_selection_goes_with_the_whole",
     "widget/test_cells.py::test_the_picture_is_up_to_date_when_a_cell_ends",
 ]
-QUICK_NEEDS = [".[dask,lab]", "--reinstall-package=tsnewidget", "hypothesis", "polars", "pyarrow", "pytest"]
+QUICK_NEEDS = ["--reinstall-package=tsnewidget", "hypothesis", "polars", "pyarrow", "pytest"]
 
 Word = str | Path
 _thread = threading.local()
@@ -126,7 +126,7 @@ def colab() -> None:
     oldest.write_text("".join(f"{name}=={at}\n" for name, at in floors if name not in [*pins, "bokeh"]))
     # Whichever Bokeh the main environment has not; and the last JupyterLab extension for ipywidgets 7.
     bokeh = "bokeh>=3.10" if any(VENV.glob("lib/*/site-packages/bokeh-3.9.*")) else "bokeh<3.10"
-    more = [bokeh, "jupyterlab-widgets<3", "notebook", "playwright"]
+    more = [".[dask,lab]", bokeh, "jupyterlab-widgets<3", "notebook", "playwright"]
     # This fails if it needs any of Colab's libraries upgraded.
     python = install(VENV / "colab", "3.13", "-c", "tests/colab.txt", "-c", oldest, *QUICK_NEEDS, *more)
     in_a_browser = [
@@ -163,7 +163,7 @@ def windows() -> None:
     apt("wine", "wine64", "binutils-mingw-w64-x86-64")
     # Not directly in .venv, which this Python would take for its own.
     home = conda("windows/python", "--platform=win-64", "python=3.11")
-    install_for("x86_64-pc-windows-msvc", home / "Lib/site-packages", *QUICK_NEEDS)
+    install_for("x86_64-pc-windows-msvc", home / "Lib/site-packages", ".[dask,lab]", *QUICK_NEEDS)
     # Polars needs one function that Wine 8 has only under its older name.
     (exports := home / "exports.def").write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
     run("x86_64-w64-mingw32-ld", "--shared", "--entry=0", exports, "-o", home / "bcryptprimitives.dll")
@@ -182,9 +182,10 @@ def windows() -> None:
 
 
 def newest() -> None:
-    python = conda("newest", f"python={NEWEST_PYTHON}", "h5py") / "bin/python"  # h5py has no wheel for it yet
-    run(UV, "pip", "install", "--quiet", "--python", python, *QUICK_NEEDS)
-    pytest_in("newest", [python], QUICK)
+    """Without AnnData, which the stored pickles need too: h5py has no wheel for this Python yet."""
+    base = conda(f"python{NEWEST_PYTHON}", f"python={NEWEST_PYTHON}") / "bin/python"
+    python = install(VENV / "newest", base, ".[dask]", *QUICK_NEEDS, "ipykernel", "pandas")
+    pytest_in("newest", [python], [test for test in QUICK if not re.search("anndata|pickles", test)])
 
 
 def arm() -> None:
