@@ -48,16 +48,19 @@ def _without_views(X: Any) -> Any:
         return pa.table(X if plain == X.schema else X.cast(plain))
     if pa and isinstance(X, pa.ChunkedArray):
         return X.cast(_plain_type(X.type))
-    if pd and isinstance(X, pd.Series | pd.DataFrame):
-        is_one = isinstance(X, pd.Series)
-        types = {
-            name: pd.ArrowDtype(plain)
-            for name, dtype in ({X.name: X.dtype} if is_one else X.dtypes).items()
-            if isinstance(dtype, pd.ArrowDtype)
-            and (plain := _plain_type(dtype.pyarrow_dtype)) != dtype.pyarrow_dtype
-        }
-        return X.astype(types[X.name] if is_one else types) if types else X
+    if pd and isinstance(X, pd.Series) and _has_views(X.dtype):
+        # Arrow casts, since `astype` in pandas 3 raises for these types.
+        plain = pa.array(X.array).cast(_plain_type(X.dtype.pyarrow_dtype))
+        return pd.Series(pd.arrays.ArrowExtensionArray(plain), X.index, name=X.name)
+    if pd and isinstance(X, pd.DataFrame) and any(map(_has_views, X.dtypes)):
+        X = X.copy(deep=False)
+        for at in [at for at, dtype in enumerate(X.dtypes) if _has_views(dtype)]:
+            X.isetitem(at, _without_views(X.iloc[:, at]).array)
     return X
+
+
+def _has_views(dtype: Any) -> bool:
+    return hasattr(dtype, "pyarrow_dtype") and _plain_type(dtype.pyarrow_dtype) != dtype.pyarrow_dtype
 
 
 def _plain_type(kind: Any) -> Any:
