@@ -14,6 +14,7 @@ from sklearn.datasets import load_digits
 from tsnewidget.engine.affinities.gaussian import calibrate, conditional
 from tsnewidget.engine.affinities.packing import pack_edges, rows_of_p
 from tsnewidget.engine.affinities.symmetrize import GaussianAffinities
+from tsnewidget.engine.optimizer import accuracy
 from tsnewidget.engine.threads import Threads, silent
 
 DIGITS = load_digits().data + np.random.default_rng(0).normal(0, 0.01, (1797, 64))  # no ties in distance
@@ -175,16 +176,20 @@ def test_awkward_maps_get_the_right_forces(digits_p, kind, method, n_components)
 
 
 @pytest.mark.parametrize("theta", [0.2, 0.8])
-def test_reported_error_is_the_true_error(half_formed, digits_p, theta):
+@pytest.mark.parametrize(("sample", "factor"), [(len(DIGITS), 1.02), (accuracy.SAMPLE_SIZE, 2)])
+def test_reported_error_is_the_true_error(half_formed, digits_p, theta, sample, factor, monkeypatch):
+    """A few points can hold most of the error, so a sample gives only its size."""
+    monkeypatch.setattr(accuracy, "SAMPLE_SIZE", sample)
     followed, run = followed_gradient(DIGITS, half_formed, theta=theta)
     attraction, repulsion = forces(digits_p, half_formed)
     true, reported = attraction + repulsion, run.gradient_error()
-    assert reported.relative == pytest.approx(relative_error(followed, true), rel=0.4)
-    assert reported.of_forces == pytest.approx(
-        np.linalg.norm(followed - true) / np.linalg.norm(repulsion), rel=0.4
-    )
-    cosine = (followed * true).sum() / np.linalg.norm(followed) / np.linalg.norm(true)
-    assert 1 - reported.cosine == pytest.approx(1 - cosine, rel=0.7)
+    error, cosine = np.linalg.norm(followed - true), np.vdot(followed, true) / np.linalg.norm(followed)
+    ratios = [
+        reported.relative / (error / np.linalg.norm(true)),
+        reported.of_forces / (error / np.linalg.norm(repulsion)),
+        np.arccos(reported.cosine) / np.arccos(cosine / np.linalg.norm(true)),
+    ]
+    assert abs(np.log(ratios)).max() < np.log(factor)
 
 
 @pytest.mark.parametrize("given", [{}, {"exaggeration": 3}, {"theta": 1, "expansion_order": 0}, {"theta": 0}])
