@@ -1,11 +1,14 @@
 import pytest
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
 
 
 @pytest.fixture
 def tsne(blobs, tmp_path):
-    shell = InteractiveShell(user_ns={"X": blobs[0], "labels": blobs[1]}, ipython_dir=str(tmp_path))
+    no_history = Config({"HistoryManager": {"enabled": False}})
+    names = {"X": blobs[0], "labels": blobs[1]}
+    shell = InteractiveShell(user_ns=names, ipython_dir=str(tmp_path), config=no_history)
     shell.run_line_magic("load_ext", "tsnewidget")
     return lambda line: shell.find_line_magic("tsne")(line, local_ns=shell.user_ns)
 

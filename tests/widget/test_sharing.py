@@ -60,8 +60,10 @@ def test_the_code_follows_every_turn_of_a_steered_run(make):
     widget.perplexity, widget.max_step = 7.5, np.inf
     assert_array_equal(remade(widget.step(20).wait(), ROWS), widget.embedding)
     widget.start().wait()
-    widget.exaggeration, widget.dof = 2, 0.5
+    widget.exaggeration = 2
     assert widget.wait().iteration == 310
+    widget.dof = 0.5
+    assert widget.wait().iteration == 560
     assert_array_equal(remade(widget, ROWS), widget.embedding)
     assert_array_equal(remade(widget.restart().wait(), ROWS), widget.embedding)
     widget.close()
