@@ -1,7 +1,8 @@
 """The kernel that measures from rows to groups of points, on which every dense search runs.
 
 A distance is a sum over differences, feature by feature. Unlike |a|² − 2a·b + |b|² that cannot cancel,
-and a pair gets the same bits whichever batch or thread measures it.
+and a pair gets the same bits whichever batch or thread measures it. Rounded coordinates do take that
+shorter way, which is exact in integers.
 """
 
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.jit.simd import LANES, Memory, Value, formula, minimum, splat
 from tsnewidget.engine.jit.simd.compress import HAS_AVX512
-from tsnewidget.engine.jit.simd.operations import paired_squares
+from tsnewidget.engine.jit.simd.operations import paired_products
 from tsnewidget.engine.jit.simd.values import FLOAT
 from tsnewidget.engine.neighbors.groups import BLOCK, Groups, aligned, encoded
 from tsnewidget.engine.neighbors.top_k import TopK, close, empty_top_k, offer, ranked
@@ -53,6 +54,17 @@ def _zeros(queries: Memory) -> tuple[Value, ...]:
 
 
 @formula
+def _feature_words(queries: Memory, words: Value) -> Value:
+    return words if queries[0, 0].element == FLOAT else words - 1
+
+
+def _pairs(queries: Memory, rows: tuple[Value, ...], groups: Groups, block: Value, word: Value) -> list[Any]:
+    """One word of the block's points beside that of each row, in the order of the sums."""
+    halves = [groups.coordinates.lanes(block, word, lane) for lane in range(0, BLOCK, LANES)]
+    return [(half, queries[row, word]) for row in rows for half in halves]
+
+
+@formula
 def _add_word(
     sums: tuple[Value, ...],
     queries: Memory,
@@ -61,12 +73,18 @@ def _add_word(
     block: Value,
     word: Value,
 ) -> tuple[Value, ...]:
-    halves = [groups.coordinates.lanes(block, word, lane) for lane in range(0, BLOCK, LANES)]
-    pairs = [(half, queries[row, word]) for row in rows for half in halves]
     return tuple(
-        so_far + (term(a - b, groups.manhattan) if a.element == FLOAT else paired_squares(a, b))
-        for so_far, (a, b) in zip(sums, pairs, strict=True)
+        so_far + (term(a - b, groups.manhattan) if a.element == FLOAT else paired_products(a, b))
+        for so_far, (a, b) in zip(sums, _pairs(queries, rows, groups, block, word), strict=True)
     )
+
+
+@formula
+def _distances(sums: Any, queries: Memory, rows: Any, groups: Groups, block: Value, last: Value) -> Any:
+    if sums[0].element == FLOAT:
+        return sums
+    norms = _pairs(queries, rows, groups, block, last)
+    return tuple(a + b - 2 * products for products, (a, b) in zip(sums, norms, strict=True))
 
 
 @formula
@@ -82,7 +100,7 @@ def visit(queries: Any, groups: Groups, visits: Any, top_k: TopK, tile: Any, las
 
     Consecutive visits to one group share its loads. After the `last` visits the buffers are closed.
     """
-    start = 0
+    start, words = 0, _feature_words(queries, queries.shape[1])
     while start < len(visits):
         group, end = visits[start] >> 32, start + 1
         while end < len(visits) and end < start + _TILE and visits[end] >> 32 == group:
@@ -91,10 +109,10 @@ def visit(queries: Any, groups: Groups, visits: Any, top_k: TopK, tile: Any, las
         for offset in range(0, groups.sizes[group], STRETCH):
             first, size = groups.starts[group] + offset, minimum(groups.sizes[group] - offset, STRETCH)
             for column in range(0, size, BLOCK):
-                sums = _zeros(queries)
-                for word in range(queries.shape[1]):
-                    sums = _add_word(sums, queries, rows, groups, (first + column) // BLOCK, word)
-                _store(sums, tile, column)
+                sums, block = _zeros(queries), (first + column) // BLOCK
+                for word in range(words):
+                    sums = _add_word(sums, queries, rows, groups, block, word)
+                _store(_distances(sums, queries, rows, groups, block, words), tile, column)
             for i in range(end - start):
                 offer(top_k, visits[start + i] & _ROW, tile, i * STRETCH, groups.numbers, first, size)
         start = end

@@ -36,14 +36,16 @@ class Groups(NamedTuple):
 
 
 def encoded(rows: np.ndarray, scale: float) -> np.ndarray:
-    """Rows as 32-bit words: a float each, or with a scale a pair of integers each."""
+    """Rows as 32-bit words: a float each, or with a scale a pair of integers each, and then Σ x²."""
     if not scale:
         return rows
     features = rows.shape[-1]
-    pairs = np.zeros((*rows.shape[:-1], features + features % 2), np.int16)
+    pairs = np.zeros((*rows.shape[:-1], features + features % 2 + 2), np.int16)
     scaled = rows * np.float32(scale)
     pairs[..., :features] = np.rint(scaled, out=scaled)
-    return pairs.view(np.int32)
+    words, wide = pairs.view(np.int32), pairs.astype(np.int32)
+    words[..., -1] = np.einsum("...i,...i->...", wide, wide)
+    return words
 
 
 def lay_out(

@@ -13,7 +13,7 @@ from tsnewidget.engine.neighbors.groups import Space
 from tsnewidget.engine.neighbors.top_k import key_of
 from tsnewidget.engine.threads import Threads
 
-# Within this radius, differences fit 16 bits and squared distances 31.
+# Within this radius, coordinates fit 16 bits and squared distances 31.
 _RADIUS = 16_000
 # With a typical difference of this many steps, rounding moves a neighbour by a few ranks at most.
 _STEPS = 32

@@ -103,15 +103,14 @@ def splat_wide(integer: Value) -> Value:
     return Value(lanes)
 
 
-def paired_squares(a: Value, b: Value) -> Value:
-    """(a₀ − b₀)² + (a₁ − b₁)² for the two 16-bit integers in each lane. The differences must fit 16 bits."""
-    emit, halves = builder.get(), ir.VectorType(ir.IntType(16), 2 * LANES)
-    differences = emit.sub(*(emit.bitcast(lanes.llvm, halves) for lanes in unify(a, b)))
-    wide = emit.sext(differences, ir.VectorType(INT32, 2 * LANES))
-    squares = emit.mul(wide, wide)
+def paired_products(a: Value, b: Value) -> Value:
+    """a₀b₀ + a₁b₁ for the two 16-bit integers in each lane."""
+    halves, wide = (ir.VectorType(element, 2 * LANES) for element in (ir.IntType(16), INT32))
+    emit = builder.get()
+    products = emit.mul(*(emit.sext(emit.bitcast(lanes.llvm, halves), wide) for lanes in unify(a, b)))
     # LLVM recognises the sum of the even and the odd products as one multiply-add instruction.
     picks = (ir.Constant(ir.VectorType(INT32, LANES), list(range(i, 2 * LANES, 2))) for i in (0, 1))
-    return Value(emit.add(*(emit.shuffle_vector(squares, squares, pick) for pick in picks)))
+    return Value(emit.add(*(emit.shuffle_vector(products, products, pick) for pick in picks)))
 
 
 @formula
