@@ -117,6 +117,7 @@ def plot(races: dict[str, list[Result]]) -> Figure:
         column[0].set(title=RACES[name].title, xscale="log", ylabel="KL (lower is better)")
         column[1].set(xlabel="seconds", ylabel="recall@10 (higher is better)")
         column[1].xaxis.set_major_formatter("{x:g}")
+        column[1].xaxis.set_minor_formatter("")
     figure.legend(lines.values(), lines.keys(), loc="outside lower center", ncols=5, frameon=False)
     return figure
 

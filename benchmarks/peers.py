@@ -28,7 +28,7 @@ def released_package() -> Path:
     """A folder for PYTHONPATH, with tsnewidget 0.2.0 in it."""
     folder = CACHE / _RELEASE
     if not folder.exists():
-        command = ["git", "archive", "--format=zip", _RELEASE, "tsnewidget"]
+        command = ["git", "archive", "--format=zip", _RELEASE, "tsnewidget", "js"]
         zipfile.ZipFile(io.BytesIO(subprocess.check_output(command, cwd=CACHE.parent.parent))).extractall(
             folder
         )
