@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from contestant import CLASSIC, CONTESTANTS, OURS, RELEASED
 from datasets import CACHE, add_mnist_option, dataset_file
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 from report import FIGURES, publish, seconds, table
 from timing import timed
 from yardstick import score
@@ -116,6 +117,7 @@ def plot(races: dict[str, list[Result]]) -> Figure:
                     (lines[contestant],) = axes.plot(*series, **style)
         column[0].set(title=RACES[name].title, xscale="log", ylabel="KL (lower is better)")
         column[1].set(xlabel="seconds", ylabel="recall@10 (higher is better)")
+        column[1].xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         column[1].xaxis.set_major_formatter("{x:g}")
         column[1].xaxis.set_minor_formatter("")
     figure.legend(lines.values(), lines.keys(), loc="outside lower center", ncols=5, frameon=False)
