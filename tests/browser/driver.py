@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Error, sync_playwright
 
 # The first run on a machine compiles the engine.
 PATIENCE = 90
@@ -142,18 +142,26 @@ class Notebook:
 
     def execute(self, code):
         """Run code in the kernel, outside any cell, and return what it prints."""
-        reply, printed = self.page.evaluate(
-            f"""async code => {{
+        request = self.page.evaluate_handle(
+            f"""code => {{
                 const {{kernel}} = {PANEL}.sessionContext.session;
                 const future = kernel.requestExecute({{code, store_history: false}});
                 let printed = "";
                 future.onIOPub = ({{content}}) => {{
                     printed += content.name == "stdout" ? content.text : "";
                 }};
-                return [(await future.done).content, printed];
+                return {{outcome: future.done.then(({{content}}) => [content, printed])}};
             }}""",
             code,
         )
+        try:
+            reply, printed = request.evaluate("request => request.outcome")
+        except Error as error:
+            # Chromium can collect the promise that Playwright waits on. The request still has the outcome.
+            if "garbage collected" not in error.message:
+                raise
+            reply, printed = request.evaluate("request => request.outcome")
+        request.dispose()
         assert reply["status"] == "ok", "\n".join(reply.get("traceback", [reply["status"]]))
         return printed
 

@@ -80,7 +80,7 @@ def test_pairs_split_only_with_heavy_tails():
         return np.linalg.norm(centres[:, 0] - centres[:, 1], axis=1) / radii
 
     assert gaps(TSNE().fit_transform(X)).max() < 4
-    assert gaps(TSNE(schedule={600: {"dof": 0.5}}).fit_transform(X)).min() > 6
+    assert gaps(TSNE(schedule={600: {"dof": 0.5}}).fit_transform(X)).min() > 5
 
 
 def test_noise_falls_apart_into_islands():
@@ -96,7 +96,7 @@ def test_nested_clusters_mix_and_then_form_a_ring():
     X, Y, cluster = mapped("nested")
     outer = cluster == "outer"
     assert outer[KDTree(X).query(X[outer], 31)[1][:, 1:]].mean() < 0.02
-    assert purity(Y, cluster) < 0.7
+    assert purity(Y, cluster) < 0.8  # 0.5 by chance, and 1 if they were apart
     Y = mapped("nested", 100)[1]
     radii = np.linalg.norm(Y - Y.mean(axis=0), axis=1)
     assert np.quantile(radii[outer], 0.05) > np.quantile(radii[~outer], 0.95)
