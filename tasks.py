@@ -37,11 +37,11 @@ QUICK = [
     "engine/test_forces.py::test_divergence_is_that_of_the_final_map",
     "inputs/test_frames.py",
     "inputs/test_anndata.py",
-    "widget/test_messages.py",
-    "widget/test_picture.py",
-    "widget/test_steering.py",
-    "widget/test_cells.py::test_a_map_of_the_selection_goes_with_the_whole",
-    "widget/test_cells.py::test_the_picture_is_up_to_date_when_a_cell_ends",
+    "widget/comm/test_messages.py",
+    "widget/notebook/test_picture.py",
+    "widget/run/test_steering.py",
+    "widget/notebook/test_cells.py::test_a_map_of_the_selection_goes_with_the_whole",
+    "widget/notebook/test_cells.py::test_the_picture_is_up_to_date_when_a_cell_ends",
 ]
 QUICK_NEEDS = ["--reinstall-package=tsnewidget", "hypothesis", "polars", "pyarrow", "pytest"]
 
@@ -169,7 +169,7 @@ def windows() -> None:
     run("x86_64-w64-mingw32-ld", "--shared", "--entry=0", exports, "-o", home / "bcryptprimitives.dll")
     # Python under Wine does not start if its streams are files.
     python = ["bash", "-o", "pipefail", "-c", ': | wine "$@" 2>&1 | cat', "-", home / "python.exe"]
-    more = ["engine/test_memory.py", "inputs/test_arrays.py", "widget/test_saving.py", "saved"]
+    more = ["engine/test_memory.py", "inputs/test_arrays.py", "widget/share/test_saving.py", "saved"]
     # Not in the project, since it links to the root of the file system, which tools would then search.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as prefix:
         wine = {"WINEPREFIX": prefix, "WINEDEBUG": "-all"}

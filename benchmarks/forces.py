@@ -1,4 +1,4 @@
-"""`dof` and maps above three dimensions, on MNIST reduced to 50. Writes the tables of docs/method.md.
+"""`dof` and maps above three dimensions, on MNIST reduced to 50. Writes the tables of method.md.
 
     python benchmarks/forces.py {tails,dimensions,clustering} [--mnist mnist.npz] [--rows N]
 
@@ -22,7 +22,7 @@ from sklearn.metrics import adjusted_rand_score
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import usable_cores
 from tsnewidget.inputs import read
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 DOFS = (1, 0.3, 0.5, 0.7, 2, 5, 100)
 AXES = 8

@@ -93,7 +93,7 @@ def main() -> None:
         f"{rows:,} rows of 50 features on {usable_cores()} cores. The file has {megabytes:.0f} MB, "
         f"and a plain write of as many bytes takes {report.seconds(plain)}."
     )
-    report.publish("keeping.md", "keeping", text) if rows == ROWS else print(text)
+    report.publish("performance.md", "keeping", text) if rows == ROWS else print(text)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from tsnewidget import TSNE
 from tsnewidget.engine.neighbors import NeighborSearch
 from tsnewidget.engine.threads import Threads, usable_cores
 from tsnewidget.inputs import read
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 BITS, ROWS, NEIGHBORS, CHECKED = 2048, 100_000, 90, 20
 

@@ -1,4 +1,4 @@
-"""The experiments of van der Maaten (2013, 2014), run again. Writes the results of docs/papers.md.
+"""The experiments of van der Maaten (2013, 2014), run again. Writes the results of papers.md.
 
 notebooks/04-the-papers-reproduced.ipynb calls the same functions on less data.
 """
@@ -24,7 +24,7 @@ from tsnewidget.engine.optimizer.workspace import Workspace
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads
 from tsnewidget.inputs import read
-from tsnewidget.parameters import PAPER, Parameters
+from tsnewidget.parameters.declarations import PAPER, Parameters
 
 VARIANTS: dict[str, dict[str, Any]] = {
     "Barnes-Hut, centre of mass": {"method": "barnes_hut", "expansion_order": 0},

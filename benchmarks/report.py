@@ -15,7 +15,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 def publish(page: str, name: str, text: str) -> None:
     """Print `text`, and put it between <!-- name --> and <!-- end --> on a page of the docs."""
     print(text, flush=True)
-    file = DOCS / page
+    file = DOCS / "how-it-works" / page
     opening, closing = f"<!-- {name} -->\n", "<!-- end -->"
     before, rest = file.read_text("utf-8").split(opening)
     file.write_text(f"{before}{opening}{text}\n{rest[rest.index(closing) :]}", "utf-8")

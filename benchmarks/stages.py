@@ -15,7 +15,7 @@ from tsnewidget.engine.optimizer.iteration import Plan, Stage, iterate
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import serial_blas, silent
 from tsnewidget.inputs import read
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 # Multiplications (alone or fused with an addition) in the formulas, in two dimensions.
 _PER_PAIR, _PER_EXPANSION = 5, 36

@@ -8,7 +8,7 @@ from report import publish, table
 
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import read
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 CHANGES = [("perplexity", 30, 15), ("perplexity", 30, 60), ("exaggeration", 1, 4), ("exaggeration", 4, 1)]
 AFTER = [25, 50, 100]

@@ -1,28 +1,28 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
 import { quality } from "./compare/quality.js";
+import { navigation } from "./drawing/navigation.js";
+import { rotation } from "./drawing/rotation.js";
+import { addedPoints } from "./explore/added-points.js";
+import { legend } from "./explore/coloring/legend.js";
 import { explore } from "./explore/explore.js";
-import { addedPoints } from "./features/added-points.js";
-import { curve } from "./features/curve.js";
-import { errorMonitor } from "./features/error-monitor.js";
-import { legend } from "./features/legend.js";
-import { navigation } from "./features/navigation.js";
-import { notices } from "./features/notices.js";
-import { playback } from "./features/playback.js";
-import { refusal } from "./features/refusal.js";
-import { rotation } from "./features/rotation.js";
-import { size } from "./features/size.js";
-import { staticPreview } from "./features/static-preview.js";
-import { steering } from "./features/steering.js";
-import { timeline } from "./features/timeline.js";
-import { viewSwitch } from "./features/view-switch.js";
+import { curve } from "./run/curve.js";
+import { errorMonitor } from "./run/error-monitor.js";
+import { playback } from "./run/playback.js";
+import { steering } from "./run/steering.js";
+import { timeline } from "./run/timeline.js";
 import { sharing } from "./share/sharing.js";
 import { standIns } from "./share/stand-ins.js";
+import { staticPreview } from "./share/static-preview.js";
 import { explanation } from "./teaching/explanation.js";
 import { playground } from "./teaching/playground.js";
+import { notices } from "./ui/notices.js";
+import { refusal } from "./ui/refusal.js";
+import { size } from "./ui/size.js";
 import { density } from "./views/density.js";
 import { images } from "./views/images.js";
 import { scatter } from "./views/scatter.js";
+import { viewSwitch } from "./views/view-switch.js";
 
 /** @type {((app: import("./core/app.js").App) => void)[]} */
 export const FEATURES = [

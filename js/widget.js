@@ -4,11 +4,11 @@ import { comparison } from "./compare/comparison.js";
 import { App } from "./core/app.js";
 import { mountDataVersions } from "./core/data-version.js";
 import { hasKernel, kernelEnding } from "./core/kernel.js";
-import { loadBokeh } from "./core/plot.js";
 import { Store } from "./core/store.js";
-import { renewPreview, warnOfOldPreview } from "./features/static-preview.js";
+import { loadBokeh } from "./drawing/plot.js";
 import { FEATURES } from "./features.js";
 import { modelOf, readPage } from "./share/page.js";
+import { renewPreview, warnOfOldPreview } from "./share/static-preview.js";
 
 const NEVER = new AbortController().signal;
 

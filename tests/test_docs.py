@@ -7,8 +7,8 @@ import anywidget
 import pytest
 
 from tsnewidget import TSNEWidget
-from tsnewidget.parameters import DECLARATIONS
-from tsnewidget.widget.comparison.embedding_comparison import EmbeddingComparison
+from tsnewidget.parameters.declarations import DECLARATIONS
+from tsnewidget.widget.compare.embedding_comparison import EmbeddingComparison
 
 ROOT = Path(__file__).parents[1]
 
@@ -34,7 +34,7 @@ def test_the_table_of_parameters_says_what_is_declared():
 
 
 def test_links_lead_to_a_file_and_a_heading():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name} links to {path}"

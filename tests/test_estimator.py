@@ -20,7 +20,7 @@ from sklearn.utils import estimator_checks
 
 from tsnewidget import TSNE
 from tsnewidget.engine.run import Run
-from tsnewidget.parameters import NAMES, PAPER
+from tsnewidget.parameters.declarations import NAMES, PAPER
 
 
 def cannot_apply(estimator):

@@ -13,8 +13,8 @@ from sklearn.base import clone
 from sklearn.preprocessing import StandardScaler
 
 from tsnewidget import TSNE, TSNEWidget
-from tsnewidget.parameters import DECLARATIONS, NAMES
-from tsnewidget.suggestions import refuse_unknown
+from tsnewidget.parameters.declarations import DECLARATIONS, NAMES
+from tsnewidget.parameters.suggestions import refuse_unknown
 
 
 @pytest.mark.parametrize("kind", [TSNE, TSNEWidget])

@@ -9,17 +9,24 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from tsnewidget import pickling
 from tsnewidget.engine.placement import Placement
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads
 from tsnewidget.inputs import read
 from tsnewidget.inputs.affinities import with_network
 from tsnewidget.inputs.arrays import is_dask
-from tsnewidget.parameters import NAMES, PAPER, Parameters, is_pairwise, passes_keywords_on, takes_parameters
+from tsnewidget.io import pickling
+from tsnewidget.parameters.declarations import (
+    NAMES,
+    PAPER,
+    Parameters,
+    is_pairwise,
+    passes_keywords_on,
+    takes_parameters,
+)
+from tsnewidget.parameters.suggestions import refuse_unknown
 from tsnewidget.placer import Placer
 from tsnewidget.progress_bar import ProgressBar
-from tsnewidget.suggestions import refuse_unknown
 
 
 @takes_parameters

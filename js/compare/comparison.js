@@ -1,13 +1,13 @@
 /** Several maps side by side under one bar, with their scores and ranks, and with hover and selection linked. */
 
 import { onAbort } from "../core/store.js";
-import { kernelGone } from "../features/notices.js";
-import { PAUSE, PLAY, RESTART } from "../features/playback.js";
-import { fullScreenButton, resizable } from "../features/size.js";
-import { hiding } from "../features/static-preview.js";
+import { PAUSE, PLAY, RESTART } from "../run/playback.js";
+import { hiding } from "../share/static-preview.js";
 import { banner, originalFigure, showOriginal } from "../teaching/playground.js";
 import { element, formatted, icon, iconButton } from "../ui/dom.js";
 import { keepKeys } from "../ui/keys.js";
+import { kernelGone } from "../ui/notices.js";
+import { fullScreenButton, resizable } from "../ui/size.js";
 import { isScored, keepScored, scoreFields } from "./quality.js";
 import { sliders } from "./sliders.js";
 

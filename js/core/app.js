@@ -1,8 +1,8 @@
 /** One view of a widget: what every feature is handed, and the places where it can put things. */
 
+import { Painter } from "../drawing/painter.js";
 import { element } from "../ui/dom.js";
 import { keepKeys } from "../ui/keys.js";
-import { Painter } from "./painter.js";
 import { Pointer } from "./pointer.js";
 import { onAbort, Store } from "./store.js";
 import { Transport } from "./transport.js";

@@ -1,17 +1,17 @@
 /** Inspecting and selecting: the parts, in the order in which they draw and take their places. */
 
-import { classNames } from "./class-names.js";
+import { classNames } from "./coloring/class-names.js";
 import { featureChoice } from "./feature-choice.js";
-import { hover } from "./hover.js";
-import { labelling } from "./labelling.js";
-import { lasso } from "./lasso.js";
-import { marks } from "./marks.js";
-import { pin } from "./pin.js";
-import { pointing } from "./pointing.js";
-import { search } from "./search.js";
-import { selection } from "./selection.js";
-import { selectionCard } from "./selection-card.js";
-import { submap } from "./submap.js";
+import { hover } from "./hover/hover.js";
+import { marks } from "./hover/marks.js";
+import { pin } from "./hover/pin.js";
+import { pointing } from "./hover/pointing.js";
+import { search } from "./hover/search.js";
+import { labelling } from "./selection/labelling.js";
+import { lasso } from "./selection/lasso.js";
+import { selection } from "./selection/selection.js";
+import { selectionCard } from "./selection/selection-card.js";
+import { submap } from "./selection/submap.js";
 
 const PARTS = [
   selection,

@@ -1,7 +1,7 @@
 /** What distances are measured on: the menu of an AnnData's representations and maps, and the offer to standardise. */
 
-import { notice } from "../features/notices.js";
 import { element, textButton } from "../ui/dom.js";
+import { notice } from "../ui/notices.js";
 
 /** @param {import("../core/app.js").App} app */
 export function featureChoice(app) {

@@ -1,8 +1,8 @@
 /** Which points lie under the pointer or inside a shape. It reads the projected scene, so it serves every view. */
 
-import { isDimmed } from "../core/colors.js";
+import { isDimmed } from "../drawing/colors.js";
 
-/** @typedef {import("../core/painter.js").Scene} Scene */
+/** @typedef {import("../drawing/painter.js").Scene} Scene */
 /** @typedef {[x: number, y: number][]} Polygon in CSS pixels */
 
 /** How far (px) the pointer may be from a point. */

@@ -1,8 +1,8 @@
 /** The selected rows as CSV: their numbers, their places on the map in sight, and the columns at hand. */
 
-import { axesOf } from "../core/frames.js";
-import { carried, textOf } from "../explore/column-values.js";
-import { firstRows } from "../explore/selection.js";
+import { axesOf } from "../drawing/frames.js";
+import { carried, textOf } from "../explore/hover/column-values.js";
+import { firstRows } from "../explore/selection/selection.js";
 
 /** What a spreadsheet would turn into something else, even within quotes. */
 const MISREAD = [

@@ -1,8 +1,8 @@
 /** The key of a printed map: the classes that it shows, its colour bars and its caption, set out for a canvas. */
 
-import { isDimmed, titleOf } from "../core/colors.js";
-import { addedClasses, addedCount } from "../features/added-points.js";
-import { scaleOf } from "../features/legend.js";
+import { isDimmed, titleOf } from "../drawing/colors.js";
+import { addedClasses, addedCount } from "../explore/added-points.js";
+import { scaleOf } from "../explore/coloring/legend.js";
 import { formatted } from "../ui/dom.js";
 
 /** @typedef {{width: number, draw: (context: CanvasRenderingContext2D) => void}} Item draws at the origin */
@@ -15,7 +15,7 @@ const FAINT = "#90909059";
 
 /**
  * @param {import("../core/app.js").App} app
- * @param {import("../core/painter.js").Scene} scene
+ * @param {import("../drawing/painter.js").Scene} scene
  * @param {number} width
  */
 export function printKey(app, { colors }, width) {
@@ -33,7 +33,7 @@ export function printKey(app, { colors }, width) {
     };
   }
 
-  /** @param {import("../features/legend.js").Scale} scale */
+  /** @param {import("../explore/coloring/legend.js").Scale} scale */
   const colorBar = ({ colors, ends: [low, high] }) => joined([words(low), bar(colors), words(high)], 5);
   /** @param {string} shape @param {string} color @param {string} label */
   const entry = (shape, color, label) => joined([mark(shape, color), words(label)], 5);

@@ -1,6 +1,6 @@
 /** The picture on the screen, painted again at print resolution, with its key beneath. */
 
-import { Plot } from "../core/plot.js";
+import { Plot } from "../drawing/plot.js";
 import { element } from "../ui/dom.js";
 import { printKey } from "./key.js";
 import { png } from "./png.js";

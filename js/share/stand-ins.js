@@ -1,7 +1,7 @@
 /** In an exported page, what was written into it answers the requests of the colour menu and the timeline. */
 
 /** @typedef {import("../core/app.js").App} App */
-/** @typedef {import("../core/colors.js").Coloring & {cells?: object, added: object[]}} Coloring */
+/** @typedef {import("../drawing/colors.js").Coloring & {cells?: object, added: object[]}} Coloring */
 
 /** @param {App} app */
 export function standIns(app) {
@@ -40,7 +40,7 @@ function colors(app) {
 
 /** @param {App} app */
 function replay(app) {
-  /** @type {{timeline: object, frames: import("../core/frames.js").Frame[]}} */
+  /** @type {{timeline: object, frames: import("../drawing/frames.js").Frame[]}} */
   const { timeline, frames } = app.get("replay");
   app.standIns.set("timeline", () => timeline);
   app.standIns.set("past_frame", ({ iteration }) => frames.find((frame) => frame.iteration === iteration));

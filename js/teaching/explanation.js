@@ -47,7 +47,7 @@ export function explanation(app) {
 
 /**
  * @param {Pen} pen
- * @param {import("../core/painter.js").Scene} scene
+ * @param {import("../drawing/painter.js").Scene} scene
  * @param {import("./explanation-request.js").Explanation} found
  * @param {string[]} parts
  * @param {Loupe} loupe

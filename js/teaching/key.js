@@ -1,6 +1,6 @@
 /** The key under the map: for each part of the overlay, a switch, its figures and a line of words. */
 
-import { METHODS } from "../features/steering.js";
+import { METHODS } from "../run/steering.js";
 import { element, formatted, percent, svg, textButton } from "../ui/dom.js";
 
 /**

@@ -5,7 +5,7 @@ import { formatted } from "../ui/dom.js";
 import { disc, each, line } from "./pen.js";
 
 /**
- * @typedef {import("../core/painter.js").Scene} Scene
+ * @typedef {import("../drawing/painter.js").Scene} Scene
  * @typedef {import("./explanation-request.js").Explanation} Explanation
  * @typedef {import("./pen.js").Spot} Spot
  */

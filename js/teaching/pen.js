@@ -1,6 +1,6 @@
 /** Shapes, and drawing them in the overlay's inks. What pushes is warm, and what pulls is cool. */
 
-import { zoomOf } from "../features/size.js";
+import { zoomOf } from "../ui/size.js";
 
 /**
  * @typedef {[x: number, y: number]} Spot in CSS pixels

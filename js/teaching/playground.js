@@ -1,11 +1,11 @@
 /** The playground: its menu and sliders, the lesson, and the original beside the map. */
 
 import { App } from "../core/app.js";
-import { marks } from "../explore/marks.js";
+import { navigation } from "../drawing/navigation.js";
+import { rotation } from "../drawing/rotation.js";
+import { marks } from "../explore/hover/marks.js";
+import { pointing } from "../explore/hover/pointing.js";
 import { spotOf } from "../explore/picking.js";
-import { pointing } from "../explore/pointing.js";
-import { navigation } from "../features/navigation.js";
-import { rotation } from "../features/rotation.js";
 import { element, textButton } from "../ui/dom.js";
 import { menu, slider } from "../ui/fields.js";
 import { scatter } from "../views/scatter.js";
@@ -17,7 +17,7 @@ import { Pen } from "./pen.js";
  * @property {{n_dimensions: number}} choice
  * @property {string} title
  * @property {string} lesson
- * @property {import("../core/frames.js").Frame} original
+ * @property {import("../drawing/frames.js").Frame} original
  */
 
 /** @param {App} app */
@@ -79,7 +79,7 @@ function controls(app, { datasets, sizes, dimensions }) {
  * The data is one more frame, which a second App with no kernel draws as it would a map.
  * @param {App} app
  * @param {HTMLElement} parent
- * @param {import("../core/frames.js").Frame} frame
+ * @param {import("../drawing/frames.js").Frame} frame
  */
 export function showOriginal(app, parent, frame) {
   const twin = new App(parent, { get: () => [] }, app.signal);

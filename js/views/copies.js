@@ -1,8 +1,8 @@
 /** Identical rows lie on one spot, where they would look like one. A disc there grows with their number. */
 
-import { css, isDimmed } from "../core/colors.js";
+import { css, isDimmed } from "../drawing/colors.js";
 
-/** @typedef {import("../core/painter.js").Scene} Scene */
+/** @typedef {import("../drawing/painter.js").Scene} Scene */
 /**
  * @typedef {object} Copies as widget/features/copies.py makes it
  * @property {Uint32Array} rows those that have a copy, set after set, with the largest set first

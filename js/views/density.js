@@ -1,8 +1,8 @@
 /** The Parzen density of the map: of all points alike, or in the colours of their classes. */
 
-import { css, isDimmed, packed } from "../core/colors.js";
-import { taken } from "../core/tiling.js";
-import { colorBar } from "../features/legend.js";
+import { css, isDimmed, packed } from "../drawing/colors.js";
+import { taken } from "../drawing/tiling.js";
+import { colorBar } from "../explore/coloring/legend.js";
 import { element, formatted } from "../ui/dom.js";
 import { menu, roundStops, slider } from "../ui/fields.js";
 import { drawn } from "./offscreen-canvas.js";
@@ -10,7 +10,7 @@ import { parzen, REACH } from "./parzen.js";
 import { backdrop, highest, ramp, shade, tint } from "./shading.js";
 
 /**
- * @typedef {import("../core/painter.js").Scene} Scene
+ * @typedef {import("../drawing/painter.js").Scene} Scene
  * @typedef {{tone: import("./shading.js").Tone, code?: number, blended?: boolean}} Style
  */
 

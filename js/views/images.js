@@ -1,7 +1,7 @@
 /** The map drawn with the rows' own pictures: as many as fit without overlap, over faint dots for the rest. */
 
 import { coalesce } from "../core/coalesce.js";
-import { css, isDimmed, packed } from "../core/colors.js";
+import { css, isDimmed, packed } from "../drawing/colors.js";
 import { slider } from "../ui/fields.js";
 import { drawable, drawn } from "./offscreen-canvas.js";
 import { Raster } from "./raster.js";
@@ -9,7 +9,7 @@ import { dotsFor } from "./scatter.js";
 import { spaced } from "./spacing.js";
 import { ThumbnailCache } from "./thumbnails.js";
 
-/** @typedef {import("../core/painter.js").Scene} Scene */
+/** @typedef {import("../drawing/painter.js").Scene} Scene */
 
 /** Between pictures that have a ground of their own, in CSS pixels. It holds their frames. */
 const GAP = 4;

@@ -2,7 +2,7 @@
 
 /**
  * Let `draw` work on a blank canvas the size of the scene, in CSS pixels, and return what it drew.
- * @param {import("../core/painter.js").Scene} scene
+ * @param {import("../drawing/painter.js").Scene} scene
  * @param {(context: OffscreenCanvasRenderingContext2D) => void} draw
  */
 export function drawn({ camera, ratio }, draw) {

@@ -19,7 +19,7 @@ export const REACH = 4;
 
 /**
  * @param {Sample} sample
- * @param {import("../core/frames.js").Bounds} area what the grid covers; points outside it count too
+ * @param {import("../drawing/frames.js").Bounds} area what the grid covers; points outside it count too
  * @param {number} bandwidth the Gaussian's standard deviation, in the map's units
  * @param {number} finest the least spacing that is worth its time
  * @returns {Grid}

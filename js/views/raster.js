@@ -20,7 +20,7 @@ const STRIP = 16;
 /** Returns the same image from call to call while its size stays, since allocating one is slow. */
 function imageKeeper() {
   let image = new ImageData(1, 1);
-  return (/** @type {import("../core/painter.js").Scene} */ { camera, ratio }) => {
+  return (/** @type {import("../drawing/painter.js").Scene} */ { camera, ratio }) => {
     const [width, height] = [Math.round(camera.width * ratio), Math.round(camera.height * ratio)];
     if (image.width !== width || image.height !== height) image = new ImageData(width, height);
     return image;
@@ -55,7 +55,7 @@ export class Raster {
   #room = new Int32Array(0);
 
   /**
-   * @param {import("../core/painter.js").Scene} fine
+   * @param {import("../drawing/painter.js").Scene} fine
    * @param {Dots} dots
    */
   paint(fine, { radius, isAsked, opacity, count }) {
@@ -91,7 +91,7 @@ export class Raster {
 /**
  * The points in sight, sorted into strips of the picture, as pairs of (pixel in the strip · 16 + phase, colour).
  * The bits of a place allow a picture of 16,000 × 8,000 pixels.
- * @param {import("../core/painter.js").Scene} scene
+ * @param {import("../drawing/painter.js").Scene} scene
  * @param {number} reach
  * @param {number} stride
  * @param {number} lines

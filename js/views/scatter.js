@@ -1,11 +1,11 @@
 /** Every point as a dot: Bokeh's own marks while they are few, and a raster above that. */
 
-import { css, isDimmed, mixed, packed } from "../core/colors.js";
-import { scrambled } from "../core/frames.js";
+import { css, isDimmed, mixed, packed } from "../drawing/colors.js";
+import { scrambled } from "../drawing/frames.js";
 import { discsOf, drawDiscs } from "./copies.js";
 import { Raster } from "./raster.js";
 
-/** @typedef {import("../core/painter.js").Scene} Scene */
+/** @typedef {import("../drawing/painter.js").Scene} Scene */
 
 const MOST_MARKS = 3000;
 /** How far the farthest point of a 3-D map fades into the page. */
@@ -90,7 +90,7 @@ function hazy(scene, depth) {
  * In 3-D, far marks are smaller and paler.
  * @param {Scene} scene
  * @param {number} radius
- * @returns {import("../core/plot.js").Marks}
+ * @returns {import("../drawing/plot.js").Marks}
  */
 function marks({ points: { x, y, depth }, colors, dark }, radius) {
   // Dimmed and far points go first. Otherwise the order is scrambled, since rows often come sorted by class.

@@ -1,6 +1,6 @@
 /** From a grid of densities to pixels. */
 
-import { mixed, packed } from "../core/colors.js";
+import { mixed, packed } from "../drawing/colors.js";
 import { drawable } from "./offscreen-canvas.js";
 
 /**
@@ -54,7 +54,7 @@ export function highest({ values, channels }) {
 /**
  * Draw one pixel for each node, and let the canvas fill in between them.
  * @param {OffscreenCanvasRenderingContext2D} context in CSS pixels
- * @param {import("../core/camera.js").Camera} camera
+ * @param {import("../drawing/camera.js").Camera} camera
  * @param {Grid} grid
  * @param {object} style
  * @param {Tone} style.tone
@@ -85,7 +85,7 @@ export function shade(context, camera, grid, { tone, color = 0, violin }) {
 }
 
 /**
- * @param {import("../core/camera.js").Camera} camera
+ * @param {import("../drawing/camera.js").Camera} camera
  * @param {Grid} grid of one row
  * @param {number} gain
  */

@@ -1,12 +1,12 @@
 /** Choosing rows whose pictures, each centred on its own point, do not overlap. */
 
-import { scrambled } from "../core/frames.js";
+import { scrambled } from "../drawing/frames.js";
 
 /** One candidate is kept for each cell, and a picture spans this many cells each way. */
 const CELLS = 6;
 
 /**
- * @param {import("../core/painter.js").Scene} scene
+ * @param {import("../drawing/painter.js").Scene} scene
  * @param {number} width of a picture and its gap, in CSS pixels
  * @param {number} height
  * @param {Uint8Array} claims by row: a higher claim is placed first, and 0 never
@@ -40,7 +40,7 @@ export function spaced(scene, width, height, claims) {
 /**
  * The row with the best claim in each cell, or -1. Cells keep their places on the map, so that a pan changes
  * little, and reach half a picture past the edges.
- * @param {import("../core/painter.js").Scene} scene
+ * @param {import("../drawing/painter.js").Scene} scene
  * @param {number} wide a cell's size on the map
  * @param {number} high
  * @param {Uint8Array} claims

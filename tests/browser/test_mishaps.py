@@ -230,7 +230,7 @@ def test_a_host_whose_outputs_cannot_be_changed_is_told_of_an_old_picture(new_pa
         <script type="module">{assets.script()}
         const get = () => ({{name: "picture", data: {{"text/html": '<img src="data:,new">'}}}});
         const model = {{get, on(_, listener) {{ window.changed = listener; }}}};
-        modules["features/static-preview.js"].warnOfOldPreview(document.body, model, NEVER);</script>""")
+        modules["share/static-preview.js"].warnOfOldPreview(document.body, model, NEVER);</script>""")
     page.clock.run_for(5000)
     expect(page.get_by_role("status")).to_contain_text("Display the widget again")
     page.evaluate("document.images[0].src = 'data:,new'; changed()")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
-from tsnewidget.parameters import LIVE
+from tsnewidget.parameters.declarations import LIVE
 
 ENDLESS = "w = TSNEWidget(X, color=labels, max_iter=10**9)\nw"
 PAUSED = "w = TSNEWidget(X, color=labels, autostart=False)\nw"
@@ -248,7 +248,7 @@ def test_other_data_takes_the_place_of_the_first(notebook):
     view.unfold("Optimiser")
     view.control("Late momentum").focus()
     notebook.execute(
-        "from tsnewidget.parameters import Parameters\n"
+        "from tsnewidget.parameters.declarations import Parameters\n"
         "w._replace(w._state.read(X[:50], Parameters(max_iter=30), color=np.arange(50) % 2));"
     )
     view.until("app.get('about').rows == 50").rests()

@@ -4,7 +4,7 @@ import pytest
 from driver import Map
 from playwright.sync_api import expect
 
-from tsnewidget.widget.features.datasets import DATASETS
+from tsnewidget.widget.teaching.datasets import DATASETS
 
 #: What JupyterLab shows of a notebook at 1280 × 720, beside its file browser and a scroll bar.
 WIDTH, HEIGHT = 833, 599

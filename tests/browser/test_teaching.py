@@ -10,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tsnewidget import TSNEWidget
-from tsnewidget.widget.features.datasets import DATASETS
+from tsnewidget.widget.teaching.datasets import DATASETS
 
 FOUND = "app.get('explanation')"
 PUSH, CELL, PAIR, PULL = (217, 64, 43), (224, 142, 11), (134, 89, 201), (0, 135, 158)

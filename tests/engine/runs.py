@@ -2,7 +2,7 @@
 
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import read
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 
 def run_of(X, **given):

@@ -12,7 +12,7 @@ from sklearn.neighbors import kneighbors_graph
 from tsnewidget.engine.pca import leading_eigenvectors
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import read
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 DIGITS = load_digits().data
 

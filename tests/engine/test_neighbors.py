@@ -14,7 +14,7 @@ from sklearn.metrics import pairwise_distances
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.neighbors import NeighborSearch, tier
 from tsnewidget.engine.threads import Threads
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 METRICS = ["euclidean", "manhattan"]
 METHODS = ["brute", "vp_tree", "approximate"]
@@ -416,7 +416,7 @@ import numpy as np
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.neighbors import NeighborSearch
 from tsnewidget.engine.threads import Threads
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 data = Data(np.random.default_rng(0).random((300, 9), np.float32), "euclidean", np.arange(300))
 for _ in range(2):
     NeighborSearch(data, Parameters(), Threads(1)).nearest(90, lambda stage, fraction: print(stage))

@@ -14,7 +14,7 @@ from tsnewidget.engine.placement import Placement, placement
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads
 from tsnewidget.inputs import read
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 DIGITS = load_digits()
 ORDER = np.random.default_rng(0).permutation(len(DIGITS.data))[:1000]

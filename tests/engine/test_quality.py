@@ -13,7 +13,7 @@ from tsnewidget.engine.quality import Scorer
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import silent
 from tsnewidget.inputs import read
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 SCIPY_NAMES = {"manhattan": "cityblock"}
 

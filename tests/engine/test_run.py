@@ -13,7 +13,7 @@ from sklearn.manifold import trustworthiness
 
 from tsnewidget.engine.optimizer import workspace
 from tsnewidget.engine.run import Run
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 DIGITS, LABELS = load_digits(return_X_y=True)
 

@@ -6,7 +6,7 @@ from sklearn.datasets import load_digits, load_iris
 
 import tsnewidget
 from tsnewidget.inputs import read
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ from sklearn.base import clone
 from sklearn.neighbors import kneighbors_graph
 
 from tsnewidget import TSNE, TSNEWidget, compare
-from tsnewidget.widget.features.controls import inapplicable
+from tsnewidget.widget.run.controls import inapplicable
 
 N = 240
 RANDOM = np.random.default_rng(0)

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 
 from tsnewidget import TSNE
 from tsnewidget.inputs import read
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 
 @pytest.mark.parametrize("method", ["exact", "barnes_hut", "dual_tree"])
@@ -212,7 +212,8 @@ def test_a_dominant_feature_is_noticed(reading):
 
 def test_no_optional_library_is_imported():
     code = (
-        "import sys, numpy; from tsnewidget.inputs import read; from tsnewidget.parameters import Parameters;"
+        "import sys, numpy; from tsnewidget.inputs import read;"
+        "from tsnewidget.parameters.declarations import Parameters;"
         "read(numpy.eye(4), Parameters(), color=list('abab'));"
         "print(*{'pandas', 'polars', 'pyarrow', 'anndata', 'dask', 'torch', 'sklearn'} & set(sys.modules))"
     )

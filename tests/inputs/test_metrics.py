@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from tsnewidget import TSNE
 from tsnewidget.engine.neighbors import NeighborSearch
 from tsnewidget.engine.threads import Threads
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 # What the engine's squared distances are proportional to.
 SQUARED = {

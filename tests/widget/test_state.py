@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tsnewidget import TSNE
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 from tsnewidget.state import MapState
 
 

@@ -12,7 +12,7 @@ from tsnewidget.engine.initialization import starting_layout
 from tsnewidget.engine.neighbors import Neighbors, NeighborSearch
 from tsnewidget.engine.optimizer.presets import or_auto
 from tsnewidget.engine.threads import Progress, Threads
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 _DEPENDS_ON = ("n_components", "neighbors", "pca_components", "init", "random_state")
 

@@ -12,7 +12,7 @@ from tsnewidget.engine.identical import distinct_rows, keep_rows
 from tsnewidget.engine.metrics import Metric
 from tsnewidget.engine.pca import Projection
 from tsnewidget.engine.threads import Progress, Threads, silent
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from tsnewidget.engine.identical import distinct_rows
 from tsnewidget.engine.neighbors.finder import places_in
 from tsnewidget.engine.pca import leading_eigenvectors
 from tsnewidget.engine.threads import Threads, serial_blas
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 _SPREAD = 1e-4
 _RANDOM_SPREAD = 1e-2  # the papers' N(0, 1e-4 I)

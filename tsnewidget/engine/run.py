@@ -17,7 +17,7 @@ from tsnewidget.engine.optimizer.explanation import Explanation, explain
 from tsnewidget.engine.optimizer.optimizer import Optimizer
 from tsnewidget.engine.schedule import Scales, Scheduler, Settings
 from tsnewidget.engine.threads import Progress, Threads, silent
-from tsnewidget.parameters import Parameters, Schedule
+from tsnewidget.parameters.declarations import Parameters, Schedule
 
 _TIDY_EVERY = 50
 

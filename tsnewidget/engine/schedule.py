@@ -13,7 +13,13 @@ from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.neighbors import tier
 from tsnewidget.engine.optimizer.presets import Classic, or_auto, preset_for
 from tsnewidget.engine.optimizer.step import Motion
-from tsnewidget.parameters import LIVE, MAX_TREE_COMPONENTS, Parameters, Schedule, checked_changes
+from tsnewidget.parameters.declarations import (
+    LIVE,
+    MAX_TREE_COMPONENTS,
+    Parameters,
+    Schedule,
+    checked_changes,
+)
 
 #: Up to here, summing every pair beats the tree.
 EXACT_UP_TO = 600

@@ -8,7 +8,7 @@ from tsnewidget.engine.data import Data
 from tsnewidget.engine.neighbors import Neighbors, NeighborSearch, tier
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Progress
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 _SEARCH_DEPENDS_ON = ("neighbors", "pca_components")
 

@@ -14,7 +14,7 @@ from tsnewidget.inputs.refusals import RowError
 from tsnewidget.inputs.similarities import are_distances
 from tsnewidget.inputs.sparse_rows import canonical, row_of_entry
 from tsnewidget.inputs.table import Table, counted, unknown_name
-from tsnewidget.parameters import Parameters, is_precomputed
+from tsnewidget.parameters.declarations import Parameters, is_precomputed
 
 _BYTES_PER_EDGE = 80  # through its float64 copies
 

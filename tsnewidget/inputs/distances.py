@@ -18,7 +18,7 @@ from tsnewidget.inputs.scaling import scale_for, squashed
 from tsnewidget.inputs.similarities import are_similarities
 from tsnewidget.inputs.sparse_rows import canonical, row_of_entry
 from tsnewidget.inputs.table import Table
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 #: The fewest that support a perplexity of 1.
 MIN_NEIGHBORS = 3

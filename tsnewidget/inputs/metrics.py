@@ -14,8 +14,8 @@ from tsnewidget.inputs.arrays import as_dense
 from tsnewidget.inputs.refusals import RowError, directionless_row, not_finite
 from tsnewidget.inputs.scaling import scale_for
 from tsnewidget.inputs.sparse_rows import stays_sparse
-from tsnewidget.metric_names import BOOLEAN, NamedMetric
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
+from tsnewidget.parameters.metric_names import BOOLEAN, NamedMetric
 
 #: Without weights, these are Euclidean or Manhattan distance between rows that have been transformed.
 _ON_COORDINATES = ("euclidean", "manhattan", "cosine", "correlation", "seuclidean", "mahalanobis")

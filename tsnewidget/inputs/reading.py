@@ -44,8 +44,8 @@ from tsnewidget.inputs.refusals import check_order, check_shape
 from tsnewidget.inputs.sparse_rows import SparseEncoding
 from tsnewidget.inputs.table import Table, listed
 from tsnewidget.inputs.triangles import completed, uncondensed, with_distinct_names
-from tsnewidget.metric_names import NamedMetric, resolved
-from tsnewidget.parameters import Parameters, is_pairwise, is_precomputed
+from tsnewidget.parameters.declarations import Parameters, is_pairwise, is_precomputed
+from tsnewidget.parameters.metric_names import NamedMetric, resolved
 
 Encoding = AffinityEncoding | DenseEncoding | SparseEncoding | DistanceEncoding | MetricEncoding
 _BYTES_PER_STORED_VALUE = 40  # of a sparse matrix, through its float64 copies

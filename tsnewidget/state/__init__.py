@@ -1,4 +1,4 @@
-"""All that is true of a map, with no widget in it. docs/front-end.md describes it."""
+"""All that is true of a map, with no widget in it. docs/how-it-works/front-end.md describes it."""
 
 from tsnewidget.state.live_run import LiveRun
 from tsnewidget.state.map_state import MapState

@@ -10,7 +10,7 @@ from tsnewidget.engine.data import Data
 from tsnewidget.engine.placement import Placement
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Progress, Threads, silent
-from tsnewidget.parameters import Parameters, checked_changes
+from tsnewidget.parameters.declarations import Parameters, checked_changes
 from tsnewidget.state.live_run import LiveRun
 from tsnewidget.state.snapshot import Snapshot
 from tsnewidget.state.source import Source

@@ -15,7 +15,7 @@ import numpy as np
 
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.schedule import Scales
-from tsnewidget.parameters import checked_changes
+from tsnewidget.parameters.declarations import checked_changes
 from tsnewidget.state.history import Curve, Rate
 from tsnewidget.state.snapshot import Report, Snapshot
 from tsnewidget.state.source import MOMENT, Result, Source, Step

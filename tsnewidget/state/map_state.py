@@ -18,7 +18,7 @@ from tsnewidget.inputs.fingerprint import Fingerprint
 from tsnewidget.inputs.images import Images
 from tsnewidget.inputs.labels import color_column, selected_rows
 from tsnewidget.inputs.table import listed, unknown_name
-from tsnewidget.parameters import Parameters, is_pairwise
+from tsnewidget.parameters.declarations import Parameters, is_pairwise
 from tsnewidget.state.added_points import AddedPoints
 from tsnewidget.state.columns import Columns, same_values
 from tsnewidget.state.events import Event

@@ -10,7 +10,7 @@ from tsnewidget.inputs.coordinates import Coordinates, CoordinateTable, coordina
 from tsnewidget.inputs.frames import FrameTable, NoFeatures
 from tsnewidget.inputs.labels import check_rows
 from tsnewidget.inputs.reading import label_rows
-from tsnewidget.parameters import MAX_TREE_COMPONENTS, NAMES, Parameters
+from tsnewidget.parameters.declarations import MAX_TREE_COMPONENTS, NAMES, Parameters
 from tsnewidget.state.given_map import GivenMap, Viewer, start_from
 from tsnewidget.state.map_state import MapState
 from tsnewidget.state.snapshot import Snapshot

@@ -9,7 +9,7 @@ import numpy as np
 
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.schedule import Settings
-from tsnewidget.parameters import Parameters, Schedule
+from tsnewidget.parameters.declarations import Parameters, Schedule
 
 _serials = itertools.count()
 

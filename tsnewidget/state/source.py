@@ -12,7 +12,7 @@ from tsnewidget.engine.placement import Placement
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.schedule import Settings
 from tsnewidget.engine.threads import Progress, silent
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 from tsnewidget.state.events import Event
 from tsnewidget.state.history import Curve, Rate
 from tsnewidget.state.snapshot import Report, Snapshot

@@ -11,7 +11,7 @@ import numpy as np
 
 from tsnewidget.inputs import Column
 from tsnewidget.inputs.table import listed
-from tsnewidget.rules import Choice, Number
+from tsnewidget.parameters.rules import Choice, Number
 from tsnewidget.state.palettes import Palette, checked_palette, checked_range
 
 VIEWS = ("scatter", "density", "class_density", "images")

@@ -10,10 +10,10 @@ from typing import Any
 
 import traitlets
 
-from tsnewidget.parameters import LIVE, NAMES, Target, takes_parameters
+from tsnewidget.parameters.declarations import LIVE, NAMES, Target, takes_parameters
+from tsnewidget.parameters.suggestions import refuse_unknown
 from tsnewidget.state.view_state import SETTINGS, same
-from tsnewidget.suggestions import refuse_unknown
-from tsnewidget.widget.features.playground import CHOICES
+from tsnewidget.widget.teaching.playground import CHOICES
 
 #: What a view's controls may assign.
 CONTROLLED = (*LIVE, *SETTINGS, *CHOICES)

@@ -8,19 +8,20 @@ from typing import Any, Self
 import numpy as np
 import traitlets
 
-from tsnewidget import saving
+from tsnewidget.analysis.nearest import nearest
 from tsnewidget.engine.optimizer.accuracy import GradientError
 from tsnewidget.engine.quality import Quality
 from tsnewidget.inputs.affinities import with_network
-from tsnewidget.parameters import LIVE, NAMES, PAPER, Parameters
-from tsnewidget.rules import Number
+from tsnewidget.io import saving
+from tsnewidget.io.anndata_writing import check_target, write_to
+from tsnewidget.parameters.declarations import LIVE, NAMES, PAPER, Parameters
+from tsnewidget.parameters.rules import Number
+from tsnewidget.parameters.suggestions import refuse_unknown
 from tsnewidget.state import MapState
-from tsnewidget.state.anndata_writing import check_target, write_to
 from tsnewidget.state.events import Event
 from tsnewidget.state.history import History
 from tsnewidget.state.opening import opened
 from tsnewidget.state.source import MOMENT
-from tsnewidget.suggestions import refuse_unknown
 from tsnewidget.widget.attributes import (
     ASSIGNABLE,
     CONTROLLED,
@@ -33,13 +34,12 @@ from tsnewidget.widget.attributes import (
 from tsnewidget.widget.comm.figure import figure_json, new_figure
 from tsnewidget.widget.comm.store import StoreWidget
 from tsnewidget.widget.comm.transport import Transport, request
-from tsnewidget.widget.features.features import Features
-from tsnewidget.widget.features.nearest import nearest
-from tsnewidget.widget.features.page import page
-from tsnewidget.widget.features.playground import CHOICES, NO_DATA, Playground, pop_chosen, refuse_choice
-from tsnewidget.widget.features.sharing import contents
+from tsnewidget.widget.features import Features
 from tsnewidget.widget.notebook.handover import leave_labels, receive_labels
 from tsnewidget.widget.notebook.static_preview import StaticPreview
+from tsnewidget.widget.share.page import page
+from tsnewidget.widget.share.sharing import contents
+from tsnewidget.widget.teaching.playground import CHOICES, NO_DATA, Playground, pop_chosen, refuse_choice
 
 #: While `_edition` is this, the views' values are a mix of the old state's and the new one's.
 _BETWEEN_EDITIONS = -1

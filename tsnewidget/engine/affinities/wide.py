@@ -17,7 +17,7 @@ from tsnewidget.engine.data import Data
 from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.neighbors import Neighbors, NeighborSearch
 from tsnewidget.engine.threads import Progress, Threads, silent
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 #: The most far neighbours that a point gets.
 FAR_NEIGHBORS = 80

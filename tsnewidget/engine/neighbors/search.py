@@ -20,7 +20,7 @@ from tsnewidget.engine.neighbors.sparse_rows import SparseSearch
 from tsnewidget.engine.neighbors.strongest import as_neighbors, strongest
 from tsnewidget.engine.neighbors.top_k import new_rows
 from tsnewidget.engine.threads import Progress, Threads, silent
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 _FIRST_TIER = 96
 #: Of given affinities, the neighbours serve only to order the points and to judge the map.

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from tsnewidget.engine.optimizer.step import Motion
-from tsnewidget.parameters import MAX_TREE_COMPONENTS, Parameters
+from tsnewidget.parameters.declarations import MAX_TREE_COMPONENTS, Parameters
 
 _MAX_OWN_STEP, _NO_LIMIT = 5.0, 1e6
 #: Lasting gains help while the map unfolds. Later they would overshoot when the exaggeration is raised.

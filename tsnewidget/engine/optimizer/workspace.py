@@ -14,7 +14,7 @@ from tsnewidget.engine.optimizer.coarse import new_grids
 from tsnewidget.engine.optimizer.iteration import Plan, iterate, stage_parts
 from tsnewidget.engine.optimizer.step import Memory, Motion, new_memory
 from tsnewidget.engine.threads import Threads
-from tsnewidget.parameters import MAX_TREE_COMPONENTS
+from tsnewidget.parameters.declarations import MAX_TREE_COMPONENTS
 
 _POINTS_PER_THREAD, _POINTS_PER_WALK = 400, 50_000
 _POINTS_PER_NODE, _FIRST_WALK_ROOM = 6, 1 << 14

@@ -21,7 +21,7 @@ from tsnewidget.engine.optimizer.workspace import Workspace
 from tsnewidget.engine.placement.settling import settle
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Progress, Threads, silent
-from tsnewidget.parameters import Parameters
+from tsnewidget.parameters.declarations import Parameters
 
 #: Lower than a map's, since a new point only has to find its place, not to hold the map together.
 PERPLEXITY = 5

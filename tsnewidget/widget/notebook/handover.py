@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsnewidget import saving
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.inputs import Column, Table
 from tsnewidget.inputs.fingerprint import Fingerprint
+from tsnewidget.io import saving
 from tsnewidget.state import MapState
 from tsnewidget.state.columns import same_values
 from tsnewidget.state.labels import Labels

@@ -1,0 +1,137 @@
+/** The rows of `add_points`, as diamonds above any view. */
+
+import { element, formatted, icon } from "../ui/dom.js";
+import { drawable, drawn } from "../views/offscreen-canvas.js";
+import { colorBar } from "./coloring/legend.js";
+
+/**
+ * @typedef {import("../drawing/painter.js").Scene} Scene
+ * @typedef {object} Batch as widget/features/added_points.py makes it
+ * @property {Int32Array} anchors
+ * @property {Float32Array} positions
+ * @property {number} serial
+ * @property {{palette: string[], codes: ArrayLike<number>, key: string[][], ends: string[] | null} | null} colors
+ * @property {import("./hover/column-values.js").ColumnValues[]} cells
+ *
+ * @typedef {{x: number, y: number, batch: Batch, at: number, number: number}} Spot `number` counts all batches
+ */
+
+const DIAMOND = "M8 3l5 5-5 5-5-5z";
+const MOST_LABELS = 8;
+
+/** @param {import("../core/app.js").App} app */
+export function addedPoints(app) {
+  const key = app.stage.appendChild(element("div", { class: "tsne-added" }));
+  /** Layers are redrawn at every hover, so the marks are kept. @type {{scene: Scene, spots: Spot[], marks: OffscreenCanvas} | undefined} */
+  let kept;
+  app.watch("added", () => {
+    const count = addedCount(app);
+    const entries = addedClasses(app).map(([label, color]) => {
+      const mark = icon(DIAMOND);
+      mark.style.color = color;
+      return element("span", {}, mark, label);
+    });
+    const { palette = [], ends } =
+      app.get("added").find((/** @type {Batch} */ { colors }) => colors?.ends)?.colors ?? {};
+    if (ends) entries.push(colorBar({ colors: palette, ends }));
+    key.replaceChildren(
+      ...(count ? [element("span", {}, icon(DIAMOND), `${formatted(count)} added`), ...entries] : []),
+    );
+    kept = undefined;
+    app.painter.redrawLayers();
+  });
+  app.painter.layers.unshift((context, scene) => {
+    if (!app.get("added").length) return;
+    if (kept?.scene !== scene) {
+      const spots = spotsInSight(scene, app.get("added"));
+      kept = { scene, spots, marks: drawable(drawn(scene, (canvas) => diamonds(canvas, spots, scene.dark))) };
+    }
+    context.drawImage(kept.marks, 0, 0, scene.camera.width, scene.camera.height);
+  });
+  app.store.put("added_at", (/** @type {number} */ x, /** @type {number} */ y) =>
+    nearest(kept?.spots ?? [], x, y),
+  );
+}
+
+/**
+ * The first few of their classes that the map's legend lacks, each with its colour.
+ * @param {import("../core/app.js").App} app
+ */
+export function addedClasses(app) {
+  const entries = /** @type {Batch[]} */ (app.get("added")).flatMap(({ colors }) => colors?.key ?? []);
+  return [...new Map(entries.map(([label, color]) => [label, color]))].slice(0, MOST_LABELS);
+}
+
+/**
+ * The diamond under a pixel, if there is one.
+ * @param {Spot[]} spots
+ * @param {number} x
+ * @param {number} y
+ */
+function nearest(spots, x, y) {
+  let [best, least] = [/** @type {Spot | null} */ (null), 1.3 * radiusOf(spots) + 1];
+  for (const spot of spots) {
+    const distance = Math.abs(spot.x - x) + Math.abs(spot.y - y);
+    if (distance <= least) [best, least] = [spot, distance];
+  }
+  return best;
+}
+
+/** The more there are, the smaller, so that they leave the map in sight. @param {Spot[]} spots */
+function radiusOf(spots) {
+  return Math.max(1.2, Math.min(6, 24 * spots.length ** -0.3));
+}
+
+/** @param {import("../core/app.js").App} app */
+export function addedCount(app) {
+  return /** @type {Batch[]} */ (app.get("added")).reduce((sum, batch) => sum + batch.anchors.length, 0);
+}
+
+/**
+ * In CSS pixels, and just one where several would coincide. In any other frame than the one that they were
+ * placed in, rows ride on their anchors.
+ * @param {Scene} scene
+ * @param {Batch[]} batches
+ */
+function spotsInSight({ frame, points, camera }, batches) {
+  const axes = frame.low.length;
+  const columns = Math.ceil(camera.width / 2);
+  const taken = new Uint8Array(columns * Math.ceil(camera.height / 2));
+  const spots = [];
+  let number = -1;
+  for (const batch of batches) {
+    const { anchors, positions, serial } = batch;
+    for (const [at, anchor] of anchors.entries()) {
+      number++;
+      const [x, y] =
+        serial === frame.serial
+          ? camera.toScreen(...points.place(positions.subarray(at * axes, (at + 1) * axes)))
+          : camera.toScreen(points.x[anchor], points.y[anchor]);
+      const cell = (y >> 1) * columns + (x >> 1);
+      if (x < 0 || y < 0 || x >= camera.width || y >= camera.height || taken[cell]) continue;
+      taken[cell] = 1;
+      spots.push({ x, y, batch, at, number });
+    }
+  }
+  return spots;
+}
+
+/**
+ * One with a colour has a rim of ink, or it would vanish among its class.
+ * @param {OffscreenCanvasRenderingContext2D} context
+ * @param {Spot[]} spots
+ * @param {boolean} dark
+ */
+function diamonds(context, spots, dark) {
+  const radius = radiusOf(spots);
+  const [ink, paper] = dark ? ["#fff", "#111"] : ["#111", "#fff"];
+  // Squares on a canvas turned by 45°, which are much quicker to fill than paths.
+  context.transform(1, 1, -1, 1, 0, 0);
+  for (const { x, y, batch, at } of spots) {
+    const color = batch.colors?.palette[batch.colors.codes[at]];
+    for (const side of radius > 2.5 || color ? [1.3 * radius, radius] : [radius]) {
+      context.fillStyle = side > radius ? (color ? ink : paper) : (color ?? ink);
+      context.fillRect((x + y - side) / 2, (y - x - side) / 2, side, side);
+    }
+  }
+}

@@ -1,0 +1,93 @@
+/** The rows' texts and values: from the columns that came with the widget, or else from the kernel. */
+
+import { maskOf } from "../selection/selection.js";
+
+/** @typedef {import("../../core/app.js").App} App */
+/**
+ * @typedef {object} ColumnValues one column, as `cells` in widget/features/coloring.py makes it
+ * @property {string} name
+ * @property {Float64Array} [numbers] by row, and rounded as they are to be shown
+ * @property {string[]} [labels]
+ * @property {ArrayLike<number>} [codes] each row's place in `labels`; past the end where it has none
+ *
+ * @typedef {[name: string, text: string][]} Description
+ */
+
+/**
+ * What is known of a row without asking.
+ * @param {App} app
+ * @param {number} row
+ * @returns {Description}
+ */
+export function described(app, row) {
+  return carried(app).map((column) => [column.name, textOf(column, row)]);
+}
+
+/**
+ * All that can be found out about some rows.
+ * @param {App} app
+ * @param {number[]} rows
+ * @returns {Promise<Description[]>}
+ */
+export async function describedInFull(app, rows) {
+  /** @type {Description[]} */
+  const answers = needsKernel(app) ? await app.request("describe", { rows }).catch(() => []) : [];
+  return rows.map((row, index) => [...new Map([...(answers[index] ?? []), ...described(app, row)])]);
+}
+
+/**
+ * 1 for each row whose text contains `typed` in any case, or whose value it is, and for the one that "row 7" names.
+ * @param {App} app
+ * @param {string} typed
+ */
+export async function matching(app, typed) {
+  const { rows } = app.get("about");
+  const found = needsKernel(app) ? maskOf(await app.request("find", { typed }), rows) : inCarried(app, typed);
+  const named = Number(/^row (\d+)$/i.exec(typed)?.[1]);
+  const row = app.get("row_numbers")?.indexOf(named) ?? named;
+  if (row >= 0 && row < rows) found[row] = 1;
+  return found;
+}
+
+/**
+ * @param {App} app
+ * @param {string} typed
+ */
+function inCarried(app, typed) {
+  const { rows } = app.get("about");
+  const [found, text, number] = [new Uint8Array(rows), typed.toLowerCase(), Number(typed)];
+  for (const { numbers, labels = [], codes = [] } of carried(app)) {
+    const hits = labels.map((label) => label.toLowerCase().includes(text));
+    for (let row = 0; row < rows; row++) {
+      if (numbers ? numbers[row] === number : hits[codes[row]]) found[row] = 1;
+    }
+  }
+  return found;
+}
+
+/** Whether some columns were too large to come with the widget. @param {App} app */
+export function needsKernel(app) {
+  return app.live && !app.get("cells").complete;
+}
+
+/**
+ * The hover columns, and the one that gives the colours.
+ * @param {App} app
+ * @returns {ColumnValues[]}
+ */
+export function carried(app) {
+  /** @type {ColumnValues[]} */
+  const columns = app.get("cells").columns;
+  const coloring = app.get("coloring");
+  if (!coloring || columns.some(({ name }) => name === coloring.name)) return columns;
+  return [...columns, coloring.cells ?? coloring];
+}
+
+/**
+ * @param {ColumnValues} column
+ * @param {number} row
+ */
+export function textOf({ numbers, labels = [], codes = [] }, row) {
+  if (!numbers) return labels[codes[row]] ?? "";
+  return Number.isNaN(numbers[row]) ? "" : String(numbers[row]);
+}

@@ -1,0 +1,142 @@
+/** Naming the selection, renaming a class in the legend, and the line that undoes and says what is unsaved. */
+
+import { element, textButton } from "../../ui/dom.js";
+
+/** @typedef {import("../../core/app.js").App} App */
+/**
+ * @typedef {object} Labelling as widget/features/labelling.py shares it
+ * @property {string} column where a name goes unless another is typed
+ * @property {string[]} columns those that hold labels
+ * @property {string | null} undo what would be taken back
+ * @property {boolean} unsaved
+ * @property {string | null} file the name of the one that edits go to
+ * @property {string | null} failure why they did not reach their file
+ */
+
+/**
+ * For the selection's card. Its column and buttons show only while it is in use.
+ * @param {App} app
+ */
+export function nameBox(app) {
+  const [name, names] = field("Name for the selection", "Name them…");
+  const [column, columns] = field("Column for the name", "column");
+  const label = async (/** @type {string | null} */ text) => {
+    await app.order("label", { name: text, column: column.value.trim() });
+    if (app.get("refusal")) return;
+    app.store.put("dimming", false); // to show the class among the others
+    name.value = "";
+    app.painter.overlay.focus({ preventScroll: true });
+  };
+  const submit = () => (name.value.trim() ? label(name.value.trim()) : name.focus());
+  const unlabel = textButton("Unlabel", () => label(null));
+  const rest = element("span", {}, "in", column, textButton("Label", submit), unlabel);
+  const box = element("span", { class: "tsne-name-box", hidden: !app.live }, name, names, columns, rest);
+  box.addEventListener("keydown", ({ key, target, isComposing }) => {
+    if (key === "Enter" && !isComposing && target instanceof HTMLInputElement) submit();
+    if (key !== "Escape") return;
+    name.value = "";
+    app.painter.overlay.focus({ preventScroll: true });
+  });
+  // Safari gives a button no focus, so the box would fold away under the press.
+  box.addEventListener(
+    "mousedown",
+    (event) => event.target instanceof HTMLButtonElement && event.preventDefault(),
+  );
+  box.addEventListener("focusin", async () => {
+    const found = await app.request("label_choices", { column: column.value.trim() }).catch(() => null);
+    offer(names, found?.classes ?? []);
+    if (found) offer(columns, found.columns);
+  });
+  let usual = "";
+  app.watch("labelling", (/** @type {Labelling | null} */ labelling) => {
+    if (labelling && labelling.column !== usual) column.value = usual = labelling.column;
+  });
+  return app.liveOnly(box);
+}
+
+/** @param {App} app */
+export function labelling(app) {
+  if (!app.get("labelling")) return;
+  const words = element("span");
+  const undo = app.liveOnly(textButton("Undo", () => app.order("undo_label")));
+  const line = element("div", { class: "tsne-labels", role: "status" }, words, undo);
+  app.notices.prepend(line);
+  app.watch("labelling", (/** @type {Labelling} */ { columns, unsaved, file, failure, undo: edit }) => {
+    line.hidden = !(columns.length || edit);
+    line.classList.toggle("tsne-unsaved", unsaved);
+    const which = `Labels in ${columns.map((name) => `“${name}”`).join(", ")}`;
+    const saved = file ? `are saved in ${file}.` : "are saved.";
+    const state = unsaved ? "are not yet in a file. save(path) keeps them." : saved;
+    words.textContent = failure ?? (columns.length ? `${which} ${state}` : "No labels.");
+    undo.hidden = !edit || !app.live;
+    undo.title = `Undo ${edit}`;
+  });
+  app.painter.overlay.addEventListener("keydown", (event) => {
+    if (event.key !== "z" || !(event.ctrlKey || event.metaKey) || undo.hidden || !app.live) return;
+    event.preventDefault();
+    undo.click();
+  });
+
+  const legend = /** @type {HTMLElement} */ (app.footer.querySelector(".tsne-legend"));
+  /** The first click of two shows a button, which shifts the entries. @type {EventTarget | null} */
+  let pressed = null;
+  legend.addEventListener("mousedown", ({ target, detail }) => {
+    if (detail === 1) pressed = target;
+  });
+  legend.addEventListener("dblclick", () => rename(app, pressed));
+  legend.addEventListener("keydown", ({ key, target }) => key === "F2" && rename(app, target));
+}
+
+/**
+ * Put a box in the place of a legend's entry.
+ * @param {App} app
+ * @param {EventTarget | null} target
+ */
+function rename(app, target) {
+  const [entry, coloring] = [
+    target instanceof Element ? target.closest("button") : null,
+    app.get("coloring"),
+  ];
+  const old = coloring?.labels?.[Number(entry?.dataset.code)];
+  if (!entry || old === undefined || !app.live) return;
+  const box = element("input", { class: "tsne-input", "aria-label": "New name of the class", value: old });
+  box.addEventListener("blur", () => {
+    box.remove();
+    entry.hidden = false;
+  });
+  box.addEventListener("keydown", (event) => {
+    event.stopPropagation(); // the legend has its own use for the arrows and Escape
+    if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
+    event.preventDefault();
+    const name = box.value.trim();
+    if (event.key === "Enter" && name && name !== old) {
+      app.order("rename_label", { old, new: name, column: coloring.name });
+    }
+    entry.hidden = false;
+    entry.focus({ preventScroll: true });
+  });
+  app.store.put("isolated", new Set());
+  entry.after(box);
+  entry.hidden = true;
+  box.focus({ preventScroll: true });
+  box.select();
+}
+
+/**
+ * @param {string} label
+ * @param {string} placeholder
+ * @returns {[HTMLInputElement, HTMLDataListElement]} a box, and the list of what it offers
+ */
+function field(label, placeholder) {
+  const list = `tsne-offers-${Math.random().toString(36).slice(2)}`;
+  const attributes = { class: "tsne-input", "aria-label": label, placeholder, list, spellcheck: "false" };
+  return [element("input", attributes), element("datalist", { id: list })];
+}
+
+/**
+ * @param {HTMLDataListElement} list
+ * @param {string[]} values
+ */
+function offer(list, values) {
+  list.replaceChildren(...values.map((value) => element("option", { value })));
+}

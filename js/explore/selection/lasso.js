@@ -1,0 +1,95 @@
+/** Lasso and box. They take a drag when their button is pressed, or when Shift or Alt is held. */
+
+import { iconButton } from "../../ui/dom.js";
+import { enclosed } from "../picking.js";
+import { combine, select } from "./selection.js";
+
+/** @typedef {import("../picking.js").Polygon} Polygon */
+
+const TOOLS = {
+  Lasso:
+    "M5 10.2C3.2 9.5 2 8.2 2 6.7 2 4.4 4.7 2.5 8 2.5s6 1.9 6 4.2-2.7 4.1-6 4.1M5 10.2c.8-1.4 3-1 3 .6 0 1.7-1.7 2.8-4 2.8",
+  Box: "M2.5 5V3H5M7 3h2M11 3h2.5v2M13.5 7v2M13.5 11v2H11M9 13H7M5 13H2.5v-2M2.5 9V7",
+};
+
+/** @param {import("../../core/app.js").App} app */
+export function lasso(app) {
+  const { painter } = app;
+  /** @type {Polygon} */
+  let outline = [];
+
+  const buttons = Object.entries(TOOLS).map(([name, path]) => {
+    const button = iconButton(name, path, () =>
+      app.store.put("tool", app.get("tool") === name ? null : name),
+    );
+    button.title = `${name}: drag to select. Shift adds, Alt takes away, Esc clears.`;
+    app.watch("tool", (tool) => button.setAttribute("aria-pressed", String(tool === name)));
+    return button;
+  });
+  app.toolbar.prepend(...buttons);
+  app.watch("tool", (tool) => painter.overlay.classList.toggle("tsne-selecting", Boolean(tool)));
+  app.store.put("tool", null);
+
+  app.pointer.selectors.push(({ x, y, event }) => {
+    const isCalledFor = app.get("tool") || event.shiftKey || event.altKey;
+    if (!isCalledFor || event.ctrlKey || event.metaKey) return undefined;
+    outline = [[x, y]];
+    return {
+      move(to) {
+        if (app.get("tool") === "Box") outline = box([x, y], [to.x, to.y]);
+        else outline.push([to.x, to.y]);
+        painter.redrawLayers();
+      },
+      end() {
+        if (painter.scene) combine(app, inSight(app, enclosed(painter.scene, outline)), event);
+        outline = [];
+        painter.redrawLayers();
+      },
+    };
+  });
+
+  painter.overlay.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    if (app.get("pinned") !== null) app.set("pinned", null);
+    else if (app.get("selection_mask")) select(app, null);
+    else app.store.put("tool", null);
+  });
+
+  painter.layers.push((context) => {
+    if (!outline.length) return;
+    context.beginPath();
+    for (const [x, y] of outline) context.lineTo(x, y);
+    context.closePath();
+    context.fillStyle = context.strokeStyle = getComputedStyle(app.root).getPropertyValue("--accent");
+    context.lineWidth = 1.5;
+    context.stroke();
+    context.globalAlpha = 0.1;
+    context.fill();
+  });
+}
+
+/**
+ * @param {[number, number]} corner
+ * @param {[number, number]} opposite
+ * @returns {Polygon}
+ */
+function box([x0, y0], [x1, y1]) {
+  return [
+    [x0, y0],
+    [x1, y0],
+    [x1, y1],
+    [x0, y1],
+  ];
+}
+
+/**
+ * Leave out the rows that the legend or a search has dimmed.
+ * @param {import("../../core/app.js").App} app
+ * @param {Uint8Array} rows
+ */
+function inSight(app, rows) {
+  for (const mask of [app.get("isolated_mask"), app.get("found_mask")]) {
+    for (let row = 0; mask && row < rows.length; row++) rows[row] &= mask[row];
+  }
+  return rows;
+}

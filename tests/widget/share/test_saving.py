@@ -1,0 +1,296 @@
+"""`save` and `load`."""
+
+import io
+import os
+import pickle
+import zipfile
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+from dateutil.tz import tzoffset
+from numpy.testing import assert_array_equal
+from pandas.testing import assert_frame_equal
+from scipy import sparse
+
+from tsnewidget import TSNE, TSNEWidget
+from tsnewidget.engine.neighbors import NeighborSearch
+from tsnewidget.io.saving import archive, label_file
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "map.tsne"
+
+
+@pytest.fixture
+def load(path):
+    widgets = []
+
+    def load(X=None, path=path, **keywords):
+        widgets.append(TSNEWidget.load(path, X, **keywords))
+        return widgets[-1]
+
+    yield load
+    for widget in widgets:
+        widget.close()
+
+
+@pytest.fixture
+def cells(blobs):
+    obs = pd.DataFrame({"kind": pd.Categorical(blobs[1].astype(str))}, [f"cell {row}" for row in range(300)])
+    obsm = {"X_pca": blobs[0][:, :5].copy(), "X_umap": np.float32(blobs[0][:, :2])}
+    return anndata.AnnData(blobs[0], obs, obsm=obsm, uns={"kind_colors": ["#ff0000", "#00ff00", "#0000ff"]})
+
+
+def labelled(widget, rows, name):
+    widget.selection = rows
+    widget.label(name)
+    return widget
+
+
+def classes(widget):
+    return widget.to_frame()["label"].value_counts().to_dict()
+
+
+def test_a_steered_run_resumes_to_the_bits_of_one_that_never_stopped(
+    make, blobs, path, load, listen, monkeypatch
+):
+    X = blobs[0][np.r_[:290, :10]]
+    keywords = {"method": "dual_tree", "max_iter": 90, "max_step": np.inf, "pca_components": 4}
+    widget = make(X, autostart=False, schedule={70: {"theta": 0.3}}, **keywords)
+    widget.step(20).wait().perplexity = 10
+    widget.step(13).wait().save(path)
+    with monkeypatch.context() as patch:
+        patch.setattr(NeighborSearch, "__init__", None)
+        loaded = load(X).wait()
+        assert (loaded.status, loaded.iteration, loaded.perplexity) == ("paused", 33, 10)
+        assert (loaded.kl_divergence, loaded.to_code()) == (widget.kl_divergence, widget.to_code())
+        assert_array_equal(loaded.embedding, widget.embedding)
+        assert listen(loaded).request("timeline")["changes"][0]["values"] == {"perplexity": ["auto", 10]}
+        loaded.close()
+        loaded.save(path)  # neither a closed widget nor a viewer loses the run
+        load().save(path)
+    expected = TSNE(schedule={20: {"perplexity": 10}, 70: {"theta": 0.3}}, **keywords).fit_transform(X)
+    assert_array_equal(load(X, n_jobs=1).start().wait().embedding, expected)
+
+
+@pytest.mark.parametrize("color", ["kind", "3", "neighbours kept"])
+def test_the_view_and_the_labels_come_back_with_and_without_the_data(make, cells, path, load, shared, color):
+    widget = make(cells, embedding="X_umap", hover="kind", max_iter=10, point_size=5, speed=np.inf, pinned=4)
+    widget.height = 700
+    labelled(widget, range(7), "T $ cells").selection = [1, 200]
+    widget.color, widget.view = color, "density"
+    if color != "kind":
+        widget.palette, widget.color_range = "magma", (0.1, None)
+    widget.save(path)
+    for loaded in load(cells), load():
+        assert loaded._state.view.differences(widget._state.view) == {}
+        loaded.write_to(bare := anndata.AnnData(obs=cells.obs[[]]))
+        assert list(bare.obsm) == ["X_umap"]
+        np.testing.assert_equal(shared(loaded, "coloring"), shared(widget, "coloring"))
+        assert_frame_equal(loaded.to_frame().astype(str), widget.to_frame().astype(str), check_like=True)
+        assert (loaded.status, shared(loaded, "labelling")["unsaved"]) == ("finished", False)
+    assert_array_equal(load(cells).start().wait().embedding, widget.start().wait().embedding)
+
+
+def test_only_the_same_rows_are_taken(make, blobs, cells, path, load):
+    frame = pd.DataFrame(blobs[0]).assign(group=blobs[1])
+    make(frame, color="group", max_iter=5).wait().save(path)
+    assert load(frame.assign(more=1.5)).color == "group"
+    edited = frame.copy()
+    edited.iloc[7, :2] *= -1
+    for other, words in (frame[1:], "299 rows"), (frame[::-1], "another order"), (edited, "other values"):
+        with pytest.raises(ValueError, match=words):
+            load(other)
+    make(cells, autostart=False).save(path)
+    cells.obs_names = cells.obs_names[::-1]
+    with pytest.raises(ValueError, match="other names"):
+        load(cells)
+    make(sparse.csr_array(blobs[0]), autostart=False).save(path)
+    assert load(blobs[0]).status == "paused"
+
+
+@pytest.mark.parametrize("at_once_bytes", [0, 10**9])
+def test_new_labels_go_to_the_file(make, blobs, path, load, shared, monkeypatch, at_once_bytes):
+    monkeypatch.setattr(label_file, "_AT_ONCE_BYTES", at_once_bytes)
+    widget = make(max_iter=5).wait()
+    widget.save(path)
+    labelled(labelled(widget, range(5), "a"), range(5, 8), "b")
+    viewer = load()
+    assert (classes(viewer), viewer.color) == ({"a": 5, "b": 3}, "label")
+    assert not shared(widget, "labelling")["unsaved"]
+    labelled(labelled(viewer, [20], "c"), [21], "d").undo_label()
+    resumed = load(blobs[0])
+    assert classes(resumed) == {"a": 5, "b": 3, "c": 1}
+    with pytest.warns(UserWarning, match="another widget"):  # it would wipe out "c"
+        labelled(widget, [30], "e").wait()
+    assert "another widget" in shared(widget, "labelling")["failure"]
+    resumed.save(path.with_name("later.tsne"))
+    labelled(resumed, [40], "f")
+    assert classes(load()) == {"a": 5, "b": 3, "c": 1}
+    assert "f" in classes(load(path=path.with_name("later.tsne")))
+
+
+def test_a_new_widget_never_saves_over_the_only_copy_of_labels(make, path, load):
+    labelled(make(autostart=False), range(5), "a").save(path)
+    labelled(make(autostart=False), range(5), "a").save(path)
+    with pytest.warns(UserWarning, match="map.1.tsne"):
+        make(autostart=False).save(path)
+    assert classes(load(path=path.with_name("map.1.tsne"))) == {"a": 5}
+
+
+def test_a_function_is_asked_for_again(make, blobs, path, load):
+    def weighted(a, b, weights):
+        return abs(a - b) @ weights
+
+    X, keywords = (
+        blobs[0][::8],
+        {"metric": weighted, "metric_params": {"weights": np.arange(1.0, 1 + len(blobs[0].T))}},
+    )
+    make(X, max_iter=10, autostart=False, **keywords).step(4).wait().save(path)
+    load().save(path)
+    with pytest.raises(ValueError, match=r"'weighted' in metric=.*load\(path, X, metric=...\)"):
+        load(X)
+    assert_array_equal(
+        load(X, metric=weighted).start().wait().embedding, TSNE(max_iter=10, **keywords).fit_transform(X)
+    )
+
+
+def test_an_aligned_map_stays_turned(make, blobs, path, load):
+    widget, quarter_turn = make(max_iter=20, autostart=False).step(5).wait(), np.float32([[0, 1], [-1, 0]])
+    widget._state.source.submit(lambda _: widget._state.source.rotate(quarter_turn)).result()
+    widget.save(path)
+    expected = TSNE(max_iter=20).fit_transform(blobs[0]) @ quarter_turn
+    assert_array_equal(load(blobs[0]).start().wait().embedding, expected)
+
+
+def test_a_submap_saves_its_own_rows(make, blobs, path, load):
+    widget = labelled(make(max_iter=5), range(90, 110), "a")
+    widget.selection = range(100, 200)
+    submap = widget.embed_selection().wait()
+    submap.save(path)
+    labelled(submap, [50], "b").close()
+    labelled(widget, [151], "c")
+    assert classes(load(blobs[0][100:200])) == {"a": 10, "b": 1}
+
+
+def test_a_submap_and_its_whole_take_turns_at_one_file(make, path, load):
+    widget = labelled(make(autostart=False), range(90, 110), "a")
+    widget.selection = range(100, 200)
+    submap = widget.embed_selection().pause()
+    submap.save(path)
+    with pytest.warns(UserWarning, match="map.1.tsne"):
+        widget.save(path)
+    widget.save(path.with_name("later.tsne"))
+    labelled(widget, [0], "b")
+    assert classes(load()) == {"a": 20}
+    with pytest.warns(UserWarning, match="later.1.tsne"):
+        submap.save(path.with_name("later.tsne"))
+    assert classes(load(path=path.with_name("later.1.tsne"))) == {"a": 20, "b": 1}
+
+
+def test_a_renamed_class_keeps_its_colour_in_the_file(make, blobs, path, load, shared):
+    widget = make(color={"kind": blobs[1]}, palette={0: "red"}, autostart=False)
+    widget.save(path)
+    widget.rename_label(0, "zero", "kind").rename_label("zero", "nought")
+    assert shared(load(), "coloring")["palette"][0] == "#ff0000"
+
+
+def test_save_says_what_it_does_not_write(make, blobs, path):
+    widget = make(max_iter=5).wait()
+    with pytest.raises(ValueError, match="save_html"):
+        widget.save(path.with_suffix(".html"))
+
+
+@pytest.mark.parametrize("form", ["frame", "columns of a sparse matrix", "anndata"])
+def test_added_points_come_back_and_go_on_as_they_would_have(make, blobs, cells, path, load, shared, form):
+    X, keywords = {
+        "frame": (
+            pd.DataFrame(blobs[0]).assign(kind=blobs[1].astype(str), other="secret"),
+            {"color": "kind"},
+        ),
+        "columns of a sparse matrix": (
+            sparse.csr_array(blobs[0]),
+            {"features": [5, 1, 7], "color": blobs[1][:290]},
+        ),
+        "anndata": (cells, {"color": "kind"}),
+    }[form]
+    widget = make(X[:290], max_iter=20, autostart=False, **keywords).step(10).wait()
+    widget.add_points(X[290:297], hover={"note": list("abcdefg")})
+    widget.add_points(X[297:], color=["x", "y", "x"])
+    widget.save(path)
+    assert b"secret" not in path.read_bytes()
+    viewer = load()
+    viewer.save(path)
+    resumed, expected = load(X[:290]), widget.to_frame().drop(columns="other", errors="ignore").astype(str)
+    for loaded in viewer, resumed:
+        assert_frame_equal(loaded.to_frame()[expected.columns].astype(str), expected)
+        for own, original in zip(shared(loaded, "added"), shared(widget, "added"), strict=True):
+            np.testing.assert_equal(own, original | {"serial": loaded._state.source.current().serial})
+    assert viewer._features.coloring.color_choices("nearest")["names"] == []
+    assert len(viewer.clear_points().added_embedding) == 0
+    for each in widget, resumed:
+        each.start().wait()
+    assert_array_equal(resumed.added_embedding, widget.added_embedding)
+    assert not np.array_equal(resumed.added_embedding, load().added_embedding)
+    for each in widget, resumed:
+        each._features.feature_choice.measure(standardize=True)
+    assert resumed.wait().added_embedding.shape == (10, 2)
+    assert_array_equal(resumed.added_embedding, widget.wait().added_embedding)
+
+
+@pytest.mark.parametrize(
+    ("zone", "kept"),
+    [("Europe/Paris", "Europe/Paris"), ("+05:30", "+05:30"), (tzoffset("ship", 3600), "UTC")],
+)
+def test_an_index_keeps_its_time_zone(make, blobs, path, load, zone, kept):
+    times = pd.date_range("2024-10-26", periods=300, freq="h", tz=zone, name="time")  # the clocks go back
+    make(pd.DataFrame(blobs[0], times), autostart=False).save(path)
+    pd.testing.assert_index_equal(load().to_frame().index, times.tz_convert(kept))
+
+
+def test_a_failed_write_leaves_the_old_file_whole(make, path, shared, monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    widget = make(autostart=False)
+    widget.save(path)
+    before = path.read_bytes()
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        with pytest.warns(UserWarning, match="No space"):
+            labelled(widget, [1], "a")
+        with pytest.raises(OSError, match="No space"):
+            widget.save(path)
+    assert (path.read_bytes(), os.listdir(path.parent)) == (before, [path.name])
+    assert shared(widget, "labelling")["unsaved"]
+    assert not shared(labelled(widget, [2], "a"), "labelling")["unsaved"]
+
+
+def test_a_damaged_foreign_or_newer_file_is_refused(make, path, load, monkeypatch):
+    widget = make(max_iter=5).wait()
+    widget.save(path)
+    whole, arrays, pickled = path.read_bytes(), io.BytesIO(), io.BytesIO()
+    np.savez(arrays, layout=widget.embedding)
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(pickled, "w") as new:
+        for name in old.namelist():
+            with new.open(name, "w") as member:
+                np.save(member, np.array([{}])) if name == "map/0.npy" else member.write(old.read(name))
+    with monkeypatch.context() as patch:
+        patch.setattr(archive, "VERSION", archive.VERSION + 1)
+        widget.save(path)
+    for content, words in [
+        (path.read_bytes(), "newer format"),
+        (whole[:-100], "damaged"),
+        (whole[:1000] + bytes([whole[1000] ^ 1]) + whole[1001:], "damaged"),
+        (pickled.getvalue(), "damaged"),
+        (arrays.getvalue(), "not a tsnewidget map"),
+        (b"", "not a tsnewidget map"),
+    ]:
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match=words):
+            load()
+    with pytest.raises(TypeError, match=r"w\.save\(path\)"):
+        pickle.dumps(widget)

@@ -1,0 +1,1 @@
+"""What can be read from a map and its data, with no widget."""

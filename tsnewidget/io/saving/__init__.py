@@ -1,0 +1,6 @@
+"""A map in one file, and back. docs/keeping.md gives the format."""
+
+from tsnewidget.io.saving.label_file import flush
+from tsnewidget.io.saving.map_file import load, save
+
+__all__ = ["flush", "load", "save"]

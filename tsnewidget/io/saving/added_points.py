@@ -1,0 +1,67 @@
+"""What a file holds of the rows of one call of `add_points`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from scipy import sparse
+
+from tsnewidget.inputs import Column
+from tsnewidget.inputs.arrays import as_dense
+from tsnewidget.inputs.coordinates import Coordinates, CoordinateTable
+from tsnewidget.io.saving.index import loaded_index, saved_index
+from tsnewidget.state import Snapshot
+from tsnewidget.state.added_points import Batch
+from tsnewidget.state.columns import Columns
+
+
+def saved_batch(batch: Batch, snapshot: Snapshot, names: Iterable[str]) -> dict[str, Any]:
+    """`names` are the map's columns that the file holds. The batch's other columns stay out too."""
+    table, others = batch.table, set(batch.table.names) - batch.columns.given.keys()
+    return {
+        "positions": batch.positions,
+        "anchors": batch.anchors,
+        "is_placed": batch.serial == snapshot.serial,
+        "distances": batch.distances,
+        "features": batch.matrix if sparse.issparse(batch.matrix) else as_dense(batch.matrix),
+        "index": saved_index(table.index),
+        "color": table.color,
+        "stands_for": batch.stands_for,
+        "hover": table.hover,
+        "columns": {name: batch.columns[name] for name in names if name in others},
+    }
+
+
+def loaded_batch(saved: dict[str, Any], snapshot: Snapshot) -> Batch:
+    """Without its `points`, which only the map's data can give."""
+    table, positions, anchors = _SavedRows(saved), saved["positions"], saved["anchors"]
+    columns = [*table.shown_columns, *saved["columns"].values(), saved["distances"]]
+    if {*map(len, columns), len(anchors), saved["features"].shape[0]} != {len(positions)}:
+        raise ValueError("its added points differ in their number")
+    n_rows, n_axes = snapshot.layout.shape
+    if positions.shape[1] != n_axes or not 0 <= anchors.min() <= anchors.max() < n_rows:
+        raise ValueError("its added points are not of its map")
+    return Batch(
+        table,
+        Columns(table),
+        saved["stands_for"],
+        saved["distances"],
+        saved["features"],
+        None,
+        anchors,
+        positions,
+        snapshot.serial if saved["is_placed"] else -1,
+    )
+
+
+class _SavedRows(CoordinateTable):
+    def __init__(self, saved: dict[str, Any]) -> None:
+        super().__init__(Coordinates(saved["positions"], loaded_index(saved["index"])))
+        self.color, self.hover = saved["color"], saved["hover"]
+        self._columns: dict[str, Column] = saved["columns"]
+
+    @property
+    def other_names(self) -> list[str]:
+        return list(self._columns)
+
+    def column(self, name: Any) -> Column:
+        return self._columns[name]

@@ -1,0 +1,136 @@
+"""The file: a ZIP archive of parts, each of which is a JSON document and the arrays that it names."""
+
+import contextlib
+import io
+import json
+import os
+import shutil
+import uuid
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tsnewidget import __version__
+from tsnewidget.io.saving.records import from_json, to_json
+
+FORMAT = "tsnewidget map"
+#: Raise this when an older release would misread a file, and keep reading the older ones.
+VERSION = 1
+_HEADER = "format.json"
+
+
+class FormatError(ValueError):
+    """The file is foreign, damaged or newer."""
+
+
+def write(path: Path, **parts: Any) -> None:
+    with _replacing(path) as archive:
+        archive.writestr(
+            _HEADER, json.dumps({"format": FORMAT, "version": VERSION, "written_by": __version__})
+        )
+        for name, value in parts.items():
+            _write_part(archive, name, value)
+
+
+def rewrite(path: Path, name: str, value: Any) -> None:
+    """Replace one part, and keep the others as they are."""
+    with _replacing(path) as archive, _opened(path) as old:  # Windows replaces no file that is open
+        for member in old.namelist():
+            if not member.startswith((f"{name}.", f"{name}/")):
+                with old.open(member) as source, archive.open(member, "w", force_zip64=True) as target:
+                    shutil.copyfileobj(source, target, 1 << 20)
+        _write_part(archive, name, value)
+
+
+def read(path: Path, *names: str) -> list[Any]:
+    with _opened(path) as archive, checking(path):
+
+        def get(name: str) -> np.ndarray:
+            # Read whole first, since that is what checks the CRC.
+            return np.lib.format.read_array(io.BytesIO(archive.read(name)), allow_pickle=False)
+
+        return [
+            json.loads(archive.read(f"{name}.json"), object_hook=lambda fields: from_json(fields, get))
+            for name in names
+        ]
+
+
+@contextlib.contextmanager
+def checking(path: Path) -> Iterator[None]:
+    """Whatever goes wrong within is the fault of the file's content."""
+    try:
+        yield
+    except (FormatError, MemoryError):
+        raise
+    except Exception as error:
+        raise FormatError(
+            f"{path} is damaged ({type(error).__name__}: {error}). Use another copy."
+        ) from error
+
+
+def _write_part(archive: zipfile.ZipFile, part: str, value: Any) -> None:
+    names: dict[int, tuple[str, np.ndarray]] = {}  # holding the array keeps its id from being used again
+
+    def put(array: np.ndarray) -> str:
+        if id(array) not in names:
+            names[id(array)] = f"{part}/{len(names)}.npy", array
+            with archive.open(names[id(array)][0], "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+        return names[id(array)][0]
+
+    archive.writestr(f"{part}.json", json.dumps(to_json(value, put), allow_nan=False))
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    with open(path, "rb") as file, contextlib.ExitStack() as stack:
+        with checking(path):
+            # The header is the first member, so its name shows even in a file that was cut short.
+            if _HEADER.encode() not in file.read(64) and not _has_header(file):
+                raise _foreign(path)
+            archive = stack.enter_context(zipfile.ZipFile(file))
+            header = json.loads(archive.read(_HEADER))
+            if not isinstance(header, dict) or header.get("format") != FORMAT:
+                raise _foreign(path)
+            if header["version"] > VERSION:
+                raise FormatError(
+                    f"{path} was saved by tsnewidget {header['written_by']}, in a newer format than "
+                    f"{__version__} can read. Upgrade with: pip install -U tsnewidget"
+                )
+        yield archive
+
+
+def _has_header(file: Any) -> bool:
+    return zipfile.is_zipfile(file) and _HEADER in zipfile.ZipFile(file).namelist()
+
+
+def _foreign(path: Path) -> FormatError:
+    return FormatError(
+        f"{path} is not a tsnewidget map. TSNEWidget.load opens what w.save(path) has written."
+    )
+
+
+@contextlib.contextmanager
+def _replacing(path: Path) -> Iterator[zipfile.ZipFile]:
+    """The new file takes the place of the old one only once it is whole and on the disk."""
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"{path} cannot be written: there is no folder {path.parent}.")
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder. Name a file, such as {path / 'map.tsne'}.")
+    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):  # a rename would not ask
+        raise PermissionError(f"{path} is no file that may be written. Save under another name.")
+    temporary = path.with_name(f".tsnewidget-{uuid.uuid4().hex}.tmp")
+    try:
+        with open(temporary, "xb") as file:
+            if path.exists():
+                shutil.copymode(path, temporary)
+            with zipfile.ZipFile(file, "w") as archive:
+                yield archive
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, path)
+    finally:
+        temporary.unlink(missing_ok=True)

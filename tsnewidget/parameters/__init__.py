@@ -1,0 +1,1 @@
+"""Each parameter, declared once with its default, rule and help; and the answer to a wrong keyword."""

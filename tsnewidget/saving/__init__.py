@@ -1,6 +1,0 @@
-"""A map in one file, and back. docs/keeping.md gives the format."""
-
-from tsnewidget.saving.label_file import flush
-from tsnewidget.saving.map_file import load, save
-
-__all__ = ["flush", "load", "save"]

@@ -1,0 +1,57 @@
+"""`compare`: from its arguments to the kind of comparison that they ask for."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tsnewidget.inputs.affinities import with_network
+from tsnewidget.state.view_state import REPLAY_MEGABYTES
+from tsnewidget.widget.attributes import pop_own, takes_keywords
+from tsnewidget.widget.compare.comparison import Comparison
+from tsnewidget.widget.compare.embedding_comparison import EmbeddingComparison
+from tsnewidget.widget.compare.embeddings import embedding_states
+from tsnewidget.widget.compare.variants import lists_in, variants
+from tsnewidget.widget.teaching.playground import NO_DATA, choose, pop_chosen, refuse_choice
+
+
+@takes_keywords(playground=True)
+def compare(X: Any = NO_DATA, y: Any = None, **keywords: Any) -> Comparison:
+    """Run linked maps side by side: one for each value of a parameter that is given as a list, or one for
+    each embedding of the same rows, if `X` is a dict of them.
+
+    >>> c = compare(X, perplexity=[5, 30, 100], color=labels)
+    >>> c.wait().ranking()[0].map.embedding
+    >>> compare({"before": A, "after": B})
+    >>> compare(dataset="rings", perplexity=[5, 30, 250])
+
+    It takes the keywords of `TSNEWidget`, and with no `X` the playground's data.
+    """
+    if "embedding" in keywords:
+        raise TypeError('compare takes maps that exist as a dict: compare({"UMAP": U, "t-SNE": Y}).')
+    chosen, choice = pop_chosen(keywords), None
+    labels, settings, autostart = pop_own(y, keywords)
+    if X is NO_DATA and "affinities" in lists_in(X, keywords):
+        raise ValueError(
+            'To compare networks, give them as a dict: compare({"a": A, "b": B}, affinities="precomputed").'
+        )
+    if X is NO_DATA:
+        X, keywords = with_network(X, keywords)
+    if X is NO_DATA:
+        for name in lists_in(X, chosen):
+            raise ValueError(f"Linked maps show the same data, so {name} takes one value, and no list.")
+        choice = choose(**chosen)
+        X, labels = choice.drawn(labels)
+    else:
+        for name in chosen:
+            refuse_choice(name)
+
+    if isinstance(X, Mapping):
+        states = embedding_states(X, keywords, labels)
+    else:
+        listed, states = variants(X, keywords, labels)
+    for state in states:
+        state.update(**{"replay_megabytes": REPLAY_MEGABYTES / len(states)} | settings)
+    if isinstance(X, Mapping):
+        comparison: Comparison = EmbeddingComparison(states, list(X))
+    else:
+        comparison = Comparison(states, listed, choice and choice.described(states[0]))
+    return comparison.start() if autostart else comparison

@@ -1,0 +1,289 @@
+"""Maps of one data set side by side, linked, and ranked by how true they are to it."""
+
+import contextlib
+import functools
+import math
+import os
+import threading
+import time
+import warnings
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import traitlets
+
+from tsnewidget.analysis.ranking import ranks
+from tsnewidget.inputs import Table
+from tsnewidget.io.code import as_functions
+from tsnewidget.parameters.rules import Choice
+from tsnewidget.state import MapState
+from tsnewidget.state.view_state import LOOK, OF_THE_COLORING, SETTINGS
+from tsnewidget.widget.comm.packets import pack
+from tsnewidget.widget.comm.store import Store, StoreWidget
+from tsnewidget.widget.compare.differences import differences, family, share_a_cost, titles
+from tsnewidget.widget.compare.picture import picture_of
+from tsnewidget.widget.notebook.handover import receive_labels
+from tsnewidget.widget.notebook.static_preview import StaticPreview
+from tsnewidget.widget.share.figures import plot
+from tsnewidget.widget.share.page import page
+from tsnewidget.widget.share.sharing import contents
+from tsnewidget.widget.widget import TSNEWidget
+
+
+class Standing(NamedTuple):
+    rank: int
+    #: What sets this map apart from the others.
+    parameters: dict[str, Any]
+    neighbors_kept: float
+    global_structure: float
+    map: TSNEWidget
+
+
+class Comparison(StoreWidget):
+    """What `compare` returns. `maps` are its widgets, in the order of the values."""
+
+    _panes = traitlets.List(traitlets.Unicode()).tag(sync=True)
+
+    maps: Sequence[TSNEWidget] = ()
+    #: The colourings that a page offers without being asked.
+    _always_offered: Sequence[str] = ()
+
+    def __init__(
+        self, states: list[MapState], listed: dict[str, int], lesson: dict[str, Any] | None = None
+    ) -> None:
+        """`listed` counts each parameter's values. A `lesson` comes with the playground's data."""
+        self._listed, self._store, self._lock = listed, Store(), threading.Lock()
+        self._preview = StaticPreview(lambda: picture_of(self.maps, self._store.values["titles"]))
+        self._store.put("still_name", self._preview.name)
+        self._store.put("lesson", lesson)
+        receive_labels(states[0])
+        for state in states[1:]:
+            state.share_labels(states[0].labels)
+            if state.color is None and state.labels.columns:
+                state.update(color=states[0].view.color)
+        self.maps = tuple(TSNEWidget._of(state, autostart=False) for state in states)
+        families = self._families()
+        for pane, own in zip(self.maps, families, strict=True):
+            # The neighbours of one search, that for the least perplexity, judge a whole family.
+            siblings = [state for state, other in zip(states, families, strict=True) if other == own]
+            pane._features.scoring.perplexity = min(
+                each.source.report.settings.perplexity for each in siblings
+            )
+            pane._updated.connect(functools.partial(self._link, pane))
+            pane._replaced.connect(functools.partial(self._follow, pane))
+            self._follow(pane)
+        self._panes = [pane._reference for pane in self.maps]
+        self._open(self._store)
+
+    def start(self) -> Self:
+        return self._for_each(self._runs, "start")
+
+    def pause(self) -> Self:
+        return self._for_each(self._runs, "pause")
+
+    def restart(self) -> Self:
+        return self._for_each(self._runs, "restart")
+
+    def wait(self, timeout: float | None = None) -> Self:
+        """Block until every map has done what was asked of it. After `timeout` seconds, TimeoutError."""
+        deadline = time.perf_counter() + (math.inf if timeout is None else timeout)
+        for pane in self.maps:
+            pane.wait(max(0, deadline - time.perf_counter()))
+        return self
+
+    def close(self) -> None:
+        self._for_each(self.maps, "close")
+        super().close()
+
+    def ranking(self) -> list[Standing]:
+        """The maps as they stand, best first. Each is ranked among those that measure the same distances."""
+        scores = [(each.neighbors_kept, each.global_structure) for each in map(TSNEWidget.quality, self.maps)]
+        if not _are_level(self._states):
+            at = ", ".join(f"{pane.iteration:,}" for pane in self.maps)
+            warnings.warn(
+                f"The maps are at iterations {at}, so a rank may only tell which has run further. "
+                "Let them finish: c.start().wait().ranking().",
+                stacklevel=2,
+            )
+        places = ranks(scores, self._families())
+        rows = zip(places, self._differences(), scores, self.maps, strict=True)
+        standings = [Standing(rank, values, *pair, pane) for rank, values, pair, pane in rows]
+        return sorted(standings, key=lambda standing: standing.rank)
+
+    @property
+    def selection(self) -> np.ndarray:
+        """The rows selected in every map. To observe it, observe that of any one of them."""
+        return self.maps[0].selection
+
+    @selection.setter
+    def selection(self, rows: Any) -> None:
+        self.maps[0].selection = rows
+
+    @property
+    def height(self) -> int | None:
+        """That of the whole comparison, in CSS pixels."""
+        return self.maps[0].height
+
+    @height.setter
+    def height(self, pixels: int | None) -> None:
+        self.maps[0].height = pixels
+
+    def to_code(self) -> str:
+        """Python that takes `X` and sets `Y` to all the maps as they stand."""
+        functions = {f"map_{number}": pane.to_code() for number, pane in enumerate(self.maps, 1)}
+        return f"{as_functions(functions)}\n\nY = {self._gathered(list(functions))}\n"
+
+    def save_html(
+        self, path: str | os.PathLike[str], *, columns: Any = None, replay: bool = False, slider: bool = False
+    ) -> None:
+        """Write the maps as they stand, with their scores, to one file that needs no network.
+
+        `columns` and `replay` are as for one map. `slider` shows one at a time, chosen by a slider.
+        """
+        slider = Choice((False, True))("slider", slider)
+        for pane in self._runs:
+            pane.quality()
+        panes = contents(
+            [pane._features.sharing for pane in self.maps], columns, replay, self._always_offered
+        )
+        # What the maps have in common, such as their pictures, is written once.
+        common = {name: value for name, value in panes[0].items() if _same_in_all(name, panes)}
+        own = [{name: value for name, value in pane.items() if name not in common} for pane in panes]
+        store = self._store.values | {
+            "still_name": None,
+            "remarks": self._notes(in_page=True),
+            "sliders": self._sliders() if slider else None,
+        }
+        Path(path).write_bytes(page({"comparison": store, "common": common, "panes": own}))
+
+    def plot(self, color: Any = None, ax: Any = None, **look: Any) -> np.ndarray:
+        """Draw the maps side by side, each as by its own `plot`, and return an array of their axes."""
+        scenes = [
+            pane._features.figures.scene(pane._state.source.current(), color, look) for pane in self.maps
+        ]
+        return plot(scenes, self._store.values["titles"], ax)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """What belongs to the maps would otherwise be taken in silence, and change nothing."""
+        if not (name.startswith("_") or hasattr(type(self), name)) and hasattr(TSNEWidget, name):
+            raise AttributeError(f"A comparison has no {name} of its own. Assign c.maps[0].{name} instead.")
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {'; '.join(self._store.values['titles'])}>"
+
+    def _about_to_show(self) -> None:
+        self._for_each(self.maps, "_about_to_show")
+
+    @property
+    def _states(self) -> list[MapState]:
+        return [pane._state for pane in self.maps]
+
+    @property
+    def _runs(self) -> list[TSNEWidget]:
+        """A map that was given stays as it is."""
+        return [pane for pane in self.maps if not pane._state.source.shows_given]
+
+    def _for_each(self, panes: Sequence[TSNEWidget], method: str) -> Self:
+        for pane in panes:
+            getattr(pane, method)()
+        return self
+
+    def _link(self, changed: TSNEWidget, names: set[str]) -> None:
+        """The maps show one view, as far as each can."""
+        for pane in self.maps:
+            if "color" in names and pane is not changed:
+                pane._features.coloring.mirror(changed._state)
+            for name in (names & {"selection", *SETTINGS, *LOOK}) - set(OF_THE_COLORING):
+                with contextlib.suppress(ValueError):  # such as `explain`, for one of them in 3-D
+                    pane._state.update(**{name: getattr(changed._state.view, name)})
+
+    def _follow(self, pane: TSNEWidget) -> None:
+        source, features = pane._state.source, pane._features
+
+        def score_at_rest() -> None:
+            if source.report.iteration and source.status != "running":
+                features.scoring.score()
+
+        def stored(name: str) -> None:
+            if name in ("scores", "saved_state"):
+                self._describe()
+            if name == "scores":
+                self._preview.refresh()
+
+        features.publisher.saved.connect(score_at_rest)
+        features.store.changed.connect(stored)
+        features.figures.changed.connect(self._preview.refresh)
+        source.events.ordered.connect(self._describe)
+        self._describe()
+
+    def _describe(self) -> None:
+        with self._lock:  # so that the latest has the last word
+            states, families = self._states, self._families()
+            scores = [pane._store.values["scores"] for pane in self.maps]
+            places: list[int | None] | None = None
+            if all(scores) and _are_level(states):
+                found = ranks(
+                    [(each["neighbors_kept"], each["global_structure"]) for each in scores], families
+                )
+                places = [
+                    rank if families.count(own) > 1 else None
+                    for rank, own in zip(found, families, strict=True)
+                ]
+            now: dict[str, Any] = {"titles": self._headings(), "ranks": places, "remarks": self._notes()}
+            now["has_rivals"] = len(set(families)) < len(families)
+            now["shows_kl"] = len(set(families)) == 1 and share_a_cost(self._differences())
+            for name, value in now.items():
+                if value != self._store.values.get(name, ()):
+                    self._store.put(name, value)
+                    self._preview.refresh()
+
+    # What sets the maps apart
+
+    def _families(self) -> list[Hashable]:
+        return list(map(family, self._states))
+
+    def _differences(self) -> list[dict[str, Any]]:
+        return differences(self._states, self._listed)
+
+    def _headings(self) -> list[str]:
+        return titles(self._differences())
+
+    def _sliders(self) -> list[dict[str, Any]]:
+        """The `Slider`s of js/compare/sliders.js."""
+        each, sliders = self._differences(), []
+        for name, count in self._listed.items():
+            texts = [title.partition(" = ")[2] for title in titles([{name: own[name]} for own in each])]
+            sliders.append({"name": name, "count": count, "texts": texts})
+        return sliders
+
+    def _notes(self, in_page: bool = False) -> list[str]:
+        return notes_on(self._states[0].table, in_page) if len(set(self._families())) == 1 else [_APART]
+
+    def _gathered(self, calls: Sequence[str]) -> str:
+        """An expression for all the maps, from the name of the function that makes each."""
+        return f"[{', '.join(f'{call}(X)' for call in calls)}]"
+
+
+_APART = "Each map is scored by its own distances, and ranked only against maps that have the same."
+
+
+def _are_level(states: list[MapState]) -> bool:
+    """Whether a ranking is fair: all have finished, or all have run equally far."""
+    reports = [state.source.report for state in states]
+    return all(report.finished for report in reports) or len({report.iteration for report in reports}) == 1
+
+
+def notes_on(table: Table, in_page: bool) -> list[str]:
+    """What a single widget would say of its input. A page's reader can take no advice."""
+    notes = [table.summary if in_page else table.note]
+    if dominant := table.dominant_feature:
+        advice = "" if in_page else " standardize=True weighs the features alike."
+        notes.append(f"{dominant!r} decides nearly all distances.{advice}")
+    return notes
+
+
+def _same_in_all(name: str, stores: list[dict[str, Any]]) -> bool:
+    return len({pack(store[name]) for store in stores}) == 1

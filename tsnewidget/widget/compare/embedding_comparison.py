@@ -1,0 +1,107 @@
+"""Maps of several embeddings of the same rows: aligned, and coloured by the neighbours that they share."""
+
+import threading
+import time
+from collections.abc import Hashable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from tsnewidget.analysis.alignment import align
+from tsnewidget.engine.quality import NEIGHBORS
+from tsnewidget.inputs import Column
+from tsnewidget.state import MapState
+from tsnewidget.widget.compare.comparison import Comparison, notes_on
+from tsnewidget.widget.compare.differences import differences, family, titles
+from tsnewidget.widget.explore.computed import Computed
+from tsnewidget.widget.widget import TSNEWidget
+
+#: The name of the colouring.
+SHARED = "neighbours shared"
+
+
+class EmbeddingComparison(Comparison):
+    """What `compare` returns for a dict. `maps` are its widgets, in the dict's order."""
+
+    _always_offered = (SHARED,)
+
+    def __init__(self, states: list[MapState], names: list[Any]) -> None:
+        self._names = names
+        self._are_given = [state.source.shows_given for state in states]
+        # With nearly all others as its neighbours, a row would share them in any embedding.
+        self._k = min(NEIGHBORS, max(1, (states[0].n_rows - 1) // 2))
+        self._k = min(self._k, *(state.source.cache.data.max_neighbors for state in states))
+        self._counting = threading.Lock()
+        self._counted: tuple[list[MapState], Column] | None = None
+        super().__init__(states, {})
+        is_plain = states[0].color is None
+        self._coloring = [pane._features.coloring.color_with(SHARED) for pane in self.maps if is_plain]
+
+    def shared_neighbors(self, k: int | None = None) -> np.ndarray:
+        """For each row, the share of its `k` nearest that are the same rows in every embedding."""
+        k = self._k if k is None else k
+        found = np.sort(np.hstack([pane.nearest(k)[0] for pane in self.maps]), axis=1)
+        # No embedding lists a row twice, so only one that all of them list fills a run of that length.
+        span = len(self.maps) - 1
+        return np.count_nonzero((found[:, span:] == found[:, :-span]) & (found[:, span:] >= 0), axis=1) / k
+
+    def wait(self, timeout: float | None = None) -> Self:
+        began = time.perf_counter()
+        super().wait(timeout)
+        for future in filter(None, self._coloring):
+            future.result(timeout and max(0, timeout + began - time.perf_counter()))
+        return self
+
+    def _shared_column(self, _: Any) -> Column:
+        with self._counting:
+            states = self._states
+            if self._counted is None or self._counted[0] != states:
+                self._counted = states, Column(SHARED, numbers=self.shared_neighbors().round(6))
+            return self._counted[1]
+
+    def _follow(self, pane: TSNEWidget) -> None:
+        pane._features.coloring.computed.added[SHARED] = Computed(self._shared_column, ends=(0, 1))
+        pane._state.source.events.settled.connect(self._align)
+        pane._state.on_change("explain", self._align)
+        super()._follow(pane)
+        for each in self.maps:  # the pane may have come to measure other distances
+            each._features.coloring.refresh_at_rest()
+
+    def _align(self) -> None:
+        states = self._states
+        target = states.pop(self._are_given.index(True) if any(self._are_given) else 0)
+        for state in states:
+            align(state, target)
+
+    def _families(self) -> list[Hashable]:
+        return list(enumerate(map(family, self._states)))
+
+    def _differences(self) -> list[dict[str, Any]]:
+        return [{"embedding": name} | own for name, own in zip(self._names, self._steered(), strict=True)]
+
+    def _headings(self) -> list[str]:
+        pairs = zip(self._names, titles(self._steered()), strict=True)
+        return [f"{name}, {steered}" if steered else str(name) for name, steered in pairs]
+
+    def _steered(self) -> list[dict[str, Any]]:
+        """What has come to differ between the runs, apart from what each embedding brings with it."""
+        runs = [state for state, is_given in zip(self._states, self._are_given, strict=True) if not is_given]
+        found = iter(differences(runs, [], ignored=("init", "features")))
+        return [{} if is_given else next(found) for is_given in self._are_given]
+
+    def _sliders(self) -> list[dict[str, Any]]:
+        return [{"name": "embedding", "count": len(self.maps), "texts": list(map(str, self._names))}]
+
+    def _notes(self, in_page: bool = False) -> list[str]:
+        remarks = []
+        for name, state, is_given in zip(self._names, self._states, self._are_given, strict=True):
+            notes = (
+                ["a ready map, at most turned or mirrored"] if is_given else notes_on(state.table, in_page)
+            )
+            remarks += [f"{name}: {note}" for note in notes]
+        both = "both embeddings" if len(self.maps) == 2 else "all the embeddings"
+        return [*remarks, f"Neighbours shared: how many of a row's {self._k} nearest are the same in {both}."]
+
+    def _gathered(self, calls: Sequence[str]) -> str:
+        """By place, since a key may be any object."""
+        return f"{{name: make(X[name]) for name, make in zip(X, [{', '.join(calls)}])}}"

@@ -1,0 +1,1 @@
+"""Colouring, inspecting, selecting and labelling the rows."""

@@ -1,0 +1,136 @@
+"""The map on matplotlib's axes, as the notebook's static picture, and as an animation."""
+
+import numbers
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from tsnewidget.figures.projection import Points
+from tsnewidget.figures.scene import Added, Scene
+from tsnewidget.parameters.rules import Number
+from tsnewidget.parameters.suggestions import refuse_unknown
+from tsnewidget.state import MapState, Snapshot
+from tsnewidget.state.events import Event
+from tsnewidget.state.view_state import ViewState
+from tsnewidget.widget.comm.store import Store
+from tsnewidget.widget.explore.added_points import AddedRows
+from tsnewidget.widget.explore.coloring import Coloring
+from tsnewidget.widget.run.timeline import Timeline
+
+#: The fields of the view that a figure shows, besides its colouring.
+DRAWN = (
+    *("view", "selection", "palette", "color_range", "point_size"),
+    *("class_names", "bandwidth", "density_class", "image_size"),
+)
+_MOST_PANELS = 100
+
+
+class Figures:
+    def __init__(
+        self, state: MapState, store: Store, coloring: Coloring, added: AddedRows, timeline: Timeline
+    ) -> None:
+        self._state, self._store, self._coloring = state, store, coloring
+        self._added, self._timeline = added, timeline
+        #: The map's figure would look different now.
+        self.changed = changed = Event()
+        state.changed.connect(lambda names: changed() if names & {"color", *DRAWN} else None)
+        state.added.changed.connect(changed)
+
+    def plot(self, color: Any, ax: Any, look: dict[str, Any]) -> Any:
+        snapshot = self._state.source.current()
+        if not self._is_several(color):
+            return plot([self.scene(snapshot, color, look)], [""], ax)[0]
+        return plot([self.scene(snapshot, each, look) for each in color], [""] * len(color), ax)
+
+    def scene(self, snapshot: Snapshot, color: Any, look: dict[str, Any]) -> Scene:
+        """With another colouring or look, if one is given. The widget keeps its own."""
+        refuse_unknown(look, DRAWN)
+        if color is None:
+            self._coloring.refresh()
+        else:
+            look = look | {"color": self._coloring.worked_out(color)}
+            if self._state.view.view == "density":  # which would show no colour
+                look = {"view": "scatter"} | look
+        _, column, view = self._state.preview(**look)
+        coloring = None if column is None else self._coloring.colors(column, view)
+        return self._scene(snapshot, view, coloring, self._added.batches(column, coloring, view))
+
+    def picture(self) -> tuple[bytes, str] | None:
+        """The map as a PNG and as HTML. It waits for nothing, and any thread may ask."""
+        if (snapshot := self._state.source.snapshot) is None:
+            return None
+        from tsnewidget.widget.notebook.picture import picture
+
+        values = self._store.values
+        scene = self._scene(snapshot, self._state.view, values["coloring"], values["added"])
+        distinct = f" ({self._state.point_of_row.max() + 1:,} distinct)" if scene.copies else ""
+        rows = f"{scene.n_rows:,} rows{distinct}"
+        if self._state.source.shows_given:
+            return picture(scene, f"Map of {rows}")
+        return picture(scene, f"t-SNE of {rows} at iteration {snapshot.iteration:,}")
+
+    def save_animation(self, path: str | os.PathLike[str], seconds: float, height: int) -> None:
+        from tsnewidget.figures.animation import animation
+
+        path = Path(path)
+        if (kind := path.suffix.lower()[1:]) not in ("gif", "webp"):
+            raise ValueError(
+                f"An animation is a GIF or a WebP, but {path.name!r} is neither. Use .gif or .webp."
+            )
+        seconds, height = Number(0.1, 30)("seconds", seconds), Number(100, 2160, whole=True)("height", height)
+        path.parent.stat()  # a wrong folder is told before the work
+        snapshot = self._state.source.current()
+        if not (recorded := self._timeline.recorded(snapshot.iteration)):
+            raise ValueError(
+                "An animation needs earlier frames of a run, but this map has none. Let it run first, "
+                "with replay_megabytes above 0: w.restart().wait()."
+            )
+        scene, frames = self.scene(snapshot, None, {}), [*recorded["frames"], snapshot.frame]
+        path.write_bytes(animation(scene, frames, kind, seconds, height))
+
+    def _scene(
+        self, snapshot: Snapshot, view: ViewState, coloring: Any, batches: list[dict[str, Any]]
+    ) -> Scene:
+        state, points = self._state, Points.of(snapshot.layout)
+        added = Added.of(batches, points, snapshot.serial) if batches else None
+        copies, images = self._store.values["copies"], state.table.images
+        return Scene(points, view, coloring, copies, added, images, state.has_ink)
+
+    def _is_several(self, color: Any) -> bool:
+        """Whether it lists colourings, and not a value for each row."""
+        is_list = isinstance(color, list | tuple) or nw.dependencies.is_pandas_index(color)
+        if not is_list or not 0 < len(color) <= _MOST_PANELS:
+            return False
+        named = self._state.table.named
+        if isinstance(color, tuple) and named(color):
+            return False
+        if any(isinstance(each, numbers.Number) and not named(each) for each in color):
+            return False
+        return len(color) != self._state.n_rows or any(np.ndim(each) for each in color)
+
+
+def plot(scenes: Sequence[Scene], titles: Sequence[str], ax: Any) -> np.ndarray:
+    """On these axes, or on a new figure of pyplot's. Returns an array of the axes."""
+    from matplotlib.axes import Axes
+
+    from tsnewidget.figures.drawing import draw_map, draw_panel
+    from tsnewidget.figures.key import draw_key
+
+    if ax is None:
+        from matplotlib import pyplot
+
+        return np.array(draw_panel(pyplot.figure(), scenes, titles))
+    axes = np.ravel(ax)
+    if not all(isinstance(each, Axes) and each.name == "rectilinear" for each in axes):
+        raise TypeError(f"ax={ax!r} must be flat axes, also for a 3-D map. Use those of pyplot.subplots().")
+    if len(axes) != len(scenes):
+        raise ValueError(
+            f"ax has {len(axes)} axes, but there are {len(scenes)} maps to draw. Give one for each."
+        )
+    for each, scene, title in zip(axes, scenes, titles, strict=True):
+        draw_key(each, draw_map(each, scene), title)
+    return axes

@@ -1,0 +1,1 @@
+"""The playground, and the explanation of one point's forces."""
