@@ -9,7 +9,8 @@ from scipy import sparse
 from sklearn.datasets import load_digits
 
 from tsnewidget import TSNE
-from tsnewidget.inputs import chunks, read
+from tsnewidget.inputs import read
+from tsnewidget.inputs.tables import dask_blocks
 
 X = np.random.default_rng(0).normal(load_digits().data, 0.1)
 
@@ -79,7 +80,7 @@ def test_empty_sparse_and_unknown_chunks(model):
 
 
 def test_fit_never_holds_the_whole_array(monkeypatch):
-    monkeypatch.setattr(chunks, "_VALUES_PER_TASK", 2**20)
+    monkeypatch.setattr(dask_blocks, "_VALUES_PER_TASK", 2**20)
     lazy = da.random.default_rng(0).random((200_000, 128), chunks=(8192, -1))
     with dask.config.set(scheduler="sync"):
         tracemalloc.start()

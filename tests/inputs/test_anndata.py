@@ -163,7 +163,7 @@ def test_the_cells_in_another_order_are_refused(reading, adata):
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_matrix, sparse.csc_matrix])
 def test_a_backed_file_is_not_loaded(reading, tmp_path, monkeypatch, form):
-    monkeypatch.setattr("tsnewidget.inputs.genes._ROWS_AT_ONCE", 50)
+    monkeypatch.setattr("tsnewidget.inputs.tables.genes._ROWS_AT_ONCE", 50)
     X = np.random.default_rng(0).random((1000, 2000))
     adata = anndata.AnnData(form(X), obsm={"X_pca": X[:, :3]})
     adata.raw = adata

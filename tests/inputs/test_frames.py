@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 from tsnewidget import TSNE
-from tsnewidget.inputs.labels import selected_rows
+from tsnewidget.inputs.row_arguments import selected_rows
 
 MEASURES = ["sepal_length", "sepal_width", "petal_length", "petal_width"]
 LIBRARIES = {

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tsnewidget.inputs.labels import selected_rows
+from tsnewidget.inputs.row_arguments import selected_rows
 
 
 class StandIn:

@@ -6,7 +6,7 @@ from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.neighbors.by_row import by_row
 from tsnewidget.engine.neighbors.strongest import strongest
 from tsnewidget.engine.threads import Threads, silent
-from tsnewidget.inputs.units import in_units
+from tsnewidget.inputs.encodings.units import in_units
 from tsnewidget.parameters.rules import Number
 from tsnewidget.state import MapState
 

@@ -13,7 +13,7 @@ from tsnewidget.figures.canvas import is_dark
 from tsnewidget.figures.key import Scale
 from tsnewidget.figures.projection import box
 from tsnewidget.figures.scene import DIMMED, Scene
-from tsnewidget.inputs.formatting import grouped
+from tsnewidget.inputs.columns.formatting import grouped
 
 #: Nodes per bandwidth, the most along the map's longer side, and how many bandwidths the Gaussian reaches.
 _FINENESS, _MOST_NODES, _REACH = 8, 800, 4

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from tsnewidget.figures.canvas import Camera, Raster, ink
 from tsnewidget.figures.projection import scrambled
 from tsnewidget.figures.scene import DIMMED, Scene
-from tsnewidget.inputs.images import shrunk
+from tsnewidget.inputs.columns.images import shrunk
 
 #: Between pictures that have a ground of their own, and the frame within that.
 GAP, _FRAME = 4, 1.5

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsnewidget.figures.projection import Points, placed
-from tsnewidget.inputs.images import Images
+from tsnewidget.inputs.columns.images import Images
 from tsnewidget.state.palettes import channels
 from tsnewidget.state.view_state import ViewState
 

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.inputs.arrays import ArrayTable, as_array, as_dense
-from tsnewidget.inputs.frames import FrameTable
-from tsnewidget.inputs.genes import loaded
-from tsnewidget.inputs.labels import names_in
-from tsnewidget.inputs.native import as_frame, index_of
-from tsnewidget.inputs.table import unknown_name
+from tsnewidget.inputs.conversion import as_frame, index_of
+from tsnewidget.inputs.row_arguments import names_in
+from tsnewidget.inputs.tables.arrays import ArrayTable, as_array, as_dense
+from tsnewidget.inputs.tables.frames import FrameTable
+from tsnewidget.inputs.tables.genes import loaded
+from tsnewidget.inputs.tables.table import unknown_name
 
 
 class Coordinates(NamedTuple):

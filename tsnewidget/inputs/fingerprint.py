@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.blocks import cached_height
-from tsnewidget.inputs.arrays import as_dense, is_dask
-from tsnewidget.inputs.table import Table
+from tsnewidget.inputs.tables.arrays import as_dense, is_dask
+from tsnewidget.inputs.tables.table import Table
 
 
 class Fingerprint(NamedTuple):

@@ -15,23 +15,18 @@ from tsnewidget.engine.optimizer.presets import or_auto
 from tsnewidget.engine.pca import fitting_bytes
 from tsnewidget.engine.schedule import MAX_EXACT_POINTS, Scales, Scheduler
 from tsnewidget.engine.threads import Progress, Threads, silent
-from tsnewidget.inputs.affinities import (
+from tsnewidget.inputs.columns.images import looks_like_images, thumbnails
+from tsnewidget.inputs.conversion import as_frame, index_of
+from tsnewidget.inputs.encodings.affinities import (
     AffinityEncoding,
     described,
     features_for,
     given_affinities,
     is_network,
 )
-from tsnewidget.inputs.annotated import AnnDataTable, is_anndata
-from tsnewidget.inputs.arrays import ArrayTable, as_dense, is_dask, is_out_of_core
-from tsnewidget.inputs.chunks import DaskBlocks
-from tsnewidget.inputs.class_columns import class_columns
-from tsnewidget.inputs.dense import DenseEncoding
-from tsnewidget.inputs.distances import DistanceEncoding, check_square, looks_like_distances
-from tsnewidget.inputs.frames import FrameTable
-from tsnewidget.inputs.images import looks_like_images, thumbnails
-from tsnewidget.inputs.labels import check_rows, color_column, columns_of, names_shown
-from tsnewidget.inputs.metrics import (
+from tsnewidget.inputs.encodings.dense import DenseEncoding
+from tsnewidget.inputs.encodings.distances import DistanceEncoding, check_square, looks_like_distances
+from tsnewidget.inputs.encodings.other_metrics import (
     MetricEncoding,
     bytes_needed,
     check_fit,
@@ -39,11 +34,16 @@ from tsnewidget.inputs.metrics import (
     has_coordinates,
     is_kept_sparse,
 )
-from tsnewidget.inputs.native import as_frame, index_of
+from tsnewidget.inputs.encodings.sparse import SparseEncoding
 from tsnewidget.inputs.refusals import check_order, check_shape
-from tsnewidget.inputs.sparse_rows import SparseEncoding
-from tsnewidget.inputs.table import Table, listed
-from tsnewidget.inputs.triangles import completed, uncondensed, with_distinct_names
+from tsnewidget.inputs.row_arguments import check_rows, color_column, columns_of, names_shown
+from tsnewidget.inputs.tables.anndata import AnnDataTable, is_anndata
+from tsnewidget.inputs.tables.arrays import ArrayTable, as_dense, is_dask, is_out_of_core
+from tsnewidget.inputs.tables.class_columns import class_columns
+from tsnewidget.inputs.tables.dask_blocks import DaskBlocks
+from tsnewidget.inputs.tables.frames import FrameTable
+from tsnewidget.inputs.tables.table import Table, listed
+from tsnewidget.inputs.tables.triangles import completed, uncondensed, with_distinct_names
 from tsnewidget.parameters.declarations import Parameters, is_pairwise, is_precomputed
 from tsnewidget.parameters.metric_names import NamedMetric, resolved
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.inputs import Column
-from tsnewidget.inputs.annotated import is_anndata
+from tsnewidget.inputs.columns.formatting import label
 from tsnewidget.inputs.coordinates import are_coordinates
-from tsnewidget.inputs.formatting import label
-from tsnewidget.inputs.table import listed
+from tsnewidget.inputs.tables.anndata import is_anndata
+from tsnewidget.inputs.tables.table import listed
 from tsnewidget.parameters.declarations import NAMES
 from tsnewidget.state.columns import same_values
 from tsnewidget.state.map_state import MapState

@@ -13,9 +13,9 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.inputs import Table
-from tsnewidget.inputs.annotated import is_anndata
 from tsnewidget.inputs.coordinates import CoordinateTable, are_coordinates
-from tsnewidget.inputs.frames import FrameTable
+from tsnewidget.inputs.tables.anndata import is_anndata
+from tsnewidget.inputs.tables.frames import FrameTable
 from tsnewidget.parameters.declarations import NAMES, Parameters, is_pairwise
 from tsnewidget.state import MapState
 

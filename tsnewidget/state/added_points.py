@@ -15,10 +15,10 @@ from tsnewidget.engine.neighbors.strongest import strongest
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads, silent
 from tsnewidget.inputs import Column, Input, Table
-from tsnewidget.inputs.annotated import is_anndata
+from tsnewidget.inputs.encodings.units import distances_to
 from tsnewidget.inputs.reading import label_rows
-from tsnewidget.inputs.table import unused_name
-from tsnewidget.inputs.units import distances_to
+from tsnewidget.inputs.tables.anndata import is_anndata
+from tsnewidget.inputs.tables.table import unused_name
 from tsnewidget.state.columns import Columns
 from tsnewidget.state.events import Event
 from tsnewidget.state.source import Source

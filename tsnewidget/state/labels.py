@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from tsnewidget.inputs import Column
-from tsnewidget.inputs.formatting import labels
+from tsnewidget.inputs.columns.formatting import labels
 from tsnewidget.state.view_state import same
 
 _MOST_UNDONE = 100

@@ -13,11 +13,11 @@ import numpy as np
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Column, Input, Table, read
-from tsnewidget.inputs.appending import appended
+from tsnewidget.inputs.columns.images import Images
 from tsnewidget.inputs.fingerprint import Fingerprint
-from tsnewidget.inputs.images import Images
-from tsnewidget.inputs.labels import color_column, selected_rows
-from tsnewidget.inputs.table import listed, unknown_name
+from tsnewidget.inputs.row_arguments import color_column, selected_rows
+from tsnewidget.inputs.tables.appending import appended
+from tsnewidget.inputs.tables.table import listed, unknown_name
 from tsnewidget.parameters.declarations import Parameters, is_pairwise
 from tsnewidget.state.added_points import AddedPoints
 from tsnewidget.state.columns import Columns, same_values

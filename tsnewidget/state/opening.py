@@ -5,11 +5,11 @@ from typing import Any
 
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Input, Table, read
-from tsnewidget.inputs.annotated import AnnDataTable
 from tsnewidget.inputs.coordinates import Coordinates, CoordinateTable, coordinates
-from tsnewidget.inputs.frames import FrameTable, NoFeatures
-from tsnewidget.inputs.labels import check_rows
 from tsnewidget.inputs.reading import label_rows
+from tsnewidget.inputs.row_arguments import check_rows
+from tsnewidget.inputs.tables.anndata import AnnDataTable
+from tsnewidget.inputs.tables.frames import FrameTable, NoFeatures
 from tsnewidget.parameters.declarations import MAX_TREE_COMPONENTS, NAMES, Parameters
 from tsnewidget.state.given_map import GivenMap, Viewer, start_from
 from tsnewidget.state.map_state import MapState

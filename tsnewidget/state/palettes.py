@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.inputs import Column
-from tsnewidget.inputs.column import GROWING
-from tsnewidget.inputs.formatting import label
+from tsnewidget.inputs.columns.column import GROWING
+from tsnewidget.inputs.columns.formatting import label
 
 #: Six of Okabe and Ito's colours, and six that stay far from them and from each other under simulated
 #: protanopia, deuteranopia and tritanopia. None is grey, and all show on white and on black.

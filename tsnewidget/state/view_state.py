@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.inputs import Column
-from tsnewidget.inputs.table import listed
+from tsnewidget.inputs.tables.table import listed
 from tsnewidget.parameters.rules import Choice, Number
 from tsnewidget.state.palettes import Palette, checked_palette, checked_range
 

@@ -11,7 +11,7 @@ import traitlets
 from tsnewidget.analysis.nearest import nearest
 from tsnewidget.engine.optimizer.accuracy import GradientError
 from tsnewidget.engine.quality import Quality
-from tsnewidget.inputs.affinities import with_network
+from tsnewidget.inputs.encodings.affinities import with_network
 from tsnewidget.io import saving
 from tsnewidget.io.anndata_writing import check_target, write_to
 from tsnewidget.parameters.declarations import LIVE, NAMES, PAPER, Parameters

@@ -13,16 +13,16 @@ from tsnewidget.engine.metrics import BitMetric, LibraryMetric
 from tsnewidget.engine.optimizer.accuracy import GradientError
 from tsnewidget.engine.pca import Projection
 from tsnewidget.engine.placement import Placement
-from tsnewidget.inputs.affinities import AffinityEncoding
-from tsnewidget.inputs.annotated import AnnDataTable
-from tsnewidget.inputs.arrays import ArrayTable
-from tsnewidget.inputs.dense import DenseEncoding
-from tsnewidget.inputs.distances import DistanceEncoding
-from tsnewidget.inputs.frames import FrameTable
-from tsnewidget.inputs.islands import Islands
-from tsnewidget.inputs.metrics import MetricEncoding
+from tsnewidget.inputs.encodings.affinities import AffinityEncoding
+from tsnewidget.inputs.encodings.dense import DenseEncoding
+from tsnewidget.inputs.encodings.distances import DistanceEncoding
+from tsnewidget.inputs.encodings.islands import Islands
+from tsnewidget.inputs.encodings.other_metrics import MetricEncoding
+from tsnewidget.inputs.encodings.sparse import SparseEncoding
 from tsnewidget.inputs.reading import Reader
-from tsnewidget.inputs.sparse_rows import SparseEncoding
+from tsnewidget.inputs.tables.anndata import AnnDataTable
+from tsnewidget.inputs.tables.arrays import ArrayTable
+from tsnewidget.inputs.tables.frames import FrameTable
 from tsnewidget.placer import Placer
 
 _DATACLASSES: dict[str, Any] = {

@@ -10,11 +10,11 @@ import numpy as np
 
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Column, Table, read
+from tsnewidget.inputs.columns.image_files import ImageFiles
+from tsnewidget.inputs.columns.images import looks_like_images
 from tsnewidget.inputs.coordinates import Coordinates, CoordinateTable
 from tsnewidget.inputs.fingerprint import Fingerprint
-from tsnewidget.inputs.frames import FrameTable
-from tsnewidget.inputs.image_files import ImageFiles
-from tsnewidget.inputs.images import looks_like_images
+from tsnewidget.inputs.tables.frames import FrameTable
 from tsnewidget.io.saving import archive
 from tsnewidget.io.saving.added_points import loaded_batch, saved_batch
 from tsnewidget.io.saving.index import loaded_index, saved_index

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tsnewidget.inputs.affinities import with_network
+from tsnewidget.inputs.encodings.affinities import with_network
 from tsnewidget.state.view_state import REPLAY_MEGABYTES
 from tsnewidget.widget.attributes import pop_own, takes_keywords
 from tsnewidget.widget.compare.comparison import Comparison

@@ -13,12 +13,12 @@ from tsnewidget.engine.initialization import matching_start
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import silent
 from tsnewidget.inputs import Column, Input, Table, read
+from tsnewidget.inputs.columns.images import thumbnails
+from tsnewidget.inputs.conversion import as_frame
 from tsnewidget.inputs.coordinates import coordinates
-from tsnewidget.inputs.images import thumbnails
-from tsnewidget.inputs.labels import check_rows, color_column, columns_of, names_in, names_shown
-from tsnewidget.inputs.native import as_frame
 from tsnewidget.inputs.reading import count_features
 from tsnewidget.inputs.refusals import is_reordered
+from tsnewidget.inputs.row_arguments import check_rows, color_column, columns_of, names_in, names_shown
 from tsnewidget.parameters.declarations import Parameters, is_pairwise
 from tsnewidget.state import LiveRun, MapState
 from tsnewidget.state.opening import opened

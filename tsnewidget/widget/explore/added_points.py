@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.inputs import Column
-from tsnewidget.inputs.column import GROWING
+from tsnewidget.inputs.columns.column import GROWING
 from tsnewidget.state import MapState
 from tsnewidget.state.added_points import Batch
 from tsnewidget.state.view_state import ViewState

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from tsnewidget.engine.blocks import cached_height, strided_rows
 from tsnewidget.inputs import Column, Table
-from tsnewidget.inputs.arrays import as_dense
+from tsnewidget.inputs.tables.arrays import as_dense
 from tsnewidget.parameters.declarations import is_pairwise
 from tsnewidget.parameters.rules import Number
 from tsnewidget.state import MapState

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.inputs import Column
-from tsnewidget.inputs.column import GROWING, is_missing
-from tsnewidget.inputs.formatting import label
-from tsnewidget.inputs.table import counted, listed
+from tsnewidget.inputs.columns.column import GROWING, is_missing
+from tsnewidget.inputs.columns.formatting import label
+from tsnewidget.inputs.tables.table import counted, listed
 from tsnewidget.state import MapState
 from tsnewidget.state.labels import renamed, with_class
 from tsnewidget.widget.comm.store import Store

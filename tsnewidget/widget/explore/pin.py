@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from tsnewidget.engine.blocks import cached_height
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.metrics import FAR, Metric
-from tsnewidget.inputs.arrays import as_dense
+from tsnewidget.inputs.tables.arrays import as_dense
 from tsnewidget.state import Source
 from tsnewidget.state.background import background
 from tsnewidget.widget.comm.transport import request

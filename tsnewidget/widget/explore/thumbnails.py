@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from tsnewidget.inputs.image_files import ImageFiles
-from tsnewidget.inputs.images import shrunk
+from tsnewidget.inputs.columns.image_files import ImageFiles
+from tsnewidget.inputs.columns.images import shrunk
 from tsnewidget.state import MapState
 from tsnewidget.state.background import background
 from tsnewidget.widget.comm.store import Store

@@ -5,9 +5,9 @@ from numbers import Integral
 from typing import Any
 
 from tsnewidget.inputs import Column
-from tsnewidget.inputs.labels import columns_of
-from tsnewidget.inputs.native import as_frame
-from tsnewidget.inputs.table import unknown_name
+from tsnewidget.inputs.conversion import as_frame
+from tsnewidget.inputs.row_arguments import columns_of
+from tsnewidget.inputs.tables.table import unknown_name
 from tsnewidget.state import MapState
 
 

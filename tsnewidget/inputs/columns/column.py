@@ -14,7 +14,7 @@ import narwhals as nw
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.inputs.formatting import (
+from tsnewidget.inputs.columns.formatting import (
     as_shown,
     as_years,
     dates_told_apart,
@@ -23,7 +23,7 @@ from tsnewidget.inputs.formatting import (
     labels,
     told_apart,
 )
-from tsnewidget.inputs.native import as_series
+from tsnewidget.inputs.conversion import as_series
 from tsnewidget.inputs.tensors import without_tensors
 
 #: Integers, dates or durations with at most this many distinct values are labels.

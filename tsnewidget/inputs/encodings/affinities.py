@@ -9,11 +9,11 @@ from scipy import sparse
 
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.memory import check_room
-from tsnewidget.inputs.annotated import AnnDataTable, is_anndata
+from tsnewidget.inputs.encodings.similarities import are_distances
+from tsnewidget.inputs.encodings.sparse import canonical, row_of_entry
 from tsnewidget.inputs.refusals import RowError
-from tsnewidget.inputs.similarities import are_distances
-from tsnewidget.inputs.sparse_rows import canonical, row_of_entry
-from tsnewidget.inputs.table import Table, counted, unknown_name
+from tsnewidget.inputs.tables.anndata import AnnDataTable, is_anndata
+from tsnewidget.inputs.tables.table import Table, counted, unknown_name
 from tsnewidget.parameters.declarations import Parameters, is_precomputed
 
 _BYTES_PER_EDGE = 80  # through its float64 copies

@@ -8,10 +8,10 @@ import numpy as np
 
 from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import no_variation
-from tsnewidget.inputs.islands import Islands
+from tsnewidget.inputs.encodings.islands import Islands
+from tsnewidget.inputs.encodings.scaling import LARGEST, scale_for, squashed
+from tsnewidget.inputs.encodings.whitening import root_of, whitening_of
 from tsnewidget.inputs.refusals import directionless_row, not_finite
-from tsnewidget.inputs.scaling import LARGEST, scale_for, squashed
-from tsnewidget.inputs.whitening import root_of, whitening_of
 
 ANGULAR = ("cosine", "correlation")
 #: Normalised rows that differ by less than this differ by rounding alone.

@@ -9,14 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.blocks import strided_rows
-from tsnewidget.inputs.arrays import as_dense, is_out_of_core
-from tsnewidget.inputs.categories import without_unused_categories
-from tsnewidget.inputs.column import Column
-from tsnewidget.inputs.formatting import label
-from tsnewidget.inputs.genes import Genes, gene_names, loaded
-from tsnewidget.inputs.native import index_of
+from tsnewidget.inputs.columns.column import Column
+from tsnewidget.inputs.columns.formatting import label
+from tsnewidget.inputs.conversion import index_of
 from tsnewidget.inputs.refusals import check_order
-from tsnewidget.inputs.table import Table, counted, for_pandas, listed, unknown_name
+from tsnewidget.inputs.tables.arrays import as_dense, is_out_of_core
+from tsnewidget.inputs.tables.genes import Genes, gene_names, loaded
+from tsnewidget.inputs.tables.table import Table, counted, for_pandas, listed, unknown_name
+from tsnewidget.inputs.tables.unused_categories import without_unused_categories
 
 _ROW_NAMES = "obs_names"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tsnewidget.inputs.roles import NO_NAME
+from tsnewidget.inputs.columns.roles import NO_NAME
 
 _ID_NAME = re.compile(r"(?i:(?:.*[\s_.])?(?:id|idx)|index|level_0|#|row[\s_.]?num(?:ber)?)|.*[a-z](?:ID|Id)")
 #: "UV index", "NO" and "row" can be measurements too, but then their values repeat.

@@ -5,7 +5,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from tsnewidget.inputs.table import for_pandas
+from tsnewidget.inputs.tables.table import for_pandas
 
 
 def appended(frame: Any, parts: list[tuple[dict[str, np.ndarray], Any]]) -> Any:

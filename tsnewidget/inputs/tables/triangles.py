@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.spatial.distance import squareform
 
 from tsnewidget.engine.blocks import cached_height
-from tsnewidget.inputs.arrays import as_array, as_dense
+from tsnewidget.inputs.tables.arrays import as_array, as_dense
 
 
 def uncondensed(X: Any) -> Any:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.engine.blocks import strided_rows
-from tsnewidget.inputs.column import MAX_LABELS
-from tsnewidget.inputs.frames import FrameTable
-from tsnewidget.inputs.labels import color_column
+from tsnewidget.inputs.columns.column import MAX_LABELS
+from tsnewidget.inputs.row_arguments import color_column
+from tsnewidget.inputs.tables.frames import FrameTable
 
 
 def class_columns(table: FrameTable, color: Any) -> list[str]:

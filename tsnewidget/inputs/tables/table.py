@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.blocks import strided_rows
-from tsnewidget.inputs.column import Column
-from tsnewidget.inputs.images import Images
+from tsnewidget.inputs.columns.column import Column
+from tsnewidget.inputs.columns.images import Images
 
 #: The share of all squared distance above which one feature decides the map.
 _DOMINANT_SHARE = 0.9

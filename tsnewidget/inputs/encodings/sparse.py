@@ -9,9 +9,9 @@ from scipy import sparse
 
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.engine.data import no_variation
-from tsnewidget.inputs.dense import ANGULAR, ROUNDING
+from tsnewidget.inputs.encodings.dense import ANGULAR, ROUNDING
+from tsnewidget.inputs.encodings.scaling import scale_for, squashed
 from tsnewidget.inputs.refusals import directionless_row, not_finite
-from tsnewidget.inputs.scaling import scale_for, squashed
 
 _NARROW = 256
 _DENSE_SHARE = 1 / 8

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.inputs.column import is_missing
-from tsnewidget.inputs.native import index_of
-from tsnewidget.inputs.table import Table, counted
+from tsnewidget.inputs.columns.column import is_missing
+from tsnewidget.inputs.conversion import index_of
+from tsnewidget.inputs.tables.table import Table, counted
 from tsnewidget.inputs.tensors import without_tensors
 
 

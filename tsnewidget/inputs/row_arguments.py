@@ -7,10 +7,10 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from tsnewidget.inputs.column import Column, is_missing, one_dimensional
-from tsnewidget.inputs.native import as_frame, as_series, index_of
+from tsnewidget.inputs.columns.column import Column, is_missing, one_dimensional
+from tsnewidget.inputs.conversion import as_frame, as_series, index_of
 from tsnewidget.inputs.refusals import check_order
-from tsnewidget.inputs.table import Table, listed, unknown_name
+from tsnewidget.inputs.tables.table import Table, listed, unknown_name
 
 _MAX_NAMES = 100
 

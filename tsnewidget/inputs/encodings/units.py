@@ -6,9 +6,9 @@ import numpy as np
 
 from tsnewidget.engine.blocks import cached_height
 from tsnewidget.engine.data import Data
-from tsnewidget.inputs.arrays import as_dense
-from tsnewidget.inputs.dense import ANGULAR, DenseEncoding
-from tsnewidget.inputs.sparse_rows import SparseEncoding, canonical
+from tsnewidget.inputs.encodings.dense import ANGULAR, DenseEncoding
+from tsnewidget.inputs.encodings.sparse import SparseEncoding, canonical
+from tsnewidget.inputs.tables.arrays import as_dense
 
 _SPARSE_HEIGHT = 16_384
 

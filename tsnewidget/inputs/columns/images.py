@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 from tsnewidget.engine.blocks import cached_height
-from tsnewidget.inputs.column import is_missing
-from tsnewidget.inputs.image_files import ImageFiles
-from tsnewidget.inputs.native import as_series
+from tsnewidget.inputs.columns.column import is_missing
+from tsnewidget.inputs.columns.image_files import ImageFiles
+from tsnewidget.inputs.conversion import as_series
 from tsnewidget.inputs.tensors import without_tensors
 
 _MIN_SIDE = 5

@@ -10,9 +10,9 @@ import narwhals as nw
 import numpy as np
 
 from tsnewidget.engine.blocks import strided_rows
-from tsnewidget.inputs.arrays import as_array
-from tsnewidget.inputs.column import is_missing
-from tsnewidget.inputs.printed_vectors import DOUBTFUL, printed_width, vector_width
+from tsnewidget.inputs.columns.column import is_missing
+from tsnewidget.inputs.columns.printed_vectors import DOUBTFUL, printed_width, vector_width
+from tsnewidget.inputs.tables.arrays import as_array
 
 _SAMPLE = 500
 _SAMPLED_VECTORS = 40

@@ -10,10 +10,10 @@ from scipy import sparse
 from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import Data, no_variation
 from tsnewidget.engine.metrics import BIT_FORMULAS, BitMetric, LibraryMetric
-from tsnewidget.inputs.arrays import as_dense
+from tsnewidget.inputs.encodings.scaling import scale_for
+from tsnewidget.inputs.encodings.sparse import stays_sparse
 from tsnewidget.inputs.refusals import RowError, directionless_row, not_finite
-from tsnewidget.inputs.scaling import scale_for
-from tsnewidget.inputs.sparse_rows import stays_sparse
+from tsnewidget.inputs.tables.arrays import as_dense
 from tsnewidget.parameters.declarations import Parameters
 from tsnewidget.parameters.metric_names import BOOLEAN, NamedMetric
 

@@ -7,15 +7,15 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from tsnewidget.inputs.arrays import as_array, as_dense
-from tsnewidget.inputs.categories import without_unused_categories
-from tsnewidget.inputs.column import Column, is_missing
-from tsnewidget.inputs.misreading import check_separator, numbers_as_text, vectors_as_text
-from tsnewidget.inputs.native import as_frame, index_of
-from tsnewidget.inputs.printed_vectors import DOUBTFUL
-from tsnewidget.inputs.roles import Role, role_of
-from tsnewidget.inputs.row_numbers import numbers_the_rows
-from tsnewidget.inputs.table import Table, counted, for_pandas, listed, unknown_name
+from tsnewidget.inputs.columns.column import Column, is_missing
+from tsnewidget.inputs.columns.misreading import check_separator, numbers_as_text, vectors_as_text
+from tsnewidget.inputs.columns.printed_vectors import DOUBTFUL
+from tsnewidget.inputs.columns.roles import Role, role_of
+from tsnewidget.inputs.columns.row_numbers import numbers_the_rows
+from tsnewidget.inputs.conversion import as_frame, index_of
+from tsnewidget.inputs.tables.arrays import as_array, as_dense
+from tsnewidget.inputs.tables.table import Table, counted, for_pandas, listed, unknown_name
+from tsnewidget.inputs.tables.unused_categories import without_unused_categories
 from tsnewidget.inputs.tensors import without_tensors
 
 #: This many numeric columns are a set of features, and no mere notes beside a column of vectors.

@@ -10,14 +10,14 @@ from scipy import sparse
 from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import Data, no_variation
 from tsnewidget.engine.identical import distinct_rows
-from tsnewidget.inputs.arrays import as_dense
-from tsnewidget.inputs.dense import check_finite
-from tsnewidget.inputs.graph_copies import merged, points_of_rows
+from tsnewidget.inputs.encodings.dense import check_finite
+from tsnewidget.inputs.encodings.graph_copies import merged, points_of_rows
+from tsnewidget.inputs.encodings.scaling import scale_for, squashed
+from tsnewidget.inputs.encodings.similarities import are_similarities
+from tsnewidget.inputs.encodings.sparse import canonical, row_of_entry
 from tsnewidget.inputs.refusals import RowError, is_reordered
-from tsnewidget.inputs.scaling import scale_for, squashed
-from tsnewidget.inputs.similarities import are_similarities
-from tsnewidget.inputs.sparse_rows import canonical, row_of_entry
-from tsnewidget.inputs.table import Table
+from tsnewidget.inputs.tables.arrays import as_dense
+from tsnewidget.inputs.tables.table import Table
 from tsnewidget.parameters.declarations import Parameters
 
 #: The fewest that support a perplexity of 1.

@@ -1,0 +1,1 @@
+"""One value for each row: what a column is for, how it is written, and pictures."""
