@@ -14,11 +14,11 @@ from sklearn.neighbors import VALID_METRICS
 from sklearn.preprocessing import StandardScaler
 
 from tsnewidget import TSNE, TSNEWidget, compare
+from tsnewidget.analysis.nearest import nearest_rows
 from tsnewidget.engine.neighbors import NeighborSearch
 from tsnewidget.engine.threads import Threads
 from tsnewidget.parameters.declarations import Parameters
 from tsnewidget.parameters.metric_names import BOOLEAN
-from tsnewidget.widget.explore.pin import nearest_rows
 
 random = np.random.default_rng(0)
 REAL = random.random((130, 6)) @ np.triu(random.random((6, 6)) + 0.1)

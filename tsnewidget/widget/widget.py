@@ -8,9 +8,10 @@ from typing import Any, Self
 import numpy as np
 import traitlets
 
+from tsnewidget.analysis.contrast import contrast
 from tsnewidget.analysis.nearest import nearest
+from tsnewidget.analysis.quality import Quality
 from tsnewidget.engine.optimizer.accuracy import GradientError
-from tsnewidget.engine.quality import Quality
 from tsnewidget.inputs.encodings.affinities import with_network
 from tsnewidget.io import saving
 from tsnewidget.io.anndata_writing import check_target, write_to
@@ -168,7 +169,7 @@ class TSNEWidget(StoreWidget, Attributes):
 
         `inside` and `outside` are means, or the shares of rows that have a `label`. `effect` is Cohen's d.
         """
-        return self._features.contrast.table(n)
+        return contrast(self._state, n)
 
     def to_frame(self) -> Any:
         """The coordinates and `selected`, beside the caller's labels.

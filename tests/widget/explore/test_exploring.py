@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from tsnewidget import TSNE
-from tsnewidget.widget.explore.contrast import means_and_effects
-from tsnewidget.widget.features import hover
+from tsnewidget.analysis.contrast import means_and_effects
+from tsnewidget.widget.explore import hover
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from tsnewidget.analysis.alignment import align
-from tsnewidget.engine.quality import NEIGHBORS
+from tsnewidget.analysis.quality import NEIGHBORS
 from tsnewidget.inputs import Column
 from tsnewidget.state import MapState
 from tsnewidget.widget.compare.comparison import Comparison, notes_on

@@ -3,8 +3,8 @@
 import threading
 from concurrent.futures import Future
 
+from tsnewidget.analysis.quality import Quality, Scorer
 from tsnewidget.engine.neighbors import Neighbors
-from tsnewidget.engine.quality import Quality, Scorer
 from tsnewidget.engine.threads import Progress, silent
 from tsnewidget.inputs import Column
 from tsnewidget.state import Source

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine.disagreement import disagreement
+from tsnewidget.analysis.disagreement import disagreement
 from tsnewidget.engine.threads import Progress
 from tsnewidget.inputs import Column
 from tsnewidget.state import MapState

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
+from tsnewidget.analysis.quality import NEIGHBORS
 from tsnewidget.engine.neighbors import Neighbors
 from tsnewidget.engine.neighbors.finder import places_in
-from tsnewidget.engine.quality import NEIGHBORS
 
 
 def disagreement(codes: np.ndarray, point_of_row: np.ndarray, neighbors: Neighbors) -> np.ndarray:

@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import spearmanr
 from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
-from tsnewidget.engine.quality import Scorer
+from tsnewidget.analysis.quality import Scorer
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import silent
 from tsnewidget.inputs import read
