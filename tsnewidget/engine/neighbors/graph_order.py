@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
+from tsnewidget.engine.neighbors.dense.groups import Space
+from tsnewidget.engine.neighbors.dense.inverted_lists import partition
 from tsnewidget.engine.neighbors.finder import Report, portion
-from tsnewidget.engine.neighbors.groups import Space
-from tsnewidget.engine.neighbors.inverted_lists import partition
 from tsnewidget.engine.threads import Threads
 
 _NEAREST = 12  # fewer than any tier, so that every tier gives the same order

@@ -7,16 +7,16 @@ from scipy import sparse
 
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.metrics import Metric
-from tsnewidget.engine.neighbors import sparse_approximate
-from tsnewidget.engine.neighbors.dense import DenseIndex
+from tsnewidget.engine.neighbors.dense.groups import Space
+from tsnewidget.engine.neighbors.dense.index import DenseIndex
+from tsnewidget.engine.neighbors.dense.quantization import is_large, rounded
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
 from tsnewidget.engine.neighbors.graph_order import graph_order
-from tsnewidget.engine.neighbors.groups import Space
-from tsnewidget.engine.neighbors.pairwise import compile_search, metric_search
-from tsnewidget.engine.neighbors.postings import postings_of
-from tsnewidget.engine.neighbors.precomputed import Precomputed
-from tsnewidget.engine.neighbors.quantization import is_large, rounded
-from tsnewidget.engine.neighbors.sparse_rows import SparseSearch
+from tsnewidget.engine.neighbors.metric.pairwise import compile_search, metric_search
+from tsnewidget.engine.neighbors.metric.precomputed import Precomputed
+from tsnewidget.engine.neighbors.sparse.approximate import PrunedSearch, calibrated
+from tsnewidget.engine.neighbors.sparse.exact import SparseSearch
+from tsnewidget.engine.neighbors.sparse.postings import postings_of
 from tsnewidget.engine.neighbors.strongest import as_neighbors, strongest
 from tsnewidget.engine.neighbors.top_k import new_rows
 from tsnewidget.engine.threads import Progress, Threads, silent
@@ -143,7 +143,7 @@ class NeighborSearch:
             return self._indexed(threads, portion(report, 0, 0.8)).finder(k, threads, portion(report, 0.8, 1))
         exact = SparseSearch(data.points, data.metric, data.blind_axis, k)
         if self.method == "approximate":
-            return sparse_approximate.calibrated(exact, data.points, threads, report)
+            return calibrated(exact, data.points, threads, report)
         return exact
 
     def _indexed(self, threads: Threads, report: Report) -> DenseIndex:
@@ -176,7 +176,7 @@ class NeighborSearch:
             progress("compiling", 0.5)
             exact = SparseSearch(toy.points, metric, None, 1)
             postings = postings_of(toy.points, exact.points.norms, exact.manhattan, alone, quiet)
-            sparse_approximate.PrunedSearch(exact, postings, 1).find(toy.points, new_rows(16))
+            PrunedSearch(exact, postings, 1).find(toy.points, new_rows(16))
         _compiled.add(kind)
 
     def _squared(self, distances: np.ndarray) -> np.ndarray:

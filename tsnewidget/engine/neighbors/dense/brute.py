@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tsnewidget.engine.neighbors.distances import STRETCH, visit_all
+from tsnewidget.engine.neighbors.dense.distances import STRETCH, visit_all
+from tsnewidget.engine.neighbors.dense.groups import Groups, Space, even_sizes, lay_out
 from tsnewidget.engine.neighbors.finder import Report
-from tsnewidget.engine.neighbors.groups import Groups, Space, even_sizes, lay_out
 from tsnewidget.engine.threads import Threads
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.engine.neighbors.brute import BruteForce, in_stretches
+from tsnewidget.engine.neighbors.dense.brute import BruteForce, in_stretches
+from tsnewidget.engine.neighbors.dense.groups import Space
 from tsnewidget.engine.neighbors.finder import Report, find_all, portion
-from tsnewidget.engine.neighbors.groups import Space
 from tsnewidget.engine.neighbors.top_k import new_rows
 from tsnewidget.engine.threads import Threads
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from tsnewidget.engine.neighbors.approximate import calibrated
-from tsnewidget.engine.neighbors.brute import BruteForce, in_stretches
+from tsnewidget.engine.neighbors.dense.approximate import calibrated
+from tsnewidget.engine.neighbors.dense.brute import BruteForce, in_stretches
+from tsnewidget.engine.neighbors.dense.groups import Space
+from tsnewidget.engine.neighbors.dense.inverted_lists import InvertedLists, partition
+from tsnewidget.engine.neighbors.dense.quantization import Reranked, unresolved, with_spares
+from tsnewidget.engine.neighbors.dense.vp_tree import Tree, TreeSearch, build_tree
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
-from tsnewidget.engine.neighbors.groups import Space
-from tsnewidget.engine.neighbors.inverted_lists import InvertedLists, partition
-from tsnewidget.engine.neighbors.quantization import Reranked, unresolved, with_spares
-from tsnewidget.engine.neighbors.vp_tree import Tree, TreeSearch, build_tree
 from tsnewidget.engine.threads import Threads
 
 

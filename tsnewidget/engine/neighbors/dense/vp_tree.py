@@ -23,9 +23,9 @@ from tsnewidget.engine.jit.simd import (
     where,
 )
 from tsnewidget.engine.jit.simd.values import INT32
-from tsnewidget.engine.neighbors.distances import term, tile_space, visit
+from tsnewidget.engine.neighbors.dense.distances import term, tile_space, visit
+from tsnewidget.engine.neighbors.dense.groups import BLOCK, Groups, Space, even_sizes, lay_out
 from tsnewidget.engine.neighbors.finder import Report, portion
-from tsnewidget.engine.neighbors.groups import BLOCK, Groups, Space, even_sizes, lay_out
 from tsnewidget.engine.neighbors.top_k import (
     TopK,
     close,

@@ -14,7 +14,7 @@ from tsnewidget.engine.jit.simd import LANES, Memory, Value, formula, minimum, s
 from tsnewidget.engine.jit.simd.compress import HAS_AVX512
 from tsnewidget.engine.jit.simd.operations import paired_products
 from tsnewidget.engine.jit.simd.values import FLOAT
-from tsnewidget.engine.neighbors.groups import BLOCK, Groups, aligned, encoded
+from tsnewidget.engine.neighbors.dense.groups import BLOCK, Groups, aligned, encoded
 from tsnewidget.engine.neighbors.top_k import TopK, close, empty_top_k, offer, ranked
 
 #: Points measured before their distances are offered.

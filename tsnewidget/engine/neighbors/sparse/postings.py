@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.jit.simd import LANES
+from tsnewidget.engine.neighbors.dense.groups import aligned
 from tsnewidget.engine.neighbors.finder import Report
-from tsnewidget.engine.neighbors.groups import aligned
-from tsnewidget.engine.neighbors.sparse_rows import Lines, overlap, row_sums
+from tsnewidget.engine.neighbors.sparse.exact import Lines, overlap, row_sums
 from tsnewidget.engine.threads import Threads
 
 #: Postings are read this many at a time.

@@ -11,12 +11,12 @@ import numpy as np
 
 from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.jit.simd import FLOAT, INT32, Value, formula
-from tsnewidget.engine.neighbors.brute import BruteForce
-from tsnewidget.engine.neighbors.distances import tile_space, visit
+from tsnewidget.engine.neighbors.dense.brute import BruteForce
+from tsnewidget.engine.neighbors.dense.distances import tile_space, visit
+from tsnewidget.engine.neighbors.dense.groups import BLOCK, Groups, Space, encoded, lay_out
+from tsnewidget.engine.neighbors.dense.inverted_lists import InvertedLists, centroid_search
+from tsnewidget.engine.neighbors.dense.quantization import with_spares
 from tsnewidget.engine.neighbors.finder import Report, portion
-from tsnewidget.engine.neighbors.groups import BLOCK, Groups, Space, encoded, lay_out
-from tsnewidget.engine.neighbors.inverted_lists import InvertedLists, centroid_search
-from tsnewidget.engine.neighbors.quantization import with_spares
 from tsnewidget.engine.neighbors.recall import RECALL, RecallCheck
 from tsnewidget.engine.neighbors.top_k import TopK, distances_of, empty_top_k, new_rows, ranked
 from tsnewidget.engine.threads import Threads

@@ -18,7 +18,7 @@ import numpy as np
 from tsnewidget.engine.jit.compiling import kernel, subroutine
 from tsnewidget.engine.jit.simd import FLOAT, LANES, Memory, Value, bits, formula, lowest_bit, splat
 from tsnewidget.engine.metrics import BitMetric, set_bits
-from tsnewidget.engine.neighbors.groups import aligned
+from tsnewidget.engine.neighbors.dense.groups import aligned
 from tsnewidget.engine.neighbors.top_k import OFFER, TopK, close, empty_top_k, new_rows, offer, ranked
 from tsnewidget.engine.threads import Progress
 

@@ -7,9 +7,9 @@ from scipy import sparse
 
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.metrics import FAR, BitMetric, Metric
-from tsnewidget.engine.neighbors.bit_columns import BitColumns, compile_bit_columns
 from tsnewidget.engine.neighbors.finder import Finder
-from tsnewidget.engine.neighbors.precomputed import Precomputed
+from tsnewidget.engine.neighbors.metric.bit_columns import BitColumns, compile_bit_columns
+from tsnewidget.engine.neighbors.metric.precomputed import Precomputed
 from tsnewidget.engine.threads import Progress
 
 # What a pair costs in the unit of `Finder.work`. The least also bounds the memory of a batch.

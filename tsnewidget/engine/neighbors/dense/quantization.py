@@ -7,9 +7,9 @@ import numpy as np
 
 from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.jit.simd import LANES, Memory, Value, formula, lane_numbers, minimum, total, where
-from tsnewidget.engine.neighbors.brute import BruteForce, in_stretches
+from tsnewidget.engine.neighbors.dense.brute import BruteForce, in_stretches
+from tsnewidget.engine.neighbors.dense.groups import Space
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, portion
-from tsnewidget.engine.neighbors.groups import Space
 from tsnewidget.engine.neighbors.top_k import key_of
 from tsnewidget.engine.threads import Threads
 

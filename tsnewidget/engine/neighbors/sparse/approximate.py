@@ -23,9 +23,15 @@ from tsnewidget.engine.jit.simd import (
     where,
 )
 from tsnewidget.engine.neighbors.finder import Finder, Report, portion
-from tsnewidget.engine.neighbors.postings import COMMON, RUN, Postings, postings_of, with_common_columns
 from tsnewidget.engine.neighbors.recall import RECALL, RecallCheck
-from tsnewidget.engine.neighbors.sparse_rows import Rows, SparseSearch, checked_distance, overlap, overlap_of
+from tsnewidget.engine.neighbors.sparse.exact import Rows, SparseSearch, checked_distance, overlap, overlap_of
+from tsnewidget.engine.neighbors.sparse.postings import (
+    COMMON,
+    RUN,
+    Postings,
+    postings_of,
+    with_common_columns,
+)
 from tsnewidget.engine.neighbors.top_k import (
     EMPTY,
     OFFER,

@@ -1,0 +1,1 @@
+"""The searches of dense points, by Euclidean or Manhattan distance."""

@@ -1,0 +1,1 @@
+"""The searches of rows that stay sparse, by Euclidean or Manhattan distance."""
