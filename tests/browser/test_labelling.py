@@ -42,3 +42,23 @@ def test_labels_are_made_in_the_view_and_outlast_the_widget(notebook, map_in):
     x, y = (np.array(notebook.value("w.added_embedding[1]")) - [left, top]) * [scale, -scale]
     view.surface.hover(position={"x": x, "y": y})
     expect(view.root.get_by_role("tooltip")).to_contain_text("Added row 1notetwo")
+
+
+def test_names_given_while_the_kernel_is_busy_stay_apart(notebook, tmp_path):
+    view = notebook.show("w = TSNEWidget(X + 2, embedding=X[:, :2])\nw").rests()
+    released, spots, keyboard = tmp_path / "released", view.spots(), notebook.page.keyboard
+    notebook.run(f"import os\nwhile not os.path.exists({str(released)!r}): time.sleep(0.02)")
+    view.click("Box")
+    for name, rows in {"AAA": spots[:100], "BBB": spots[100:200]}.items():
+        view.drag(rows.min(axis=0) - 2, rows.max(axis=0) + 2)
+        view.control("Name for the selection").click()
+        keyboard.type(name)
+        keyboard.press("Enter")
+    view.drag(spots[200:].min(axis=0) - 2, spots[200:].max(axis=0) + 2)
+    view.control("Name for the selection").click()
+    keyboard.type("CC")
+    released.touch()
+    view.until("app.get('coloring')?.labels.length == 2")
+    keyboard.type("C\n")
+    notebook.until("w.to_frame()['label'].count() == 300")
+    assert notebook.value("list(w.to_frame()['label'][::100])") == ["AAA", "BBB", "CCC"]

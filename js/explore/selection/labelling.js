@@ -20,10 +20,15 @@ import { element, textButton } from "../../ui/dom.js";
 export function nameBox(app) {
   const [name, names] = field("Name for the selection", "Name them…");
   const [column, columns] = field("Column for the name", "column");
+  // The box is free at once: a busy kernel may answer only when the next name is being typed.
   const label = async (/** @type {string | null} */ text) => {
-    await app.order("label", { name: text, column: column.value.trim() });
-    if (app.get("refusal")) return;
+    const selection = app.get("selection_mask");
     app.store.put("dimming", false); // to show the class among the others
+    leave();
+    await app.order("label", { name: text, column: column.value.trim() });
+    if (app.get("refusal") && selection === app.get("selection_mask")) name.value ||= text ?? "";
+  };
+  const leave = () => {
     name.value = "";
     app.painter.overlay.focus({ preventScroll: true });
   };
@@ -33,9 +38,7 @@ export function nameBox(app) {
   const box = element("span", { class: "tsne-name-box", hidden: !app.live }, name, names, columns, rest);
   box.addEventListener("keydown", ({ key, target, isComposing }) => {
     if (key === "Enter" && !isComposing && target instanceof HTMLInputElement) submit();
-    if (key !== "Escape") return;
-    name.value = "";
-    app.painter.overlay.focus({ preventScroll: true });
+    if (key === "Escape") leave();
   });
   // Safari gives a button no focus, so the box would fold away under the press.
   box.addEventListener(
