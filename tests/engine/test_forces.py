@@ -107,7 +107,8 @@ def test_exact_gradient_matches_finite_differences(n_components, dof):
 
 
 @pytest.mark.parametrize(("n_components", "dof"), [(2, 0.4), (2, 2), (2, 100), (5, 1), (5, 0.4), (5, 20)])
-def test_trees_are_accurate_for_any_tails_and_dimension(digits_p, n_components, dof):
+def test_trees_are_accurate_for_any_tails_and_dimension(digits_p, n_components, dof, monkeypatch):
+    monkeypatch.setattr(accuracy, "SAMPLE_SIZE", len(DIGITS))
     run = advanced(run_of(DIGITS, n_components=n_components, dof=dof, max_iter=300))
     Y = run.layout().astype(float)
     attraction, repulsion = forces(digits_p, Y, dof)
@@ -115,7 +116,7 @@ def test_trees_are_accurate_for_any_tails_and_dimension(digits_p, n_components, 
     def error(**given):
         followed, run = followed_gradient(DIGITS, Y, dof=dof, **given)
         true = np.linalg.norm(followed - attraction - repulsion) / np.linalg.norm(repulsion)
-        assert run.gradient_error().of_forces == pytest.approx(true, rel=0.6, abs=5e-4)
+        assert run.gradient_error().of_forces == pytest.approx(true, rel=0.02, abs=5e-5)
         return true
 
     assert error(theta=0.02) < 5e-4

@@ -9,7 +9,7 @@ from tsnewidget.engine.affinities.packing import Edges, places
 from tsnewidget.engine.forces.kernel import Dof, Vector, add_pull
 from tsnewidget.engine.forces.layout import Layout, gather, position, row_width, rows, zeros_like
 from tsnewidget.engine.jit import simd
-from tsnewidget.engine.jit.compiling import subroutine
+from tsnewidget.engine.jit.compiling import kernel, subroutine
 from tsnewidget.engine.jit.simd import LANES, formula
 
 #: Words. The scattered reads of the table leave the processor no time to see the stream coming.
@@ -21,12 +21,32 @@ def partner_table(layout: Layout, edges: Edges) -> np.ndarray:
     return np.zeros(np.diff(edges.partner_start).max(initial=1) * row_width(layout.axes), np.float32)
 
 
-def exact_attraction(p: scipy.sparse.coo_array, points: np.ndarray, layout: Layout, dof: Dof) -> np.ndarray:
+def attraction_of(
+    p: scipy.sparse.coo_array, points: np.ndarray, layout: Layout, dof: Dof, invert: Any = np.reciprocal
+) -> np.ndarray:
     """(points, axes) in float64, given those points' rows of P."""
     positions = rows(layout, layout.positions)
     targets, sources = (tuple(positions[ends].T.astype(float)) for ends in (points[p.row], p.col))
-    pulls = add_pull((0,) * len(targets), targets, sources, p.data / layout.mass[points[p.row]], dof)
+    pulls = add_pull((0,) * len(targets), targets, sources, p.data / layout.mass[points[p.row]], dof, invert)
     return np.column_stack([np.bincount(p.row, pull, len(points)) for pull in pulls])
+
+
+def rounded_reciprocal(numbers: np.ndarray) -> np.ndarray:
+    """1 / x as `attract` has it on this processor."""
+    lanes = np.pad(numbers.astype(np.float32), (0, -len(numbers) % LANES), constant_values=1)
+    _invert_all(lanes)
+    return lanes[: len(numbers)]
+
+
+@formula
+def _invert(numbers: Any, at: Any) -> None:
+    numbers[at] = simd.reciprocal(numbers.lanes(at))
+
+
+@kernel
+def _invert_all(numbers: np.ndarray) -> None:
+    for at in range(0, len(numbers), LANES):
+        _invert(numbers, at)
 
 
 @formula

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsnewidget.engine.affinities.packing import Edges, rows_of_p
-from tsnewidget.engine.forces.attraction import exact_attraction
+from tsnewidget.engine.forces.attraction import attraction_of, rounded_reciprocal
 from tsnewidget.engine.forces.layout import Layout, field_at
 from tsnewidget.engine.forces.repulsion import Exact, Repulsion
 from tsnewidget.engine.optimizer.workspace import Workspace
@@ -38,8 +38,11 @@ class ErrorSample:
         # The true Z would take every pair. The sample's share of it tells how far off ours is.
         share = max(layout.mass[points] @ field[:, 0], 1e-30)
         repulsion = true_field[:, 1:] / (2 * summed.normaliser * exact.normaliser / share)
-        attraction = exaggeration * exact_attraction(self._rows, points, layout, method.kernel_dof)
-        true, followed = attraction + repulsion, attraction + field[:, 1:] / (2 * summed.normaliser)
+        attraction, rounded = (
+            exaggeration * attraction_of(self._rows, points, layout, method.kernel_dof, invert)
+            for invert in (np.reciprocal, rounded_reciprocal)
+        )
+        true, followed = attraction + repulsion, rounded + field[:, 1:] / (2 * summed.normaliser)
         error, of_true, of_followed, of_repulsion = (
             max(float(np.sqrt(np.square(vector).sum())), 1e-100)
             for vector in (followed - true, true, followed, repulsion)

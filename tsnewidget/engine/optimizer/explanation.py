@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsnewidget.engine.affinities.packing import Edges, rows_of_p
-from tsnewidget.engine.forces.attraction import exact_attraction
+from tsnewidget.engine.forces.attraction import attraction_of
 from tsnewidget.engine.forces.layout import Layout, field_at, rows
 from tsnewidget.engine.forces.tree import CHILDREN, FIRST_CHILD, START, STOP, Tree, members
 from tsnewidget.engine.jit.simd import LANES
@@ -39,7 +39,7 @@ def explain(layout: Layout, edges: Edges, point: int, settings: Settings, thread
     chosen = np.array([point])
     survey = Workspace(layout, threads).measure(settings.repulsion)
     repulsion = field_at(survey.field, chosen)[0, 1:] / (-2 * survey.normaliser)
-    (pull,) = exact_attraction(rows_of_p(edges, chosen), chosen, layout, settings.repulsion.kernel_dof)
+    (pull,) = attraction_of(rows_of_p(edges, chosen), chosen, layout, settings.repulsion.kernel_dof)
     attraction = -settings.motion.exaggeration * pull
 
     if survey.field is not survey.tree.field:
