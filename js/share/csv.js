@@ -4,13 +4,13 @@ import { axesOf } from "../drawing/frames.js";
 import { carried, textOf } from "../explore/hover/column-values.js";
 import { firstRows } from "../explore/selection/selection.js";
 
-/** What a spreadsheet would turn into something else, even within quotes. */
-const MISREAD = [
-  /^[\t\r\n]|^\s*[=+\-@＝＋－＠]/, // a formula
-  /^\s*[\d.]+(e[+-]?\d+)?\s*$/i, // a number, as which 007, 2E5 or a long identifier loses digits
-  /^\d\d?[-/]\d+$/, // a date, such as the ages 5-10
-  /^(jan|feb|mar|march|apr|april|may|jun|jul|aug|sep|sept|oct|nov|dec)[- ]?\d+$/i, // or the gene SEPT2
-];
+/** The start of a formula, or the apostrophe itself, so that taking one off always gives the text back. */
+const FORMULA = /^[\t\r\n']|^\s*[=+\-@＝＋－＠]/;
+/** The only words in a spreadsheet's dates and times. */
+const NUMERIC_WORD =
+  /^([ap]m|jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)$/i;
+const EXPONENT = /(?<=\d)e(?=[+-]?\d)/i;
+const ISO_DATE = /^\d{4}-\d\d-\d\d( \d\d:\d\d(:[\d.]+)?)?$/;
 /** Spreadsheets keep this many digits of a number. */
 const MOST_DIGITS = 15;
 
@@ -36,12 +36,14 @@ export function selectionCsv(app) {
 }
 
 /**
- * An apostrophe is a spreadsheet's mark of text. A label such as -1 or 12 needs none: it reads the same as a number.
+ * Text that a spreadsheet would run or convert, even within quotes, gets an apostrophe, which is its mark of text.
+ * Plain numbers and ISO dates need none, since every reader takes them for what they are.
  * @param {string} text
  */
 function field(text) {
   const isNumber = /^-?[\d.]+$/.test(text) && String(Number(text)) === text && text.length <= MOST_DIGITS;
-  if (!text || isNumber) return text;
-  const mark = MISREAD.some((pattern) => pattern.test(text)) ? "'" : "";
-  return `"${mark}${text.replaceAll('"', '""')}"`;
+  if (!text || isNumber || ISO_DATE.test(text)) return text;
+  const words = text.replace(EXPONENT, "").match(/\p{L}+/gu) ?? [];
+  const isNumeric = /\d/.test(text) && words.every((word) => NUMERIC_WORD.test(word));
+  return `"${isNumeric || FORMULA.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
 }

@@ -13,7 +13,8 @@ from tsnewidget import TSNEWidget, compare
 SHOWN = "app.painter.scene.frame.iteration"
 #: What a spreadsheet would run or convert, and what it leaves alone.
 MISREAD = ["=1+1", "+cmd", "-2+3", "@SUM(A1)", "\t=1", " =1", "007", "2E5", "SEPT2", "5-10", "1" * 18]
-PLAIN = ['a "b",\nc', "é 猫", "-1", "12", "2024-01-31", "<b>"]
+MISREAD += ["1:1", "1-2-3", "2-Sep", "5%", "$5", "(3)", "1,000", "1/2", "3 pm", "June 2020", "'tis"]
+PLAIN = ['a "b",\nc', "é 猫", "-1", "12", "2024-01-31", "<b>", "CD4", "10x", "E12", "A1", "May", "5 mg"]
 
 
 def color_by(scope, name):
@@ -66,6 +67,8 @@ def test_a_reader_colours_replays_and_downloads(new_page, map_in, blobs, tmp_pat
     assert_allclose([float(each or "nan") for each in doses], dose[chosen])
     assert list(notes) == ["'" * (text in MISREAD) + text for text in texts[chosen]]
     assert set(texts[chosen]) == set(texts)
+    read = pd.read_csv(started.value.path()).replace("^'", "", regex=True)
+    assert list(read.iloc[:, -1]) == list(texts[chosen])
 
 
 def test_a_hand_out_is_one_map_with_a_slider_for_each_parameter(new_page, tmp_path):
