@@ -1,40 +1,49 @@
-"""The API reference names all that is public, and the manual's links lead somewhere."""
+"""The guide's examples run, the reference is what the docstrings say, and links lead somewhere."""
 
 import re
+import runpy
 from pathlib import Path
 
 import anywidget
+import matplotlib.pyplot as plt
 import pytest
 
 from tsnewidget import TSNEWidget
-from tsnewidget.parameters.declarations import DECLARATIONS
-from tsnewidget.widget.compare.embedding_comparison import EmbeddingComparison
+from tsnewidget.parameters.declarations import NAMES
 
 ROOT = Path(__file__).parents[1]
+DOCS = ROOT / "docs"
 
 
-@pytest.mark.parametrize(
-    ("kind", "pages"), [(TSNEWidget, ["widget.md", "parameters.md"]), (EmbeddingComparison, ["comparing.md"])]
-)
-def test_the_reference_has_every_public_name(kind, pages):
-    text = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in pages)
-    names = {name for name in dir(kind) if not name.startswith("_")} - set(dir(anywidget.AnyWidget))
-    assert names - set(re.findall(r"`(?:\w+\.)?(\w+)", text)) == set()
+@pytest.mark.parametrize("page", sorted((DOCS / "guide").glob("*.md")), ids=lambda page: page.stem)
+def test_the_examples_of_the_guide_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(plt, "show", lambda: None)
+    made, set_up = [], TSNEWidget._set_up
+    monkeypatch.setattr(TSNEWidget, "_set_up", lambda w, *given: (set_up(w, *given), made.append(w)))
+    names = {}
+    try:
+        for example in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+            exec(compile(example, page.name, "exec"), names)
+        assert made
+        for widget in made:
+            widget.wait()  # a run fails in its own thread, and only this raises it
+    finally:
+        plt.close("all")
+        for widget in made:
+            widget.close()
 
 
-def test_the_table_of_parameters_says_what_is_declared():
-    text = (ROOT / "docs" / "parameters.md").read_text(encoding="utf-8")
-    table = re.search(r"^\| name \| default \| live.*\n.*\n((?:\|.*\n)+)", text, re.MULTILINE)[1]
-    plain = table.replace("`", "").replace('"', "'")
-    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in plain.splitlines()]
-    assert [row[0] for row in rows] == list(DECLARATIONS)
-    for (_, *facts, meaning), declared in zip(rows, DECLARATIONS.values(), strict=True):
-        assert facts == [repr(declared.default), "✓" * declared.live, declared.rule.valid]
-        assert meaning.startswith(declared.help)
+def test_the_reference_is_up_to_date_and_has_every_public_name():
+    pages = runpy.run_path(DOCS / "make_reference.py")["pages"]()
+    assert {page.name: page.read_text("utf-8") for page in (DOCS / "reference").iterdir()} == pages
+    named = set(re.findall(r"`(?:\w+\.)?(\w+)", pages["widget.md"] + pages["parameters.md"]))
+    public = {name for name in dir(TSNEWidget) if not name.startswith("_")} - set(dir(anywidget.AnyWidget))
+    assert public | set(NAMES) <= named
 
 
 def test_links_lead_to_a_file_and_a_heading():
-    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
+    for page in [ROOT / "README.md", *DOCS.rglob("*.md"), *(ROOT / "notebooks").glob("*.ipynb")]:
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name} links to {path}"

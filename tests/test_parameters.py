@@ -24,7 +24,8 @@ def test_help_explains_every_keyword(kind):
     keywords = inspect.signature(kind).parameters
     for name, declared in DECLARATIONS.items():
         assert keywords[name].default == declared.default
-        assert f"{name} : {declared.rule.valid}, default={declared.default!r} {declared.help}" in text
+        meaning = " ".join(declared.help.split())
+        assert f"{name} : {declared.rule.valid}, default={declared.default!r} {meaning}" in text
 
 
 @pytest.mark.parametrize("use_jedi", [True, False])

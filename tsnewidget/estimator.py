@@ -32,15 +32,20 @@ from tsnewidget.progress_bar import ProgressBar
 @takes_parameters
 @dataclasses.dataclass(kw_only=True, eq=False, repr=False)
 class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """t-SNE without a widget. It takes the same parameters as `TSNEWidget`, and gives the same map.
+    """t-SNE without a widget. It takes the same parameters and inputs as `TSNEWidget`, and gives the same
+    map.
 
-    `verbose=True` shows a progress bar. After `fit`:
+    `verbose=True` shows a progress bar, and Ctrl-C leaves the estimator as it was. After `fit`:
 
     - `embedding_`: the map, (n, n_components) float32.
     - `kl_divergence_`: KL(P‖Q) of that map, for the unexaggerated P.
     - `n_iter_`, `perplexity_`: the iterations taken, and the perplexity in use at the end, if any.
     - `gradient_error_`: the last step's error against exact sums, on a sample of points.
     - `n_features_in_`, `feature_names_in_`: the features used, without a frame's other columns.
+
+    It works with `Pipeline`, `clone`, `set_output` and pickle, and a subclass may add keywords. A pickle
+    loads in every later release. It contains a float32 copy of your features, because `transform` searches
+    them.
     """
 
     n_components: int = dataclasses.field(default=Parameters.n_components, kw_only=False)
@@ -81,7 +86,15 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return self.fit(X).embedding_
 
     def transform(self, X: Any) -> Any:
-        """Place new rows in the fitted map, each by itself. For a Dask array the result is lazy."""
+        """Place new rows in the fitted map, which does not move. For a Dask array the result is lazy.
+
+        A row's position depends on that row alone, and a row equal to a fitted one gets its position. So new
+        rows cannot form a cluster of their own. They are standardised and reduced as the fitted ones were.
+
+        A frame's columns and an AnnData's genes match by name, and an `X_pca` from another PCA is refused.
+        After precomputed distances or a network, `X` is (new rows, fitted rows); a sparse row of distances
+        needs 15.
+        """
         check_is_fitted(self)
         with ProgressBar(bool(self.verbose) and not is_dask(X)) as bar:
             return self._placer(X, Threads(self.n_jobs), bar.stage)

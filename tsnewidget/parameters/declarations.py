@@ -46,6 +46,7 @@ PAPER: dict[str, Any] = {
 class Declaration:
     default: Any
     rule: Rule
+    #: A control shows the first line, and the reference all of them.
     help: str
     #: Whether it may change during a run: from a control, from Python or through `schedule`.
     live: bool
@@ -125,7 +126,8 @@ class Parameters:
     perplexity: float | str = _declare(
         "auto",
         Number(1, also=("auto",)),
-        "About how many neighbours each point keeps close.",
+        "About how many neighbours each point keeps close.\n"
+        "'auto' is 30, or (n − 1) / 3 if that is less, where n counts the distinct rows.",
         live=True,
     )
     global_perplexity: float | str | None = _declare(
@@ -144,13 +146,15 @@ class Parameters:
     early_exaggeration: float | str = _declare(
         12,
         Number(0.1, 1000, also=("auto",)),
-        "Multiplies the attraction in the early phase, in which clusters form.",
+        "Multiplies the attraction in the early phase, in which clusters form.\n"
+        "'auto' is 12, or `exaggeration` if that is more.",
         live=True,
     )
     early_exaggeration_iter: int | str = _declare(
         "auto",
         Number(0, _MAX_ITER, whole=True, also=("auto",)),
-        "The length of the early phase.",
+        "The length of the early phase.\n"
+        "'auto' is 200, or 250 with the classic optimiser or a given learning rate.",
         live=True,
     )
     exaggeration: float | None = _declare(
@@ -168,25 +172,30 @@ class Parameters:
     max_iter: int | str = _declare(
         "auto",
         Number(1, _MAX_ITER, whole=True, also=("auto",)),
-        "All iterations, the early phase included. There is no early stopping.",
+        "All iterations, the early phase included. There is no early stopping.\n"
+        "'auto' falls from 600 at 2,000 rows to 250 at 15,000, and is 1,000 with the classic optimiser or a "
+        "given learning rate. It runs 250 past the last change, as a finished map does too.",
         live=True,
     )
     optimizer: str = _declare(
         "multiscale",
         Choice(("multiscale", "classic")),
-        "'multiscale' also moves whole regions, and needs far fewer iterations than the papers' descent.",
+        "'multiscale' also moves whole regions, and needs far fewer iterations than the papers' descent.\n"
+        "Above three dimensions it is always 'classic'.",
         live=True,
     )
     learning_rate: float | str = _declare(
         "auto",
         Number(0.001, 1e9, also=("auto",)),
-        "The step size. 'auto' follows the number of points and the exaggeration.",
+        "The step size. 'auto' follows the number of points and the exaggeration.\n"
+        "That is n / (4 · exaggeration). A number means what it does in scikit-learn.",
         live=True,
     )
     method: str = _declare(
         "auto",
         Choice(("auto", "dual_tree", "barnes_hut", "exact")),
-        "How the repulsion between all pairs of points is summed.",
+        "How the repulsion between all pairs of points is summed.\n"
+        "'auto' is 'exact' up to 600 points, and else 'dual_tree', or 'barnes_hut' above three dimensions.",
         live=True,
     )
     expansion_order: int = _declare(
@@ -210,7 +219,8 @@ class Parameters:
     max_step: float | str = _declare(
         "auto",
         Number(0.001, also=("auto",)),
-        "The most that a coordinate moves in one iteration.",
+        "The most that a coordinate moves in one iteration.\n"
+        "'auto' is 5, or less in the multiscale early phase. `math.inf` sets no limit.",
         live=True,
     )
     neighbors: str = _declare(
@@ -256,7 +266,8 @@ class Parameters:
     schedule: Schedule | None = _declare(
         None,
         Custom("a dict, or None", _schedule),
-        "Changes of live parameters by iteration, such as {400: {'perplexity': 50}}.",
+        "Changes of live parameters by iteration, such as {400: {'perplexity': 50}}.\n"
+        "An entry applies once that many iterations are done.",
     )
     random_state: Any = _declare(
         0,
@@ -365,7 +376,7 @@ def takes_parameters(target: Target) -> Target:
         keyword = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=declared.default)
         keywords.setdefault(name, keyword)
         lines.append(f"{name} : {declared.rule.valid}, default={declared.default!r}")
-        help = declared.help + " It can change during a run." * declared.live
+        help = " ".join(declared.help.split()) + " It can change during a run." * declared.live
         lines.append(textwrap.indent(textwrap.fill(help, 84, break_on_hyphens=False), "    "))
     function.__signature__ = signature.replace(parameters=list(keywords.values()))
     target.__doc__ = "\n".join(lines)

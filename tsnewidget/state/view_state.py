@@ -46,10 +46,16 @@ class ViewState:
     selection: np.ndarray = dataclasses.field(default_factory=lambda: np.broadcast_to(0, 0))
     view: str = _setting("scatter", "Or 'density', 'class_density' or 'images'.", Choice(VIEWS))
     palette: Palette = _setting(  # noqa: RUF009
-        None, "Colours by label, a list of colours, or the name of a matplotlib colour map.", checked_palette
+        None,
+        "Colours by label, a list of colours, or the name of a matplotlib colour map.\n"
+        "The widget remembers one for classes and one for numbers. An AnnData's own colours are the default.",
+        checked_palette,
     )
     color_range: list[float | None] | None = _setting(  # noqa: RUF009
-        None, "The numbers at the ends of the colour bar. None is automatic, also for one end.", checked_range
+        None,
+        "The numbers at the ends of the colour bar. None is automatic, also for one end.\n"
+        "The widget remembers one for each column. Dates count in years, and durations in seconds.",
+        checked_range,
     )
     #: `palette` and `color_range` are those of the present colouring. These hold them for when it changes:
     #: one palette for "classes" and one for "numbers", and a range for each column's name.
@@ -83,7 +89,9 @@ class ViewState:
         Number(0.1),
     )
     redraw_every: int = _setting(1, "Draw only at multiples of this many iterations.", Number(1, whole=True))
-    replay_megabytes: float = _setting(REPLAY_MEGABYTES, "The memory for the timeline's frames.", Number(0))
+    replay_megabytes: float = _setting(
+        REPLAY_MEGABYTES, "The memory for the timeline's frames, at 2 bytes a coordinate.", Number(0)
+    )
 
     def differences(self, other: "ViewState") -> dict[str, Any]:
         """Its values, where they are not the other's."""

@@ -43,8 +43,8 @@ def takes_keywords(*, playground: bool = False, **defaults: Any) -> Callable[[Ta
             named.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default))
         function.__signature__ = signature.replace(parameters=[*named, rest])
         lines = [takes_parameters(target).__doc__ or "", "", "Other Parameters", "----------------"]
-        for name, (_, help) in own.items():
-            lines += [name, textwrap.indent(textwrap.fill(help, 84), "    ")]
+        for name, (default, help) in own.items():
+            lines += [f"{name} : default={default!r}", textwrap.indent(textwrap.fill(help, 84), "    ")]
         target.__doc__ = "\n".join(lines)
         return target
 

@@ -51,14 +51,30 @@ class TSNEWidget(StoreWidget, Attributes):
     """Watch a t-SNE map of `X` form, and steer it. The call returns at once; the run goes on in a thread.
 
     >>> w = TSNEWidget(X, labels)
-    >>> w.perplexity = 50      # same as moving the slider
-    >>> w.wait().embedding     # (n, 2) float32, in the order of X
+    >>> w.perplexity = 50  # same as moving the slider
+    >>> w.wait().embedding  # (n, 2) float32, in the order of X
 
-    `X` is an array, a sparse matrix, a data frame or an AnnData. `y` is the same as `color`, and plays no
-    part in the map. With no `X` it opens a playground of small data sets whose true shape is known.
+    `X` is an array, a sparse matrix, a data frame or an AnnData; `help(tsnewidget.inputs)` has the rules. `y`
+    is the same as `color`, and plays no part in the map. With no `X` the widget opens a playground.
 
-    `embedding` opens a map that exists: an array, a key of `obsm`, columns of the frame, or a fitted `TSNE`.
-    It stands as given until it is played or steered. With no `X` the widget is a viewer.
+    `embedding` opens a map that exists: an array, a key of `obsm`, columns of the frame, or a fitted
+    estimator. A fitted `TSNE` also brings its parameters. The map stands until it is played or steered, and
+    then goes on as `TSNE(init=embedding, early_exaggeration_iter=0)`, scaled down first if it is far wider
+    than any t-SNE. Without features the widget is a viewer, and calls that need the data raise `ValueError`.
+
+    The live parameters, the settings of the view and `color` are also attributes. So are these:
+
+    - `selection` has the selected rows' numbers. Assign positions, a mask, labels of the index or None. An
+      integer is always a position, and a mask's missing values select nothing.
+    - `iteration` counts the iterations taken.
+    - `status` is "preparing", "running", "paused", "finished" or "failed".
+
+    All of them can be observed. An assignment is heard before it returns, and a refused one changes nothing.
+    What the run changes is heard on another thread, where a slow observer skips iterations and an error is
+    logged. `ipywidgets.link` cannot compare arrays, so use `dlink` for the selection.
+
+    `figure` is the Bokeh figure, in the map's units. Style it before the widget is shown. Bokeh's own tools,
+    TeX and WebGL have no effect. A widget cannot be pickled; use `save`.
     """
 
     #: Views are mounted anew when this changes.
@@ -99,16 +115,20 @@ class TSNEWidget(StoreWidget, Attributes):
         return self
 
     def pause(self) -> Self:
+        """Hold the run after the present iteration."""
         self._state.source.pause()
         return self
 
     def step(self, n: int = 1) -> Self:
-        """Pause after `n` more iterations."""
+        """Pause after `n` more iterations, or after as many as are left."""
         self._state.source.step(Number(1, whole=True)("n", n))
         return self
 
     def restart(self) -> Self:
-        """Run from the start with the values last set: the map of a fresh call with those values."""
+        """Run from the start with the values last set, which gives the map of a fresh call with those values.
+
+        It also tries a failed run again, and clears the timeline.
+        """
         self._state.source.restart()
         return self
 
@@ -125,7 +145,7 @@ class TSNEWidget(StoreWidget, Attributes):
         return self
 
     def close(self) -> None:
-        """Stop the run for good and remove the widget from the page. `embedding` stays readable."""
+        """Stop the run for good, and leave a static picture in its place. `embedding` stays readable."""
         if self.comm is not None:  # a refused call is closed too, when it is collected
             leave_labels(self._state)
             self._features.close(MOMENT)
@@ -148,46 +168,80 @@ class TSNEWidget(StoreWidget, Attributes):
 
     @property
     def gradient_error(self) -> GradientError | None:
-        """The gradient's latest measured error against exact sums, on a sample; None at the start."""
+        """The gradient's latest error against exact sums, on a sample of points; None at the start.
+
+        Measuring does not change the run. docs/how-it-works/method.md explains the fields.
+        """
         return self._features.error_monitor.latest
 
     def quality(self) -> Quality:
-        """Score the map as it stands: `neighbors_kept`, `global_structure` and `kept_by_row`."""
+        """Score the map as it stands, against the distances and neighbours that the run uses.
+
+        - `kept_by_row` is the share of each row's `k` nearest in the data that are among its `k` nearest in
+          the map. `k` is 10, or under half of 20 rows or fewer. Identical rows count as one.
+        - `neighbors_kept` is the mean of those shares.
+        - `global_structure` is Spearman's correlation between distances in the data and in the map, over at
+          most 50,000 fixed pairs. It is NaN if either are all equal. In a graph, shortest paths are the
+          distances.
+        """
         return self._features.scoring.quality()
 
     @property
     def history(self) -> History:
-        """The run so far: `kl_divergence` at `iterations`, and `frames` at `frame_iterations`."""
+        """The run so far: `kl_divergence` at `iterations`, and `frames` at `frame_iterations`.
+
+        `frames` is (frames, rows, axes): those of the timeline, at 16 bits a coordinate, and the present map.
+        """
         return self._features.timeline.history()
 
     def nearest(self, k: int = 10) -> tuple[np.ndarray, np.ndarray]:
-        """(indices, distances), each (rows, k): every row's nearest other rows in the data, nearest first."""
+        """(indices, distances), each (rows, k): every row's nearest other rows in the data, nearest first.
+
+        They come from the run's search, which may be approximate. Distances are in the metric's units, after
+        any standardising or PCA. With `affinities` the strongest edges come first, at a distance of the
+        largest weight over theirs, and −1 fills up a row that has too few.
+        """
         return nearest(self._state, k)
 
     def contrast(self, n: int | None = 20) -> Any:
         """What sets the selection apart, as a pandas frame: up to `n` each of features, columns and words.
 
-        `inside` and `outside` are means, or the shares of rows that have a `label`. `effect` is Cohen's d.
+        `inside` and `outside` are means, or the shares of rows that have a `label`. `effect` is Cohen's d,
+        and those below 0.2 are left out. It is no test of significance, since a group that was chosen on the
+        map differs from the rest by construction. Words are counted in a sample of at most 5,000 texts a
+        side.
         """
         return contrast(self._state, n)
 
     def to_frame(self) -> Any:
-        """The coordinates and `selected`, beside the caller's labels.
+        """The coordinates and `selected`, beside the columns that are no features, the labels and the
+        colouring.
 
-        The frame is of the caller's kind (pandas for an array) and has its index. Rows of `add_points`
-        come last, with the columns `added` and `distance`.
+        The frame is of the caller's kind (pandas for an array or an AnnData) and has its index. The
+        coordinates are `x`, `y` and `z`, or `x1`, `x2`, … above three, and a caller's own `x` becomes
+        `x_input`. Rows of `add_points` come last, with the columns `added` and `distance`.
         """
         self._features.coloring.refresh()
         return self._state.to_frame()
 
     def to_code(self) -> str:
-        """Python that takes `X` and sets `Y` to the very map that stands now, live changes included."""
+        """Python that takes `X` and sets `Y` to the same bits as `embedding`, on this release and processor.
+
+        Live changes become a `schedule`, and an unfinished run gets its iteration as `max_iter`. Arrays that
+        are not in `X`, such as an `init`, are written out. A submap's code takes the whole `X`.
+        """
         return self._features.sharing.code()
 
     def save_html(self, path: str | os.PathLike[str], *, columns: Any = None, replay: bool = False) -> None:
-        """Write the map as it stands to one file, which needs neither Python nor a network.
+        """Write the map as it stands to one interactive page, which needs neither Python nor a network.
 
-        `columns` names those to colour by, search and download there. `replay` adds the timeline.
+        `columns` adds a colour menu: names that `color` takes, the index's name, or a dict or frame of
+        values. `replay` adds the timeline's frames.
+
+        The page holds the map at 16 bits a coordinate, the parameters, the note on the features, the
+        pictures, the labels, the present colouring, and the columns named in `hover` and `columns`. It holds
+        no other values, even those that the live widget shows on hover. A submap's page holds nothing of the
+        rows outside it, but its note may name any feature, such as a one-hot column of another class.
         """
         Path(path).write_bytes(page(*contents([self._features.sharing], columns, replay)))
 
@@ -196,8 +250,9 @@ class TSNEWidget(StoreWidget, Attributes):
     def label(self, name: Any, column: str | None = None) -> Self:
         """Put the selected rows in the class `name`, or with None in no class, and colour by the classes.
 
-        `column` is made if it is new, and a copy is edited if it is the caller's. By default it is the column
-        of labels in sight, or the one last labelled, or "label".
+        `column` is made if it is new. If it is the caller's, a copy is edited and `X` stays as it is. By
+        default it is the column of labels in sight, or else the one last labelled, or else "label". A column
+        of measurements cannot be labelled. Submaps and the maps of a comparison share one set of labels.
         """
         self._features.labelling.label(name, column)
         return self
@@ -213,7 +268,7 @@ class TSNEWidget(StoreWidget, Attributes):
         return self
 
     def undo_label(self) -> Self:
-        """Take back the last change of labels."""
+        """Take back the last change of labels. Up to 100 can be taken back."""
         self._features.labelling.undo_label()
         return self
 
@@ -221,17 +276,22 @@ class TSNEWidget(StoreWidget, Attributes):
         """Wait for the run, and store the map, its parameters, the labels and their colours for scanpy.
 
         The map goes to `obsm["X_tsne"]` and `uns["tsne"]`, or to both under `key`. One that was opened from
-        `obsm` and has not moved keeps its key: draw a UMAP with `sc.pl.umap`. A column of `obs` that this
-        widget did not write is replaced only with `overwrite=True`.
+        `obsm` and has not moved keeps its key, so a UMAP never passes for a t-SNE. Labels go to `obs` as
+        categoricals. A column there that this widget did not write is replaced only with `overwrite=True`.
+
+        Cells are matched by name, so `adata` may have been sorted or filtered. A refused call writes nothing.
         """
         check_target(adata, key)
         write_to(self.wait()._state, adata, key, overwrite)
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the map, its run, labels, view and added rows to one file, which does not hold `X`.
+        """Write the map, its run, labels, view and added rows to one file, also in mid-run.
 
         Later labels go there as they are made. If a write fails, the earlier file stays whole.
+
+        The file holds the index, the colouring, what `color`, `hover` and `images` gave, and the features of
+        added rows. It does not hold `X` or its other columns, the steps of undo, the timeline or a submap.
         """
         self._features.coloring.refresh()
         saving.save(self._state, path)
@@ -250,22 +310,34 @@ class TSNEWidget(StoreWidget, Attributes):
     def plot(self, color: Any = None, ax: Any = None, **look: Any) -> Any:
         """Draw the present view on matplotlib's `ax`, or on a new figure, and return the axes.
 
-        `color` takes what the attribute does, and a list of colourings gives a panel and an array of axes.
-        `look` may set `view`, `palette`, `color_range`, `point_size` and the like. The widget stays as it is.
+        `color` takes what the attribute does, and a list of up to 100 gives a panel and an array of axes.
+        `look` may set `view`, `selection`, `palette`, `color_range`, `point_size`, `class_names`,
+        `bandwidth`, `density_class` and `image_size`, for this figure alone.
+
+        The axes are in the map's units. Text and up to 3,000 points are vectors, and the rest is a raster at
+        the `dpi` that you save with. For a script that matplotlib's font lacks, set
+        `rcParams["font.family"]`. The browser's zoom, rotation, search and isolated classes are not drawn,
+        nor are the pin and `figure`.
         """
         return self._features.figures.plot(color, ax, look)
 
     def save_animation(self, path: str | os.PathLike[str], *, seconds: float = 5, height: int = 720) -> None:
-        """Write the run so far as a looping .gif or .webp, `height` pixels high, in the present view."""
+        """Write the run so far as a looping .gif or .webp, `height` pixels high, in the present view.
+
+        It plays the timeline's frames for `seconds`, at most 30, and lingers where the map changes most. A
+        map that was opened or loaded has no frames until it runs.
+        """
         self._features.figures.save_animation(path, seconds, height)
 
     # More rows, and fewer
 
     def add_points(self, X: Any, color: Any = None, hover: Any = None) -> np.ndarray:
-        """Place new rows in the map as it stands, show them as diamonds, and return their positions.
+        """Place new rows in the map as `TSNE.transform` does, show them as diamonds, and return their
+        positions.
 
-        They do not move the map. If the run moves it, they are placed anew when it comes to rest. `color`
-        and `hover` are as for the widget. `to_frame()` has the rows, and their distance from the fitted ones.
+        They do not move the map. If the run moves it, they are placed anew when it comes to rest. `color` and
+        `hover` are as for the widget. `to_frame()` gives each row's `distance` from the nearest fitted one,
+        over all features, also those that are constant in `X` or that `pca_components` leaves out.
         """
         state = self._state
         shown = state.color if state.view.color in state.columns.names else state.table.color
@@ -284,7 +356,8 @@ class TSNEWidget(StoreWidget, Attributes):
     def embed_selection(self) -> "TSNEWidget":
         """Map the selected rows alone, and show that map in this one's place until it is closed.
 
-        It returns the new widget, which is also `submap`. This one keeps its run and its `embedding`.
+        It returns the new widget, which is also `submap`. This one keeps its run and its `embedding`, and its
+        `selection` follows the submap's. A perplexity of a third of the rows or more becomes "auto".
         """
         return self._features.submap.enter()
 

@@ -1,4 +1,4 @@
-"""A map in one file, and back. docs/keeping.md gives the format."""
+"""A map in one file, and back. docs/how-it-works/formats.md gives the format."""
 
 from tsnewidget.io.saving.label_file import flush
 from tsnewidget.io.saving.map_file import load, save

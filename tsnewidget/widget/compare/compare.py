@@ -15,15 +15,19 @@ from tsnewidget.widget.teaching.playground import NO_DATA, choose, pop_chosen, r
 
 @takes_keywords(playground=True)
 def compare(X: Any = NO_DATA, y: Any = None, **keywords: Any) -> Comparison:
-    """Run linked maps side by side: one for each value of a parameter that is given as a list, or one for
-    each embedding of the same rows, if `X` is a dict of them.
+    """Run linked maps side by side: one for each value of a parameter, or for each embedding in a dict.
 
     >>> c = compare(X, perplexity=[5, 30, 100], color=labels)
-    >>> c.wait().ranking()[0].map.embedding
     >>> compare({"before": A, "after": B})
     >>> compare(dataset="rings", perplexity=[5, 30, 250])
 
-    It takes the keywords of `TSNEWidget`, and with no `X` the playground's data.
+    It takes the keywords of `TSNEWidget`, and with no `X` the playground's data. Several lists give every
+    combination, up to 12 maps. Each map has the same bits as a call of its own. The maps share the colouring,
+    the view, the selection and the labels, and divide the default `replay_megabytes` among them.
+
+    In a dict, rows match by position, and indexes that disagree are refused. An embedding with just
+    `n_components` columns, or a fitted estimator, is taken for a ready map and is not run. At rest the maps
+    are turned or mirrored to match the first ready map, or else the first map, so read them after `wait()`.
     """
     if "embedding" in keywords:
         raise TypeError('compare takes maps that exist as a dict: compare({"UMAP": U, "t-SNE": Y}).')

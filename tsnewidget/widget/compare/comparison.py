@@ -78,12 +78,15 @@ class Comparison(StoreWidget):
         self._open(self._store)
 
     def start(self) -> Self:
+        """Run all the maps, but for ready ones."""
         return self._for_each(self._runs, "start")
 
     def pause(self) -> Self:
+        """Pause all the maps."""
         return self._for_each(self._runs, "pause")
 
     def restart(self) -> Self:
+        """Run all the maps from the start, but for ready ones."""
         return self._for_each(self._runs, "restart")
 
     def wait(self, timeout: float | None = None) -> Self:
@@ -94,11 +97,18 @@ class Comparison(StoreWidget):
         return self
 
     def close(self) -> None:
+        """Close all the maps."""
         self._for_each(self.maps, "close")
         super().close()
 
     def ranking(self) -> list[Standing]:
-        """The maps as they stand, best first. Each is ranked among those that measure the same distances."""
+        """The maps, best first, each with `rank`, `parameters`, `neighbors_kept`, `global_structure` and
+        `map`.
+
+        Each map gets a place for either score. The least sum wins, and a tie goes to more neighbours kept. KL
+        plays no part, since it falls as the perplexity rises. Maps are ranked only against those that measure
+        the same distances: the scores cannot say which metric or features suit the data.
+        """
         scores = [(each.neighbors_kept, each.global_structure) for each in map(TSNEWidget.quality, self.maps)]
         if not _are_level(self._states):
             at = ", ".join(f"{pane.iteration:,}" for pane in self.maps)

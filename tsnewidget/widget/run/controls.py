@@ -53,5 +53,5 @@ def inapplicable(state: MapState) -> dict[str, str]:
 
 def declared(help: str, rule: Any = None) -> dict[str, Any]:
     """The `Declaration` of js/ui/parse.js. A view can check a range or a list; Python checks the rest."""
-    is_plain = isinstance(rule, Number | Choice)
-    return {"help": help} | (dataclasses.asdict(rule) | {"valid": rule.valid} if is_plain else {})
+    limits = dataclasses.asdict(rule) | {"valid": rule.valid} if isinstance(rule, Number | Choice) else {}
+    return {"help": help.partition("\n")[0]} | limits
