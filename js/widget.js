@@ -52,7 +52,7 @@ export default {
     el.classList.add("tsne-host");
     const bokeh = (await host.getModel(model.get("_library"))).get("script");
     /** @type {string[] | undefined} */
-    const panes = model.get("_panes");
+    const panes = model.get("_references");
     const models = panes ? await Promise.all(panes.map((pane) => host.getModel(pane))) : [model];
     const [live, kernel] = [await hasKernel(model), kernelEnding(model, signal)];
     if (live && !model.widget_manager?.context) warnOfOldPreview(el, model, signal);

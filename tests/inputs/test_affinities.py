@@ -108,7 +108,7 @@ def test_in_the_widget(form, tmp_path):
         {"beside": X[9:10] + 0.01, "key": cells(obsm={"X_pca": X + 0.01})[9], "alone": p[9:10]}[form]
     )
     assert KIND[nearest(w.embedding, added)] == KIND[9]
-    assert ("distance to nearest" in list(w._features.coloring.computed)) == (form != "alone")
+    assert ("distance to nearest" in list(w._state.computed)) == (form != "alone")
     w.clear_points()
     pulled, alone = (w._features.explanation.explanation(row).result() for row in (9, 7))
     assert_allclose(pulled["weights"], p[9, pulled["neighbors"]] / p[9].sum(), rtol=1e-5)

@@ -1,6 +1,26 @@
-"""The one executor for slow work that must hold up neither the kernel nor a run."""
+"""Slow work: the one executor for what must hold up neither the kernel nor a run, and waiting for it."""
 
+import math
+import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 # Threads start on demand. There are enough that the scoring of a comparison's maps leaves some free.
 background = ThreadPoolExecutor(16, "tsnewidget-background").submit
+
+
+class Deadline:
+    """The one rule for every `wait`: `timeout` seconds for all of it, or with None no limit."""
+
+    def __init__(self, timeout: float | None) -> None:
+        self._end = time.perf_counter() + (math.inf if timeout is None else timeout)
+
+    @property
+    def left(self) -> float:
+        return max(0, self._end - time.perf_counter())
+
+    def wait(self, is_done_within: Callable[[float], object]) -> None:
+        """In slices, or Windows would not hear an interrupt."""
+        while not is_done_within(min(self.left, 0.1)):
+            if not self.left:
+                raise TimeoutError("The time is up, and the work goes on.")

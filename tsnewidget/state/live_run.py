@@ -16,6 +16,7 @@ import numpy as np
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.schedule import Scales
 from tsnewidget.parameters.declarations import checked_changes
+from tsnewidget.state.background import Deadline
 from tsnewidget.state.history import Curve, Rate
 from tsnewidget.state.snapshot import Report, Snapshot
 from tsnewidget.state.source import MOMENT, Result, Source, Step
@@ -103,18 +104,14 @@ class LiveRun(Source):
             self._wake()
         return future
 
-    def wait(self, timeout: float | None = None) -> None:
-        deadline = time.perf_counter() + (math.inf if timeout is None else timeout)
+    def wait(self, deadline: Deadline) -> None:
         with self._lock:
             self._waiters += 1
             try:
-                while self._thread and not self.closed:
-                    if (left := deadline - time.perf_counter()) <= 0:
-                        raise TimeoutError(f"After {timeout} s it is at iteration {self.report.iteration}.")
-                    self._lock.wait(min(left, 0.1))  # in slices, or Windows would not hear an interrupt
+                deadline.wait(functools.partial(self._lock.wait_for, lambda: self.closed or not self._thread))
             finally:
                 self._waiters -= 1
-        super().wait()
+        super().wait(deadline)
 
     def current(self) -> Snapshot:
         """Waits for the starting layout, but not for a slow stage."""

@@ -5,13 +5,15 @@ import difflib
 import functools
 import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from concurrent import futures
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.engine.run import Run
+from tsnewidget.engine.threads import Progress, silent
 from tsnewidget.inputs import Column, Input, Table, read
 from tsnewidget.inputs.columns.images import Images
 from tsnewidget.inputs.fingerprint import Fingerprint
@@ -20,6 +22,7 @@ from tsnewidget.inputs.tables.appending import appended
 from tsnewidget.inputs.tables.table import listed, unknown_name
 from tsnewidget.parameters.declarations import Parameters, is_pairwise
 from tsnewidget.state.added_points import AddedPoints
+from tsnewidget.state.background import Deadline, background
 from tsnewidget.state.columns import Columns, same_values
 from tsnewidget.state.events import Event
 from tsnewidget.state.labels import Labels
@@ -46,6 +49,16 @@ class Transient(NamedTuple):
     """A colouring that is not to stay among the columns."""
 
     column: Column
+    is_computed: bool = False
+
+
+class Computed(NamedTuple):
+    """A colouring that is worked out from the data or the map."""
+
+    #: It gives the same object for as long as the values hold.
+    column: Callable[[Progress], Column]
+    #: The ends of its colour bar, if they are the same for every map and every iteration.
+    ends: tuple[float, float] | None = None
 
 
 class MapState:
@@ -69,12 +82,17 @@ class MapState:
         self.view = dataclasses.replace(self.default_view, color=None if color is None else color.name)
         #: The column that `view.color` names.
         self.color = color
+        self.computed: Mapping[str, Computed] = {}
+        #: The one of those that colours the map, or is on its way. A later choice overtakes it.
+        self.computed_color: str | None = None
         #: (names) These fields of the view have changed, or "columns" have. No other update can come between,
         #: so its listeners must not wait for anything.
         self.changed = Event()
         #: (names) The same once the update is over, for listeners that may do anything.
         self.updated = Event()
-        self._lock = threading.RLock()
+        #: (state) That one is shown in this one's place from now on.
+        self.replaced = Event()
+        self._lock = threading.RLock()  # for updates
         #: The map of which this one is a submap.
         self.parent: MapState | None = None
         self.share_labels(Labels())
@@ -111,25 +129,83 @@ class MapState:
         """Listen to `changed` for one name."""
         self.changed.connect(lambda names: listener() if name in names else None)
 
+    def offer(self, computed: Mapping[str, Computed]) -> None:
+        """These can now colour the map. The one that does follows the columns, and the map at rest."""
+        self.computed, loaded = computed, self.columns.transient
+        if loaded is not None and self.source.has_data and loaded.name in computed:
+            self.computed_color = loaded.name
+
+        def refresh() -> None:
+            if self.computed_color:
+                self._refresh_later()
+
+        self.on_change("columns", refresh)
+        self.source.events.settled.connect(refresh)
+
     def update(self, **changes: Any) -> None:
         """Change fields of the view: all of them, or none if one is refused.
 
-        `color` also takes a value for each row, which adds a column or replaces that of the same name.
+        `color` also takes a computed colouring's name, or a value for each row, which adds a column or
+        replaces that of the same name.
         """
+        self._update(self._worked_out(changes))
+
+    def preview(self, **changes: Any) -> tuple[Columns, Column | None, ViewState]:
+        """The columns, the up-to-date colouring and the view that `update` would give. The view stays."""
+        if "color" not in changes:
+            self.refresh_color()
+        return self._after(self._worked_out(changes))
+
+    def color_later(self, name: str) -> futures.Future[None]:
+        """By a computed colouring, which is worked out in the background."""
+        self.computed_color = name
+        return self._refresh_later()
+
+    def refresh_color(self, progress: Progress = silent) -> None:
+        """Bring a computed colouring up to date, also while the map moves."""
+        while name := self.computed_color:
+            columns, computed = self.columns.given, self.computed.get(name)  # None if its classes have gone
+            color = computed and Transient(computed.column(progress), is_computed=True)
+            if self._update({"color": color}, only_if=(name, columns)):
+                return
+
+    def wait(self, deadline: Deadline) -> None:
+        """For the run, and for a colouring that is on its way."""
+        self.source.wait(deadline)
+        if self.computed_color not in (None, self.view.color):
+            coloring = self._refresh_later()
+            deadline.wait(lambda seconds: futures.wait([coloring], seconds).done)
+
+    def _refresh_later(self) -> futures.Future[None]:
+        return background(self.refresh_color, lambda *_: self.source.check_open())
+
+    def _worked_out(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """It may be slow, and so comes before the lock."""
+        if isinstance(name := changes.get("color"), str) and name in self.computed:
+            return changes | {"color": Transient(self.computed[name].column(silent), is_computed=True)}
+        return changes
+
+    def _update(self, changes: dict[str, Any], only_if: tuple[str, dict[str, Column]] | None = None) -> bool:
+        """`only_if` are the computed colouring and the columns that must still be the present ones."""
         with self._lock:
-            columns, color, view = self.preview(**changes)
+            if only_if not in (None, (self.computed_color, self.columns.given)):
+                return False
+            columns, color, view = self._after(changes)
             differences = view.differences(self.view)
             names, view = set(differences), dataclasses.replace(self.view, **differences)
             names |= {"color"} if color is not self.color else set()
             names |= {"columns"} if columns.given != self.columns.given else set()
             self.columns, self.color, self.view = columns, color, view
-            if not names:
-                return
-            self.changed(names)
-        self.updated(names)
+            if "color" in changes:
+                is_computed = isinstance(given := changes["color"], Transient) and given.is_computed
+                self.computed_color = view.color if is_computed else None
+            if names:
+                self.changed(names)
+        if names:
+            self.updated(names)
+        return True
 
-    def preview(self, **changes: Any) -> tuple[Columns, Column | None, ViewState]:
-        """The columns, the colouring and the view that `update` would give. Nothing changes."""
+    def _after(self, changes: dict[str, Any]) -> tuple[Columns, Column | None, ViewState]:
         with self._lock:
             columns, color = self.columns.with_labels(self.labels.columns, self.origin.rows), self.color
             if color is not None and color.name in self.columns.labelled | columns.labelled:
@@ -252,7 +328,7 @@ class MapState:
 
     def to_frame(self) -> Any:
         """The coordinates and `selected`, beside the caller's labels, in the caller's kind of frame."""
-        axes, table, color = self.source.current().layout.T, self.table, self.color
+        axes, table, (_, color, _) = self.source.current().layout.T, self.table, self.preview()
         names = "xyz"[: len(axes)] if len(axes) <= 3 else [f"x{n + 1}" for n in range(len(axes))]
         shown = self.columns.given | ({} if color is None else {color.name: color})
         # The table's own keep their types.

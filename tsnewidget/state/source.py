@@ -13,6 +13,7 @@ from tsnewidget.engine.run import Run
 from tsnewidget.engine.schedule import Settings
 from tsnewidget.engine.threads import Progress, silent
 from tsnewidget.parameters.declarations import Parameters
+from tsnewidget.state.background import Deadline
 from tsnewidget.state.events import Event
 from tsnewidget.state.history import Curve, Rate
 from tsnewidget.state.snapshot import Report, Snapshot
@@ -148,7 +149,7 @@ class Source(abc.ABC):
     def pause(self) -> None:
         self.check_open()
 
-    def wait(self, timeout: float | None = None) -> None:
+    def wait(self, deadline: Deadline) -> None:
         """Block until the work asked for so far is done, and raise what it raised."""
         if self.error:
             raise self.error

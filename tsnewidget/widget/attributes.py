@@ -12,6 +12,7 @@ import traitlets
 
 from tsnewidget.parameters.declarations import LIVE, NAMES, Target, takes_parameters
 from tsnewidget.parameters.suggestions import refuse_unknown
+from tsnewidget.state.background import Deadline
 from tsnewidget.state.view_state import SETTINGS, same
 from tsnewidget.widget.teaching.playground import CHOICES
 
@@ -146,9 +147,9 @@ class Announcer:
                 self._thread = threading.Thread(target=self._work, name="tsnewidget-observers", daemon=True)
                 self._thread.start()
 
-    def wait(self, timeout: float | None) -> None:
+    def wait(self, deadline: Deadline) -> None:
         if (thread := self._thread) and thread is not threading.current_thread():
-            thread.join(timeout)
+            deadline.wait(lambda seconds: thread.join(seconds) or not thread.is_alive())  # type: ignore[func-returns-value]
 
     def _note(self) -> None:
         old, self._known = self._known, self._widget._values()

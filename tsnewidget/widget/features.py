@@ -23,6 +23,7 @@ from tsnewidget.widget.explore.pin import Pin
 from tsnewidget.widget.explore.selection import Selection
 from tsnewidget.widget.explore.submap import Submap
 from tsnewidget.widget.explore.thumbnails import Thumbnails
+from tsnewidget.widget.pane import Pane
 from tsnewidget.widget.run.controls import inapplicable, share_controls
 from tsnewidget.widget.run.error_monitor import ErrorMonitor
 from tsnewidget.widget.run.timeline import Timeline
@@ -39,10 +40,10 @@ class Features:
         state: MapState,
         transport: Transport,
         plot: figure,
-        replace: Callable[[MapState], "Features"],
-        new_widget: Callable[[MapState], Any],
+        replace: Callable[[MapState], None],
+        new_pane: Callable[[MapState], Pane],
     ) -> None:
-        """`replace` shows another state in this one's widget, and `new_widget` in one of its own."""
+        """`replace` shows another state in this one's widget, and `new_pane` in one of its own."""
         self.state = state
         self.store = store = Store()
         store.put("figure", figure_json(plot))
@@ -51,27 +52,27 @@ class Features:
         self.error_monitor = ErrorMonitor(state.source)
         self.publisher = Publisher(state, store, transport, self._summary)
         self.error_monitor.start()  # after the publisher, so that no frame waits for a reading
-        self.scoring = Scoring(state.source, store)
-        self.coloring = Coloring(state, store, ComputedColorings(state, self.scoring))
+        self.scoring = Scoring(state, store)
+        self.computed = ComputedColorings(state, self.scoring)
+        state.offer(self.computed)
+        self.coloring = Coloring(state, store)
         self.added = AddedRows(state, store, self.coloring)
         self.hover = Hover(state, store)
         self.thumbnails = Thumbnails(state, store)
         self.selection = Selection(state, store)
-        self.labelling = Labelling(state, store, self.coloring)
+        self.labelling = Labelling(state, store)
         self.contrast = Contrast(state, store)
         self.pin = Pin(state.source)
         self.timeline = Timeline(state)
         self.figures = Figures(state, store, self.coloring, self.added, self.timeline)
         self.explanation = Explanation(state, store)
-        self.submap = Submap(state, store, new_widget)
-        self.feature_choice = FeatureChoice(state, store, lambda new: replace(new).coloring.mirror(state))
+        self.submap = Submap(state, store, new_pane)
+        self.feature_choice = FeatureChoice(state, store, replace)
         exporters = (self.hover, self.thumbnails, self.explanation, self.submap, self.feature_choice)
         exports = [each.exported for each in (*exporters, self.labelling)]
         self.sharing = Sharing(
             state, store, self.publisher, plot, self.coloring, self.added, self.timeline, exports
         )
-        self.publisher.saved.connect(self.coloring.refresh_at_rest)
-        self.scoring.asked.connect(self.coloring.refresh)
 
     def _summary(self) -> dict[str, Any]:
         return self.error_monitor.summary() | {"inapplicable": inapplicable(self.state)}

@@ -1,7 +1,6 @@
 """TSNEWidget: the public calls and attributes. A MapState holds the values, and features do the work."""
 
 import os
-import time
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,7 +18,7 @@ from tsnewidget.parameters.declarations import LIVE, NAMES, PAPER, Parameters
 from tsnewidget.parameters.rules import Number
 from tsnewidget.parameters.suggestions import refuse_unknown
 from tsnewidget.state import MapState
-from tsnewidget.state.events import Event
+from tsnewidget.state.background import Deadline
 from tsnewidget.state.history import History
 from tsnewidget.state.opening import opened
 from tsnewidget.state.source import MOMENT
@@ -38,6 +37,7 @@ from tsnewidget.widget.comm.transport import Transport, request
 from tsnewidget.widget.features import Features
 from tsnewidget.widget.notebook.handover import leave_labels, receive_labels
 from tsnewidget.widget.notebook.static_preview import StaticPreview
+from tsnewidget.widget.pane import Pane
 from tsnewidget.widget.share.page import page
 from tsnewidget.widget.share.sharing import contents
 from tsnewidget.widget.teaching.playground import CHOICES, NO_DATA, Playground, pop_chosen, refuse_choice
@@ -137,10 +137,10 @@ class TSNEWidget(StoreWidget, Attributes):
 
         After `timeout` seconds it raises TimeoutError. That, like an interrupt, leaves the run going.
         """
-        began = time.perf_counter()
-        # Observers hear of that work, and may ask for more.
-        for waited in (self._state.source, self._announcer, self._state.source):
-            waited.wait(timeout and max(0, round(timeout + began - time.perf_counter(), 3)))
+        deadline = Deadline(timeout)
+        for _ in range(2):  # observers hear of that work, and may ask for more
+            self._state.wait(deadline)
+            self._announcer.wait(deadline)
         saving.flush()
         return self
 
@@ -149,7 +149,7 @@ class TSNEWidget(StoreWidget, Attributes):
         if self.comm is not None:  # a refused call is closed too, when it is collected
             leave_labels(self._state)
             self._features.close(MOMENT)
-            self._closed()
+            self._pane.closed()
             super().close()
             self._preview.refresh()
             self._announcer.now()
@@ -221,7 +221,6 @@ class TSNEWidget(StoreWidget, Attributes):
         coordinates are `x`, `y` and `z`, or `x1`, `x2`, … above three, and a caller's own `x` becomes
         `x_input`. Rows of `add_points` come last, with the columns `added` and `distance`.
         """
-        self._features.coloring.refresh()
         return self._state.to_frame()
 
     def to_code(self) -> str:
@@ -293,7 +292,6 @@ class TSNEWidget(StoreWidget, Attributes):
         The file holds the index, the colouring, what `color`, `hover` and `images` gave, and the features of
         added rows. It does not hold `X` or its other columns, the steps of undo, the timeline or a submap.
         """
-        self._features.coloring.refresh()
         saving.save(self._state, path)
 
     @classmethod
@@ -305,7 +303,7 @@ class TSNEWidget(StoreWidget, Attributes):
         """
         state, is_playing = saving.load(path, X, parameters)
         receive_labels(state)
-        return cls._of(state, is_playing)
+        return cls._pane_of(state, is_playing).widget
 
     def plot(self, color: Any = None, ax: Any = None, **look: Any) -> Any:
         """Draw the present view on matplotlib's `ax`, or on a new figure, and return the axes.
@@ -379,8 +377,6 @@ class TSNEWidget(StoreWidget, Attributes):
             self._state.source.change({name: value})
         elif name in CHOICES:
             self._own_playground.choose(name, value) if self._own_playground else refuse_choice(name)
-        elif name == "color":
-            self._features.coloring.choose(value)
         else:
             self._state.update(**{name: value})
 
@@ -413,46 +409,48 @@ class TSNEWidget(StoreWidget, Attributes):
     # Showing a state
 
     @classmethod
-    def _of(cls, state: MapState, autostart: bool = True) -> Self:
-        widget = cls.__new__(cls)
-        widget._set_up(state, autostart)
-        return widget
+    def _pane_of(cls, state: MapState, autostart: bool = True) -> Pane:
+        return cls._set_up(cls.__new__(cls), state, autostart)
 
-    def _set_up(self, state: MapState, autostart: bool, playground: Playground | None = None) -> None:
+    def _set_up(self, state: MapState, autostart: bool, playground: Playground | None = None) -> Pane:
         #: The Bokeh figure. Style it before the widget is shown.
         self.figure = new_figure()
-        # These outlast any one state, for whatever is linked to this widget.
-        self._replaced, self._updated, self._closed = Event(), Event(), Event()
+        self._pane = Pane(self, self._about_to_show)
         self._own_playground, self._transport = playground, Transport(self)
         self._preview = StaticPreview(lambda: self._features.figures.picture())
         self._state = state
         self._announcer = Announcer(self)
         self._open(self._attach(state).store)
+        self._pane.reference = f"anywidget:{self._model_id}"
         (state.source.play if autostart and not state.source.shows_given else state.source.pause)()
+        return self._pane
 
-    def _replace(self, state: MapState) -> Features:
+    @property
+    def _features(self) -> Features:
+        return self._pane.features
+
+    def _replace(self, state: MapState) -> None:
         """Show another state in place. Every view is mounted anew."""
-        self._state.source.check_open()
+        old = self._state
+        old.source.check_open()
         edition, self._edition = self._edition, _BETWEEN_EDITIONS
         try:
             self._features.close(patience=0)
             self._use(self._attach(state).store)
         finally:
             self._edition = edition + 1
-        self._replaced()
+        old.replaced(state)
         if not state.source.shows_given:
             state.source.play()
-        return self._features
 
     def _attach(self, state: MapState) -> Features:
-        features = Features(state, self._transport, self.figure, self._replace, TSNEWidget._of)
-        self._state, self._features = state, features
+        features = Features(state, self._transport, self.figure, self._replace, new_pane)
+        self._state, self._pane.features = state, features
         self._transport.serve([self, self._own_playground, *vars(features).values()])
         features.store.put("still_name", self._preview.name)
         features.store.put("playground", self._own_playground and self._own_playground.offer(state))
         features.publisher.saved.connect(self._preview.refresh)
         features.figures.changed.connect(self._preview.refresh)
-        state.updated.connect(self._updated)
         events = state.source.events
         for event in (state.updated, events.ordered):
             event.connect(self._announcer.now)
@@ -470,3 +468,7 @@ class TSNEWidget(StoreWidget, Attributes):
         if not self._state.source.closed:
             self._state.source.pause()
         self._features.submap.release()
+
+
+#: Makes a widget of a state, as a part of another.
+new_pane = TSNEWidget._pane_of

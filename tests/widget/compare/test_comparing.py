@@ -113,7 +113,7 @@ def test_the_static_picture_has_every_map_with_its_title_as_text(compare, blobs,
     frame = pd.DataFrame(blobs[0][:, :3], columns=["<i>", "b", "c"])
     comparison = compare(frame, features=[["<i>", "b"], ["b", "c"]]).wait()
     kept = comparison.ranking()[0].neighbors_kept
-    png, markup = picture_of(comparison.maps, shared(comparison, "titles"))
+    png, markup = picture_of(comparison._panes, shared(comparison, "titles"))
     ink = np.asarray(Image.open(io.BytesIO(png)))[..., 3]
     assert all(half.any() for half in np.hsplit(ink, 2))
     assert ("<i>" in markup, "&lt;i&gt;" in markup, f"{kept:.1%}" in markup) == (False, True, True)

@@ -79,3 +79,13 @@ def test_a_colour_bar_ends_on_its_columns_own_values():
     days = np.datetime64("2021-01-01") + np.arange(129)
     assert coloring(Column.of(days, "day"))["ends"] == ("2021-01-01", "2021-05-09")
     assert coloring(Column.of([40.7, 40.71, 40.73], "latitude"))["ends"] == ("40.7", "40.73")
+
+
+def test_a_callers_column_keeps_the_name_of_a_computed_colouring(make, listen):
+    own = np.linspace(5, 6, 300)
+    w = make(color={"neighbours kept": own}, max_iter=20).wait()
+    assert "neighbours kept (computed)" in listen(w).request("color_choices", typed="kept")["names"]
+    w.color = "neighbours kept (computed)"
+    assert np.allclose(w.to_frame()["neighbours kept (computed)"], w.quality().kept_by_row, atol=1e-6)
+    w.color = "neighbours kept"
+    assert np.array_equal(w.to_frame()["neighbours kept"], own)

@@ -89,11 +89,6 @@ class StoreWidget(anywidget.AnyWidget):
             self._about_to_show()
         return self.comm.comm_id if self.comm else self._model_id
 
-    @property
-    def _reference(self) -> str:
-        """What anywidget's `host.getModel` takes."""
-        return f"anywidget:{self._model_id}"
-
     def _about_to_show(self) -> None:
         """Called before each display."""
 

@@ -1,11 +1,7 @@
 """Maps of one data set side by side, linked, and ranked by how true they are to it."""
 
-import contextlib
-import functools
-import math
 import os
 import threading
-import time
 import warnings
 from collections.abc import Hashable, Sequence
 from pathlib import Path
@@ -19,6 +15,8 @@ from tsnewidget.inputs import Table
 from tsnewidget.io.code import as_functions
 from tsnewidget.parameters.rules import Choice
 from tsnewidget.state import MapState
+from tsnewidget.state.background import Deadline
+from tsnewidget.state.link import Link
 from tsnewidget.state.view_state import LOOK, OF_THE_COLORING, SETTINGS
 from tsnewidget.widget.comm.packets import pack
 from tsnewidget.widget.comm.store import Store, StoreWidget
@@ -26,10 +24,14 @@ from tsnewidget.widget.compare.differences import differences, family, share_a_c
 from tsnewidget.widget.compare.picture import picture_of
 from tsnewidget.widget.notebook.handover import receive_labels
 from tsnewidget.widget.notebook.static_preview import StaticPreview
+from tsnewidget.widget.pane import Pane
 from tsnewidget.widget.share.figures import plot
 from tsnewidget.widget.share.page import page
 from tsnewidget.widget.share.sharing import contents
-from tsnewidget.widget.widget import TSNEWidget
+from tsnewidget.widget.widget import TSNEWidget, new_pane
+
+#: The fields of the view that all the maps show alike.
+_LINKED = {"color", "selection", *SETTINGS, *LOOK} - {*OF_THE_COLORING}
 
 
 class Standing(NamedTuple):
@@ -44,7 +46,7 @@ class Standing(NamedTuple):
 class Comparison(StoreWidget):
     """What `compare` returns. `maps` are its widgets, in the order of the values."""
 
-    _panes = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    _references = traitlets.List(traitlets.Unicode()).tag(sync=True)
 
     maps: Sequence[TSNEWidget] = ()
     #: The colourings that a page offers without being asked.
@@ -55,7 +57,7 @@ class Comparison(StoreWidget):
     ) -> None:
         """`listed` counts each parameter's values. A `lesson` comes with the playground's data."""
         self._listed, self._store, self._lock = listed, Store(), threading.Lock()
-        self._preview = StaticPreview(lambda: picture_of(self.maps, self._store.values["titles"]))
+        self._preview = StaticPreview(lambda: picture_of(self._panes, self._store.values["titles"]))
         self._store.put("still_name", self._preview.name)
         self._store.put("lesson", lesson)
         receive_labels(states[0])
@@ -63,18 +65,18 @@ class Comparison(StoreWidget):
             state.share_labels(states[0].labels)
             if state.color is None and state.labels.columns:
                 state.update(color=states[0].view.color)
-        self.maps = tuple(TSNEWidget._of(state, autostart=False) for state in states)
-        families = self._families()
-        for pane, own in zip(self.maps, families, strict=True):
+        self._panes = [new_pane(state, autostart=False) for state in states]
+        self.maps = tuple(pane.widget for pane in self._panes)
+        families, link = self._families(), Link()
+        for pane, own in zip(self._panes, families, strict=True):
             # The neighbours of one search, that for the least perplexity, judge a whole family.
             siblings = [state for state, other in zip(states, families, strict=True) if other == own]
-            pane._features.scoring.perplexity = min(
+            pane.features.scoring.perplexity = min(
                 each.source.report.settings.perplexity for each in siblings
             )
-            pane._updated.connect(functools.partial(self._link, pane))
-            pane._replaced.connect(functools.partial(self._follow, pane))
+            link.join(pane.state, _LINKED)
             self._follow(pane)
-        self._panes = [pane._reference for pane in self.maps]
+        self._references = [pane.reference for pane in self._panes]
         self._open(self._store)
 
     def start(self) -> Self:
@@ -91,9 +93,9 @@ class Comparison(StoreWidget):
 
     def wait(self, timeout: float | None = None) -> Self:
         """Block until every map has done what was asked of it. After `timeout` seconds, TimeoutError."""
-        deadline = time.perf_counter() + (math.inf if timeout is None else timeout)
+        deadline = Deadline(timeout)
         for pane in self.maps:
-            pane.wait(max(0, deadline - time.perf_counter()))
+            pane.wait(deadline.left)
         return self
 
     def close(self) -> None:
@@ -156,7 +158,7 @@ class Comparison(StoreWidget):
         for pane in self._runs:
             pane.quality()
         panes = contents(
-            [pane._features.sharing for pane in self.maps], columns, replay, self._always_offered
+            [pane.features.sharing for pane in self._panes], columns, replay, self._always_offered
         )
         # What the maps have in common, such as their pictures, is written once.
         common = {name: value for name, value in panes[0].items() if _same_in_all(name, panes)}
@@ -171,7 +173,7 @@ class Comparison(StoreWidget):
     def plot(self, color: Any = None, ax: Any = None, **look: Any) -> np.ndarray:
         """Draw the maps side by side, each as by its own `plot`, and return an array of their axes."""
         scenes = [
-            pane._features.figures.scene(pane._state.source.current(), color, look) for pane in self.maps
+            pane.features.figures.scene(pane.state.source.current(), color, look) for pane in self._panes
         ]
         return plot(scenes, self._store.values["titles"], ax)
 
@@ -185,33 +187,26 @@ class Comparison(StoreWidget):
         return f"<Comparison: {'; '.join(self._store.values['titles'])}>"
 
     def _about_to_show(self) -> None:
-        self._for_each(self.maps, "_about_to_show")
+        for pane in self._panes:
+            pane.about_to_show()
 
     @property
     def _states(self) -> list[MapState]:
-        return [pane._state for pane in self.maps]
+        return [pane.state for pane in self._panes]
 
     @property
     def _runs(self) -> list[TSNEWidget]:
         """A map that was given stays as it is."""
-        return [pane for pane in self.maps if not pane._state.source.shows_given]
+        return [pane.widget for pane in self._panes if not pane.state.source.shows_given]
 
     def _for_each(self, panes: Sequence[TSNEWidget], method: str) -> Self:
         for pane in panes:
             getattr(pane, method)()
         return self
 
-    def _link(self, changed: TSNEWidget, names: set[str]) -> None:
-        """The maps show one view, as far as each can."""
-        for pane in self.maps:
-            if "color" in names and pane is not changed:
-                pane._features.coloring.mirror(changed._state)
-            for name in (names & {"selection", *SETTINGS, *LOOK}) - set(OF_THE_COLORING):
-                with contextlib.suppress(ValueError):  # such as `explain`, for one of them in 3-D
-                    pane._state.update(**{name: getattr(changed._state.view, name)})
-
-    def _follow(self, pane: TSNEWidget) -> None:
-        source, features = pane._state.source, pane._features
+    def _follow(self, pane: Pane) -> None:
+        source, features = pane.state.source, pane.features
+        pane.state.replaced.connect(lambda _: self._follow(pane))
 
         def score_at_rest() -> None:
             if source.report.iteration and source.status != "running":
@@ -232,7 +227,7 @@ class Comparison(StoreWidget):
     def _describe(self) -> None:
         with self._lock:  # so that the latest has the last word
             states, families = self._states, self._families()
-            scores = [pane._store.values["scores"] for pane in self.maps]
+            scores = [pane.features.store.values["scores"] for pane in self._panes]
             places: list[int | None] | None = None
             if all(scores) and _are_level(states):
                 found = ranks(

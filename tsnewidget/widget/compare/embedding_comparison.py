@@ -1,9 +1,8 @@
 """Maps of several embeddings of the same rows: aligned, and coloured by the neighbours that they share."""
 
 import threading
-import time
 from collections.abc import Hashable, Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +10,10 @@ from tsnewidget.analysis.alignment import align
 from tsnewidget.analysis.quality import NEIGHBORS
 from tsnewidget.inputs import Column
 from tsnewidget.state import MapState
+from tsnewidget.state.map_state import Computed
 from tsnewidget.widget.compare.comparison import Comparison, notes_on
 from tsnewidget.widget.compare.differences import differences, family, titles
-from tsnewidget.widget.explore.computed import Computed
-from tsnewidget.widget.widget import TSNEWidget
+from tsnewidget.widget.pane import Pane
 
 #: The name of the colouring.
 SHARED = "neighbours shared"
@@ -34,8 +33,9 @@ class EmbeddingComparison(Comparison):
         self._counting = threading.Lock()
         self._counted: tuple[list[MapState], Column] | None = None
         super().__init__(states, {})
-        is_plain = states[0].color is None
-        self._coloring = [pane._features.coloring.color_with(SHARED) for pane in self.maps if is_plain]
+        if states[0].color is None:
+            for state in states:
+                state.color_later(SHARED)
 
     def shared_neighbors(self, k: int | None = None) -> np.ndarray:
         """For each row, the share of its `k` nearest that are the same rows in every embedding."""
@@ -45,13 +45,6 @@ class EmbeddingComparison(Comparison):
         span = len(self.maps) - 1
         return np.count_nonzero((found[:, span:] == found[:, :-span]) & (found[:, span:] >= 0), axis=1) / k
 
-    def wait(self, timeout: float | None = None) -> Self:
-        began = time.perf_counter()
-        super().wait(timeout)
-        for future in filter(None, self._coloring):
-            future.result(timeout and max(0, timeout + began - time.perf_counter()))
-        return self
-
     def _shared_column(self, _: Any) -> Column:
         with self._counting:
             states = self._states
@@ -59,13 +52,14 @@ class EmbeddingComparison(Comparison):
                 self._counted = states, Column(SHARED, numbers=self.shared_neighbors().round(6))
             return self._counted[1]
 
-    def _follow(self, pane: TSNEWidget) -> None:
-        pane._features.coloring.computed.added[SHARED] = Computed(self._shared_column, ends=(0, 1))
-        pane._state.source.events.settled.connect(self._align)
-        pane._state.on_change("explain", self._align)
+    def _follow(self, pane: Pane) -> None:
+        pane.features.computed.added[SHARED] = Computed(self._shared_column, ends=(0, 1))
+        pane.state.source.events.settled.connect(self._align)
+        pane.state.on_change("explain", self._align)
         super()._follow(pane)
-        for each in self.maps:  # the pane may have come to measure other distances
-            each._features.coloring.refresh_at_rest()
+        for state in self._states:  # the pane may have come to measure other distances
+            if state.computed_color == SHARED:
+                state.color_later(SHARED)
 
     def _align(self) -> None:
         states = self._states

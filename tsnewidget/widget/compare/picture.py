@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from PIL import Image
 
-from tsnewidget.widget.widget import TSNEWidget
+from tsnewidget.widget.pane import Pane
 
 
-def picture_of(maps: Sequence[TSNEWidget], titles: list[str]) -> tuple[bytes, str] | None:
+def picture_of(maps: Sequence[Pane], titles: list[str]) -> tuple[bytes, str] | None:
     """One PNG with the maps in a row, and HTML that gives each its title and scores."""
-    pictures = [picture for each in maps if (picture := each._features.figures.picture())]
+    pictures = [picture for each in maps if (picture := each.features.figures.picture())]
     if len(pictures) < len(maps):
         return None
     images = [Image.open(io.BytesIO(png)) for png, _ in pictures]
@@ -27,8 +27,8 @@ def picture_of(maps: Sequence[TSNEWidget], titles: list[str]) -> tuple[bytes, st
     return file.getvalue(), "".join(parts)
 
 
-def _scores(widget: TSNEWidget) -> str:
-    if widget._state.source.shows_given or not (scores := widget._store.values["scores"]):
+def _scores(pane: Pane) -> str:
+    if pane.state.source.shows_given or not (scores := pane.features.store.values["scores"]):
         return ""
     return (
         f": neighbours kept {scores['neighbors_kept']:.1%}, global structure {scores['global_structure']:.3f}"

@@ -7,9 +7,8 @@ from tsnewidget.analysis.quality import Quality, Scorer
 from tsnewidget.engine.neighbors import Neighbors
 from tsnewidget.engine.threads import Progress, silent
 from tsnewidget.inputs import Column
-from tsnewidget.state import Source
+from tsnewidget.state import MapState
 from tsnewidget.state.background import background
-from tsnewidget.state.events import Event
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 
@@ -18,15 +17,13 @@ KEPT = "neighbours kept"
 
 
 class Scoring:
-    def __init__(self, source: Source, store: Store) -> None:
+    def __init__(self, state: MapState, store: Store) -> None:
         #: That whose neighbours are the true ones. By default the run's, which has searched them already.
         self.perplexity: float | None = None
-        #: The scores are up to date, as a view asked. It comes in the background.
-        self.asked = Event()
-        self._source, self._store = source, store
+        self._state, self._source, self._store = state, state.source, store
         self._scorer: Scorer | None = None
         self._latest: tuple[int, Quality, Column] | None = None
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # so that each map is scored once
         store.put("scores", None)
 
     def quality(self) -> Quality:
@@ -43,7 +40,7 @@ class Scoring:
     def score(self) -> Future[None]:
         def score() -> None:
             self._scored(lambda *_: self._source.check_open())
-            self.asked()
+            self._state.refresh_color()  # while the map moves, a view that asks sets the pace
 
         return background(score)
 

@@ -6,16 +6,12 @@ from typing import Any
 import numpy as np
 from bokeh.palettes import Viridis256
 
-from tsnewidget.engine.threads import Progress, silent
 from tsnewidget.inputs import Column
 from tsnewidget.state import MapState
-from tsnewidget.state.background import background
-from tsnewidget.state.map_state import Transient
 from tsnewidget.state.palettes import MISSING_COLOR, class_colors, gradient
 from tsnewidget.state.view_state import ViewState
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
-from tsnewidget.widget.explore.computed import ComputedColorings
 
 #: Viridis without its ends, which vanish on a dark and on a light page.
 NUMBER_COLORS = Viridis256[24:248]
@@ -24,90 +20,36 @@ _OF_THE_COLORS = {"color", "palette", "color_range"}
 
 
 class Coloring:
-    def __init__(self, state: MapState, store: Store, computed: ComputedColorings) -> None:
-        self._state, self._store, self.computed = state, store, computed
-        #: The computed colouring that is shown or on its way. A later choice overtakes it.
-        self._wanted: str | None = None
-        if (loaded := state.columns.transient) is not None and state.source.has_data:
-            self._wanted = loaded.name if loaded.name in computed else None
+    def __init__(self, state: MapState, store: Store) -> None:
+        self._state, self._store = state, store
         self._share()
         state.changed.connect(lambda names: self._share() if names & _OF_THE_COLORS else None)
-        state.on_change("columns", lambda: self._wanted and self._refresh_later())  # type: ignore[arg-type]
-
-    def choose(self, color: Any) -> None:
-        """Whatever `MapState.update` takes, or the name of a computed colouring."""
-        is_computed = isinstance(color, str) and color in self.computed
-        before, self._wanted = self._wanted, color if is_computed else None
-        try:
-            self.refresh() if is_computed else self._state.update(color=color)
-        except ValueError:
-            self._wanted = before
-            raise
-
-    def mirror(self, other: MapState, rows: np.ndarray | None = None) -> None:
-        """Take the colouring of another map of the same rows, or of one in which these are `rows`."""
-        if (column := other.color) is None:
-            self.choose(None)
-        elif column.name in other.columns.labelled:
-            self.choose(column.name)
-        elif column.name in self.computed and column.name not in other.columns.given:
-            if self._wanted != column.name:  # each map has its own values
-                self.color_with(column.name)
-        else:
-            column = column if rows is None else column.take(rows)
-            self.choose(column if column.name in other.columns.given else Transient(column))
-
-    def refresh(self, progress: Progress = silent) -> None:
-        """Bring a computed colouring up to date with the map."""
-        if name := self._wanted:
-            if (computed := self.computed.get(name)) is None:  # its column has gone
-                return self.choose(None)
-            columns = self._state.columns.given
-            column = computed.column(progress)
-            if self._state.columns.given != columns:  # an edit came meanwhile
-                return self.refresh(progress)
-            if self._wanted == name:
-                self._wanted = column.name
-                self._state.update(color=Transient(column))
-
-    def refresh_at_rest(self) -> None:
-        """While the map moves, views ask at their own pace."""
-        if self._wanted and self._state.source.status != "running":
-            self._refresh_later()
 
     def colors(self, column: Column, view: ViewState | None = None) -> dict[str, Any]:
         """The `coloring` that it would have as the map's, with the palette and the range chosen for it."""
         state, view = self._state, (view or self._state.view).recolored(column, ())
         if column.numbers is None:
             return coloring(column, palette=state.class_colors(column, view))
-        computed = None if column.name in state.columns.given else self.computed.get(column.name)
+        computed = state.computed.get(column.name)
         palette = gradient(view.palette, 255) if isinstance(view.palette, list | str) else None
-        return coloring(column, computed and computed.ends, palette, view.color_range)
-
-    def worked_out(self, color: Any) -> Any:
-        """What `choose` takes, as `MapState.preview` takes it."""
-        is_computed = isinstance(color, str) and color in self.computed
-        return Transient(self.computed[color].column(silent)) if is_computed else color
+        colors = coloring(column, computed and computed.ends, palette, view.color_range)
+        return colors | {"computed": computed is not None}
 
     @request
     def color_with(self, name: str | None) -> Future[None] | None:
-        if name is not None and name in self.computed:
-            self._wanted = name
-            return self._refresh_later()
-        self.choose(name)
+        if name is not None and name in self._state.computed:
+            return self._state.color_later(name)
+        self._state.update(color=name)
         return None
 
     @request
     def color_choices(self, typed: str) -> dict[str, Any]:
         """The first few names that contain `typed`, since 20,000 genes are no menu."""
-        typed, offered = typed.casefold(), dict.fromkeys([*self.computed, *self._state.columns.names])
+        typed, offered = typed.casefold(), dict.fromkeys([*self._state.computed, *self._state.columns.names])
         names = [name for name in offered if typed in name.casefold()]
         if typed:
             names.sort(key=lambda name: (name.casefold() != typed, not name.casefold().startswith(typed)))
         return {"names": names[:_MOST_CHOICES], "more": max(0, len(names) - _MOST_CHOICES)}
-
-    def _refresh_later(self) -> Future[None]:
-        return background(self.refresh, lambda *_: self._state.source.check_open())
 
     def _share(self) -> None:
         column = self._state.color

@@ -1,9 +1,9 @@
 """The colourings that are worked out from the data or the map, by name."""
 
+import dataclasses
 import functools
 import re
-from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -12,18 +12,14 @@ from tsnewidget.engine.threads import Progress
 from tsnewidget.inputs import Column
 from tsnewidget.state import MapState
 from tsnewidget.state.added_points import NEAREST
+from tsnewidget.state.map_state import Computed
 from tsnewidget.widget.compare.quality import KEPT, Scoring
 
+#: Its name beside a column of the caller's that is called `KEPT`.
+_OUR_KEPT = f"{KEPT} (computed)"
 COPIES = "copies"
 DISAGREEMENT = "disagreement"
 _DISAGREEMENT = re.compile(rf"{DISAGREEMENT} \((.*)\)", re.DOTALL)
-
-
-class Computed(NamedTuple):
-    #: It gives the same object for as long as the values hold.
-    column: Callable[[Progress], Column]
-    #: The ends of its colour bar, if they are the same for every map and every iteration.
-    ends: tuple[float, float] | None = None
 
 
 class ComputedColorings(Mapping[str, Computed]):
@@ -37,26 +33,27 @@ class ComputedColorings(Mapping[str, Computed]):
         self._disagreement: tuple[Column, Column] | None = None
 
     def __getitem__(self, name: str) -> Computed:
-        if name in self.added and name not in self._state.columns.names:
-            return self.added[name]
-        if name == KEPT:
-            return Computed(self._scoring.kept_by_row, (0, 1))
-        classes = classes_judged(name) or (name == DISAGREEMENT and self._classes_shown())
-        is_known = classes or name in (COPIES, NEAREST, DISAGREEMENT)
-        if not is_known or name in (names := self._state.columns.names):
+        if name in (names := self._state.columns.names):
             raise KeyError(name)
+        if name in self.added:
+            return self.added[name]
+        if name in (KEPT, _OUR_KEPT):
+            return Computed(self._kept_beside_callers if KEPT in names else self._scoring.kept_by_row, (0, 1))
         if name == NEAREST:
             return Computed(self._nearest)
         if name == COPIES:
             return Computed(lambda _: self._copies)
-        if classes and classes not in names:
-            raise KeyError(name)
-        return Computed(functools.partial(self._disagreeing, classes or None), (0, 1))
+        if name == DISAGREEMENT:
+            return Computed(functools.partial(self._disagreeing, self._classes_shown()), (0, 1))
+        if (classes := classes_judged(name)) in names:
+            return Computed(functools.partial(self._disagreeing, classes), (0, 1))
+        raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:
         state = self._state
         classes = dict.fromkeys(filter(None, [self._classes_shown(), *state.columns.labelled]))
-        names = [KEPT, *(f"{DISAGREEMENT} ({name})" for name in classes)] * state.source.has_data
+        kept = _OUR_KEPT if KEPT in state.columns.names else KEPT
+        names = [kept, *(f"{DISAGREEMENT} ({name})" for name in classes)] * state.source.has_data
         if state.added.batches and state.source.has_data and not state.source.cache.data.is_network:
             names.append(NEAREST)
         names += [COPIES] * bool(state.point_of_row.max() + 1 < state.n_rows)
@@ -70,6 +67,9 @@ class ComputedColorings(Mapping[str, Computed]):
         points = self._state.point_of_row
         counts = np.bincount(points)[points]
         return Column(COPIES, numbers=counts.astype(np.float64), exact=counts)
+
+    def _kept_beside_callers(self, progress: Progress) -> Column:
+        return dataclasses.replace(self._scoring.kept_by_row(progress), name=_OUR_KEPT)
 
     def _nearest(self, progress: Progress) -> Column:
         if self._spacing is None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from tsnewidget.inputs.coordinates import Coordinates, coordinates
 from tsnewidget.state import MapState
+from tsnewidget.state.link import take_color
 from tsnewidget.state.opening import shown_in_place
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
@@ -62,4 +63,5 @@ class FeatureChoice:
     def _show(self, new: MapState) -> None:
         old = self._state
         self._replace(new)
+        take_color(new, old)
         new.added.take_over(old.added)

@@ -12,7 +12,6 @@ from tsnewidget.state import MapState
 from tsnewidget.state.labels import renamed, with_class
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
-from tsnewidget.widget.explore.coloring import Coloring
 from tsnewidget.widget.explore.computed import classes_judged
 
 _DEFAULT_COLUMN = "label"
@@ -20,8 +19,8 @@ _MOST_OFFERED = 200
 
 
 class Labelling:
-    def __init__(self, state: MapState, store: Store, coloring: Coloring) -> None:
-        self._state, self._store, self._coloring, self._labels = state, store, coloring, state.labels
+    def __init__(self, state: MapState, store: Store) -> None:
+        self._state, self._store, self._labels = state, store, state.labels
         self._share()
         self._labels.follow(self._share)
         state.on_change("color", self._share)
@@ -79,7 +78,7 @@ class Labelling:
         if not is_own or old.categories != new.categories or not np.array_equal(old.codes, new.codes):  # type: ignore[arg-type]
             self._labels.edit(description, {new.name: new})
         if classes_judged(self._state.view.color) != new.name:  # which shows the edit in its own way
-            self._coloring.choose(new.name)
+            self._state.update(color=new.name)
 
     def _column_name(self, given: Any) -> str:
         if given is None:

@@ -7,20 +7,19 @@ import numpy as np
 
 from tsnewidget.parameters.declarations import SCALES, Parameters
 from tsnewidget.state import MapState
+from tsnewidget.state.link import Link
 from tsnewidget.state.view_state import LOOK
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.notebook.cell_lifecycle import release
+from tsnewidget.widget.pane import Pane
 
 
 class Submap:
-    def __init__(self, state: MapState, store: Store, new_widget: Callable[[MapState], Any]) -> None:
+    def __init__(self, state: MapState, store: Store, new_pane: Callable[[MapState], Pane]) -> None:
         self.widget: Any = None
-        self._state, self._store, self._new_widget = state, store, new_widget
-        self._rows = state.view.selection
-        self._relaying = False
+        self._state, self._store, self._new_pane = state, store, new_pane
         store.put("submap_shown", None)
-        state.updated.connect(self._pass_down)
 
     def enter(self) -> Any:
         self._state.source.check_open()
@@ -28,22 +27,24 @@ class Submap:
         if len(rows) < 3:
             raise ValueError(f"A map needs at least 3 rows, but the selection has {len(rows)}. Select more.")
         parameters = _for_rows(requested, rows)
-        widget = self._new_widget(self._state.subset(rows, parameters))
-        widget._about_to_show()
+        pane, link = self._new_pane(self._state.subset(rows, parameters)), Link()
+        pane.about_to_show()
         self.leave_submap()
-        self.widget, self._rows = widget, rows
-        self._pass_down({"color"})
-        widget._updated.connect(self._pass_up)
-        widget._closed.connect(self._forget)
+        self.widget = pane.widget
+        link.join(self._state, ("color", "selection", *LOOK))
+        link.join(pane.state, ("selection", "height"), rows)  # it is shown in the whole's place
+        link.pass_on(self._state, ["color"])
+        pane.closed.connect(link.close)
+        pane.closed.connect(lambda: self._forget(pane.state))
         shown = {
-            "reference": widget._reference,
+            "reference": pane.reference,
             "rows": len(rows),
             "too_large": {
                 name: given for name in SCALES if (given := vars(requested)[name]) != vars(parameters)[name]
             },
         }
         self._store.put("submap_shown", shown)
-        return widget
+        return pane.widget
 
     def release(self) -> None:
         if self.widget is not None:  # made by a click, it belongs to no cell
@@ -61,36 +62,10 @@ class Submap:
         if self.widget is not None:
             self.widget.close()
 
-    def _forget(self) -> None:
-        self.widget._updated.clear()
-        self._state.labels.let_go(self.widget._state.origin.rows)
+    def _forget(self, part: MapState) -> None:
+        self._state.labels.let_go(part.origin.rows)
         self.widget = None
         self._store.put("submap_shown", None)
-
-    def _pass_down(self, names: set[str]) -> None:
-        if self.widget is not None and "color" in names:
-            self.widget._features.coloring.mirror(self._state, self._rows)
-        if self.widget is not None and (changed := [name for name in LOOK if {name, "color"} & names]):
-            self.widget._state.update(**{name: getattr(self._state.view, name) for name in changed})
-        if self.widget is not None and "selection" in names:
-            within = self._state.selected[self._rows]
-            self._relay(self.widget._state, None if within.all() else within)
-
-    def _pass_up(self, names: set[str]) -> None:
-        if "height" in names:  # it is shown in the whole's place
-            self._state.update(height=self.widget.height)
-        if "selection" in names:
-            within = self.widget.selection
-            self._relay(self._state, self._rows[within] if len(within) else self._rows)
-
-    def _relay(self, state: MapState, selection: np.ndarray | None) -> None:
-        """A selection in a submap is one in the whole, and the other way round."""
-        if not self._relaying:
-            self._relaying = True
-            try:
-                state.update(selection=selection)
-            finally:
-                self._relaying = False
 
 
 def _for_rows(parameters: Parameters, rows: np.ndarray) -> Parameters:

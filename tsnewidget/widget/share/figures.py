@@ -49,10 +49,8 @@ class Figures:
     def scene(self, snapshot: Snapshot, color: Any, look: dict[str, Any]) -> Scene:
         """With another colouring or look, if one is given. The widget keeps its own."""
         refuse_unknown(look, DRAWN)
-        if color is None:
-            self._coloring.refresh()
-        else:
-            look = look | {"color": self._coloring.worked_out(color)}
+        if color is not None:
+            look = look | {"color": color}
             if self._state.view.view == "density":  # which would show no colour
                 look = {"view": "scatter"} | look
         _, column, view = self._state.preview(**look)

@@ -27,12 +27,12 @@ def contents(
 ) -> list[dict[str, Any]]:
     """The content of each map on a page, for the arguments of `save_html` and `also` these colourings."""
     replay = Choice((False, True))("replay", replay)
-    found = page_columns(columns, [each._state for each in maps], maps[0]._coloring.computed)
+    found = page_columns(columns, [each.state for each in maps], maps[0].state.computed)
     found += [name for name in also if name not in found]
     stores = [each.content(columns=found, replay=replay) for each in maps]
     if replay and not any(store["replay"] for store in stores):
         reason = "this map has none. Run it first, as with restart().wait(), or leave out replay"
-        if not maps[0]._timeline.capacity():
+        if not maps[0].timeline.capacity():
             reason = "replay_megabytes has no room for one. Raise it, and restart()"
         raise ValueError(f"replay=True needs earlier frames of a run, but {reason}.")
     return stores
@@ -53,15 +53,15 @@ class Sharing:
         exports: list[Callable[[], dict[str, Any]]],
     ) -> None:
         """Each of `exports` gives values that stand in for a feature's requests in a page with no kernel."""
-        self._state, self._store, self._publisher, self._plot = state, store, publisher, plot
-        self._coloring, self._added, self._timeline, self._exports = coloring, added, timeline, exports
+        self.state, self._store, self._publisher, self._plot = state, store, publisher, plot
+        self._coloring, self._added, self.timeline, self._exports = coloring, added, timeline, exports
 
     def content(
         self, frame: dict[str, Any] | None = None, columns: Sequence[Column | str] = (), replay: bool = False
     ) -> dict[str, Any]:
         """The store of a view with no kernel, which shows `frame` or else the present map."""
-        self._coloring.refresh()
-        frame, report = frame or self._state.source.current().frame, self._state.source.report
+        self.state.refresh_color()
+        frame, report = frame or self.state.source.current().frame, self.state.source.report
         status = "finished" if report.finished and frame["iteration"] == report.iteration else "paused"
         summary = self._publisher.summary() | {"status": status, "iteration": frame["iteration"]}
         values = self._store.values | {"figure": figure_json(self._plot), "saved_frame": frame}
@@ -71,12 +71,12 @@ class Sharing:
             "saved_state": summary,
             "colorings": [self._offered(column) for column in columns],
             "added_uncolored": self._added.batches(None, None) if columns else None,
-            "replay": self._timeline.recorded(frame["iteration"]) if replay else None,
+            "replay": self.timeline.recorded(frame["iteration"]) if replay else None,
         }
 
     def _offered(self, column: Column | str) -> dict[str, Any]:
         """A column's colouring, or the computed one of this name, with the added rows beside it."""
-        found = self._coloring.computed[column].column(silent) if isinstance(column, str) else column
+        found = self.state.computed[column].column(silent) if isinstance(column, str) else column
         colors = self._coloring.colors(found)
         return colors | {"added": self._added.batches(found, colors)}
 
@@ -84,9 +84,9 @@ class Sharing:
     def code(self, iteration: int | None = None) -> str:
         if iteration == 0:
             raise ValueError("No run ends on its starting layout. Move the timeline on.")
-        return code(self._state, iteration)
+        return code(self.state, iteration)
 
     @request
     def page(self, iteration: int | None = None) -> np.ndarray:
-        frame = None if iteration is None else self._timeline.past_frame(iteration)
+        frame = None if iteration is None else self.timeline.past_frame(iteration)
         return np.frombuffer(page(self.content(frame)), np.uint8)
