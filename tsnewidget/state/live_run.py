@@ -1,6 +1,7 @@
 """The source that is a run: a worker thread drives it, and no other thread touches it."""
 
 import dataclasses
+import enum
 import functools
 import math
 import threading
@@ -29,6 +30,28 @@ class _Abandoned(Exception):
     """Leaves a slow stage whose result is no longer wanted."""
 
 
+class _Phase(enum.Enum):
+    AT_REST = "The snapshot and the report are final."
+    UNSETTLED = "Something has happened since then."
+    ADVANCING = "The worker is taking steps."
+    OVERTAKEN = "Those steps belong to an earlier order."
+    SETTLING = "The worker is making the snapshot and the report final."
+
+
+_STIRRED = {_Phase.AT_REST: _Phase.UNSETTLED, _Phase.SETTLING: _Phase.UNSETTLED}
+#: For each thing that can happen, the phases that it ends and those that follow them.
+_TRANSITIONS = {
+    "stir": _STIRRED,
+    "new goal": _STIRRED | {_Phase.ADVANCING: _Phase.OVERTAKEN},
+    "advance": dict.fromkeys([_Phase.AT_REST, _Phase.UNSETTLED], _Phase.ADVANCING),
+    "settle": {_Phase.UNSETTLED: _Phase.SETTLING},
+    "settled": {_Phase.SETTLING: _Phase.AT_REST},
+    "task ends": dict.fromkeys([_Phase.ADVANCING, _Phase.OVERTAKEN, _Phase.SETTLING], _Phase.UNSETTLED),
+}
+#: Goals, besides a number of steps.
+_PAUSE, _PLAY = 0, math.inf
+
+
 class LiveRun(Source):
     """Its thread lives only while there is work, so a run at rest costs nothing and can be collected."""
 
@@ -37,16 +60,16 @@ class LiveRun(Source):
         super().__init__(run)
         self.snapshot, self.stage = snapshot, None if snapshot else ("starting", 0)
         self._run = run
-        self._lock = threading.Condition()
+        self._lock = threading.Condition()  # for the phase, the goal and the queues
         self._thread: threading.Thread | None = None
-        self._jobs: deque[Callable[[], None]] = deque()
+        self._jobs: deque[Callable[[], None]] = deque([self._start] if snapshot else [])
         self._futures: weakref.WeakSet[Future[Any]] = weakref.WeakSet()
         self._unapplied: deque[dict[str, Any]] = deque()
-        self._playing = self._abandon = self._advancing = self._started = False
-        self._settled = snapshot is not None
+        self._phase = _Phase.AT_REST if snapshot else _Phase.UNSETTLED
+        self._goal: float = _PAUSE  # the steps that are still to be taken
+        self._abandon = False  # whether the slow stage under way is no longer wanted
         self._ran_to_end = run.finished  # unlike a paused run, whose end was moved to where it stands
-        self._steps_owed = self._waiters = 0
-        self._orders = 0  # counts the calls that make a step or a rest under way out of date
+        self._waiters = 0
         self._last_turn = (0.0, 0)  # when it began, and its iterations
         self._unmeasured: Scales | None = None  # those of steps whose KL is only estimated
         _runs.add(self)
@@ -54,32 +77,31 @@ class LiveRun(Source):
     # From any thread
 
     def play(self) -> None:
-        self._order(playing=True)
+        self._order(_PLAY)
 
     def pause(self) -> None:
-        if self._thread is None and self.snapshot and not self._playing:  # it would only seem to stir
+        if self._thread is None and self.snapshot and self._goal != _PLAY:  # it would only seem to stir
             return self.check_open()
         self._ran_to_end &= self.report.finished
-        self._order(playing=False, abandon=True)
+        self._order(_PAUSE, abandon=True)
 
     def step(self, count: int) -> None:
         with self._lock:
             self.check_open()
-            self._orders += self._playing
-            self._playing = self._settled = False
-            self._steps_owed += count
+            self._move("new goal" if self._goal == _PLAY else "stir")
+            self._goal = count if self._goal == _PLAY else self._goal + count
             self._wake()
         self.events.ordered()
 
     def restart(self) -> None:
-        self._order(playing=True, steer=(self._restart, {}))
+        self._order(_PLAY, steer=(self._restart, {}))
 
     def change(self, changes: dict[str, Any]) -> None:
         """Raises at once if the run would refuse."""
         self._run.check(**changes)  # like `interrupt`, it is meant for other threads
         changes, scales = checked_changes(changes), self.report.settings.scales
         self._order(
-            playing=True if self.report.finished and self._ran_to_end else None,
+            _PLAY if self.report.finished and self._ran_to_end else None,
             steer=(lambda: self._run.change(**changes), changes),
             abandon=any(changes.get(name, now) != now for name, now in scales._asdict().items()),
         )
@@ -152,46 +174,52 @@ class LiveRun(Source):
 
     @property
     def at_rest(self) -> bool:
-        return (self._settled and not self.stage) or self.closed
+        return (self._phase is _Phase.AT_REST and not self.stage) or self.closed
 
     @property
     def status(self) -> str:
         with self._lock:
             if self.error:
                 return "failed"
-            if self.report.finished and (self._settled or self.closed):
+            if self.report.finished and (self._phase is _Phase.AT_REST or self.closed):
                 return "finished"
-            if self.closed or not (self._playing or self._steps_owed):
+            if self.closed or self._goal == _PAUSE:
                 return "paused"
             return "preparing" if self.stage else "running"
 
     def _order(
         self,
+        goal: float | None,
         *,
-        playing: bool | None = None,
         steer: tuple[Callable[[], None], dict[str, Any]] | None = None,
         abandon: bool = False,
     ) -> None:
         """Ask for something, and give the worker a moment, so that the caller's next line sees it done."""
         with self._lock:
             self.check_open()
-            if playing is not None:
-                self._playing, self._steps_owed = playing, 0
-                self._orders += 1
+            self._move("stir" if goal is None else "new goal")
+            self._goal = self._goal if goal is None else goal
             if steer:
                 self._unapplied.append(steer[1])
                 self._jobs.append(functools.partial(self._apply, steer[0]))
             self._abandon |= abandon
-            self._settled = False
             self._wake()
-            if self._advancing and (steer or not playing):
+            if self._is_advancing and (steer or goal != _PLAY):
                 self._run.interrupt()
             if threading.current_thread() is not self._thread:
-                halting = playing is False
+                halting = goal == _PAUSE
                 self._lock.wait_for(
-                    lambda: self.stage or not (self._unapplied or (halting and self._advancing)), MOMENT
+                    lambda: self.stage or not (self._unapplied or (halting and self._is_advancing)), MOMENT
                 )
         self.events.ordered()
+
+    def _move(self, happening: str) -> None:
+        with self._lock:
+            self._phase = _TRANSITIONS[happening].get(self._phase, self._phase)
+
+    @property
+    def _is_advancing(self) -> bool:
+        return self._phase in (_Phase.ADVANCING, _Phase.OVERTAKEN)
 
     def _wake(self) -> None:
         if self._thread is None:
@@ -217,7 +245,7 @@ class LiveRun(Source):
         if not np.array_equal(rotation, before.rotation):  # type: ignore[arg-type]
             self.snapshot = self._taken(rotation)
             self.events.rotated(before, self.snapshot)
-            if self._settled:
+            if self._phase is _Phase.AT_REST:
                 self.events.resting(self._run)
                 self.events.settled()
 
@@ -240,25 +268,30 @@ class LiveRun(Source):
             except _Abandoned:
                 pass
             except Exception as error:
-                # Settling shows the error; if settling is what failed, to try again would never end.
-                self._settled, self.error = self.error is not None, self.error or error
+                if (
+                    not self.error
+                ):  # settling shows it; if settling is what failed, to try again would never end
+                    self.error = error
+                    self._move("stir")
         if self.closed and self.snapshot and not self.error:
             self._look()
 
     def _next_task(self) -> Callable[[], None] | None:
         with self._lock:
-            self._abandon = self._advancing = False
+            self._abandon = False
+            self._move("task ends")
             self._lock.notify_all()
-            if not (self._started or self.error or self.closed):
+            if not (self.snapshot or self.error or self.closed):
                 return self._start
             if self._jobs:  # also once closed, so that each caller gets an answer
                 return self._jobs.popleft()
             if not self.closed:
-                if (self._playing or self._steps_owed) and not (self._run.finished or self.error):
-                    self._advancing = True
-                    return functools.partial(self._advance, self._steps_owed, self._orders)
-                if not self._settled or self.stage:  # a job may have shown a stage
-                    return functools.partial(self._settle, self._orders)
+                if self._goal and not (self._run.finished or self.error):
+                    self._move("advance")
+                    return functools.partial(self._advance, self._goal)
+                if self._phase is not _Phase.AT_REST or self.stage:  # a job may have shown a stage
+                    self._move("settle")
+                    return self._settle
             self._thread = None
             return None
 
@@ -267,7 +300,6 @@ class LiveRun(Source):
             self._run.start(self.progress)
             self.report = Report.of(self._run)
             self._look()
-        self._started = True
         self.events.stepped(self._run, Step())
         self.events.settled()
 
@@ -290,14 +322,15 @@ class LiveRun(Source):
             self._look()
             self.events.stepped(self._run, Step())
 
-    def _advance(self, steps_owed: int, orders: int) -> None:
+    def _advance(self, goal: float) -> None:
         run = self._run
         run.prepare(self.progress)
         pace = self.pace()
-        speed = math.inf if steps_owed or self._waiters else pace.speed
+        is_paced = goal == _PLAY and not self._waiters
+        speed = pace.speed if is_paced else math.inf
 
         def overtaken() -> bool:
-            return bool(self._unapplied or self.closed or orders != self._orders)
+            return bool(self._unapplied or self.closed or self._phase is _Phase.OVERTAKEN)
 
         with self._lock:
             self.stage = None
@@ -314,21 +347,21 @@ class LiveRun(Source):
         to_next_stop = min(stride - run.iteration % stride for stride in strides)
         in_a_turn = min(speed, self.rate.value or math.inf) / _TURNS_PER_SECOND
         steered = run.iteration in run.changes
-        steps = 1 if steered else math.ceil(min(to_next_stop, steps_owed or math.inf, in_a_turn))
+        steps = 1 if steered else math.ceil(min(to_next_stop, goal, in_a_turn))
         began, before = time.perf_counter(), self.report
         if not (taken := run.advance(steps, self.progress)):
             return
         step = Step(before.settings, taken, time.perf_counter() - began, steered)
         with self._lock:
             self.report, self._ran_to_end = Report.of(run), run.finished
-            if steps_owed and orders == self._orders:
-                self._steps_owed -= taken
+            if self._phase is _Phase.ADVANCING:
+                self._goal -= taken
         # A wait ends late, on Windows by up to 15.6 ms. The next turn makes up for it.
         late = min(-early, 1 / _TURNS_PER_SECOND)
         self._last_turn, self._unmeasured = (began - late, taken), before.settings.scales
         self._record()
         self.events.stepped(run, step)
-        if steered and not (steps_owed or self._waiters):
+        if steered and is_paced:
             with self._lock:
                 self._lock.wait_for(lambda: overtaken() or self._jobs, pace.rest)
 
@@ -338,7 +371,7 @@ class LiveRun(Source):
         if iteration % self.curve.spacing == 0 and (estimate := self._run.estimate_divergence()) is not None:
             self.curve.add(self.report, estimate)
 
-    def _settle(self, orders: int) -> None:
+    def _settle(self) -> None:
         """Come to rest: show the last map, and replace the estimate of its KL with the real figure."""
         run = self._run
         self.rate.reset()
@@ -352,11 +385,9 @@ class LiveRun(Source):
             self.events.resting(run)
         with self._lock:
             self.stage = None
-            if run.finished and not self._unapplied:
-                self._steps_owed = 0
-            self._settled = orders == self._orders and not (
-                self._unapplied or (self._steps_owed and not self.error)
-            )
+            if run.finished and self._goal != _PLAY and not self._unapplied:
+                self._goal = _PAUSE
+            self._move("settled")
         self.events.settled()
 
 
