@@ -3,7 +3,7 @@
 from numpy.testing import assert_array_equal
 
 from tsnewidget import TSNE
-from tsnewidget.widget.features import error_monitor
+from tsnewidget.widget.run import error_monitor
 
 TREE = {"method": "dual_tree", "max_iter": 300}
 
