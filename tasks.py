@@ -6,7 +6,8 @@
 
 start [OPTION]   open the quick start in JupyterLab, which takes the options
 test [PART ...]  lint, engine, widget, browser and colab, two at a time; or those named
-hosts [PART ...] browsers, windows, newest, arm, wheels and workflow; or those named. For Debian on x86-64
+hosts [PART ...] browsers, windows, newest, libraries, arm, wheels and workflow; or those named.
+                 These need Debian on x86-64
 """
 
 import os
@@ -188,6 +189,13 @@ def newest() -> None:
     pytest_in("newest", [python], [test for test in QUICK if not re.search("anndata|pickles", test)])
 
 
+def libraries() -> None:
+    """The newest anndata, scanpy, pandas and scikit-learn, which need a later Python than 3.11."""
+    packages = ["--upgrade", ".[dask]", *QUICK_NEEDS, "ipykernel", "pandas", "scanpy", "xarray"]
+    more = ["inputs/test_columns.py", "test_estimator.py", "widget/explore/test_labelling.py"]
+    pytest_in("libraries", [install(VENV / "libraries", "3.13", *packages)], QUICK + more)
+
+
 def arm() -> None:
     apt("qemu-user-static")
     home = VENV / "arm"
@@ -242,7 +250,7 @@ def test() -> None:
 
 
 def hosts() -> None:
-    run_all(chosen(browsers, windows, newest, arm, wheels, workflow), at_once=1)
+    run_all(chosen(browsers, windows, newest, libraries, arm, wheels, workflow), at_once=1)
 
 
 def chosen(*parts: Callable[[], None]) -> list[Callable[[], None]]:

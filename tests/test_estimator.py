@@ -11,6 +11,7 @@ import pytest
 from scipy.optimize import brentq
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -54,6 +55,22 @@ def test_scikit_learns_checks_of_output_names(check):
 def test_in_a_pipeline(blobs):
     pipeline = make_pipeline(StandardScaler(), TSNE(max_iter=300), KNeighborsClassifier())
     assert cross_val_score(pipeline, *blobs, cv=3).min() > 0.95
+
+
+@pytest.mark.parametrize("output", ["pandas", "polars"])
+def test_in_a_column_transformer_that_hands_it_a_label_too(blobs, output):
+    X = pd.DataFrame(blobs[0], columns=list("abcdefgh")).assign(label="text")
+    step = make_column_transformer((TSNE(max_iter=5), ["a", "b", "label"])).set_output(transform=output)
+    assert list(step.fit_transform(X).columns) == ["tsne__tsne0", "tsne__tsne1"]
+    assert step.transform(X[:3]).shape == (3, 2)
+
+
+def test_the_learning_rate_is_reported_in_the_units_of_the_keyword(blobs):
+    assert TSNE(learning_rate=120, max_iter=5).fit(blobs[0]).learning_rate_ == 120
+    settings = {"optimizer": "classic", "early_exaggeration_iter": 0, "max_iter": 20}
+    automatic = TSNE(**settings).fit(blobs[0])
+    given = TSNE(**settings, learning_rate=automatic.learning_rate_).fit(blobs[0])
+    assert np.array_equal(automatic.embedding_, given.embedding_)
 
 
 def test_a_frame_keeps_its_index_and_is_matched_by_name(blobs):

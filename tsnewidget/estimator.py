@@ -67,6 +67,7 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
             run, reader = Run(given.data, parameters), given.reader
             for caution in given.table.cautions:
                 warnings.warn(caution, stacklevel=2)
+            columns = given.table.column_names
             del given  # a frame's gathered matrix need not last through the run
             while not run.finished:
                 run.advance(run.values["max_iter"], bar.stage)
@@ -75,7 +76,9 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         self.embedding_, self._placer = run.layout(), Placer(reader, Placement(run))
         self.kl_divergence_, self.gradient_error_ = divergence, gradient_error
         self.n_iter_, self.perplexity_ = run.iteration, run.perplexity if self.affinities is None else None
+        self.learning_rate_ = run.settings.motion.learning_rate / 4  # which is of the gradient without its 4
         self.n_features_in_, self._n_features_out = reader.width, self.embedding_.shape[1]
+        self._columns_in = columns
         self.__dict__.pop("feature_names_in_", None)
         if reader.names:
             self.feature_names_in_ = np.array(reader.names, object)
@@ -98,6 +101,11 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         check_is_fitted(self)
         with ProgressBar(bool(self.verbose) and not is_dask(X)) as bar:
             return self._placer(X, Threads(self.n_jobs), bar.stage)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The axes' names. `input_features` may be the features, or all columns of the frame."""
+        are_all = input_features is not None and list(input_features) == vars(self).get("_columns_in")
+        return super().get_feature_names_out(None if are_all else input_features)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The keywords that make this estimator, and with `deep` those of estimators among them."""

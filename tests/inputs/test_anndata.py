@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.neighbors import kneighbors_graph
 
 from tsnewidget import TSNE
+from tsnewidget.inputs.coordinates import coordinates
 
 
 @pytest.fixture
@@ -178,3 +179,54 @@ def test_a_backed_file_is_not_loaded(reading, tmp_path, monkeypatch, form):
     assert np.array_equal(table.color.numbers, X[:, 7])
     assert np.array_equal(part.color.numbers, X[rows, 9])
     assert np.array_equal(reading(backed[rows], color="9").table.color.numbers, X[rows, 9])
+
+
+def test_the_components_are_found_under_scanpys_new_key(points, adata):
+    adata.obsm["pca"], adata.varm["pca"] = adata.obsm.pop("X_pca"), np.eye(30, 5)
+    assert np.array_equal(points(adata), points(adata.obsm["pca"]))
+    other = adata.copy()
+    other.varm["pca"] = -other.varm["pca"]
+    with pytest.raises(ValueError, match="PCA of its own"):
+        TSNE(max_iter=1).fit(adata).transform(other)
+
+
+def test_accessors_stand_for_their_keys(embed, reading, points, adata):
+    A = pytest.importorskip("anndata.acc").A
+    adata.layers["log"], adata.obsm["map"] = adata.X.log1p(), adata.obsm["X_pca"][:, :2]
+    adata.obsp["near"] = kneighbors_graph(adata.obsm["X_pca"], 5)
+    for accessor, key in [(A.obsm["X_scvi"], "X_scvi"), (A.X, "X"), (A.layers["log"], "log")]:
+        assert np.array_equal(points(adata, features=accessor), points(adata, features=key))
+    assert np.array_equal(*(embed(adata, affinities=key, max_iter=5) for key in (A.obsp["near"], "near")))
+    assert np.allclose(coordinates(A.obsm["map"], adata).layout, adata.obsm["map"])
+    table = reading(adata, color=A.obs["type"], hover=[A.obs.index, "G1"]).table
+    assert [column.text(1) for column in table.shown_columns[:2]] == ["B", "cell1"]
+    with pytest.raises(ValueError, match="no such accessor"):
+        reading(adata, features=A.obsm)
+
+
+def test_a_lazy_anndata_gives_a_frame(reading, adata, tmp_path):
+    pytest.importorskip("xarray")
+    adata.write_h5ad(tmp_path / "cells.h5ad")
+    table = reading(anndata.experimental.read_lazy(tmp_path / "cells.h5ad"), color="type").table
+    assert table.frame({"x": np.arange(80)})["type"].to_dict() == adata.obs["type"].to_dict()
+
+
+@pytest.mark.parametrize("form", [lambda X: X.toarray(), sparse.csr_matrix, sparse.csc_matrix])
+def test_a_closed_file_is_named_as_the_cause(reading, adata, tmp_path, form):
+    levels, adata.X = adata.X[:, 3].toarray().ravel(), form(adata.X)
+    adata.write_h5ad(tmp_path / "cells.h5ad")
+    backed = anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r")
+    backed.file.close()
+    table = reading(backed, color="G3").table
+    assert np.array_equal(table.color.numbers, levels)
+    backed.file.close()
+    with pytest.raises(ValueError, match="has been closed"):
+        table.column("G4")
+
+
+def test_text_gets_the_order_and_the_colours_that_scanpy_gives_it(reading, adata):
+    adata.obs["well"], adata.uns["well_colors"] = ["x10", "x2", "x1", "x2"] * 20, ["red", "green", "blue"]
+    table = reading(adata, color="well").table
+    adata.strings_to_categoricals()
+    assert table.color.categories == list(adata.obs["well"].cat.categories) == ["x1", "x2", "x10"]
+    assert table.own_colors("well") == {"x1": "red", "x2": "green", "x10": "blue"}

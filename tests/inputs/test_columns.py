@@ -1,4 +1,6 @@
 import datetime
+import struct
+import zlib
 from decimal import Decimal
 
 import numpy as np
@@ -6,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from PIL import Image
 
 from tsnewidget.inputs import Column
 
@@ -30,7 +33,7 @@ SIZES = ["small", "large", None, "small"]
         ([10, None, 9], ["9", "10"], [1, -1, 0]),
         (pd.Series([10, None, 9], dtype="Int64"), ["9", "10"], [1, -1, 0]),
         (np.array(["10", "9"]), ["9", "10"], [1, 0]),
-        (["<script>", "$$x$$", 3, np.nan], ["$$x$$", "3", "<script>"], [2, 0, 1, -1]),
+        (["<script>", "$$x$$", 3, np.nan], ["3", "$$x$$", "<script>"], [2, 1, 0, -1]),
         ([datetime.date(2024, 5, 1), None], ["2024-05-01"], [0, -1]),
         (pa.chunked_array([pa.array(SIZES).dictionary_encode()]), ["small", "large"], [0, 1, -1, 0]),
         (pd.Series(pd.to_timedelta([10, 9, None], "h")), ["9:00:00", "10:00:00"], [1, 0, -1]),
@@ -165,3 +168,35 @@ def test_images_become_bytes(reading):
         assert np.array_equal(reading(X, images=given).table.images, colours)
     with pytest.raises(ValueError, match=r"shape \(4, 64\).*Reshape"):
         reading(X, images=np.ones((4, 64)))
+
+
+def test_pictures_in_memory_look_as_they_do_on_white(reading):
+    red, clear = Image.new("RGB", (6, 6), "red"), Image.new("RGBA", (6, 6))
+    pictures = [red, red.convert("P"), red.convert("CMYK"), clear, clear.convert("LA"), red.convert("L")]
+    expected = [[255, 0, 0]] * 3 + [[255, 255, 255]] * 2 + [[76, 76, 76]]
+    for picture, color in zip(pictures[:5], expected, strict=False):
+        assert reading(np.eye(2), images=[picture] * 2).table.images[0, 0, 0].tolist() == color
+    assert reading(np.eye(6), images=pictures).table.images[:, 0, 0].tolist() == expected
+    ink = np.zeros((2, 6, 6, 4), np.uint8)
+    ink[1, ..., 3] = 255
+    assert reading(np.eye(2), images=ink).table.images[:, 0, 0].tolist() == [[255] * 3, [0] * 3]
+
+
+def test_a_16_bit_colour_file_is_stretched(reading, tmp_path):
+    def chunk(content):
+        return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+
+    header, pixel = struct.pack(">IIBBBBB", 1, 1, 16, 2, 0, 0, 0), struct.pack(">B3H", 0, 4095, 0, 0)
+    chunks = map(chunk, [b"IHDR" + header, b"IDAT" + zlib.compress(pixel), b"IEND"])
+    (path := tmp_path / "deep.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(chunks))
+    images = reading(np.eye(2), images=[path] * 2).table.images
+    assert images.read(np.arange(1), 1).ravel().tolist() == [255, 0, 0, 255]
+
+
+def test_big_endian_numbers_are_read_as_any_others(reading):
+    numbers = np.arange(60) * 3
+    X = pd.DataFrame({"a": (numbers % 7).astype(">f8"), "b": (numbers % 11).astype(">i2")})
+    table = reading(X.assign(id=numbers.astype(">i8")), hover={"flag": (numbers % 2).astype(">i4")}).table
+    frame = table.frame({}).sort_values("id", ascending=False)
+    assert (frame["id"].tolist(), frame["flag"].sum()) == (numbers[::-1].tolist(), 30)
+    assert table.take(np.arange(5))["b"].tolist() == [0, 3, 6, 9, 1]

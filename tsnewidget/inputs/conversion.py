@@ -3,6 +3,7 @@
 from typing import Any
 
 import narwhals as nw
+import numpy as np
 
 
 def as_frame(X: Any) -> nw.DataFrame[Any] | None:
@@ -13,7 +14,7 @@ def as_frame(X: Any) -> nw.DataFrame[Any] | None:
             "or else X[features].to_dask_array(lengths=True)."
         )
     try:
-        frame = nw.from_native(_without_views(X), pass_through=True)
+        frame = nw.from_native(_in_plain_types(X), pass_through=True)
     except nw.exceptions.DuplicateError as error:
         raise ValueError(f"The columns of a frame need different names. {error}") from None
     if isinstance(frame, nw.LazyFrame):
@@ -30,7 +31,7 @@ def as_series(values: Any) -> nw.Series[Any] | None:
         values = pd.Series(values)
     if pa and isinstance(values, pa.Array):
         values = pa.chunked_array([values])
-    series = nw.from_native(_without_views(values), series_only=True, pass_through=True)
+    series = nw.from_native(_in_plain_types(values), series_only=True, pass_through=True)
     return series if isinstance(series, nw.Series) else None
 
 
@@ -40,8 +41,10 @@ def index_of(given: Any) -> Any:
     return index if nw.dependencies.is_pandas_index(index) else None
 
 
-def _without_views(X: Any) -> Any:
-    """Arrow cannot pick rows from its view types, which Polars and DuckDB hand it."""
+def _in_plain_types(X: Any) -> Any:
+    """Arrow cannot pick rows from its view types, which Polars and DuckDB hand it; nor can
+    pandas from big-endian numbers, which FITS files hold.
+    """
     pa, pd = nw.dependencies.get_pyarrow(), nw.dependencies.get_pandas()
     if pa and isinstance(X, pa.Table | pa.RecordBatch):
         plain = pa.schema(_plain_type(pa.struct(X.schema)), X.schema.metadata)
@@ -52,11 +55,18 @@ def _without_views(X: Any) -> Any:
         # Arrow casts, since `astype` in pandas 3 raises for these types.
         plain = pa.array(X.array).cast(_plain_type(X.dtype.pyarrow_dtype))
         return pd.Series(pd.arrays.ArrowExtensionArray(plain), X.index, name=X.name)
-    if pd and isinstance(X, pd.DataFrame) and any(map(_has_views, X.dtypes)):
-        X = X.copy(deep=False)
-        for at in [at for at, dtype in enumerate(X.dtypes) if _has_views(dtype)]:
-            X.isetitem(at, _without_views(X.iloc[:, at]).array)
+    if pd and isinstance(X, pd.Series) and _is_swapped(X.dtype):
+        return X.astype(X.dtype.newbyteorder("="))
+    if pd and isinstance(X, pd.DataFrame):
+        odd = [at for at, dtype in enumerate(X.dtypes) if _has_views(dtype) or _is_swapped(dtype)]
+        X = X.copy(deep=False) if odd else X
+        for at in odd:
+            X.isetitem(at, _in_plain_types(X.iloc[:, at]).array)
     return X
+
+
+def _is_swapped(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and not dtype.isnative
 
 
 def _has_views(dtype: Any) -> bool:

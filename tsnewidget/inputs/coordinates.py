@@ -11,6 +11,7 @@ from tsnewidget.inputs.tables.arrays import ArrayTable, as_array, as_dense
 from tsnewidget.inputs.tables.frames import FrameTable
 from tsnewidget.inputs.tables.genes import loaded
 from tsnewidget.inputs.tables.table import unknown_name
+from tsnewidget.parameters.rules import without_accessors
 
 
 class Coordinates(NamedTuple):
@@ -37,7 +38,7 @@ class CoordinateTable(ArrayTable):
 
 def coordinates(embedding: Any, X: Any) -> Coordinates:
     """`X` is None if there is none."""
-    frame = as_frame(X)
+    frame, embedding = as_frame(X), without_accessors("embedding", embedding)
     if hasattr(type(embedding), "fit"):
         if not hasattr(embedding, "embedding_"):
             raise ValueError(

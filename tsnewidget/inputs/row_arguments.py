@@ -11,6 +11,7 @@ from tsnewidget.inputs.columns.column import Column, is_missing, one_dimensional
 from tsnewidget.inputs.conversion import as_frame, as_series, index_of
 from tsnewidget.inputs.refusals import check_order
 from tsnewidget.inputs.tables.table import Table, listed, unknown_name
+from tsnewidget.parameters.rules import without_accessors
 
 _MAX_NAMES = 100
 
@@ -47,6 +48,7 @@ def color_column(table: Table, color: Any) -> Column | None:
 
 
 def columns_of(table: Table, given: Any, parameter: str) -> list[Column]:
+    given = without_accessors(parameter, given)
     if given is None or (isinstance(given, list | tuple) and not given):
         return []
     if names := names_in(given, table.n_rows):

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.parameters.metric_names import checked_keywords, checked_metric
-from tsnewidget.parameters.rules import Choice, Custom, Number, Rule
+from tsnewidget.parameters.rules import Choice, Custom, Number, Rule, without_accessors
 from tsnewidget.parameters.suggestions import refuse_unknown
 
 Schedule = dict[int, dict[str, Any]]
@@ -67,6 +67,7 @@ def _init(name: str, value: Any) -> Any:
 
 def _affinities(name: str, value: Any) -> Any:
     """A matrix is copied once: the copy is read-only, and so known again."""
+    value = without_accessors(name, value)
     if isinstance(value, str | None) or (
         isinstance(value, sparse.csr_array) and not value.data.flags.writeable
     ):
@@ -245,7 +246,7 @@ class Parameters:
     )
     features: Any = _declare(
         None,
-        Custom("names, or None", lambda _, value: value),  # only the input can tell whether they exist
+        Custom("names, or None", without_accessors),  # only the input can tell whether they exist
         "Which columns of a frame, or which obsm key (or 'X') of an AnnData, are mapped.",
     )
     standardize: bool = _declare(

@@ -67,3 +67,20 @@ class Custom:
 
 
 Rule = Number | Choice | Custom
+
+
+def without_accessors(name: str, value: Any) -> Any:
+    """anndata's `A.obsm["X_pca"]`, `A.X` and `A.obs["type"]` as the keys that they stand for."""
+    if isinstance(value, list | tuple) and any(map(_is_accessor, value[:100])):
+        return [without_accessors(name, item) for item in value]
+    if not _is_accessor(value):
+        return value
+    if hasattr(value, "k"):  # a whole matrix
+        return value.k or "X"
+    if repr(getattr(value, "acc", None)) == "A.obs":
+        return value.idx or "obs_names"
+    raise ValueError(f"{name} takes no such accessor as {value!r}. Pass a name, or the values themselves.")
+
+
+def _is_accessor(value: Any) -> bool:
+    return any(kind.__module__ == "anndata.acc" for kind in type(value).__mro__)

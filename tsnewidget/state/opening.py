@@ -8,7 +8,7 @@ from tsnewidget.inputs import Input, Table, read
 from tsnewidget.inputs.coordinates import Coordinates, CoordinateTable, coordinates
 from tsnewidget.inputs.reading import label_rows
 from tsnewidget.inputs.row_arguments import check_rows
-from tsnewidget.inputs.tables.anndata import AnnDataTable
+from tsnewidget.inputs.tables.anndata import PCA_KEYS, AnnDataTable
 from tsnewidget.inputs.tables.frames import FrameTable, NoFeatures
 from tsnewidget.parameters.declarations import MAX_TREE_COMPONENTS, NAMES, Parameters
 from tsnewidget.state.given_map import GivenMap, Viewer, start_from
@@ -72,7 +72,7 @@ def _has_only_maps(X: Any, given: Coordinates, keywords: dict[str, Any]) -> bool
     """Whether it is an AnnData with nothing that would be taken for its features."""
     if given.key is None or keywords.get("features") is not None:
         return False
-    return {"X", "X_pca"}.isdisjoint(AnnDataTable(X, given.key).representations)
+    return {"X", *PCA_KEYS}.isdisjoint(AnnDataTable(X, given.key).representations)
 
 
 def _carrying_on(given: Coordinates) -> dict[str, Any]:

@@ -40,6 +40,7 @@ _QUANTITY = re.compile(
     re.IGNORECASE,
 )
 _INTEGER = re.compile(r"-?\d{1,30}")
+_DIGITS = re.compile(r"(\d{1,30})")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -265,7 +266,7 @@ def one_dimensional(values: Any, name: str) -> np.ndarray:
         array = array[:, 0]
     if array.ndim != 1:
         raise ValueError(f"{name} must have one value for each row, but has shape {array.shape}.")
-    return array
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
 def _from_list(items: Sequence[Any]) -> np.ndarray:
@@ -302,8 +303,12 @@ def _in_order(texts: set[str], order: list[Any] | None) -> list[str]:
     if order is not None:
         rank = {label(item): place for place, item in enumerate(order)}
         return sorted(texts, key=lambda text: (rank.get(text, len(rank)), text))
-    in_order = sorted(texts)
-    return sorted(in_order, key=int) if all(map(_INTEGER.fullmatch, texts)) else in_order  # "10" follows "9"
+    return sorted(sorted(texts), key=int if all(map(_INTEGER.fullmatch, texts)) else natural_key)
+
+
+def natural_key(text: str) -> list[Any]:
+    """By which "x10" follows "x9"."""
+    return [int(part) if place % 2 else part for place, part in enumerate(_DIGITS.split(text))]
 
 
 def _category_order(series: nw.Series[Any]) -> list[Any] | None:

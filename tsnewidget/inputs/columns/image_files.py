@@ -78,23 +78,24 @@ def _square(folder: str, path: str | None, side: int) -> tuple[np.ndarray, str]:
     try:
         with Image.open(os.path.join(folder, os.path.expanduser(path))) as file:
             file.draft(None, (2 * side, 2 * side))  # a JPEG is then decoded at a fraction of its size
-            picture = _in_bytes(ImageOps.exif_transpose(file)).convert("RGBA")
+            is_deep = any(";16" in str(tile.args) for tile in file.tile)
+            picture = on_white(ImageOps.exif_transpose(file), is_deep)
     except Exception as error:  # decoders raise all kinds
         return _cross(side), f"{path!r}, which cannot be read: {error}"
     width, height = (max(1, round(side * each / max(picture.size))) for each in picture.size)
     picture, square = picture.resize((width, height), reducing_gap=2), Image.new("RGBA", (side, side))
-    on_white = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
-    square.paste(on_white, ((side - width) // 2, (side - height) // 2))
+    square.paste(picture, ((side - width) // 2, (side - height) // 2))
     return np.asarray(square), ""
 
 
-def _in_bytes(picture: Image.Image) -> Image.Image:
-    """Deeper greys, as from a microscope, are stretched from their own range. Pillow would clip them."""
-    if not picture.mode.startswith(("I", "F")):
-        return picture
-    levels = np.nan_to_num(np.asarray(picture, np.float64))
-    levels -= min(0, levels.min())
-    return Image.fromarray(np.rint(255 * (levels / (levels.max() or 1))).astype(np.uint8))
+def on_white(picture: Image.Image, is_deep: bool = False) -> Image.Image:
+    """As RGB, whatever its mode. One of over 8 bits, as from a microscope, is stretched to its range."""
+    if picture.mode.startswith(("I", "F")) or (is_deep and picture.mode == "RGB"):
+        levels = np.nan_to_num(np.asarray(picture, np.float64))
+        levels -= min(0, levels.min())
+        picture = Image.fromarray(np.rint(255 * (levels / (levels.max() or 1))).astype(np.uint8))
+    white = Image.new("RGBA", picture.size, "white")
+    return Image.alpha_composite(white, picture.convert("RGBA")).convert("RGB")
 
 
 def _cross(side: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from PIL import Image
 
 from tsnewidget.engine.blocks import cached_height
 from tsnewidget.inputs.columns.column import is_missing
-from tsnewidget.inputs.columns.image_files import ImageFiles
+from tsnewidget.inputs.columns.image_files import ImageFiles, on_white
 from tsnewidget.inputs.conversion import as_series
 from tsnewidget.inputs.tensors import without_tensors
 
@@ -48,6 +48,8 @@ def thumbnails(images: Any) -> Images:
         images = series.to_list()
     if _are_paths(images):
         return ImageFiles.checked(images)
+    if isinstance(images, list | tuple) or getattr(images, "dtype", None) == np.dtype(object):
+        images = _without_modes(images)
     try:
         images = np.asarray(without_tensors(images))
     except ValueError:
@@ -65,19 +67,31 @@ def thumbnails(images: Any) -> Images:
             f"but are {images.dtype} of shape {images.shape}. Reshape flat rows to that, "
             "or pass a file's path for each row."
         )
-    if images.ndim == 4:
-        images = images[..., :3]
     low, high = min(0.0, float(images.min())), float(images.max())
     if not np.isfinite(high - low):
         raise ValueError("images contain NaN or infinity. Replace those values, as numpy.nan_to_num does.")
     if images.dtype == np.uint8 and high > 31:
-        return np.array(images, order="C")
-    stretched = np.empty(images.shape, np.uint8)
+        if images.shape[3:] != (4,):
+            return np.array(images, order="C")
+        high = 255
+    stretched = np.empty(images[..., :3].shape if images.ndim == 4 else images.shape, np.uint8)
     height = cached_height(images[0].size)
     for start in range(0, len(images), height):
-        block = images[start : start + height].astype(np.float64)
-        stretched[start : start + height] = (block - low) / (high - low or 1) * 255 + 0.5
+        block = (images[start : start + height].astype(np.float64) - low) / (high - low or 1)
+        if block.shape[3:] == (4,):  # on white
+            block = 1 + (block[..., :3] - 1) * block[..., 3:]
+        stretched[start : start + height] = block * 255 + 0.5
     return stretched
+
+
+def _without_modes(items: Any) -> list[Any]:
+    """Pillow's pictures as RGB, unless all are opaque and of one grey mode."""
+    pictures = [item for item in items if isinstance(item, Image.Image)]
+    modes = {picture.mode for picture in pictures}
+    are_grey = len(modes) == 1 and modes <= {"1", "L", "I", "I;16", "F"}
+    if are_grey and not any(picture.has_transparency_data for picture in pictures):
+        return list(items)
+    return [on_white(item) if isinstance(item, Image.Image) else item for item in items]
 
 
 def _are_paths(images: Any) -> bool:

@@ -15,6 +15,7 @@ from tsnewidget.inputs.refusals import RowError
 from tsnewidget.inputs.tables.anndata import AnnDataTable, is_anndata
 from tsnewidget.inputs.tables.table import Table, counted, unknown_name
 from tsnewidget.parameters.declarations import Parameters, is_precomputed
+from tsnewidget.parameters.rules import without_accessors
 
 _BYTES_PER_EDGE = 80  # through its float64 copies
 
@@ -28,17 +29,18 @@ def with_network(nothing: Any, keywords: dict[str, Any]) -> tuple[Any, dict[str,
 
 def features_for(X: Any, parameters: Parameters) -> Any:
     """An AnnData that has no fit features needs none beside its graph."""
-    key = parameters.affinities
+    key = without_accessors("affinities", parameters.affinities)
+    features = without_accessors("features", parameters.features)
     if not (is_anndata(X) and isinstance(key, str)):
-        return parameters.features
+        return features
     if key not in X.obsp:
         raise unknown_name(key, list(X.obsp), "obsp key")
-    if parameters.features is None:
+    if features is None:
         try:
             AnnDataTable(X, None)
         except ValueError:
             return key
-    return parameters.features
+    return features
 
 
 def is_network(table: Table, parameters: Parameters) -> bool:

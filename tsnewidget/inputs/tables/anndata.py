@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.blocks import strided_rows
-from tsnewidget.inputs.columns.column import Column
+from tsnewidget.inputs.columns.column import Column, natural_key
 from tsnewidget.inputs.columns.formatting import label
 from tsnewidget.inputs.conversion import index_of
 from tsnewidget.inputs.refusals import check_order
@@ -19,6 +19,8 @@ from tsnewidget.inputs.tables.table import Table, counted, for_pandas, listed, u
 from tsnewidget.inputs.tables.unused_categories import without_unused_categories
 
 _ROW_NAMES = "obs_names"
+#: Where scanpy puts the principal components, under its old keys and its new, in the order that it looks.
+PCA_KEYS = ("X_pca", "pca")
 
 
 def is_anndata(X: Any) -> bool:
@@ -45,10 +47,14 @@ class Cells:
     @classmethod
     def of(cls, adata: Any) -> "Cells":
         is_backed = adata.isbacked
+        if is_backed and not adata.file.is_open:
+            adata.file.open()  # as reading adata.X would
         X = Genes.of(adata, adata) if ("X" in adata.file if is_backed else adata.X is not None) else None
         raw = Genes.of(adata.raw, adata) if getattr(adata, "raw", None) is not None else None
-        slots = adata.obsm, adata.layers or {}, adata.obsp, adata.varm
-        return cls(adata.obs, adata.var_names, X, raw, *slots, _colors_in_uns(adata))
+        obs = adata.obs.to_memory() if hasattr(type(adata.obs), "to_memory") else adata.obs  # of read_lazy
+        layers = {key: adata.layers[key] for key in adata.layers or () if key is not None}  # None is X
+        colors = _colors_in_uns(obs, adata.uns)
+        return cls(obs, adata.var_names, X, raw, adata.obsm, layers, adata.obsp, adata.varm, colors)
 
     def __getitem__(self, rows: np.ndarray) -> "Cells":
         genes = {
@@ -75,7 +81,7 @@ class AnnDataTable(Table):
         self.representations = (*["X"] * (cells.X is not None), *cells.obsm)
         self.features = features
         if features is None:
-            self.features = "X_pca" if "X_pca" in cells.obsm else "X"
+            self.features = next((key for key in PCA_KEYS if key in cells.obsm), "X")
         elif not isinstance(features, str):
             self.features = self._listed_genes(features)
         self.slot, self._matrix, self._genes = self._find(self.features)
@@ -242,17 +248,23 @@ class AnnDataTable(Table):
         return type(obs)(for_pandas(ours), index=obs.index, copy=True)
 
 
-def _colors_in_uns(adata: Any) -> dict[str, dict[str, Any]]:
+def _colors_in_uns(obs: Any, uns: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """As in scanpy, they are in the order of all categories, and too few of them count as none."""
     found = {}
-    for name, values in adata.obs.items():
-        colors = adata.uns.get(f"{name}_colors")
+    for name, values in obs.items():
+        colors = uns.get(f"{name}_colors")
         if isinstance(colors, list | tuple | np.ndarray):
             classes = values.astype("category").cat
+            if values.dtype != "category":  # scanpy sorts the categories that it makes naturally
+                classes = classes.reorder_categories(sorted(classes.categories, key=_natural)).cat
             if len(colors) >= len(classes.categories):
                 used = sorted(set(classes.codes.unique()) - {-1})
                 found[str(name)] = {label(classes.categories[code]): colors[code] for code in used}
     return found
+
+
+def _natural(value: Any) -> Any:
+    return natural_key(value) if isinstance(value, str) else [value]
 
 
 def _unknown_gene(name: str, known: list[str], what: str) -> ValueError:

@@ -38,6 +38,7 @@ class FrameTable(Table):
                 raise ValueError(
                     f"The columns {key!r} and {other!r} have the same name as text. Rename one of them."
                 )
+        self.column_names = list(self._keys)
         chosen = list(self._keys) if features is None else self._listed(features)
         if len(frame) == 0:
             self.shape = 0, len(chosen)

@@ -51,8 +51,18 @@ class Genes:
         return {name: place for place, name in enumerate(self.names)}
 
     @functools.cached_property
-    def _stored(self) -> Any:
+    def _handle(self) -> Any:
         return getattr(self.holder, "X", self.holder)
+
+    @property
+    def _stored(self) -> Any:
+        in_file = getattr(self._handle, "group", self._handle)
+        if hasattr(in_file, "id") and not in_file.id.valid:
+            raise ValueError(
+                "The genes are read from the AnnData's file, which has been closed. Make the map again, "
+                "from adata.to_memory() if the file cannot stay open."
+            )
+        return self._handle
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -71,7 +81,7 @@ class Genes:
 
     @property
     def _streams(self) -> bool:
-        return hasattr(self.holder, "X") and getattr(self._stored, "format", None) != "csc"
+        return self._handle is not self.holder and getattr(self._handle, "format", None) != "csc"
 
     @functools.cached_property
     def matrix(self) -> Any:
@@ -79,8 +89,10 @@ class Genes:
 
     def columns(self, places: list[int]) -> Any:
         """A copy of those genes."""
-        if not self._streams:
+        if self._handle is self.holder:
             return self._own_rows(as_array(self._stored[:, places]))
+        if not self._streams:  # given a list of columns, anndata reads the whole file
+            return self._own_rows(as_array(sparse.hstack([self._stored[:, at : at + 1] for at in places])))
         starts = range(0, len(self.rows), _ROWS_AT_ONCE)
         blocks = [self[start : start + _ROWS_AT_ONCE][:, places] for start in starts]
         return sparse.vstack(blocks, "csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)

@@ -38,6 +38,8 @@ class Table(abc.ABC):
     index: Any = None
     #: How distances came, if `source` is their square form: as a "vector" or as "ragged" rows.
     condensed: str | None = None
+    #: All those of a frame.
+    column_names: list[str] | None = None
     #: What `features=` may name in an AnnData.
     representations: tuple[str, ...] = ()
 
