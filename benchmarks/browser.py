@@ -94,7 +94,7 @@ POSTER = """
 .tsne {{ width: {side}px !important; max-width: none !important; border: 0 !important; }}
 .tsne-stage {{ height: {side}px !important; }}
 .tsne-header, .tsne-side, .tsne-timeline, .tsne-notices {{ display: none !important; }}
-.tsne-footer .tsne-field, .tsne-legend-row > :not(.tsne-legend) {{ display: none !important; }}
+.tsne-view-options, .tsne-zoom, .tsne-legend-row > :not(.tsne-legend) {{ display: none !important; }}
 """
 
 

@@ -4,7 +4,7 @@ import { onAbort } from "../core/store.js";
 import { PAUSE, PLAY, RESTART } from "../run/playback.js";
 import { hiding } from "../share/static-preview.js";
 import { banner, originalFigure, showOriginal } from "../teaching/playground.js";
-import { element, formatted, icon, iconButton } from "../ui/dom.js";
+import { element, formatted, icon, iconButton, textButton } from "../ui/dom.js";
 import { keepKeys } from "../ui/keys.js";
 import { kernelGone } from "../ui/notices.js";
 import { fullScreenButton, resizable } from "../ui/size.js";
@@ -15,6 +15,7 @@ import { sliders } from "./sliders.js";
 
 /** What the map in use tells the others: its store's name for each value, and theirs. */
 const LINKS = {
+  tab: "tab",
   pointed: "hovered",
   pinned: "pinned",
   selection_mask: "selection_mask",
@@ -27,7 +28,7 @@ const LINKS = {
   replayed: "replayed_elsewhere",
 };
 /** Those of them that Python never hears of. */
-const OWN_VALUES = ["pointed", "isolated", "dimming", "kernel_gone", "replayed"];
+const OWN_VALUES = ["tab", "pointed", "isolated", "dimming", "kernel_gone", "replayed"];
 const RULE =
   "Ranked by neighbours kept and global structure together. KL plays no part: it cannot be compared across perplexities.";
 
@@ -60,19 +61,22 @@ export function comparison(el, store, signal) {
   const original = lesson && originalFigure(lesson);
   const tiles = [...(lesson ? [original] : []), ...slots];
   const grid = element("div", { class: "tsne-grid", "data-maps": tiles.length }, ...tiles);
-  const tools = element("div", { class: "tsne-bar" }, buttons);
+  const explore = textButton("Explore", () =>
+    apps[used].store.put("tab", explore.ariaPressed === "true" ? "Run" : "Explore"),
+  );
+  const tools = element("div", { class: "tsne-bar" }, explore, buttons);
   const header = element("div", { class: "tsne-header" }, shared, tools);
   const root = element("div", { class: "tsne tsne-comparison" }, header, grid);
   const footer = element("div", { class: "tsne-footer" });
   const notes = [...store.get("remarks"), store.get("has_rivals") ? RULE : ""].map((text) =>
     element("div", {}, text),
   );
-  const [cards, gone] = [element("div", { class: "tsne-shared-cards" }), kernelGone()];
-  /** The map last used, whose cards serve them all. */
+  const [tab, gone] = [element("div", { class: "tsne-shared-tab" }), kernelGone()];
+  /** The map last used, whose exploring tab serves them all. */
   let used = 0;
   if (lesson) root.prepend(banner(lesson));
   const labels = element("div");
-  root.append(footer, cards, labels, element("div", { class: "tsne-note" }, ...notes));
+  root.append(footer, tab, labels, element("div", { class: "tsne-note" }, ...notes));
   if (store.get("still_name")) root.append(hiding(store.get("still_name")));
   el.append(root);
   tools.append(fullScreenButton(root, signal));
@@ -112,7 +116,8 @@ export function comparison(el, store, signal) {
   });
 
   function showCards() {
-    if (apps[used] && cards.firstChild !== apps[used].cards) cards.replaceChildren(apps[used].cards);
+    const node = apps[used]?.tabs.explore.node;
+    if (node && tab.firstChild !== node) tab.replaceChildren(node);
     apps.forEach((app, at) => void app.store.put("cards_shown", at === used));
   }
 
@@ -130,7 +135,9 @@ export function comparison(el, store, signal) {
   /** @param {App} app @param {number} at */
   function join(app, at) {
     apps[at] = app;
-    app.cards.remove();
+    app.tabs.explore.node.remove();
+    // The maps keep the room until something is asked for.
+    if (!app.cards.querySelector(":scope > :not([hidden])")) app.store.put("tab", "Run");
     showCards();
     for (const type of ["pointerdown", "focusin"]) {
       app.root.addEventListener(type, () => {
@@ -149,7 +156,9 @@ export function comparison(el, store, signal) {
     for (const [own, theirs] of Object.entries(LINKS)) {
       app.watch(own, (value) => {
         // Only from where the user is: elsewhere a change is Python's echo, which may be out of date.
-        const hasUser = [app.root, app.cards].some((part) => part.matches(":hover, :focus-within"));
+        const hasUser = [app.root, app.tabs.explore.node].some((part) =>
+          part.matches(":hover, :focus-within"),
+        );
         const isUsed = OWN_VALUES.includes(own) || !app.live || hasUser;
         for (const other of isUsed ? apps : []) if (other && other !== app) other.store.put(theirs, value);
       });
@@ -163,6 +172,7 @@ export function comparison(el, store, signal) {
         const twin = showOriginal(app, original, lesson.original);
         twin.watch("pointed", (row) => apps.forEach((other) => void other.store.put("hovered", row)));
       }
+      app.watch("tab", (front) => explore.setAttribute("aria-pressed", String(front === "Explore")));
       app.watch("kernel_gone", () => header.before(gone));
       // The first map's view switch, legend and line on labels serve them all.
       shared.replaceChildren(app.viewbar);

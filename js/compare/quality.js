@@ -1,6 +1,7 @@
 /** How true the map is to the data: two scores, which Python works out while someone looks at them. */
 
 import { coalesce, pause } from "../core/coalesce.js";
+import { onAbort } from "../core/store.js";
 import { element, textButton } from "../ui/dom.js";
 
 /** @typedef {import("../core/app.js").App} App */
@@ -8,6 +9,9 @@ import { element, textButton } from "../ui/dom.js";
 const KEPT = "neighbours kept";
 /** While the map moves, judging rests this many times as long as it has worked, and at least the least (ms). */
 const [REST, LEAST_REST] = [8, 500];
+
+/** Up to this many rows, scoring is too quick to wait for being asked. */
+const MOST_UNASKED = 20_000;
 
 /** @param {App} app */
 export function quality(app) {
@@ -19,10 +23,17 @@ export function quality(app) {
     if (!isShown()) earlier = app.get("coloring")?.name ?? null;
     app.order("color_with", { name: isShown() ? earlier : KEPT });
   });
-  color.classList.add("tsne-outlined");
-  const panel = app.panel("Quality", scoreFields(app), color);
-  const refresh = keepScored(app, () => panel.open || isShown());
-  panel.addEventListener("toggle", refresh);
+  color.classList.add("tsne-link");
+  const fields = scoreFields(app);
+  app.tabs.explore.panel("Quality", fields, color).open = app.get("about").rows <= MOST_UNASKED;
+  let isInSight = false;
+  const refresh = keepScored(app, () => isInSight || isShown());
+  const sight = new IntersectionObserver((changes) => {
+    isInSight = Boolean(changes.at(-1)?.isIntersecting);
+    refresh();
+  });
+  sight.observe(fields);
+  onAbort(app.signal, () => sight.disconnect());
   app.watch("coloring", () => color.setAttribute("aria-pressed", String(isShown())));
 }
 

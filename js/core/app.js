@@ -3,6 +3,7 @@
 import { Painter } from "../drawing/painter.js";
 import { element } from "../ui/dom.js";
 import { keepKeys } from "../ui/keys.js";
+import { Tab } from "../ui/tabs.js";
 import { Pointer } from "./pointer.js";
 import { onAbort, Store } from "./store.js";
 import { Transport } from "./transport.js";
@@ -14,13 +15,11 @@ export class App {
   toolbar = element("div", { class: "tsne-bar", role: "toolbar", "aria-label": "Map tools" });
   /** Under the map: the legend and the like. */
   footer = element("div", { class: "tsne-footer" });
-  /** Beside the map, at the top, whatever is scrolled or opened below it. */
+  /** Beside the map, above whichever tab is in front. */
   runbar = element("div", { class: "tsne-runbar" });
-  /** Beside the map: the main controls. */
-  controls = element("div", { class: "tsne-controls" });
-  /** Beside the map, each folded away. */
-  panels = element("div", { class: "tsne-panels" });
-  /** Beside the map, at the bottom: the pin, the selection and the search results. */
+  /** At the top of the run's tab: the main controls. */
+  controls = element("div", { class: "tsne-fields" });
+  /** At the top of the exploring tab: the search results, the selection and the pin. */
   cards = element("div", { class: "tsne-cards" });
   /** Under all that goes with the map: errors, offers and remarks. */
   notices = element("div", { class: "tsne-notices" });
@@ -29,7 +28,6 @@ export class App {
   standIns = new Map();
 
   #transport;
-  #scroller = element("div", { class: "tsne-scroller" }, this.controls, this.panels);
 
   /**
    * @param {HTMLElement} parent
@@ -46,11 +44,17 @@ export class App {
     this.stage = element("div", { class: "tsne-stage" }, this.painter.figure, this.painter.overlay);
     const header = element("div", { class: "tsne-header" }, this.viewbar, this.toolbar);
     const main = element("div", { class: "tsne-main" }, header, this.stage, this.footer, this.notices);
-    const side = element("div", { class: "tsne-side" }, this.runbar, this.#scroller, this.cards);
-    for (const part of [this.runbar, this.#scroller]) this.liveOnly(part);
+    const run = new Tab(this.store, "Run", this.controls);
+    const explore = new Tab(this.store, "Explore", this.cards);
+    /** Features put their controls in a `panel` of one of these. */
+    this.tabs = { run, explore };
+    const tabs = element("div", { class: "tsne-tabs", role: "tablist" }, run.button, explore.button);
+    const side = element("div", { class: "tsne-side" }, tabs, this.runbar, run.node, explore.node);
+    for (const part of [this.runbar, run.node]) this.liveOnly(part);
+    // It takes the focus from a click on a blank part, which the notebook would otherwise get.
     this.root = element(
       "div",
-      { class: "tsne", role: "group", "aria-label": "t-SNE" },
+      { class: "tsne", role: "group", "aria-label": "t-SNE", tabindex: -1 },
       element("div", { class: "tsne-body" }, main, side),
     );
     keepKeys(this.root, signal);
@@ -129,23 +133,6 @@ export class App {
       () => this.store.put("refusal", null),
       (error) => this.store.put("refusal", { message: error.message }),
     );
-  }
-
-  /**
-   * Add a folded panel beside the map.
-   * @param {string} title
-   * @param {...Node} content
-   */
-  panel(title, ...content) {
-    const body = element("div", { class: "tsne-fields" }, ...content);
-    const panel = element("details", {}, element("summary", {}, title), body);
-    // Not `scrollIntoView`, which would move the notebook too.
-    panel.addEventListener("toggle", () => {
-      const { clientHeight, scrollTop } = this.#scroller;
-      const needed = panel.offsetTop + Math.min(0, panel.offsetHeight - clientHeight);
-      if (panel.open) this.#scroller.scrollTop = Math.max(scrollTop, needed);
-    });
-    return this.panels.appendChild(panel);
   }
 
   /** Hosts mark their themes in many ways and announce no change, but all set the colour of text. */

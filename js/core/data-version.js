@@ -65,18 +65,22 @@ function during(version, model) {
 }
 
 /**
- * Note the open panels and the focus, and return what gives them to another view.
+ * Note the tab, the open panels and the focus, and return what gives them to another view.
  * @param {HTMLElement} old
  */
 function placeIn(old) {
   const nameOf = (/** @type {Element | null} */ node) => node?.ariaLabel ?? node?.textContent;
   const open = [...old.querySelectorAll("[open] > summary")].map(nameOf);
+  const tab = nameOf(old.querySelector('[role="tab"][aria-selected="true"]'));
   const focused = nameOf(old.querySelector(":focus"));
   return (/** @type {HTMLElement} */ root) => {
     for (const summary of root.querySelectorAll("summary")) {
       summary.parentElement?.toggleAttribute("open", open.includes(nameOf(summary)));
     }
-    const control = [...root.querySelectorAll(CONTROLS)].find((node) => nameOf(node) === focused);
-    if (control instanceof HTMLElement) control.focus({ preventScroll: true });
+    /** @param {string | null | undefined} name */
+    const control = (name) =>
+      /** @type {HTMLElement} */ ([...root.querySelectorAll(CONTROLS)].find((node) => nameOf(node) === name));
+    control(tab)?.click();
+    control(focused)?.focus({ preventScroll: true });
   };
 }

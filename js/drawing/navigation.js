@@ -1,6 +1,6 @@
 /** Pan and zoom, by pointer, wheel, buttons and keys. */
 
-import { formatted, iconButton } from "../ui/dom.js";
+import { element, formatted, iconButton } from "../ui/dom.js";
 
 const ZOOM_IN = "M8 3.5v9M3.5 8h9";
 const ZOOM_OUT = "M3.5 8h9";
@@ -65,9 +65,10 @@ export function navigation(app) {
 
   const whole = iconButton("Show the whole map", WHOLE, follow);
   app.watch("scene", () => whole.classList.toggle("tsne-inviting", !camera.following));
-  app.toolbar.append(
+  const buttons = [
     iconButton("Zoom in", ZOOM_IN, keys["+"]),
     iconButton("Zoom out", ZOOM_OUT, keys["-"]),
     whole,
-  );
+  ];
+  app.stage.append(element("div", { class: "tsne-zoom" }, ...buttons));
 }

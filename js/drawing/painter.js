@@ -26,7 +26,8 @@ const [MANY, STILL] = [200_000, 600];
  * @property {(scene: Scene) => import("./plot.js").Picture} paint
  * @property {string} [caption] stands in the map's corner
  * @property {boolean} [colored] whether it shows the points' colours, and so needs the legend
- * @property {Node[]} [options] its controls and its key, under the map
+ * @property {Node[]} [options] its controls, along the map's upper edge
+ * @property {Node} [scale] what its shades mean, above the caption
  * @property {() => Key | undefined} [key] what its last picture needs in a key, beyond the colouring
  * @property {() => boolean} [offered] whether the colouring allows it
  *

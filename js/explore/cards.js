@@ -1,4 +1,4 @@
-/** Cards beside the map, where they cover no point. */
+/** Cards at the top of the exploring tab, which share its height. */
 
 import { element, iconButton } from "../ui/dom.js";
 
@@ -22,7 +22,12 @@ export function card(app, label, closing, close, ...actions) {
   const head = element("div", { class: "tsne-card-head" }, title, ...actions, cross);
   const box = element("section", { class: "tsne-card", "aria-label": label, hidden: true }, head, body);
   app.cards.append(box);
-  return { box, title, body };
+  /** @param {boolean} isShown @param {boolean} isNews whether to bring the tab forward */
+  function setShown(isShown, isNews = isShown) {
+    box.hidden = !isShown;
+    if (isNews) app.tabs.explore.show();
+  }
+  return { setShown, title, body };
 }
 
 /**

@@ -47,7 +47,7 @@ export function errorMonitor(app) {
   app.controls.querySelector('[data-name="theta"]')?.append(brief);
   const figures = element("dl");
   const tried = element("table", { "aria-label": "Approximations tried" });
-  app.panel("Gradient error", element("div", { class: "tsne-accuracy" }, figures, tried));
+  app.tabs.run.panel("Gradient error", element("div", { class: "tsne-accuracy" }, figures, tried));
 
   let shown = "";
   app.watch("state", (state) => {

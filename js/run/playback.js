@@ -18,6 +18,7 @@ const STAGES = {
 
 /** @param {import("../core/app.js").App} app */
 export function playback(app) {
+  app.store.put("tab", app.hasData ? "Run" : "Explore");
   if (!app.hasData) return;
   const playing = () => ["preparing", "running"].includes(app.get("state").status);
   const command = (/** @type {string} */ name) => app.order("command", { name });

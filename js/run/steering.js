@@ -52,7 +52,7 @@ export function steering(app) {
     ["max_iter", "Iterations", roundStops(100, 10_000)],
   ];
   app.controls.append(...main.map(control));
-  for (const [title, controls] of Object.entries(FOLDED)) app.panel(title, ...controls.map(control));
+  for (const [title, controls] of Object.entries(FOLDED)) app.tabs.run.panel(title, ...controls.map(control));
 
   /** @param {Control} control */
   function control([name, label, stops = [], words = {}]) {

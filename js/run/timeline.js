@@ -4,7 +4,6 @@ import { coalesce, pause } from "../core/coalesce.js";
 import { element, formatted, icon, iconButton, textButton } from "../ui/dom.js";
 import { PLAY } from "./playback.js";
 
-const CLOCK = "M8 2.5a5.5 5.5 0 1 0 0 11 5.5 5.5 0 0 0 0-11zM8 5v3.2l2.2 1.3";
 const STOP = "M4.5 4.5h7v7h-7z";
 /** A replay lasts about this long (ms), and shows no frame for longer than the most. */
 const [LENGTH, MOST_PER_FRAME] = [5000, 200];
@@ -41,8 +40,8 @@ export function timeline(app) {
   const memory = element("small");
   const track = element("div", { class: "tsne-field" }, marks, range);
   const strip = element("div", { class: "tsne-timeline", hidden: true }, play, track, back, place, memory);
-  const toggle = iconButton("Replay", CLOCK, () => setOpen(Boolean(strip.hidden)));
-  toggle.ariaPressed = "false";
+  const toggle = textButton("Replay", () => setOpen(Boolean(strip.hidden)));
+  Object.assign(toggle, { ariaPressed: "false", title: "Go back through the run" });
   app.toolbar.append(app.liveOnly(toggle));
   app.stage.after(strip);
   for (const name of ["state", "replay_megabytes"]) app.watch(name, list);

@@ -1,10 +1,8 @@
-/** The Share button and its card: the picture, the page and the code. */
+/** The Save button and its card: the picture, the page and the code. */
 
-import { element, iconButton, textButton } from "../ui/dom.js";
+import { element, textButton } from "../ui/dom.js";
 import { download } from "./download.js";
 import { printed } from "./print.js";
-
-const SHARE = "M8 10V2.5M5.2 5.2L8 2.4l2.8 2.8M3 9v4.5h10V9";
 
 /** @param {import("../core/app.js").App} app */
 export function sharing(app) {
@@ -46,9 +44,9 @@ export function sharing(app) {
   });
 
   const actions = app.live ? [picture, app.liveOnly(page), app.liveOnly(code)] : [picture];
-  const card = element("div", { class: "tsne-share", role: "group", "aria-label": "Ways to share" });
+  const card = element("div", { class: "tsne-share", role: "group", "aria-label": "Ways to save" });
   card.append(...actions, source, status);
-  const toggle = iconButton("Share", SHARE, () => setOpen(Boolean(card.hidden)));
+  const toggle = textButton("Save", () => setOpen(Boolean(card.hidden)));
   /** @param {boolean} isOpen */
   function setOpen(isOpen) {
     [card.hidden, source.hidden, status.textContent, toggle.ariaExpanded] = [

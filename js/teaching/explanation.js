@@ -1,14 +1,12 @@
 /** "How it works": the button, and the parts that it brings. */
 
 import { spotOf } from "../explore/picking.js";
-import { element, iconButton } from "../ui/dom.js";
+import { element, textButton } from "../ui/dom.js";
 import { Diagram } from "./diagram.js";
 import { explanationRequest } from "./explanation-request.js";
 import { key, PARTS } from "./key.js";
 import { Loupe } from "./loupe.js";
 import { Pen } from "./pen.js";
-
-const QUADTREE = "M2.5 2.5h11v11h-11zM8 2.5v11M2.5 8h11M5.25 8v5.5M2.5 10.75H8";
 
 /** @param {import("../core/app.js").App} app */
 export function explanation(app) {
@@ -16,11 +14,10 @@ export function explanation(app) {
   const { painter } = app;
   explanationRequest(app);
 
-  const button = iconButton("How it works", QUADTREE, () =>
+  const button = textButton("How it works", () =>
     app.set("explain", app.get("explain").length ? [] : Object.keys(PARTS)),
   );
-  button.classList.add("tsne-explain");
-  app.toolbar.prepend(button);
+  app.toolbar.append(button);
   const legend = key(app);
   app.footer.after(legend);
   const remark = element("div", { class: "tsne-key-remark" }, "Earlier frames cannot be explained.");

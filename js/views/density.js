@@ -51,7 +51,8 @@ export function density(app) {
   app.painter.views.set("density", {
     label: "Density",
     caption: "Density of the map, which is not that of the data",
-    options: [bandwidth, key],
+    options: [bandwidth],
+    scale: key,
     key: () => app.get("density"),
     paint: (scene) => paint(scene, { tone: ramp(scene.dark) }),
   });
@@ -60,7 +61,8 @@ export function density(app) {
     caption: "Density by class in the map, which is not that in the data",
     colored: true,
     offered: () => Boolean(app.get("coloring")?.labels),
-    options: [classes, bandwidth, key],
+    options: [classes, bandwidth],
+    scale: key,
     key: () => app.get("density"),
     paint(scene) {
       const isolated = app.get("isolated");

@@ -15,10 +15,10 @@ export function viewSwitch(app) {
   app.viewbar.append(group);
 
   const caption = app.stage.appendChild(element("div", { class: "tsne-caption" }));
-  const options = app.footer.appendChild(element("div", { class: "tsne-view-options" }));
+  const options = app.stage.appendChild(element("div", { class: "tsne-view-options" }));
   app.watch("view", (name) => {
     const view = app.painter.views.get(name);
-    caption.replaceChildren(view?.caption ?? "");
+    caption.replaceChildren(view?.scale ?? "", view?.caption ?? "");
     options.replaceChildren(...(view?.options ?? []));
   });
 }

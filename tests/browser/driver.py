@@ -23,6 +23,7 @@ rng = np.random.default_rng(0)
 labels = np.repeat(["a", "b", "c"], 100)
 X = rng.normal(size=(300, 8)) + 8 * np.repeat(np.eye(3, 8), 100, axis=0)
 """
+OVER_THE_MAP = ".tsne-zoom, .tsne-view-options, .tsne-density-key"
 PANEL = "jupyterapp.shell.currentWidget"
 
 
@@ -60,6 +61,9 @@ class Map:
     def click(self, name):
         self.root.get_by_role("button", name=name, exact=True).click()
 
+    def tab(self, name):
+        self.root.get_by_role("tab", name=name).click()
+
     def unfold(self, panel):
         self.root.locator("summary", has_text=panel).click()
 
@@ -89,7 +93,8 @@ class Map:
     def pixels(self):
         """A screenshot of the map, (height, width, 3)."""
         self.js("new Promise(painted => setTimeout(() => requestAnimationFrame(painted), 60))")
-        return np.asarray(Image.open(io.BytesIO(self.surface.screenshot())).convert("RGB")).astype(int)
+        shot = self.surface.screenshot(style=f"{OVER_THE_MAP} {{ opacity: 0 }}")
+        return np.asarray(Image.open(io.BytesIO(shot)).convert("RGB")).astype(int)
 
 
 class Notebook:

@@ -12,9 +12,9 @@ def opened(widget, page, folder):
 
 
 def download(view, name):
-    """The file that this button under Share gives."""
-    if not view.control("Ways to share").is_visible():
-        view.click("Share")
+    """The file that this button under Save gives."""
+    if not view.control("Ways to save").is_visible():
+        view.click("Save")
     with view.root.page.expect_download() as started:
         view.click(name)
     return started.value.path()

@@ -27,7 +27,7 @@ def test_the_timeline_scrubs_marks_changes_and_starts_afresh(notebook):
     assert_allclose(view.js("app.painter.scene.frame.high"), then.max(axis=0))
     assert (view.pixels() != end).any()
 
-    view.click("Share")
+    view.click("Save")
     view.click("Copy as Python code")
     expect(view.control("Python code")).to_be_visible()
     notebook.execute(view.control("Python code").input_value())
@@ -56,7 +56,7 @@ def test_the_timeline_scrubs_marks_changes_and_starts_afresh(notebook):
 def test_the_scores_and_their_colouring_follow_the_map(notebook):
     view = notebook.show("w = TSNEWidget(X, color=labels, autostart=False)\nw.step(3).wait()")
     assert view.js("app.get('scores')") is None
-    view.unfold("Quality")
+    view.tab("Explore")
     scores = view.root.locator(".tsne-scores")
     view.click("Colour by neighbours kept")
     for steps in (1, 400):

@@ -27,7 +27,7 @@ def test_points_are_drawn_in_place_and_in_their_colours(offline, new_page, count
         assert_allclose(found.mean(axis=0) / ratio, spots[heaps == heap].mean(axis=0), atol=2)
     across, down = np.ptp(spots, axis=0) / np.ptp(layout, axis=0)
     assert across == pytest.approx(down, rel=1e-3)
-    assert view.root.locator(".tsne-side").is_hidden()
+    assert view.root.get_by_role("tablist").is_hidden()
 
 
 def test_no_class_paints_over_another(offline):

@@ -102,7 +102,6 @@ def test_a_lasso_takes_exactly_the_points_inside(exported, axes, name):
     view.click("Lasso")
     inside = np.flatnonzero(Path(outline).contains_points(view.spots()))
     view.drag(*outline)
-    view.pixels()  # the map has made room for the card
     assert len(inside) > 500
     assert rows_in(view, "selection_mask") == inside.tolist()
     row = int(view.spots()[:, 1].argmin())
@@ -113,13 +112,11 @@ def test_search_dims_the_rest_and_selects(exported):
     view = exported(
         GRID, hover={"text": [f"Note (no. {row})" for row in range(300)], "id": 7000 + np.arange(300)}
     )
-    view.click("Search")
     view.control("Text to find").fill("E (NO. 28")
     expect(view.control("Search results")).to_contain_text("11 found")
     assert bright_rows(view) == [28, *range(280, 290)]
     view.control("Text to find").press("Enter")
     expect(view.control("Selection")).to_contain_text("11 of 300 selected")
-    view.click("Search")
     view.control("Text to find").fill("7005")
     expect(view.control("Search results")).to_contain_text("Note (no. 5)")
     assert bright_rows(view) == [5]
@@ -133,7 +130,6 @@ def test_open_cards_follow_new_values_under_an_old_name(notebook):
         "old = kinds('ant', 'bee', 'cat')\n"
         "w = TSNEWidget(X, color=old, hover=old, pinned=5, autostart=False)\nw.selection = range(100)\nw"
     )
-    view.click("Search")
     view.control("Text to find").fill("ant")
     expect(view.control("Search results")).to_contain_text("100 found")
     expect(view.root.locator(".tsne-apart")).to_contain_text("ant")
@@ -147,13 +143,14 @@ def test_open_cards_follow_new_values_under_an_old_name(notebook):
 def test_the_legend_isolates_one_of_500_classes(exported):
     layout = np.c_[np.arange(1000) % 40, np.arange(1000) // 40].astype(float)
     view = exported(layout, color=[f"class {row % 500}" for row in range(1000)])
-    assert view.control("Legend").bounding_box()["height"] < 100
+    assert view.control("Legend").bounding_box()["height"] < 30
+    view.click("All 500")
     view.control("Find a class").fill("s 43")
-    view.click("class 437")
+    view.click("class 437 2")
     assert bright_rows(view) == [437, 937]
-    view.root.page.keyboard.press("ArrowRight")
+    view.root.page.keyboard.press("ArrowDown")
     expect(view.root.get_by_role("button", name="class 438")).to_be_focused()
-    view.root.get_by_role("button", name="class 43", exact=True).click(modifiers=["Shift"])
+    view.root.get_by_role("button", name="class 43 2", exact=True).click(modifiers=["Shift"])
     assert bright_rows(view) == [43, 437, 543, 937]
     view.click("Box")
     view.drag(*corners(view, 0, 979))
@@ -231,7 +228,7 @@ def test_texts_too_large_to_carry_come_from_the_kernel(notebook):
     )
     assert view.js("app.get('cells').columns") == []
     expect(point_at(view, 33)).to_contain_text("text 33.")
-    view.click("Search")
+    view.tab("Explore")
     view.control("Text to find").fill("TEXT 299.")
     expect(view.control("Search results").locator(".tsne-line")).to_contain_text(["text 299."])
 
@@ -306,7 +303,6 @@ def test_hover_shows_values_truly_and_search_finds_them(exported):
     texts = point_at(view, 1).locator("dd").all_inner_texts()
     assert texts[:4] == ["1450000000000608605", "84116.02", "-1.32105e-10", "2021-01-02"]
     assert view.root.locator(".tsne-color-bar").inner_text().split() == ["2021-01-01", "2021-10-27"]
-    view.click("Search")
     for text in [*texts, "Row 1"]:
         view.control("Text to find").fill("")
         view.control("Text to find").fill(text)
@@ -323,6 +319,6 @@ def test_identical_rows_are_drawn_larger_and_counted(exported, count):
     for pixels in (on_screen, printed):
         orange = np.sum(pixels[..., 0] > pixels[..., 2] + 100) * (on_screen.shape[1] / pixels.shape[1]) ** 2
         assert orange == pytest.approx(np.pi * 20**2, rel=0.2)
-    view.click("Share")
+    view.click("Save")
     expect(point_at(view, 300, dx=-17)).to_contain_text(f"one of {count:,} identical rows")
     expect(point_at(view, 21)).not_to_contain_text("identical")

@@ -81,7 +81,7 @@ def test_every_control_has_a_name_and_is_reached_by_the_keyboard(notebook):
     assert not view.root.locator("details:not([open]):visible").count()
     # The legend is one stop, within which the arrows move.
     controls = view.root.locator(
-        ":is(button, input, select, summary, canvas[tabindex]):visible:not(:disabled, .tsne-entry)"
+        ":is(button, input, select, summary, canvas[tabindex]):visible:not(:disabled, [data-code])"
     )
     assert controls.count() > 30
     faults = controls.evaluate_all(

@@ -94,10 +94,10 @@ def test_nothing_is_cut_off_or_overlaps_in_a_narrow_pane(notebook):
         "w.selection = range(100)\nw"
     )
     view.js("app.root.style.width = '320px'")
-    view.click("Share")
+    view.click("Save")
     view.click("Copy as Python code")
     expect(view.control("Python code")).to_be_visible()
-    card, stage = view.control("Ways to share").bounding_box(), view.js("app.stage.getBoundingClientRect()")
+    card, stage = view.control("Ways to save").bounding_box(), view.js("app.stage.getBoundingClientRect()")
     assert card["y"] + card["height"] <= stage["bottom"]
     assert view.js("[...app.root.querySelectorAll('button')].every(it => it.scrollWidth <= it.clientWidth)")
     left, right = (caption.bounding_box() for caption in view.root.locator(".tsne-caption").all())

@@ -63,7 +63,8 @@ def test_every_arrangement_fits_and_can_be_resized(laptop, new_page, map_in, tmp
     view.control("Perplexity").scroll_into_view_if_needed()
     laptop.execute("w.selection = range(100)")
     card = [view.control("Name for the selection"), view.root.locator(".tsne-difference").first]
-    assert_together(view.root, *controls(view), view.control("Iterations"), *card)
+    assert_together(view.root, view.control("Restart"), *card)
+    view.tab("Run")
     assert view.surface.bounding_box() == stage
     laptop.execute("w.explain = True")
     expect(key).to_contain_text("cell pairs")
@@ -90,6 +91,7 @@ def test_every_arrangement_fits_and_can_be_resized(laptop, new_page, map_in, tmp
     laptop.until("w.height == 450")
     view.control("Height").press("ArrowUp")
     laptop.until("w.height == 430")
+    view.tab("Explore")
     view.click("Embed the selection")
     Map(view.root.locator(".tsne")).drawn()
     assert height_of(view.root) == 430

@@ -50,7 +50,6 @@ def test_the_playground_draws_each_choice_beside_its_map(notebook):
     click_on(grid, 45)
     notebook.until("w.pinned == 45")
 
-    view.click("Search")
     view.control("Text to find").fill("38")
     grid.until("app.painter.scene.colors.filter(color => color >>> 24 == 255).length == 1")
 

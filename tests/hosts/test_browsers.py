@@ -96,7 +96,7 @@ class View:
         self.js("void (HTMLAnchorElement.prototype.click = () => {})")
         self.js("void (URL.createObjectURL = file => { window.saved = file; })")
         if not self.control("Save as PNG").is_displayed():
-            self.control("Share").click()
+            self.control("Save").click()
         self.js("window.saved = null")
         self.control("Save as PNG").click()
         self.until("window.saved")

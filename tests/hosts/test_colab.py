@@ -82,7 +82,7 @@ def test_the_map_forms_steers_and_selects(notebook, as_colab):
     expect(view.root.locator("xpath=ancestor::body").locator("[class^=tsne-still]").last).to_be_hidden()
 
     # These come from threads while the run is at rest.
-    view.unfold("Quality")
+    view.tab("Explore")
     view.until("app.get('scores')?.iteration == 300")
     view.click("Colour by neighbours kept")
     view.until("app.get('coloring').name == 'neighbours kept'")

@@ -8,13 +8,12 @@ import { picture, rowCard, rowList, rowName } from "./row-card.js";
 
 /** @param {import("../../core/app.js").App} app */
 export function pin(app) {
-  const { box, title, body } = card(app, "Pinned point", "Unpin", () => app.set("pinned", null));
+  const { setShown, title, body } = card(app, "Pinned point", "Unpin", () => app.set("pinned", null));
   const [own, nearest] = [element("div", { class: "tsne-part" }), element("div", { class: "tsne-part" })];
   body.append(own, nearest);
 
   function show() {
     const row = app.get("pinned");
-    box.hidden = row === null;
     if (row === null) return;
     title.textContent = rowName(app, row);
     own.replaceChildren(...picture(app, row), rowCard(described(app, row)));
@@ -41,6 +40,8 @@ export function pin(app) {
   }
 
   nearest.hidden = !app.live;
+  // While the forces are explained, a pin chooses their point, and the sliders are what is wanted.
+  app.watch("pinned", (row) => setShown(row !== null, row !== null && !app.get("explain").length));
   for (const name of ["pinned", "coloring", "cells"]) app.watch(name, show);
   for (const name of ["pinned_neighbors", "coloring", "cells"]) app.watch(name, list);
 }

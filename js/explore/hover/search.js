@@ -1,13 +1,12 @@
 /** Finding rows by their text: the others are dimmed, and the first few are listed. */
 
 import { coalesce } from "../../core/coalesce.js";
-import { element, formatted, iconButton, textButton } from "../../ui/dom.js";
+import { element, formatted, textButton } from "../../ui/dom.js";
 import { card } from "../cards.js";
 import { combine, countOf, firstRows } from "../selection/selection.js";
 import { matching } from "./column-values.js";
 import { rowList } from "./row-card.js";
 
-const LENS = "M7 2.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 0 0 0-9M10.3 10.3l3.2 3.2";
 const MOST_LISTED = 50;
 
 /** @param {import("../../core/app.js").App} app */
@@ -22,31 +21,25 @@ export function search(app) {
     painter.overlay.focus({ preventScroll: true });
   };
   const field = element("input", {
-    class: "tsne-input",
-    placeholder: "Search",
+    class: "tsne-input tsne-search",
+    placeholder: "Search the rows",
     "aria-label": "Text to find",
     spellcheck: "false",
     oninput: () => store.put("sought", field.value),
     onkeydown: (event) => {
       if (event.key === "Enter") find.idle().then(() => take(event));
-      if (event.key !== "Escape") return;
-      close();
-      button.focus();
+      if (event.key === "Escape") close();
     },
   });
-  const button = iconButton("Search", LENS, () => {
-    store.put("sought", field.hidden ? "" : null);
-    field.focus();
-  });
-  app.toolbar.prepend(field, button);
+  app.cards.before(field);
   const takeButton = textButton("Select these", take);
-  const { box, title, body } = card(app, "Search results", "End the search", close, takeButton);
+  const { setShown, title, body } = card(app, "Search results", "End the search", close, takeButton);
 
   /** @param {Uint8Array | null} mask */
   function show(mask) {
     store.put("found_mask", mask);
     painter.emphasize("search", mask);
-    box.hidden = !mask;
+    setShown(Boolean(mask));
     if (!mask) return;
     const count = countOf(mask);
     title.textContent = `${formatted(count)} found${count > MOST_LISTED ? `, ${MOST_LISTED} listed` : ""}`;
@@ -66,9 +59,7 @@ export function search(app) {
   });
   for (const name of ["coloring", "cells"]) app.watch(name, find);
   app.watch("sought", (sought) => {
-    field.hidden = sought === null;
     field.value = sought ?? "";
-    button.setAttribute("aria-pressed", String(!field.hidden));
     if (sought?.trim()) find();
     else show(null);
   });

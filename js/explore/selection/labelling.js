@@ -1,4 +1,4 @@
-/** Naming the selection, renaming a class in the legend, and the line that undoes and says what is unsaved. */
+/** Naming the selection, and the line that undoes and says what is unsaved. */
 
 import { element, textButton } from "../../ui/dom.js";
 
@@ -79,50 +79,6 @@ export function labelling(app) {
     event.preventDefault();
     undo.click();
   });
-
-  const legend = /** @type {HTMLElement} */ (app.footer.querySelector(".tsne-legend"));
-  /** The first click of two shows a button, which shifts the entries. @type {EventTarget | null} */
-  let pressed = null;
-  legend.addEventListener("mousedown", ({ target, detail }) => {
-    if (detail === 1) pressed = target;
-  });
-  legend.addEventListener("dblclick", () => rename(app, pressed));
-  legend.addEventListener("keydown", ({ key, target }) => key === "F2" && rename(app, target));
-}
-
-/**
- * Put a box in the place of a legend's entry.
- * @param {App} app
- * @param {EventTarget | null} target
- */
-function rename(app, target) {
-  const [entry, coloring] = [
-    target instanceof Element ? target.closest("button") : null,
-    app.get("coloring"),
-  ];
-  const old = coloring?.labels?.[Number(entry?.dataset.code)];
-  if (!entry || old === undefined || !app.live) return;
-  const box = element("input", { class: "tsne-input", "aria-label": "New name of the class", value: old });
-  box.addEventListener("blur", () => {
-    box.remove();
-    entry.hidden = false;
-  });
-  box.addEventListener("keydown", (event) => {
-    event.stopPropagation(); // the legend has its own use for the arrows and Escape
-    if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
-    event.preventDefault();
-    const name = box.value.trim();
-    if (event.key === "Enter" && name && name !== old) {
-      app.order("rename_label", { old, new: name, column: coloring.name });
-    }
-    entry.hidden = false;
-    entry.focus({ preventScroll: true });
-  });
-  app.store.put("isolated", new Set());
-  entry.after(box);
-  entry.hidden = true;
-  box.focus({ preventScroll: true });
-  box.select();
 }
 
 /**

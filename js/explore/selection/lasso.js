@@ -1,16 +1,10 @@
 /** Lasso and box. They take a drag when their button is pressed, or when Shift or Alt is held. */
 
-import { iconButton } from "../../ui/dom.js";
+import { element, textButton } from "../../ui/dom.js";
 import { enclosed } from "../picking.js";
 import { combine, select } from "./selection.js";
 
 /** @typedef {import("../picking.js").Polygon} Polygon */
-
-const TOOLS = {
-  Lasso:
-    "M5 10.2C3.2 9.5 2 8.2 2 6.7 2 4.4 4.7 2.5 8 2.5s6 1.9 6 4.2-2.7 4.1-6 4.1M5 10.2c.8-1.4 3-1 3 .6 0 1.7-1.7 2.8-4 2.8",
-  Box: "M2.5 5V3H5M7 3h2M11 3h2.5v2M13.5 7v2M13.5 11v2H11M9 13H7M5 13H2.5v-2M2.5 9V7",
-};
 
 /** @param {import("../../core/app.js").App} app */
 export function lasso(app) {
@@ -18,15 +12,13 @@ export function lasso(app) {
   /** @type {Polygon} */
   let outline = [];
 
-  const buttons = Object.entries(TOOLS).map(([name, path]) => {
-    const button = iconButton(name, path, () =>
-      app.store.put("tool", app.get("tool") === name ? null : name),
-    );
+  const buttons = ["Lasso", "Box"].map((name) => {
+    const button = textButton(name, () => app.store.put("tool", app.get("tool") === name ? null : name));
     button.title = `${name}: drag to select. Shift adds, Alt takes away, Esc clears.`;
     app.watch("tool", (tool) => button.setAttribute("aria-pressed", String(tool === name)));
     return button;
   });
-  app.toolbar.prepend(...buttons);
+  app.toolbar.append(...buttons, element("i"));
   app.watch("tool", (tool) => painter.overlay.classList.toggle("tsne-selecting", Boolean(tool)));
   app.store.put("tool", null);
 

@@ -12,7 +12,7 @@ import { countOf, firstRows, select } from "./selection.js";
 /** @typedef {import("../../core/app.js").App} App */
 /** @typedef {{name: string, label: string | null, inside: number, outside: number, means?: string[], effect: number, sampled?: boolean}} Difference */
 
-const HEADINGS = { words: "Words", columns: "Columns", features: "Features" };
+const HEADINGS = { words: "Words", features: "Features", columns: "Columns" };
 const LISTED = 50;
 
 /** @param {App} app */
@@ -24,7 +24,7 @@ export function selectionCard(app) {
   const dim = textButton("Dim the rest", () => app.store.put("dimming", !app.get("dimming")));
   app.watch("dimming", (dimming) => dim.setAttribute("aria-pressed", String(dimming)));
   const clear = () => select(app, null);
-  const { box, title, body } = card(
+  const { setShown, title, body } = card(
     app,
     "Selection",
     "Clear the selection",
@@ -48,7 +48,7 @@ export function selectionCard(app) {
     apart.ariaBusy = null;
   });
   app.watch("selection_mask", (mask) => {
-    box.hidden = !mask;
+    setShown(Boolean(mask));
     if (!mask) return apart.replaceChildren();
     const [count, all] = [countOf(mask), app.get("about").rows];
     title.textContent = `${formatted(count)} of ${formatted(all)} selected`;

@@ -1,0 +1,54 @@
+/** Every class with its size, in the exploring tab. */
+
+import { element, formatted, textButton } from "../../ui/dom.js";
+import { classEntries, classesOf, rename } from "./class-entries.js";
+
+/** Past this a list is slow to build. The filter reaches the rest. */
+const MOST_LISTED = 1000;
+const FILTER_ABOVE = 24;
+
+/**
+ * Returns what brings it into sight.
+ * @param {import("../../core/app.js").App} app
+ */
+export function classList(app) {
+  const list = element("div", { class: "tsne-lines", role: "group", "aria-label": "All classes" });
+  const fillList = classEntries(app, list, "tsne-line");
+  const filter = element("input", {
+    class: "tsne-input",
+    placeholder: "Find a class",
+    "aria-label": "Find a class",
+    oninput: fill,
+    onkeydown: ({ key }) => key === "Enter" && list.querySelector("button")?.click(),
+  });
+  const renamer = textButton("Rename", () => {
+    const entry = list.querySelector('[aria-pressed="true"]');
+    if (entry instanceof HTMLElement) return rename(app, entry);
+    app.store.put("refusal", { message: "Click a class first, or double-click it." });
+  });
+  renamer.classList.add("tsne-link");
+  renamer.hidden = !app.live;
+  const more = element("div", { class: "tsne-soft" });
+  const panel = app.tabs.explore.panel("Classes", app.liveOnly(renamer), filter, list, more);
+  Object.assign(panel, { open: true, className: "tsne-classes" });
+
+  function fill() {
+    const typed = filter.value.trim().toLowerCase();
+    const found = classesOf(app.get("coloring")).filter(({ label }) => label.toLowerCase().includes(typed));
+    for (const [at, entry] of fillList(found.slice(0, MOST_LISTED)).entries()) {
+      entry.append(element("small", {}, formatted(found[at].count)));
+    }
+    more.textContent = found.length > MOST_LISTED ? `and ${formatted(found.length - MOST_LISTED)} more` : "";
+  }
+
+  app.watch("coloring", (coloring) => {
+    panel.hidden = !coloring?.labels;
+    filter.value = "";
+    filter.hidden = !(coloring?.labels?.length > FILTER_ABOVE);
+    fill();
+  });
+  return () => {
+    panel.open = true;
+    app.tabs.explore.show(panel);
+  };
+}
