@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from datasets import CACHE, add_mnist_option, dataset_file, load
 from peers import fair_environment, peers_python
-from report import publish, seconds, table
+from report import publish, seconds, table, timed
 from sklearn.neighbors import kneighbors_graph
 
 WIDE, GRAPH_NEIGHBORS = 480, 14
@@ -79,16 +79,14 @@ def cost(names: list[str], mnist: Path | None, n_jobs: int) -> str:
 
     clock = time.process_time if n_jobs == 1 else time.perf_counter
 
-    def timed(points: np.ndarray, **parameters: Any) -> float:
-        began = clock()
-        TSNE(n_jobs=n_jobs, **parameters).fit(points)
-        return clock() - began
+    def fitting(points: np.ndarray, **parameters: Any) -> float:
+        return timed(lambda: TSNE(n_jobs=n_jobs, **parameters).fit(points), clock)
 
     rows = []
     for name in names:
         points = load(name, mnist)[0]
-        timed(points[:40_000], global_perplexity=WIDE, max_iter=1)  # loads the kernels
-        plain, wide = timed(points), timed(points, global_perplexity="auto")
+        fitting(points[:40_000], global_perplexity=WIDE, max_iter=1)  # loads the kernels
+        plain, wide = fitting(points), fitting(points, global_perplexity="auto")
         rows.append([name, seconds(plain), seconds(wide), f"{wide / plain:.2f}"])
     return table([f"a fit with `n_jobs={n_jobs}`", "default", '`global_perplexity="auto"`', "ratio"], rows)
 

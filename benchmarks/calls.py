@@ -6,22 +6,15 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 
 import numpy as np
 from datasets import add_mnist_option, dataset_file
 from peers import released_package
-from report import publish, seconds, table
+from report import publish, seconds, table, timed
 from sklearn.datasets import load_digits
 from sklearn.feature_extraction.text import TfidfVectorizer
 from texts import glosses
-
-
-def timed(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
 
 
 def first_fit() -> dict[str, float]:

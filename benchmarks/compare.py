@@ -10,7 +10,7 @@ from datasets import CACHE, add_mnist_option, dataset_file
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 from report import FIGURES, publish, seconds, table
-from timing import timed
+from timing import compete
 from yardstick import score
 
 from tsnewidget.engine.threads import usable_cores
@@ -57,7 +57,7 @@ def race(name: str, mnist: Path | None, threads: int) -> list[Result]:
     _, contestants, rounds, other_lengths = RACES[name]
 
     def result(contestant: str, iterations: int = 0) -> Result:
-        embedding, took, megabytes = timed(contestant, dataset_file(name, mnist), threads, iterations)
+        embedding, took, megabytes = compete(contestant, dataset_file(name, mnist), threads, iterations)
         print(name, contestant, iterations or "", seconds(took), flush=True)
         costs = {"contestant": contestant, "iterations": iterations, "seconds": took, "megabytes": megabytes}
         return costs | score(name, mnist, embedding)._asdict()

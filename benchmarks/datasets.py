@@ -10,10 +10,10 @@ import synthetic
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
+from synthetic import Dataset
 from texts import embedded_glosses, glosses
 
 CACHE = Path(__file__).parent / ".cache"
-Dataset = tuple[np.ndarray, np.ndarray | None]
 
 
 def add_mnist_option(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from contestant import OURS, RELEASED
 from datasets import add_mnist_option, dataset_file, load
 from matplotlib.figure import Figure
 from report import FIGURES, publish, table
-from timing import timed
+from timing import compete
 from yardstick import score, split_classes
 
 from tsnewidget.engine.threads import usable_cores
@@ -41,7 +41,7 @@ def main() -> None:
     for place, (name, title) in enumerate(KINDS.items()):
         labels, n = load(name, mnist)[1], int(name.split("-")[1])
         runs = [
-            timed(contestant, dataset_file(name, mnist), usable_cores()) for contestant in (OURS, RELEASED)
+            compete(contestant, dataset_file(name, mnist), usable_cores()) for contestant in (OURS, RELEASED)
         ]
         new, old = (score(name, mnist, run.embedding) for run in runs)
         split = [set() if labels is None else split_classes(labels, run.embedding) for run in runs]

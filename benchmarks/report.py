@@ -1,6 +1,7 @@
-"""Writing results into the docs, so that each figure stands once and comes from a script."""
+"""Timing, and writing results into the docs, so that each figure stands once and comes from a script."""
 
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,3 +24,9 @@ def publish(page: str, name: str, text: str) -> None:
 
 def seconds(value: float) -> str:
     return f"{value:.3g} s" if value < 1000 else f"{value:,.0f} s"
+
+
+def timed(call: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    start = clock()
+    call()
+    return clock() - start

@@ -1,13 +1,12 @@
 """Where our time goes, beside what the hardware allows."""
 
 import argparse
-import time
 import timeit
 from collections.abc import Callable
 
 import numpy as np
 from datasets import add_mnist_option, load
-from report import publish, table
+from report import publish, table, timed
 
 from tsnewidget.engine.forces.tree import CHILDREN, START, STOP
 from tsnewidget.engine.jit.atomics import new_board
@@ -23,12 +22,6 @@ _PER_PAIR, _PER_EXPANSION = 5, 36
 
 def fastest(function: Callable[[], object]) -> float:
     return min(timeit.repeat(function, number=1, repeat=7))
-
-
-def timed(function: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    function()
-    return time.perf_counter() - start
 
 
 def milliseconds(seconds: float) -> str:

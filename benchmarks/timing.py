@@ -18,7 +18,7 @@ class Timed(NamedTuple):
     megabytes: float
 
 
-def timed(contestant: str, data: Path, threads: int, iterations: int = 0) -> Timed:
+def compete(contestant: str, data: Path, threads: int, iterations: int = 0) -> Timed:
     if contestant.startswith(OURS):
         _compile(contestant, data, threads)
     with tempfile.TemporaryDirectory() as folder:

@@ -129,7 +129,8 @@ def test_the_child_of_a_fork_works_whatever_another_thread_was_doing(run, busy):
 import functools, gc, os, signal, threading, time, scipy.linalg, threadpoolctl
 from numba.core.compiler_lock import global_compiler_lock
 from toy.kernels import scaled
-from tsnewidget.engine import forking, threads
+from tsnewidget.engine import threads
+from tsnewidget.engine.jit import forking
 from tsnewidget.engine.jit.simd import formula
 from tsnewidget.engine.jit.compiling import subroutine
 

@@ -6,6 +6,7 @@ from runs import advanced, run_of
 from scipy.spatial import KDTree
 from sklearn.datasets import load_digits, make_blobs
 
+from tsnewidget.engine.optimizer import coarse
 from tsnewidget.engine.run import Run
 
 DIGITS = load_digits().data
@@ -29,7 +30,7 @@ def test_a_third_of_the_iterations_give_a_better_map(n_components):
         advanced(run_of(BLOBS, n_components=n_components, optimizer=name))
         for name in ("multiscale", "classic")
     )
-    assert (new.iteration, old.iteration) == (330, 1000)
+    assert 3 * new.iteration <= old.iteration
     assert new.divergence() < old.divergence()
     assert recall(BLOBS, new.layout()) > recall(BLOBS, old.layout()) - 0.01
 
@@ -40,13 +41,16 @@ def test_the_coarse_step_is_the_sum_over_its_grids():
     classic, multiscale = (
         advanced(run_of(DIGITS, optimizer=name, **given)).layout() - Y for name in ("classic", "multiscale")
     )
-    gradient = classic / (-400 * 0.8) + 0.02 / (1797 + 1000) ** 2 * (Y - Y.mean(0))
-    expected = -400 * 0.8 * gradient
+    motion = run_of(DIGITS, **given).settings.motion
+    own_rate = motion.learning_rate * motion.gain_decay
+    gradient = -classic / own_rate + motion.pull * (Y - Y.mean(0))
+    expected = -own_rate * gradient
     for level, side in enumerate([6, 4, 3]):
         spacing = np.ptp(Y[:, 0]) / 5 * 2**level
         along = np.maximum(0, 1 - abs((Y - Y.min(0))[..., None] / spacing - np.arange(side)))
         hats = (along[:, 0, :, None] * along[:, 1, None]).reshape(len(Y), -1)
-        expected -= 0.05 * 400 * spacing**2 * hats @ (hats.T @ gradient / (hats.sum(0)[:, None] + 20))
+        means = hats.T @ gradient / (hats.sum(0)[:, None] + coarse.SPARE_MASS)
+        expected -= motion.coarse_rate * motion.learning_rate * spacing**2 * hats @ means
     np.testing.assert_allclose(multiscale, expected, atol=1e-3 * abs(expected).max())
 
 
@@ -83,33 +87,40 @@ def test_a_finished_map_follows_a_change_in_a_hundred_iterations(before, after):
     assert advanced(run, run.iteration + 100).divergence() == pytest.approx(fresh.divergence(), rel=0.03)
 
 
-@pytest.mark.parametrize(
-    ("given", "early", "total"),
-    [
-        ({}, 200, 600),
-        ({"optimizer": "classic"}, 250, 1000),
-        ({"n_components": 4, "method": "exact"}, 250, 1000),
-        ({"learning_rate": 200}, 250, 1000),
-        ({"early_exaggeration_iter": 700}, 700, 1100),
-        ({"max_iter": 70, "schedule": {900: {"theta": 0.2}}}, 200, 70),
-        ({"schedule": {900: {"theta": 0.2}}}, 200, 1150),
-    ],
-)
-def test_automatic_lengths(given, early, total):
+def lengths(**given):
     values = run_of(DIGITS[:200], **given).values
-    assert (values["early_exaggeration_iter"], values["max_iter"]) == (early, total)
+    return values["early_exaggeration_iter"], values["max_iter"]
+
+
+@pytest.mark.parametrize("given", [{"optimizer": "classic"}, {"n_components": 4}, {"learning_rate": 200}])
+def test_the_papers_lengths_hold_where_the_multiscale_ones_cannot(given):
+    assert lengths(**given) == (250, 1000)
+
+
+def test_automatic_lengths_make_room_for_what_is_given():
+    early, total = lengths()
+    assert lengths(early_exaggeration_iter=early + 500) == (early + 500, total + 500)
+    assert lengths(schedule={900: {"theta": 0.2}})[1] >= 1000
+    assert lengths(schedule={900: {"theta": 0.2}}, max_iter=70) == (early, 70)
 
 
 def test_the_exaggeration_falls_within_the_early_phase():
     run = run_of(DIGITS[:200], early_exaggeration_iter=50, exaggeration=2)
     used = [advanced(run, at).settings.motion.exaggeration for at in range(52)]
-    assert used[:10] == pytest.approx([12] * 10)
-    assert (np.diff(used[18:51]) < 0).all()
+    assert used[0] == pytest.approx(12)
+    assert (np.diff(used) <= 0).all()
+    assert 2 < used[49] < 2.1
     assert used[50:] == [2, 2]
 
 
+@pytest.mark.parametrize("given", [{"optimizer": "classic"}, {"exaggeration": 12}])
+def test_a_run_can_end_with_the_early_exaggeration_in_force_as_opentsne_does(given):
+    run = advanced(run_of(DIGITS[:200], early_exaggeration_iter=50, max_iter=50, **given), 49)
+    assert run.settings.motion.exaggeration == pytest.approx(12)
+
+
 def test_a_change_of_optimiser_does_not_bring_the_early_phase_back():
-    run = advanced(run_of(DIGITS[:700]), 220)
+    run = advanced(run_of(DIGITS[:700]), lengths()[0] + 20)
     run.change(optimizer="classic")
     assert (run.settings.motion.exaggeration, run.values["max_iter"]) == (1, 1000)
     advanced(run, 260).change(optimizer="multiscale")

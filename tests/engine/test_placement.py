@@ -9,7 +9,7 @@ from sklearn.datasets import load_digits
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsTransformer
 
 from tsnewidget import TSNE, placer
-from tsnewidget.engine import identical
+from tsnewidget.engine import data
 from tsnewidget.engine.placement import Placement, placement
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads
@@ -114,7 +114,7 @@ def test_rows_join_the_right_one_of_far_groups():
 def test_equal_fingerprints_do_not_make_rows_equal(monkeypatch):
     rows = np.vstack([FITTED[:60], FITTED[:20]])
     expected = TSNE(max_iter=20).fit(rows).transform(X[:100])
-    for module in (identical, placement):
+    for module in (data, placement):
         monkeypatch.setattr(module, "fingerprints", lambda points, _: (points[:, 10] > 0).astype(np.uint64))
     assert np.array_equal(TSNE(max_iter=20).fit(rows).transform(X[:100]), expected)
 

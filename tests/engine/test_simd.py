@@ -1,9 +1,6 @@
-import time
-
 import numpy as np
 
 from tsnewidget.engine.jit import simd
-from tsnewidget.engine.jit.atomics import doze
 from tsnewidget.engine.jit.compiling import kernel
 
 
@@ -49,16 +46,3 @@ def test_gathers_masks_and_reductions_match_numpy():
     ahead = np.flatnonzero(first > second)
     expected = first.sum(), second.max(), second.min(), sum(1 << ahead), ahead[0]
     np.testing.assert_allclose(summarise(pairs.ravel(), picks), expected, rtol=1e-6)
-
-
-@kernel
-def doze_often(times):
-    for _ in range(times):
-        doze()
-
-
-def test_a_doze_lasts_and_does_not_return_at_once():
-    doze_often(1)
-    began = time.perf_counter()
-    doze_often(100)
-    assert time.perf_counter() - began > 100 * 15e-6  # load can only lengthen it

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from tsnewidget.engine.affinities.gaussian import neighbor_count
 from tsnewidget.engine.blocks import cached_height
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.memory import check_memory
@@ -26,13 +27,13 @@ def nearest(state: MapState, k: int) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError(f"k={k} is more than the {most:,} neighbours that each row has. Use that or less.")
     # The run's own search serves if it is wide enough.
     perplexity = state.source.report.settings.perplexity
-    if k > 3 * perplexity:
+    if k > neighbor_count(perplexity, most):
         check_memory(state.n_rows, k)
     if (graph := cache.data.affinities) is not None:
         rows, weights = strongest(graph, k, Threads(state.source.requested.n_jobs))
         with np.errstate(divide="ignore"):
             return np.where(weights > 0, rows, -1), weights.max() / weights.astype(float)
-    found = cache.neighbors(max(perplexity, (k + 0.5) / 3), silent)
+    found = cache.neighbors(perplexity, silent, at_least=k)
     rows, squared = by_row(cache.data, found, k)
     return rows, in_units(squared, state.reader.encoding, cache.data)
 

@@ -8,8 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
-from tsnewidget.engine.data import Data
-from tsnewidget.engine.identical import distinct_rows
+from tsnewidget.engine.data import Data, distinct_rows
 from tsnewidget.engine.neighbors.finder import places_in
 from tsnewidget.engine.pca import leading_eigenvectors
 from tsnewidget.engine.threads import Threads, serial_blas

@@ -28,10 +28,11 @@ class Run:
     One thread drives a run. Only `check` and `interrupt` may be called from others.
     """
 
-    def __init__(self, data: Data, parameters: Parameters) -> None:
+    def __init__(self, data: Data, parameters: Parameters, cache: Cache | None = None) -> None:
         self.data = data
         self._scheduler = Scheduler(parameters, data)
-        self.cache = Cache(data, self.requested)
+        self.cache = cache or Cache(data, self.requested)
+        self.cache.runs.add(self)
         self.threads = Threads(self.requested.n_jobs)
         self._optimizer: Optimizer | None = None
         self._restored: dict[str, np.ndarray] | None = None  # the state that the optimiser will start from
@@ -62,10 +63,7 @@ class Run:
 
     def sibling(self, parameters: Parameters) -> "Run":
         """Another run on the same data, which shares the neighbour search and the start where it can."""
-        run = Run(self.data, parameters)
-        if self.cache.serves(run.requested):
-            run.cache = self.cache
-        return run
+        return Run(self.data, parameters, self.cache if self.cache.serves(parameters) else None)
 
     # Steering
 
@@ -135,10 +133,11 @@ class Run:
 
     # Running
 
-    def start(self, progress: Progress = silent) -> None:
-        """Work out the starting layout, which needs no compilation."""
-        self.cache.start(progress)
+    def start(self, progress: Progress = silent) -> np.ndarray:
+        """The starting layout of the distinct points, which needs no compilation."""
+        start = self.cache.start(self.requested, progress)
         self._scheduler.fit_to(self.cache.data)  # a reduction can make rows identical
+        return start
 
     def prepare(self, progress: Progress = silent) -> None:
         """Do whatever must come before the next step, and take none."""
@@ -202,12 +201,12 @@ class Run:
         return self._wide[key].averaged_with(gaussians, optimizer.layout.mass[: data.n_points])
 
     def _new_optimizer(self, progress: Progress) -> Optimizer:
-        self.start(progress)
+        start = self.start(progress)
         if self.threads.count > 1:
             progress("compiling", 0.0)
             Optimizer.compile_ahead(self.requested.n_components, self.settings.repulsion)
         order = self.cache.neighbors(self.perplexity, progress).order
-        optimizer = Optimizer(self.cache.start(progress), self.cache.data.counts, order, self.threads)
+        optimizer = Optimizer(start, self.cache.data.counts, order, self.threads)
         if self._restored:
             optimizer.restore(self._restored)
         return optimizer
@@ -219,7 +218,7 @@ class Run:
         if self._restored:
             self.cache.search(silent)  # which reduces the data, and so decides which points are distinct
             return self._restored["positions"][places_in(self._restored["order"])]
-        return self._optimizer.positions() if self._optimizer else self.cache.start(silent).copy()
+        return self._optimizer.positions() if self._optimizer else self.start().copy()
 
     def layout(self) -> np.ndarray:
         """The map, one position for each row."""

@@ -5,7 +5,7 @@ import dataclasses
 import math
 from typing import Any, NamedTuple
 
-from tsnewidget.engine.affinities.gaussian import neighbor_count
+from tsnewidget.engine.affinities.gaussian import NEIGHBORS_PER_PERPLEXITY, neighbor_count
 from tsnewidget.engine.affinities.wide import FAR_NEIGHBORS
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.forces.repulsion import METHODS, Repulsion
@@ -224,7 +224,7 @@ class Scheduler:
 
     def _scales(self, parameters: Parameters) -> Scales:
         # Where a graph is short, every edge is needed: a Gaussian that fades within it wastes most of them.
-        share = _SHARE_OF_GRAPH if self._max_neighbors < self._n_points - 1 else 1 / 3
+        share = _SHARE_OF_GRAPH if self._max_neighbors < self._n_points - 1 else 1 / NEIGHBORS_PER_PERPLEXITY
         narrow = or_auto(parameters.perplexity, min(30.0, max(1.0, share * self._max_neighbors)))
         return Scales(narrow, or_auto(parameters.global_perplexity, max(narrow, self._n_points / 100)))
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import joblib
 from threadpoolctl import ThreadpoolController
 
-from tsnewidget.engine.forking import after_fork, hold_across_fork
+from tsnewidget.engine.jit.forking import after_fork, hold_across_fork
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

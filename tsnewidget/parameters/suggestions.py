@@ -33,7 +33,8 @@ _COUNTERPARTS = {
 }
 # Where the value must change too.
 _CONVERSIONS = {
-    "n_iter": "It counts the early phase too: for openTSNE's n_iter=500, write max_iter=750.",
+    "n_iter": "It counts the early phase too: for openTSNE's n_iter=500, write max_iter=750. For n_iter=0, "
+    "add optimizer='classic', since the default one lets the exaggeration fall within the early phase.",
     "negative_gradient_method": "For 'bh' write 'barnes_hut', and for 'fft' leave it out.",
     "max_step_norm": "It limits each coordinate of a step. For None, write math.inf.",
 }

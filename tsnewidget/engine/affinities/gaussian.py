@@ -17,6 +17,7 @@ from tsnewidget.engine.threads import Progress, Threads, silent
 ENTROPY_TOLERANCE = 2e-5
 MAX_NEWTON_STEPS = 64
 _MAX_PRECISION = 1e32
+NEIGHBORS_PER_PERPLEXITY = 3
 _BLOCK_EDGES = 400_000
 
 
@@ -36,7 +37,7 @@ class Sample(NamedTuple):
 
 
 def neighbor_count(perplexity: float, available: int) -> int:
-    return min(available, math.floor(3 * perplexity))
+    return min(available, math.floor(NEIGHBORS_PER_PERPLEXITY * perplexity))
 
 
 def calibrate(

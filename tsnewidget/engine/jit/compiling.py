@@ -7,8 +7,8 @@ import numba
 from llvmlite.binding import ffi
 from numba.core.compiler_lock import global_compiler_lock
 
-from tsnewidget.engine.forking import hold_across_fork
 from tsnewidget.engine.jit.caching import KernelCache
+from tsnewidget.engine.jit.forking import hold_across_fork
 from tsnewidget.engine.jit.pipeline import KernelCompiler, SubroutineCompiler
 
 # Without numba's runtime a kernel cannot allocate, but neither does it count references to its arrays,

@@ -27,7 +27,7 @@ _POINTS_PER_NODE, _LEAST_CELLS = 64, 4
 #: Below the width of φ the points' own steps do as well.
 _LEAST_SPACING = 2.0
 #: Keeps a node with few points, whose mean gradient is noise, from moving them far.
-_SPARE_MASS = 20.0
+SPARE_MASS = 20.0
 #: The most that a step adds to a point's velocity, as a share of the map's span.
 _MOST_SHARE = 0.01
 #: The points are spread in parts that depend on their number alone, so that the sums keep their order.
@@ -181,7 +181,7 @@ def _prolong(grids: Any, level: Any, node: Any, rate: Any) -> Any:
     mass, furthest = grids.nodes[0, at + _MASS], 0.0
     for axis, inherited in enumerate(_interpolated(grids, coarser, _place_of_node(grids, level, node))):
         step = simd.where(has_coarser, inherited, 0.0) - rate * grids.nodes[0, at + axis] / (
-            mass + _SPARE_MASS
+            mass + SPARE_MASS
         )
         grids.nodes[0, at + axis], furthest = step, simd.maximum(furthest, abs(step))
     return simd.where(mass > 0, furthest, 0.0)

@@ -9,11 +9,10 @@ import numpy as np
 
 from tsnewidget.engine.affinities.gaussian import calibrate, conditional, neighbor_count
 from tsnewidget.engine.blocks import Blocks
-from tsnewidget.engine.data import Data
+from tsnewidget.engine.data import Data, are_equal, fingerprints
 from tsnewidget.engine.forces.layout import Layout, new_layout
 from tsnewidget.engine.forces.repulsion import DualTree, Probe
 from tsnewidget.engine.forces.tree import MAX_DEPTH, Tree
-from tsnewidget.engine.identical import are_equal, fingerprints
 from tsnewidget.engine.jit.simd import LANES
 from tsnewidget.engine.neighbors import NeighborSearch
 from tsnewidget.engine.neighbors.strongest import strongest
@@ -82,7 +81,7 @@ class Placement:
     def from_state(cls, state: dict[str, Any]) -> Self:
         placement, fields = cls.__new__(cls), dict(state)
         search = NeighborSearch(state["data"], Parameters(neighbors=fields.pop("neighbors")), Threads(1))
-        placement._hold(search, **fields)
+        cls._hold(placement, search, **fields)
         return placement
 
     def __getstate__(self) -> dict[str, Any]:

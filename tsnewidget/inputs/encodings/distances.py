@@ -8,8 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
-from tsnewidget.engine.data import Data, no_variation
-from tsnewidget.engine.identical import distinct_rows
+from tsnewidget.engine.data import Data, distinct_rows, no_variation
 from tsnewidget.inputs.encodings.dense import check_finite
 from tsnewidget.inputs.encodings.graph_copies import merged, points_of_rows
 from tsnewidget.inputs.encodings.scaling import scale_for, squashed

@@ -11,7 +11,6 @@ from tsnewidget.analysis.alignment import best_rotation
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.initialization import matching_start
 from tsnewidget.engine.run import Run
-from tsnewidget.engine.threads import silent
 from tsnewidget.inputs import Column, Input, Table, read
 from tsnewidget.inputs.columns.images import thumbnails
 from tsnewidget.inputs.conversion import as_frame
@@ -64,7 +63,7 @@ def embedding_states(
             own = dataclasses.replace(parameters, init=matching_start(given.data, target))
         run = Run(given.data, own)
         if may_match and target is None:
-            target = run.cache.start(silent)[run.cache.data.point_of_row]
+            target = run.layout()
         runs.append(run)
         states.append(MapState(given, LiveRun(run)))
     if runs:

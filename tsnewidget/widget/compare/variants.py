@@ -6,10 +6,10 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
+from tsnewidget.engine.data import Data
 from tsnewidget.engine.initialization import check_init
 from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.run import Run
-from tsnewidget.engine.siblings import sibling_runs
 from tsnewidget.inputs import Input, read
 from tsnewidget.parameters.declarations import Parameters
 from tsnewidget.state import LiveRun, MapState
@@ -53,11 +53,19 @@ def variants(
             check_init(own, given.table.n_rows)
         made |= {
             number: (given, run)
-            for number, run in zip(family, sibling_runs(given.data, checked), strict=True)
+            for number, run in zip(family, _sibling_runs(given.data, checked), strict=True)
         }
     check_total_memory([run for _, run in made.values()])
     counts = {name: len(values) for name, values in lists.items()}
     return counts, [MapState(given, LiveRun(run)) for _, (given, run) in sorted(made.items())]
+
+
+def _sibling_runs(data: Data, each: list[Parameters]) -> list[Run]:
+    """A run for each set of parameters. Those that can share a search do, and give the same map as alone."""
+    runs: list[Run] = []
+    for parameters in each:
+        runs.append(Run(data, parameters, next((r.cache for r in runs if r.cache.serves(parameters)), None)))
+    return runs
 
 
 def lists_in(X: Any, keywords: dict[str, Any]) -> dict[str, list[Any]]:
