@@ -1,5 +1,7 @@
 /** The colour of every point. A colour is packed as in ImageData: red in the low byte, opacity in the high. */
 
+import { DIMMED as GREY, PLAIN } from "./style.js";
+
 /**
  * @typedef {object} Coloring as widget/features/coloring.py makes it
  * @property {string} name
@@ -11,8 +13,7 @@
  * @property {string[]} [ends] for numbers: the texts at the ends of the colour bar
  */
 
-export const PLAIN = "#2b7bba";
-const DIMMED = packed("#909090", 0.12);
+const DIMMED = packed(GREY, 0.12);
 
 /**
  * What to call a colouring. A bare array is known only by its keyword, which is no name.

@@ -1,5 +1,7 @@
 /** From a frame, as Python sends it, to points in the plane. Every view sees the map through here. */
 
+import { BAND_BINS, BAND_HEIGHT } from "./style.js";
+
 /**
  * @typedef {object} Frame
  * @property {number} serial
@@ -52,12 +54,12 @@ export function headOn([x, y], { low, high }) {
  * @returns {Points}
  */
 function band(x, left, right) {
-  const bins = Math.min(400, Math.ceil(2 * Math.sqrt(x.length)));
+  const bins = Math.min(BAND_BINS, Math.ceil(2 * Math.sqrt(x.length)));
   const perUnit = bins / (right - left || 1);
   const counts = new Float32Array(bins + 4);
   for (let row = 0; row < x.length; row++) counts[((x[row] - left) * perUnit + 1.5) | 0]++;
   const smooth = counts.map((count, bin) => (counts[bin - 1] ?? 0) + 2 * count + (counts[bin + 1] ?? 0));
-  const top = (right - left) / 8;
+  const top = BAND_HEIGHT * (right - left);
   const gain = top / Math.max(...smooth);
   const y = new Float32Array(x.length);
   for (let row = 0; row < x.length; row++) {

@@ -1,5 +1,7 @@
 /** A 3-D map seen from any side. The projection is parallel, so that distances on the screen stay true. */
 
+import { DEPTH_RANGE } from "./style.js";
+
 /** @typedef {[number, number, number]} Vector */
 
 export class Orbit {
@@ -36,8 +38,7 @@ export class Orbit {
     const { centre, radius, spread } = this.#balls.get(axes) ?? ball(axes);
     this.#balls.set(axes, { centre, radius, spread });
     const [across, up, near] = this.turned(centre);
-    // Depth follows the bulk of the points, or one outlier would leave the rest without any.
-    const gain = 1 / (2.4 * spread || 1);
+    const gain = 1 / (DEPTH_RANGE * spread || 1);
     const [right, top, front] = this.basis;
     const deep = front.map((value) => gain * value);
     const depth = along(axes, deep, 0.5 - gain * near);

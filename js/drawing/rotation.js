@@ -3,6 +3,7 @@
 import { element } from "../ui/dom.js";
 import { axesOf } from "./frames.js";
 import { Orbit } from "./orbit.js";
+import { FIRST_TURN } from "./style.js";
 
 /** @typedef {import("./painter.js").Scene} Scene */
 
@@ -18,8 +19,7 @@ export function rotation(app) {
   const { painter } = app;
   const { camera } = painter;
   const orbit = new Orbit();
-  // Askew, since a map seen along an axis passes for a flat one.
-  orbit.turn(0.45, -0.3);
+  orbit.turn(FIRST_TURN[0], FIRST_TURN[1]);
   painter.project(orbit.project);
 
   /** @param {number} dx @param {number} dy @param {number[]} pivot stays where it is on the screen */

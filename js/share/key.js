@@ -1,6 +1,7 @@
 /** The key of a printed map: the classes that it shows, its colour bars and its caption, set out for a canvas. */
 
-import { isDimmed, titleOf } from "../drawing/colors.js";
+import { css, isDimmed, packed, titleOf } from "../drawing/colors.js";
+import { DIMMED, FAINT } from "../drawing/style.js";
 import { addedClasses, addedCount } from "../explore/added-points.js";
 import { scaleOf } from "../explore/coloring/legend.js";
 import { formatted } from "../ui/dom.js";
@@ -10,8 +11,6 @@ import { formatted } from "../ui/dom.js";
 const [LINE, GAP, MARGIN, BAR] = [18, 14, 12, 160];
 const MOST_LABELS = 100;
 const [DISC, DIAMOND] = ["M0 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0", "M0 0l4.5-4.5L9 0L4.5 4.5z"];
-/** As dimmed points look where a few overlap. */
-const FAINT = "#90909059";
 
 /**
  * @param {import("../core/app.js").App} app
@@ -61,7 +60,7 @@ export function printKey(app, { colors }, width) {
       items.push(words(`and ${formatted(classes.length - MOST_LABELS)} more`));
     if (hasMissing) items.push(named(palette.length - 1));
   }
-  if (rows.length < colors.length) items.push(entry(DISC, FAINT, "the rest"));
+  if (rows.length < colors.length) items.push(entry(DISC, css(packed(DIMMED, FAINT)), "the rest"));
   if (addedCount(app)) items.push(entry(DIAMOND, ink, `${formatted(addedCount(app))} added`));
   items.push(...addedClasses(app).map(([label, color]) => entry(DIAMOND, color, label)));
   if (own?.scale) items.push(colorBar(own.scale));

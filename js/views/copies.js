@@ -1,6 +1,7 @@
 /** Identical rows lie on one spot, where they would look like one. A disc there grows with their number. */
 
 import { css, isDimmed } from "../drawing/colors.js";
+import { DISC_GAIN, DISC_OPACITY, DISC_RADIUS, DISC_SLICES } from "../drawing/style.js";
 
 /** @typedef {import("../drawing/painter.js").Scene} Scene */
 /**
@@ -9,10 +10,6 @@ import { css, isDimmed } from "../drawing/colors.js";
  * @property {Uint32Array} starts where each set starts in `rows`, and where the last ends
  * @property {Float32Array} growth by how much a dot's radius grows, for each of the sets that are drawn
  */
-
-/** In CSS pixels: the largest disc, and how much larger than a dot one must be to be seen. */
-const [MOST_RADIUS, LEAST_GAIN] = [20, 0.5];
-const MOST_SLICES = 12;
 
 /**
  * How many rows are the same as this one, itself included.
@@ -38,8 +35,8 @@ export function discsOf({ rows, starts, growth }, { points, camera }, dotRadius)
   return Array.from(growth, (factor, set) => {
     const own = rows.subarray(starts[set], starts[set + 1]);
     const [x, y] = camera.toScreen(points.x[own[0]], points.y[own[0]]);
-    return { x, y, radius: Math.min(MOST_RADIUS, factor * dotRadius), rows: own };
-  }).filter(({ radius }) => radius >= dotRadius + LEAST_GAIN);
+    return { x, y, radius: Math.min(DISC_RADIUS, factor * dotRadius), rows: own };
+  }).filter(({ radius }) => radius >= dotRadius + DISC_GAIN);
 }
 
 /** @typedef {ReturnType<typeof discsOf>[number]} Disc */
@@ -68,7 +65,7 @@ const knownSlices = new WeakMap();
 export function drawDiscs(context, discs, { colors }) {
   const known = knownSlices.get(colors) ?? new Map();
   knownSlices.set(colors, known);
-  context.globalAlpha = 0.7;
+  context.globalAlpha = DISC_OPACITY;
   for (const { x, y, radius, rows } of discs) {
     if (!known.has(rows[0])) known.set(rows[0], slicesOf(rows, colors));
     let angle = -Math.PI / 2;
@@ -92,7 +89,7 @@ function slicesOf(rows, colors) {
   /** @type {Map<number, number>} */
   const counts = new Map();
   for (const row of rows) counts.set(colors[row], (counts.get(colors[row]) ?? 0) + 1);
-  const commonest = [...counts].sort((a, b) => b[1] - a[1]).slice(0, MOST_SLICES);
+  const commonest = [...counts].sort((a, b) => b[1] - a[1]).slice(0, DISC_SLICES);
   const total = commonest.reduce((sum, [, count]) => sum + count, 0);
   return commonest.map(([color, count]) => [css(color), (2 * Math.PI * count) / total]);
 }

@@ -1,12 +1,19 @@
 /** The Parzen density of the map: of all points alike, or in the colours of their classes. */
 
 import { css, isDimmed, packed } from "../drawing/colors.js";
+import {
+  BANDWIDTH,
+  CLASS_DENSITY_CAPTION,
+  DENSITY_CAPTION,
+  DENSITY_REACH,
+  VIOLIN_TONES,
+} from "../drawing/style.js";
 import { taken } from "../drawing/tiling.js";
 import { colorBar } from "../explore/coloring/legend.js";
 import { element, formatted } from "../ui/dom.js";
 import { menu, roundStops, slider } from "../ui/fields.js";
 import { drawn } from "./offscreen-canvas.js";
-import { parzen, REACH } from "./parzen.js";
+import { parzen } from "./parzen.js";
 import { backdrop, highest, ramp, shade, tint } from "./shading.js";
 
 /**
@@ -31,8 +38,9 @@ export function density(app) {
     const grid = gridOf(scene, sigma, chosen, blended);
     const color = code === undefined ? NEUTRAL : packed(palette[code]);
     const violin = scene.frame.low.length === 1 ? scene.points.bounds.top : undefined;
-    /** A violin's outline shows the density already, so it takes the middle tones. @type {typeof fullTone} */
-    const tone = violin ? (level, own) => fullTone(0.2 + 0.55 * level, own) : fullTone;
+    const [low, high] = violin ? VIOLIN_TONES : [0, 1];
+    /** @type {typeof fullTone} */
+    const tone = (level, own) => fullTone(low + (high - low) * level, own);
     const shades = Array.from({ length: 17 }, (_, step) => css(tone(step / 16, color)));
     const unit = `points per unit${violin ? "" : "²"}${chosen ? ` (of ${formatted(chosen.length)})` : ""}`;
     const most = highest(grid);
@@ -50,15 +58,15 @@ export function density(app) {
 
   app.painter.views.set("density", {
     label: "Density",
-    caption: "Density of the map, which is not that of the data",
     options: [bandwidth],
     scale: key,
+    caption: DENSITY_CAPTION,
     key: () => app.get("density"),
     paint: (scene) => paint(scene, { tone: ramp(scene.dark) }),
   });
   app.painter.views.set("class_density", {
     label: "Classes",
-    caption: "Density by class in the map, which is not that in the data",
+    caption: CLASS_DENSITY_CAPTION,
     colored: true,
     offered: () => Boolean(app.get("coloring")?.labels),
     options: [classes, bandwidth],
@@ -104,12 +112,12 @@ function classMenu(app) {
 }
 
 /**
- * It follows the map's size, which grows a millionfold in a run. Rules that assume one bell blur the clusters.
+ * It follows the map's size, which grows a millionfold in a run.
  * @param {Scene} scene
  */
 function automaticBandwidth({ points: { x, bounds } }) {
   return (
-    0.07 * (Math.max(bounds.right - bounds.left, bounds.top - bounds.bottom) || 1) * x.length ** (-1 / 5)
+    BANDWIDTH * (Math.max(bounds.right - bounds.left, bounds.top - bounds.bottom) || 1) * x.length ** (-1 / 5)
   );
 }
 
@@ -141,8 +149,10 @@ function gridOf({ frame, points, colors, cloud, camera }, sigma, rows, blended =
   const flat = frame.low.length === 1;
   const [right, bottom] = camera.toMap(camera.width, camera.height);
   const [across, up] = [
-    [camera.left, right].map((x) => clamped(x, bounds.left, bounds.right, REACH * sigma)),
-    [bottom, camera.top].map((y) => (flat ? 0 : clamped(y, bounds.bottom, bounds.top, REACH * sigma))),
+    [camera.left, right].map((x) => clamped(x, bounds.left, bounds.right, DENSITY_REACH * sigma)),
+    [bottom, camera.top].map((y) =>
+      flat ? 0 : clamped(y, bounds.bottom, bounds.top, DENSITY_REACH * sigma),
+    ),
   ];
   const some = rows
     ? { x: taken(points.x, rows), y: taken(points.y, rows), colors: taken(colors, rows) }

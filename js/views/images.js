@@ -2,6 +2,14 @@
 
 import { coalesce } from "../core/coalesce.js";
 import { css, isDimmed, packed } from "../drawing/colors.js";
+import {
+  PICTURE_FRAME as FRAME,
+  GROUND_OPACITY,
+  GROUND_RADIUS,
+  PICTURE_DIMMED,
+  PICTURE_FAR,
+  PICTURE_GAP,
+} from "../drawing/style.js";
 import { slider } from "../ui/fields.js";
 import { drawable, drawn } from "./offscreen-canvas.js";
 import { Raster } from "./raster.js";
@@ -11,8 +19,6 @@ import { ThumbnailCache } from "./thumbnails.js";
 
 /** @typedef {import("../drawing/painter.js").Scene} Scene */
 
-/** Between pictures that have a ground of their own, in CSS pixels. It holds their frames. */
-const GAP = 4;
 /** Making a canvas costs more than drawing from it, so this many pictures share one. */
 const PER_SHEET = 256;
 
@@ -49,7 +55,7 @@ export function images(app) {
       const [width, height, gap] = [
         zoom * thumbnails.width,
         zoom * thumbnails.height,
-        thumbnails.ink ? 0 : GAP,
+        thumbnails.ink ? 0 : PICTURE_GAP,
       ];
       const before = app.get("pictured")?.rows ?? [];
       const placed = spaced(scene, width + gap, height + gap, claims(scene, thumbnails, before, app.live));
@@ -58,9 +64,9 @@ export function images(app) {
       const pictured = { rows: placed.filter((row) => thumbnails.held[row]), width, height };
       app.store.put("pictured", pictured);
       const dots = dotsFor(scene, null);
-      const faint = drawable(raster.paint(scene, { ...dots, radius: Math.min(1.5, dots.radius) }));
+      const faint = drawable(raster.paint(scene, { ...dots, radius: Math.min(GROUND_RADIUS, dots.radius) }));
       return drawn(scene, (context) => {
-        context.globalAlpha = dots.count > 20 * placed.length ? 0.12 : 0.2;
+        context.globalAlpha = GROUND_OPACITY;
         context.drawImage(faint, 0, 0, scene.camera.width, scene.camera.height);
         drawPictures(context, scene, thumbnails, pictured, Boolean(app.get("coloring")));
       });
@@ -113,10 +119,12 @@ function drawPictures(
     if (!sheet || at % PER_SHEET === 0) sheet = sheetOf(thumbnails, rows.slice(at, at + PER_SHEET), tint);
     const [x, y] = camera.toScreen(points.x[row], points.y[row]);
     const [left, top, dimmed] = [x - width / 2, y - height / 2, isDimmed(colors[row])];
-    context.globalAlpha = dimmed ? 0.25 : 1 - 0.6 * (1 - (points.depth?.[row] ?? 1));
+    context.globalAlpha = dimmed
+      ? PICTURE_DIMMED
+      : PICTURE_FAR + (1 - PICTURE_FAR) * (points.depth?.[row] ?? 1);
     if (colored && !thumbnails.ink) {
       context.fillStyle = css(colors[row]);
-      context.fillRect(left - 1.5, top - 1.5, width + 3, height + 3);
+      context.fillRect(left - FRAME, top - FRAME, width + 2 * FRAME, height + 2 * FRAME);
     }
     const down = (at % PER_SHEET) * thumbnails.height;
     context.drawImage(sheet, 0, down, thumbnails.width, thumbnails.height, left, top, width, height);

@@ -1,5 +1,7 @@
 /** The Parzen density of all points, on a grid: each is shared among four nodes, then blurred by a Gaussian. */
 
+import { DENSITY_NODES, DENSITY_REACH } from "../drawing/style.js";
+
 /**
  * @typedef {object} Grid
  * @property {Float64Array} values by rows from the top: points per unit of the map's area (in 1-D, its length)
@@ -13,10 +15,6 @@
  * @typedef {{x: Float32Array, y?: Float32Array, colors?: Uint32Array}} Sample
  */
 
-/** Nodes per bandwidth, and how many bandwidths the Gaussian reaches. */
-const FINENESS = 3;
-export const REACH = 4;
-
 /**
  * @param {Sample} sample
  * @param {import("../drawing/frames.js").Bounds} area what the grid covers; points outside it count too
@@ -25,7 +23,7 @@ export const REACH = 4;
  * @returns {Grid}
  */
 export function parzen(sample, area, bandwidth, finest) {
-  const spacing = Math.max(bandwidth / FINENESS, finest);
+  const spacing = Math.max(bandwidth / DENSITY_NODES, finest);
   const weights = bell(bandwidth / spacing).map((weight) => weight / spacing);
   const reach = weights.length - 1;
   // Nodes keep their places on the map, so that panning does not make the picture shimmer.
@@ -54,7 +52,7 @@ export function parzen(sample, area, bandwidth, finest) {
 function bell(deviation) {
   // Sharing a point among nodes has already spread it by a variance of 1/6.
   const variance = Math.max(deviation ** 2 - 1 / 6, 0.01);
-  const length = Math.ceil(REACH * deviation) + 1;
+  const length = Math.ceil(DENSITY_REACH * deviation) + 1;
   const side = Float64Array.from({ length }, (_, offset) => Math.exp(-(offset ** 2) / (2 * variance)));
   const total = 2 * side.reduce((sum, weight) => sum + weight) - side[0];
   return side.map((weight) => weight / total);

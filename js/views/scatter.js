@@ -2,14 +2,20 @@
 
 import { css, isDimmed, mixed, packed } from "../drawing/colors.js";
 import { scrambled } from "../drawing/frames.js";
+import {
+  COUNTED_ROWS,
+  DISC_CAPTION,
+  DOT_OPACITY,
+  DOT_RADIUS,
+  FAR_WEIGHT,
+  HAZE,
+  MARK_SIZES,
+  MOST_MARKS,
+} from "../drawing/style.js";
 import { discsOf, drawDiscs } from "./copies.js";
 import { Raster } from "./raster.js";
 
 /** @typedef {import("../drawing/painter.js").Scene} Scene */
-
-const MOST_MARKS = 3000;
-/** How far the farthest point of a 3-D map fades into the page. */
-const HAZE = 0.55;
 
 /** @param {import("../core/app.js").App} app */
 export function scatter(app) {
@@ -22,7 +28,7 @@ export function scatter(app) {
   app.painter.views.set("scatter", {
     label: "Points",
     colored: true,
-    key: () => (app.get("discs").length ? { words: "A larger dot is several identical rows" } : undefined),
+    key: () => (app.get("discs").length ? { words: DISC_CAPTION } : undefined),
     paint(scene) {
       const [dots, copies] = [dotsFor(scene, app.get("point_size")), app.get("copies")];
       // The band of a 1-D map spreads them out.
@@ -44,21 +50,26 @@ export function scatter(app) {
 export function dotsFor(scene, size) {
   const { camera, points } = scene;
   const count = countInSight(scene);
-  const height = Math.min(camera.height, (points.bounds.top - points.bounds.bottom) * camera.scale * 1.1);
-  const room = (camera.width * Math.max(height, camera.height / 4)) / Math.max(1, count);
+  const { left, right, bottom, top } = points.bounds;
+  /** @param {number} length on the map @param {number} side of the picture */
+  const filled = (length, side) => Math.min(side, Math.max(side / 4, 1.2 * length * camera.scale));
+  const room =
+    (filled(right - left, camera.width) * filled(top - bottom, camera.height)) / Math.max(1, count);
+  const sized = (/** @type {number[]} */ [factor, power, least, most]) =>
+    Math.min(most, Math.max(least, factor * room ** power));
   return {
-    radius: size ? size / 2 : Math.min(4, Math.max(0.5, 0.42 * room ** 0.33)),
+    radius: size ? size / 2 : sized(DOT_RADIUS),
     isAsked: Boolean(size),
-    opacity: Math.min(0.8, Math.max(0.25, 0.62 * room ** 0.25)),
+    opacity: sized(DOT_OPACITY),
     count,
   };
 }
 
-/** From at most 20,000 rows, which is enough to size the dots. @param {Scene} scene */
+/** @param {Scene} scene */
 function countInSight({ points: { x, y }, camera }) {
   const { left, top } = camera;
   const [right, bottom] = camera.toMap(camera.width, camera.height);
-  const stride = Math.ceil(x.length / 20_000);
+  const stride = Math.ceil(x.length / COUNTED_ROWS);
   let count = 0;
   for (let row = 0; row < x.length; row += stride) {
     if (x[row] >= left && x[row] <= right && y[row] >= bottom && y[row] <= top) count += stride;
@@ -80,7 +91,7 @@ function hazy(scene, depth) {
   const faded = new Uint32Array(colors.length);
   for (let row = 0; row < colors.length; row++) {
     const near = depth[row];
-    const weight = (colors[row] >>> 24) * (0.08 + 0.92 * near * near * near);
+    const weight = (colors[row] >>> 24) * (FAR_WEIGHT + (1 - FAR_WEIGHT) * near * near * near);
     faded[row] = (mixed(colors[row], page, HAZE * (1 - near)) & 0xffffff) | (weight << 24);
   }
   return { ...scene, cloud: { ...scene.cloud, colors: faded } };
@@ -96,13 +107,13 @@ function marks({ points: { x, y, depth }, colors, dark }, radius) {
   // Dimmed and far points go first. Otherwise the order is scrambled, since rows often come sorted by class.
   const rank = x.map((_, row) => (depth?.[row] ?? scrambled(row)) - Number(isDimmed(colors[row])));
   const rows = Array.from(x.keys()).sort((a, b) => rank[a] - rank[b]);
-  const page = paper(dark);
+  const [page, [far, near]] = [paper(dark), MARK_SIZES];
   const shade = (/** @type {number} */ row) =>
     depth && !isDimmed(colors[row]) ? mixed(colors[row], page, HAZE * (1 - depth[row])) : colors[row];
   return {
     x: Float32Array.from(rows, (row) => x[row]),
     y: Float32Array.from(rows, (row) => y[row]),
-    size: Float32Array.from(rows, (row) => 2 * radius * (depth ? 0.6 + 0.9 * depth[row] : 1)),
+    size: Float32Array.from(rows, (row) => 2 * radius * (depth ? far + (near - far) * depth[row] : 1)),
     color: rows.map((row) => css(shade(row))),
   };
 }

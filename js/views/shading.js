@@ -1,6 +1,15 @@
 /** From a grid of densities to pixels. */
 
 import { mixed, packed } from "../drawing/colors.js";
+import {
+  BACKDROP_FADE,
+  DIMMED,
+  FAINT,
+  RAMP_FADE,
+  RAMP_ON_DARK,
+  RAMP_ON_LIGHT,
+  TINT_DEPTH,
+} from "../drawing/style.js";
 import { drawable } from "./offscreen-canvas.js";
 
 /**
@@ -8,23 +17,21 @@ import { drawable } from "./offscreen-canvas.js";
  * @typedef {(level: number, color: number) => number} Tone the colour of a density, as a share of the highest
  */
 
-const ON_LIGHT = ["#cfe8e4", "#86cbc6", "#46a3c0", "#2f72b0", "#2c438f", "#1a1a54"].map((hex) => packed(hex));
-const ON_DARK = ["#1c2452", "#2a4a94", "#2f80b4", "#4db3bd", "#a0dcc4", "#f3fbdc"].map((hex) => packed(hex));
+const GREY = packed(DIMMED);
 
 /** @param {number} color @param {number} opacity */
 const faded = (color, opacity) => (color & 0xffffff) | ((255 * opacity) << 24);
 
 /**
- * From the page's colour to its opposite.
  * @param {boolean} dark
  * @returns {Tone}
  */
 export function ramp(dark) {
-  const stops = dark ? ON_DARK : ON_LIGHT;
+  const stops = (dark ? RAMP_ON_DARK : RAMP_ON_LIGHT).map((hex) => packed(hex));
   return (level) => {
     const place = level * (stops.length - 1);
     const below = Math.min(stops.length - 2, place | 0);
-    return faded(mixed(stops[below], stops[below + 1], place - below), Math.min(1, 8 * level));
+    return faded(mixed(stops[below], stops[below + 1], place - below), Math.min(1, level / RAMP_FADE));
   };
 }
 
@@ -37,12 +44,12 @@ export function tint(dark) {
   const ink = packed(dark ? "#ffffff" : "#000000");
   return (level, color) => {
     const clear = (1 - level) * (1 - level);
-    return faded(mixed(color, ink, 0.45 * level * level), 1 - clear * clear);
+    return faded(mixed(color, ink, TINT_DEPTH * level * level), 1 - clear * clear);
   };
 }
 
 /** For what lies behind the chosen points. @type {Tone} */
-export const backdrop = (level) => faded(0x909090, 0.3 * Math.min(1, 3 * level));
+export const backdrop = (level) => faded(GREY, FAINT * Math.min(1, level / BACKDROP_FADE));
 
 /** @param {Grid} grid */
 export function highest({ values, channels }) {

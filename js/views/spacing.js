@@ -1,9 +1,7 @@
 /** Choosing rows whose pictures, each centred on its own point, do not overlap. */
 
 import { scrambled } from "../drawing/frames.js";
-
-/** One candidate is kept for each cell, and a picture spans this many cells each way. */
-const CELLS = 6;
+import { PICTURE_CELLS as CELLS } from "../drawing/style.js";
 
 /**
  * @param {import("../drawing/painter.js").Scene} scene

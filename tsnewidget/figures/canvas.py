@@ -57,6 +57,11 @@ class Camera(NamedTuple):
         (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
         return cls(left, right, bottom, top, width, height, ratio)
 
+    @property
+    def scale(self) -> float:
+        """Pixels to a unit of the map."""
+        return self.width / abs(self.right - self.left)
+
     def pixels(self, spots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Rightward and upward from the lower left corner."""
         across = (spots[0] - self.left) * (self.width / (self.right - self.left))

@@ -12,16 +12,12 @@ from scipy import ndimage
 from tsnewidget.figures.canvas import is_dark
 from tsnewidget.figures.key import Scale
 from tsnewidget.figures.projection import box
-from tsnewidget.figures.scene import DIMMED, Scene
+from tsnewidget.figures.scene import Scene
+from tsnewidget.figures.style import style
 from tsnewidget.inputs.columns.formatting import grouped
 
-#: Nodes per bandwidth, the most along the map's longer side, and how many bandwidths the Gaussian reaches.
-_FINENESS, _MOST_NODES, _REACH = 8, 800, 4
-#: Those of js/views/shading.js, on a light page and on a dark one.
-_RAMPS = (
-    ("#cfe8e4", "#86cbc6", "#46a3c0", "#2f72b0", "#2c438f", "#1a1a54"),
-    ("#1c2452", "#2a4a94", "#2f80b4", "#4db3bd", "#a0dcc4", "#f3fbdc"),
-)
+#: The most nodes along the map's longer side.
+_MOST_NODES = 800
 
 #: From densities as shares of the highest, and the points' own colours, to colours and opacities.
 Tone = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -39,7 +35,9 @@ class Grid(NamedTuple):
 def draw_density(ax: Axes, scene: Scene) -> Scale:
     """The rows that are lit, on their own scale, over the whole map in grey."""
     rows, is_band = np.flatnonzero(scene.is_lit), scene.points.is_band
-    sigma = scene.view.bandwidth * 0.07 * (box(scene.points.spots)[1].max() or 1) * scene.n_rows**-0.2
+    sigma = (
+        scene.view.bandwidth * style.BANDWIDTH * (box(scene.points.spots)[1].max() or 1) * scene.n_rows**-0.2
+    )
     tone: Tone = functools.partial(_ramp if scene.view.view == "density" else _tint, is_dark(ax))
     if is_band:
         tone = functools.partial(_middle, tone)
@@ -55,21 +53,30 @@ def draw_density(ax: Axes, scene: Scene) -> Scale:
 
 
 def parzen(scene: Scene, rows: np.ndarray, sigma: float, colored: bool) -> Grid:
-    """Each of these rows is counted at its nearest node, and the counts are blurred by a Gaussian."""
-    axes = 1 if scene.points.is_band else 2
-    centre, size = box(scene.points.spots)
-    spacing = max(sigma / _FINENESS, size.max() / _MOST_NODES)
-    counts = np.ceil((size + 2 * _REACH * sigma) / spacing).astype(int) + 1
-    low = centre - counts * spacing / 2
-    across, up = ((scene.points.spots.take(rows, axis=1) - low[:, None]) / spacing).astype(np.intp)
-    shape = (counts[1] if axes == 2 else 1, counts[0])
-    nodes = up * counts[0] + across if axes == 2 else across
+    """Each of these rows is shared among the four nodes around it, and the sums are blurred by a Gaussian."""
+    axes, spots = 1 if scene.points.is_band else 2, scene.points.spots
+    spacing = max(sigma / style.DENSITY_NODES, box(spots)[1].max() / _MOST_NODES)
+    reach = style.DENSITY_REACH * sigma
+    first = np.floor((spots.min(axis=1) - reach) / spacing)
+    counts = (np.ceil((spots.max(axis=1) + reach) / spacing) - first).astype(int) + 1
+    shares, (column, line) = np.modf(spots.take(rows, axis=1) / spacing - first[:, None])
+    nodes, shape = (line * counts[0] + column).astype(np.intp), counts[::-1]
+    # Sharing has already spread a point by a variance of 1/6.
+    deviation = np.sqrt(max((sigma / spacing) ** 2 - 1 / 6, 0.01))
 
-    def blurred(weights: np.ndarray | None) -> np.ndarray:
-        sums = np.bincount(nodes, weights, shape[0] * shape[1]).reshape(shape) / spacing**axes
-        return ndimage.gaussian_filter(sums, [sigma / spacing * (axes - 1), sigma / spacing], mode="constant")
+    def blurred(weights: np.ndarray | float) -> np.ndarray:
+        sums = sum(
+            np.bincount(nodes + up * counts[0] + right, weights * across * along, shape.prod())
+            for right, across in enumerate((1 - shares[0], shares[0]))
+            for up, along in enumerate((1 - shares[1], shares[1]))
+        )
+        grid = np.reshape(sums, shape) / spacing**axes
+        if axes == 1:
+            grid = grid.sum(axis=0, keepdims=True)
+        return ndimage.gaussian_filter(grid, [deviation * (axes - 1), deviation], mode="constant")
 
-    values, colors = blurred(None), np.zeros((*shape, 3))
+    values = blurred(1)
+    colors, low = np.zeros((*values.shape, 3)), (first - 0.5) * spacing
     if colored:
         colors = np.dstack([blurred(each) / np.maximum(values, 1e-300) for each in scene.colors(rows).T])
     return Grid(values, colors, tuple(np.column_stack([low, low + counts * spacing]).ravel()))
@@ -78,7 +85,7 @@ def parzen(scene: Scene, rows: np.ndarray, sigma: float, colored: bool) -> Grid:
 def _shade(ax: Axes, scene: Scene, grid: Grid, tone: Tone) -> None:
     levels = grid.values / (grid.values.max() or 1)
     pixels = np.rint(255 * np.dstack(tone(levels, grid.colors))).astype(np.uint8)
-    extent, top = grid.extent, box(scene.points.spots)[1][0] / 8 or 0.1
+    extent, top = grid.extent, style.BAND_HEIGHT * box(scene.points.spots)[1][0] or 0.1
     if scene.points.is_band:
         extent = (*extent[:2], -top, top)
     image = ax.imshow(pixels, origin="lower", extent=extent, interpolation="bilinear", zorder=1)
@@ -90,22 +97,22 @@ def _shade(ax: Axes, scene: Scene, grid: Grid, tone: Tone) -> None:
 
 
 def _ramp(dark: bool, levels: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From the page's colour to its opposite."""
-    return LinearSegmentedColormap.from_list("", _RAMPS[dark])(levels)[..., :3], np.minimum(1, 8 * levels)
+    ramp = LinearSegmentedColormap.from_list("", style.RAMP_ON_DARK if dark else style.RAMP_ON_LIGHT)
+    return ramp(levels)[..., :3], np.minimum(1, levels / style.RAMP_FADE)
 
 
 def _tint(dark: bool, levels: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The points' own colour: first ever more opaque, then ever deeper."""
-    return own + 0.45 * levels[..., None] ** 2 * (dark - own), 1 - (1 - levels) ** 4
+    return own + style.TINT_DEPTH * levels[..., None] ** 2 * (dark - own), 1 - (1 - levels) ** 4
 
 
 def _backdrop(levels: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return np.broadcast_to(to_rgb(DIMMED), own.shape), 0.3 * np.minimum(1, 3 * levels)
+    opacity = style.FAINT * np.minimum(1, levels / style.BACKDROP_FADE)
+    return np.broadcast_to(to_rgb(style.DIMMED), own.shape), opacity
 
 
 def _middle(tone: Tone, levels: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A violin's outline shows the density already, so it takes the middle tones."""
-    return tone(0.2 + 0.55 * levels, own)
+    return tone(np.interp(levels, (0, 1), style.VIOLIN_TONES), own)
 
 
 def _rounded(number: float, digits: int) -> str:

@@ -11,30 +11,24 @@ from matplotlib.transforms import IdentityTransform
 from scipy import fft
 
 from tsnewidget.figures.canvas import POINTS_PER_PIXEL, Camera, Raster, ink, paper
-from tsnewidget.figures.projection import scrambled
-from tsnewidget.figures.scene import DIMMED, FAINT, Added, Scene
-
-MOST_MARKS = 3000
-#: How far the farthest point of a 3-D map fades into the page.
-_HAZE = 0.55
-#: The largest disc for identical rows, and how much larger than a dot one must be to be seen.
-MOST_RADIUS, _LEAST_GAIN = 20, 0.5
-_MOST_SLICES = 12
+from tsnewidget.figures.projection import box, scrambled
+from tsnewidget.figures.scene import Added, Scene
+from tsnewidget.figures.style import style
 
 
 def draw_dots(ax: Axes, scene: Scene, strength: float = 1) -> None:
     """Dimmed rows lie beneath the others. A `strength` below 1 makes a faint ground for something else."""
     for rows, is_lit in ((np.flatnonzero(~scene.is_lit), False), (np.flatnonzero(scene.is_lit), True)):
-        ceiling = strength * (1 if is_lit else FAINT)
-        if len(rows) > MOST_MARKS:
+        ceiling = strength * (1 if is_lit else style.FAINT)
+        if len(rows) > style.MOST_MARKS:
             ax.add_artist(Raster(functools.partial(_painted, scene, rows, paper(ax), ceiling)))
         elif len(rows):
             depth = scene.points.depth
             # Rows often come sorted by class, and the last would cover the others.
             rows = rows[np.argsort(scrambled(rows) if depth is None else depth[rows])]
-            diameters = (
-                2 * dot_size(scene, Camera.of(ax))[0] * (1 if depth is None else 0.6 + 0.9 * depth[rows])
-            )
+            diameters = 2 * dot_size(scene, Camera.of(ax))[0]
+            if depth is not None:
+                diameters *= np.interp(depth[rows], (0, 1), style.MARK_SIZES)
             ax.scatter(
                 *scene.points.spots[:, rows],
                 s=(POINTS_PER_PIXEL * diameters) ** 2,
@@ -47,13 +41,18 @@ def draw_dots(ax: Axes, scene: Scene, strength: float = 1) -> None:
 
 def dot_size(scene: Scene, camera: Camera) -> tuple[float, float]:
     """The radius and the opacity. Dots shrink as more come into sight, and then grow fainter."""
-    stride = math.ceil(scene.n_rows / 20_000)
+    stride = math.ceil(scene.n_rows / style.COUNTED_ROWS)
     count = stride * int(camera.sees(*camera.pixels(scene.points.spots[:, ::stride])).sum())
-    room = camera.width * camera.height / camera.ratio**2 / max(1, count)
-    radius = min(1.5 if scene.view.view == "images" else 4, max(0.5, 0.42 * room**0.33))
-    if scene.view.point_size and scene.view.view == "scatter":
-        radius = scene.view.point_size / 2
-    return radius, min(0.8, max(0.25, 0.62 * room**0.25))
+    sides = np.array([camera.width, camera.height])
+    filled = np.clip(1.2 * box(scene.points.spots)[1] * camera.scale, sides / 4, sides) / camera.ratio
+    area = filled.prod() / max(1, count)
+    radius, opacity = (
+        min(most, max(least, factor * area**power))
+        for factor, power, least, most in (style.DOT_RADIUS, style.DOT_OPACITY)
+    )
+    if scene.view.view == "images":
+        return min(radius, style.GROUND_RADIUS), opacity
+    return scene.view.point_size / 2 if scene.view.point_size else radius, opacity
 
 
 def draw_copies(ax: Axes, scene: Scene) -> bool:
@@ -61,22 +60,23 @@ def draw_copies(ax: Axes, scene: Scene) -> bool:
     if not scene.copies or scene.points.is_band:  # a band spreads them out
         return False
     radius, starts, slices = dot_size(scene, Camera.of(ax))[0], scene.copies["starts"], []
-    for at, size in enumerate(np.minimum(MOST_RADIUS, radius * scene.copies["growth"])):
-        if size < radius + _LEAST_GAIN:
+    for at, size in enumerate(np.minimum(style.DISC_RADIUS, radius * scene.copies["growth"])):
+        if size < radius + style.DISC_GAIN:
             break
         rows = scene.copies["rows"][starts[at] : starts[at + 1]]
         kinds, counts = np.unique(
             np.where(scene.is_lit[rows], scene.codes[rows] + np.int64(1), 0), return_counts=True
         )
-        commonest = np.argsort(-counts)[:_MOST_SLICES]
+        commonest = np.argsort(-counts)[: style.DISC_SLICES]
         angles = 90 - 360 * np.append(0, counts[commonest]).cumsum() / counts[commonest].sum()
         for kind, start, end in zip(kinds[commonest], angles[1:], angles, strict=False):
-            color = (*scene.palette[kind - 1], 0.7) if kind else (*to_rgb(DIMMED), 0.7 * FAINT)
+            color = (*scene.palette[kind - 1], 1) if kind else (*to_rgb(style.DIMMED), style.FAINT)
             slices.append((rows[0], size, color, Path.wedge(start, end)))
     if slices:
         rows, sizes, colors, paths = zip(*slices, strict=True)
         areas = (POINTS_PER_PIXEL * np.array(sizes)) ** 2
-        discs = ax.scatter(*scene.points.spots[:, rows], s=areas, c=colors, linewidths=0)
+        faded = np.array(colors) * (1, 1, 1, style.DISC_OPACITY)
+        discs = ax.scatter(*scene.points.spots[:, rows], s=areas, c=faded, linewidths=0)
         discs.set_paths(paths)
         discs.set_transform(IdentityTransform())
     return bool(slices)
@@ -94,7 +94,7 @@ def draw_added(ax: Axes, added: Added) -> None:
         marker="D",
         edgecolors=np.where(is_plain, paper(ax), ink(ax)),
         linewidths=0.15 * radius * (radius > 2.5 or not is_plain.all()),
-        rasterized=count > MOST_MARKS,
+        rasterized=count > style.MOST_MARKS,
         zorder=2,
     )
 
@@ -102,9 +102,9 @@ def draw_added(ax: Axes, added: Added) -> None:
 def _colors(scene: Scene, rows: np.ndarray, page: np.ndarray) -> np.ndarray:
     """(rows, 3), for rows that are all lit or all dimmed."""
     if not scene.is_lit[rows[0]]:
-        return np.broadcast_to(to_rgb(DIMMED), (len(rows), 3))
+        return np.broadcast_to(to_rgb(style.DIMMED), (len(rows), 3))
     colors, depth = scene.colors(rows), scene.points.depth
-    return colors if depth is None else colors + _HAZE * (1 - depth[rows, None]) * (page - colors)
+    return colors if depth is None else colors + style.HAZE * (1 - depth[rows, None]) * (page - colors)
 
 
 def _painted(scene: Scene, rows: np.ndarray, page: np.ndarray, ceiling: float, camera: Camera) -> np.ndarray:
@@ -120,7 +120,8 @@ def _painted(scene: Scene, rows: np.ndarray, page: np.ndarray, ceiling: float, c
         return image
     colors, weights = _colors(scene, rows, page), np.ones(len(rows))
     if scene.points.depth is not None:  # near points outweigh far ones, and a higher opacity makes up for it
-        weights, opacity = 0.08 + 0.92 * scene.points.depth[rows] ** 3, opacity**0.25
+        weights = np.interp(scene.points.depth[rows] ** 3, (0, 1), (style.FAR_WEIGHT, 1))
+        opacity **= 0.25
 
     offsets = np.arange(-reach, reach + 1)
     disc = fft.rfft2(np.clip(radius * camera.ratio + 0.5 - np.hypot(offsets, offsets[:, None]), 0, 1), shape)
@@ -136,5 +137,6 @@ def _painted(scene: Scene, rows: np.ndarray, page: np.ndarray, ceiling: float, c
     inked = cover > 1e-4  # the rest is rounding
     cover = cover[inked]
     means = [spread(weights * channel)[inked] / cover for channel in colors.T]
-    image[inked] = np.rint(255 * np.stack([*means, ceiling * (1 - (1 - opacity) ** cover)], axis=1))
+    odds = cover * opacity / (1 - opacity)  # so that the opacity keeps rising where dots pile up
+    image[inked] = np.rint(255 * np.stack([*means, ceiling * odds / (1 + odds)], axis=1))
     return image

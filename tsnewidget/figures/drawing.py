@@ -1,23 +1,21 @@
 """A scene on axes, and on figures of their own. Nothing here touches pyplot, so any thread may draw."""
 
-import io
 import math
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
 
 from tsnewidget.figures.canvas import PIXELS_PER_INCH, inches_from, ink
 from tsnewidget.figures.class_names import draw_class_names
 from tsnewidget.figures.density import draw_density
-from tsnewidget.figures.dots import MOST_RADIUS, draw_added, draw_copies, draw_dots
+from tsnewidget.figures.dots import draw_added, draw_copies, draw_dots
 from tsnewidget.figures.key import Key, draw_key
-from tsnewidget.figures.pictures import GAP, draw_pictures
+from tsnewidget.figures.pictures import draw_pictures
 from tsnewidget.figures.projection import BASIS, box
 from tsnewidget.figures.scene import Scene
+from tsnewidget.figures.style import style
 
 #: The longer side of a map in inches: alone, and in a panel.
 _ALONE, _IN_A_PANEL = 5, 3.4
@@ -32,7 +30,7 @@ def draw_map(ax: Axes, scene: Scene, *, texts: bool = True) -> Key:
         draw_dots(ax, scene)
         has_discs = draw_copies(ax, scene)
     elif scene.view.view == "images":
-        draw_dots(ax, scene, strength=0.15)
+        draw_dots(ax, scene, strength=style.GROUND_OPACITY)
         draw_pictures(ax, scene)
     else:
         density = draw_density(ax, scene)
@@ -73,20 +71,6 @@ def draw_panel(figure: Figure, scenes: Sequence[Scene], titles: Sequence[str]) -
     return axes
 
 
-def bare_png(scene: Scene, width: int, most_height: int, ratio: float) -> tuple[bytes, Key]:
-    """The map with no text on it, and its key. Dots in a plane suit any page, so they have no ground."""
-    across, up = shape_of(scene)
-    inches = np.array([width, min(most_height, round(width * up / across))]) / PIXELS_PER_INCH
-    is_clear = scene.view.view == "scatter" and scene.points.depth is None and not scene.added
-    figure = Figure(tuple(inches), ratio * PIXELS_PER_INCH, facecolor=(1, 1, 1, not is_clear), layout="none")
-    ax, canvas, file = figure.add_axes((0, 0, 1, 1), facecolor="none"), FigureCanvasAgg(figure), io.BytesIO()
-    key = draw_map(ax, scene, texts=False)
-    canvas.draw()
-    erase(ax)  # or the rows would wait for the garbage collector
-    Image.fromarray(np.asarray(canvas.buffer_rgba())).save(file, "png", compress_level=3)
-    return file.getvalue(), key
-
-
 def erase(ax: Axes) -> None:
     """Remove what `draw_map` drew."""
     for artist in [*ax.artists, *ax.collections, *ax.images, *ax.lines, *ax.texts]:
@@ -110,9 +94,9 @@ def _frame(ax: Axes, scene: Scene) -> dict[str, tuple[float, float]]:
     view, (centre, size) = scene.view, _box_of(scene)
     size = size.max() * shape_of(scene)
     if view.view == "scatter":
-        margin = 3 + max(6, (view.point_size or 0) * 0.75, MOST_RADIUS * bool(scene.copies))
+        margin = 3 + max(6, (view.point_size or 0) * 0.75, style.DISC_RADIUS * bool(scene.copies))
     else:
-        margin = view.image_size / 2 + GAP if view.view == "images" else 20
+        margin = view.image_size / 2 + style.PICTURE_GAP if view.view == "images" else 20
     room = ax.get_position(original=True).size * ax.figure.bbox.size * PIXELS_PER_INCH / ax.figure.dpi
     scale = (np.maximum(room - 2 * margin, room / 2) / size).min()
     xlim, ylim = np.column_stack([centre - size / 2 - margin / scale, centre + size / 2 + margin / scale])
@@ -126,8 +110,8 @@ def _frame(ax: Axes, scene: Scene) -> dict[str, tuple[float, float]]:
 def _draw_tripod(ax: Axes) -> None:
     """It shows from which side a 3-D map is seen."""
     inches = inches_from(ax, 1, 0)
-    origin, style = np.array([-0.35, 0.25]), {"transform": inches, "color": ink(ax), "alpha": 0.6}
+    origin, look = np.array([-0.35, 0.25]), {"transform": inches, "color": ink(ax), "alpha": 0.6}
     for name, direction in zip("xyz", BASIS[:2].T, strict=True):
-        ax.plot(*np.column_stack([origin, origin + 0.2 * direction]), linewidth=0.7, **style)
+        ax.plot(*np.column_stack([origin, origin + 0.2 * direction]), linewidth=0.7, **look)
         x, y = origin + 0.2 * direction + 0.07 * direction / np.hypot(*direction)
-        ax.text(x, y, name, size="x-small", ha="center", va="center", **style)
+        ax.text(x, y, name, size="x-small", ha="center", va="center", **look)

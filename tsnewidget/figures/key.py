@@ -11,16 +11,14 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Transform
 
 from tsnewidget.figures.canvas import AS_TYPED, inches_from, ink, paper, shortened
-from tsnewidget.figures.scene import DIMMED, FAINT, Scene
+from tsnewidget.figures.scene import Scene
+from tsnewidget.figures.style import style
 from tsnewidget.state.palettes import channels
 
 _MOST_LABELS, _LABELS_PER_COLUMN = 60, 20
 #: In inches.
 _BAR_LENGTH, _BAR_WIDTH = 1.4, 0.11
-_CAPTIONS = {
-    "density": "Density of the map, which is not that of the data",
-    "class_density": "Density by class in the map, which is not that in the data",
-}
+_CAPTIONS = {"density": style.DENSITY_CAPTION, "class_density": style.CLASS_DENSITY_CAPTION}
 
 
 class Entry(NamedTuple):
@@ -59,16 +57,14 @@ class Key(NamedTuple):
                 Scale(scene.palette[:-1], coloring["ends"]) if "ends" in coloring and any(counts) else None
             )
         if not scene.is_lit.all():
-            entries.append(Entry("the rest", (*to_rgb(DIMMED), FAINT)))
+            entries.append(Entry("the rest", (*to_rgb(style.DIMMED), style.FAINT)))
         if added := scene.added:
             entries.append(Entry(f"{len(added.anchors):,} added", ink(ax), "D"))
             new = dict(pair for look in added.looks for pair in look["key"])
             entries += _listed([Entry(label, to_rgb(color), "D") for label, color in new.items()], len(new))
             for look in filter(lambda look: look["ends"], added.looks):  # the map has no colour bar then
                 numbers = Scale(channels(look["palette"]) / 255, look["ends"], "added")
-        caption = (
-            "A larger dot is several identical rows" if has_discs else _CAPTIONS.get(scene.view.view, "")
-        )
+        caption = style.DISC_CAPTION if has_discs else _CAPTIONS.get(scene.view.view, "")
         return cls(scene.name if coloring else "", entries, numbers, density, caption)
 
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tsnewidget.figures.style import style
+
 
 def _askew(rightward: float, upward: float) -> np.ndarray:
     basis = np.eye(3)
@@ -15,7 +17,7 @@ def _askew(rightward: float, upward: float) -> np.ndarray:
 
 
 #: The directions of the page's right, its top and the viewer, from which the widget first shows a 3-D map.
-BASIS = _askew(0.45, -0.3)
+BASIS = _askew(*style.FIRST_TURN)
 
 
 class Points(NamedTuple):
@@ -34,7 +36,7 @@ class Points(NamedTuple):
         if layout.shape[1] < 3:
             return cls(spots, is_band=layout.shape[1] == 1)
         near, spread = layout[:, :3] @ BASIS[2], math.sqrt(layout[:, :3].var(axis=0, dtype=float).sum())
-        return cls(spots, np.clip(0.5 + (near - near.mean()) / (2.4 * spread or 1), 0, 1))
+        return cls(spots, np.clip(0.5 + (near - near.mean()) / (style.DEPTH_RANGE * spread or 1), 0, 1))
 
 
 def placed(positions: np.ndarray) -> np.ndarray:
@@ -58,7 +60,8 @@ def scrambled(rows: np.ndarray) -> np.ndarray:
 
 def _band(x: np.ndarray) -> np.ndarray:
     """Heights that spread the points into a violin, which is thick where they are many."""
-    counts, edges = np.histogram(x, min(400, math.ceil(2 * math.sqrt(len(x)))))
-    smooth = np.convolve(counts, [1, 2, 1])[1:-1]
-    thickness = np.interp(x, (edges[:-1] + edges[1:]) / 2, smooth / smooth.max())
-    return np.ptp(x) / 8 * thickness * (2 * scrambled(np.arange(len(x))) - 1)
+    bins = min(style.BAND_BINS, math.ceil(2 * math.sqrt(len(x))))
+    along = (x - x.min()) * bins / (np.ptp(x) or 1) + 1
+    smooth = np.convolve(np.bincount((along + 0.5).astype(np.intp)), [1, 2, 1])[1:]
+    thickness = np.interp(along, np.arange(len(smooth)), smooth / smooth.max())
+    return style.BAND_HEIGHT * np.ptp(x) * thickness * (2 * scrambled(np.arange(len(x))) - 1)

@@ -7,14 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsnewidget.figures.projection import Points, placed
+from tsnewidget.figures.style import style
 from tsnewidget.inputs.columns.images import Images
 from tsnewidget.state.palettes import channels
 from tsnewidget.state.view_state import ViewState
-
-#: Those of js/core/colors.js.
-PLAIN, DIMMED = "#2b7bba", "#909090"
-#: The opacity of dimmed rows where they pile up.
-FAINT = 0.35
 
 
 class Added(NamedTuple):
@@ -30,7 +26,7 @@ class Added(NamedTuple):
 
     @classmethod
     def of(cls, batches: list[dict[str, Any]], points: Points, serial: int) -> "Added":
-        """From what widget/features/added_points.py makes, beside the snapshot of this `serial`."""
+        """From what widget/explore/added_points.py makes, beside the snapshot of this `serial`."""
         spots, colors = [], []
         for batch in batches:
             anchors, look = batch["anchors"], batch["colors"] or {"palette": [], "codes": 0}
@@ -49,7 +45,7 @@ class Added(NamedTuple):
 class Scene:
     points: Points
     view: ViewState = dataclasses.field(default_factory=ViewState)
-    #: As widget/features/coloring.py and copies.py make them.
+    #: As widget/explore/coloring.py and copies.py make them.
     coloring: dict[str, Any] | None = None
     copies: dict[str, Any] | None = None
     added: Added | None = None
@@ -78,7 +74,7 @@ class Scene:
     @functools.cached_property
     def palette(self) -> np.ndarray:
         """(codes, 3), from 0 to 1."""
-        return channels(self.coloring["palette"] if self.coloring else [PLAIN]) / 255
+        return channels(self.coloring["palette"] if self.coloring else [style.PLAIN]) / 255
 
     def colors(self, rows: np.ndarray) -> np.ndarray:
         return self.palette.take(self.codes[rows], axis=0)

@@ -1,6 +1,7 @@
 /** What stands out on the map: the hovered point, the pin with its neighbours, and a few rows among many. */
 
-import { isDimmed, PLAIN } from "../../drawing/colors.js";
+import { isDimmed } from "../../drawing/colors.js";
+import { PLAIN } from "../../drawing/style.js";
 import { element } from "../../ui/dom.js";
 import { spotOf } from "../picking.js";
 

@@ -143,7 +143,7 @@ def test_every_view_shows_every_class_in_other_dimensions(make, axes, view):
 
 def test_pictures_fill_the_room_and_never_overlap():
     spots = np.random.default_rng(0).uniform(0, 8, (3000, 2))
-    chosen = spaced(*spots.T, (np.arange(3000) == 7).astype(int))
+    chosen = spaced(*spots.T, np.arange(3000), (np.arange(3000) == 7).astype(int))
     assert chosen[0] == 7
     assert pdist(spots[chosen], "chebyshev").min() >= 1
     assert abs(spots[:, None] - spots[chosen]).max(axis=2).min(axis=1).max() < 1.2

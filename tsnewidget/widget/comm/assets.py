@@ -9,11 +9,8 @@ import anywidget
 import traitlets
 from bokeh.util.paths import static_path
 
+from tsnewidget.figures.style import JS
 from tsnewidget.widget.notebook.cell_lifecycle import in_marimo, release_on_rerun
-
-# A wheel carries js/ in widget/; a checkout has it at the top.
-_HERE = Path(__file__).resolve().parents[1]
-_JS = _HERE / "js" if (_HERE / "js").is_dir() else _HERE.parents[1] / "js"
 
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "(.+?)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
@@ -30,7 +27,7 @@ def script() -> str:
     def link(path: Path) -> str:
         def imported(match: re.Match[str]) -> str:
             target = (path.parent / match[2]).resolve()
-            name = target.relative_to(_JS).as_posix()
+            name = target.relative_to(JS).as_posix()
             if name not in modules:
                 source = link(target)
                 exports = ", ".join(export for _, export in _EXPORT.findall(source))
@@ -40,14 +37,14 @@ def script() -> str:
 
         return _IMPORT.sub(imported, path.read_text(encoding="utf-8"))
 
-    entry = link(_JS / "widget.js")
+    entry = link(JS / "widget.js")
     return "\n".join(["const modules = {};", *modules.values(), entry])
 
 
 @functools.cache
 def styles() -> str:
     """Every style sheet in js/, the general ones first."""
-    sheets = sorted(_JS.rglob("*.css"), key=lambda path: (path.parent.name not in ("core", "ui"), path))
+    sheets = sorted(JS.rglob("*.css"), key=lambda path: (path.parent.name not in ("core", "ui"), path))
     return "\n".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
 
 
@@ -60,7 +57,7 @@ def bokeh_script() -> bytes:
 @functools.cache
 def loader() -> str:
     """A widget's `_esm`, which takes `script()` from the library."""
-    return (_JS / "loader.js").read_text(encoding="utf-8")
+    return (JS / "loader.js").read_text(encoding="utf-8")
 
 
 class Library(anywidget.AnyWidget):

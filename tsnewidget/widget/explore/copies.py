@@ -13,22 +13,24 @@ _MOST_DRAWN = 2000
 
 
 def share_copies(state: MapState, store: Store) -> None:
-    """A given map may put identical rows apart. They then get no disc until a run has joined them."""
-    found, snapshot = copies(state.point_of_row), state.source.snapshot
-    if not (found and snapshot and _lie_apart(snapshot.layout, found)):
-        return store.put("copies", found)
-    store.put("copies", found | {"growth": found["growth"][:0]})
+    snapshot = state.source.snapshot
+    store.put("copies", first := discs(state, snapshot.layout if snapshot else None))
 
     def join(_: Run, step: Step) -> None:
-        if step.iterations and store.values["copies"] is not found:
-            store.put("copies", found)
+        if step.iterations and store.values["copies"] is first:
+            store.put("copies", copies(state.point_of_row))
 
-    state.source.events.stepped.connect(join)
+    if first and not len(first["growth"]):
+        state.source.events.stepped.connect(join)
 
 
-def _lie_apart(layout: np.ndarray, found: dict[str, Any]) -> bool:
+def discs(state: MapState, layout: np.ndarray | None) -> dict[str, Any] | None:
+    """A given map may put identical rows apart. They then get no disc until a run has joined them."""
+    if (found := copies(state.point_of_row)) is None or layout is None:
+        return found
     spots, starts = layout[found["rows"]], found["starts"].astype(int)
-    return not np.array_equal(spots, spots[starts[:-1]].repeat(np.diff(starts), axis=0))
+    are_joined = np.array_equal(spots, spots[starts[:-1]].repeat(np.diff(starts), axis=0))
+    return found if are_joined else found | {"growth": found["growth"][:0]}
 
 
 def copies(points: np.ndarray) -> dict[str, Any] | None:

@@ -42,7 +42,7 @@ class StaticPreview:
         display(bundle, metadata=metadata, raw=True)
         display(self._bundle(_BLANK, ""), metadata=_METADATA, raw=True, display_id=self.name)
         # Only now, since matplotlib is slow to import, and here, since a thread might race the user's import.
-        importlib.import_module("tsnewidget.widget.notebook.picture")
+        importlib.import_module("tsnewidget.figures.preview")
         self._widget = widget
         self.refresh()
 

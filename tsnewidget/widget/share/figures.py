@@ -11,14 +11,16 @@ import numpy as np
 
 from tsnewidget.figures.projection import Points
 from tsnewidget.figures.scene import Added, Scene
+from tsnewidget.inputs import Column
 from tsnewidget.parameters.rules import Number
 from tsnewidget.parameters.suggestions import refuse_unknown
 from tsnewidget.state import MapState, Snapshot
 from tsnewidget.state.events import Event
 from tsnewidget.state.view_state import ViewState
-from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.explore.added_points import AddedRows
 from tsnewidget.widget.explore.coloring import Coloring
+from tsnewidget.widget.explore.copies import discs
+from tsnewidget.widget.notebook.static_preview import WIDTH
 from tsnewidget.widget.run.timeline import Timeline
 
 #: The fields of the view that a figure shows, besides its colouring.
@@ -30,11 +32,8 @@ _MOST_PANELS = 100
 
 
 class Figures:
-    def __init__(
-        self, state: MapState, store: Store, coloring: Coloring, added: AddedRows, timeline: Timeline
-    ) -> None:
-        self._state, self._store, self._coloring = state, store, coloring
-        self._added, self._timeline = added, timeline
+    def __init__(self, state: MapState, coloring: Coloring, added: AddedRows, timeline: Timeline) -> None:
+        self._state, self._coloring, self._added, self._timeline = state, coloring, added, timeline
         #: The map's figure would look different now.
         self.changed = changed = Event()
         state.changed.connect(lambda names: changed() if names & {"color", *DRAWN} else None)
@@ -54,22 +53,20 @@ class Figures:
             if self._state.view.view == "density":  # which would show no colour
                 look = {"view": "scatter"} | look
         _, column, view = self._state.preview(**look)
-        coloring = None if column is None else self._coloring.colors(column, view)
-        return self._scene(snapshot, view, coloring, self._added.batches(column, coloring, view))
+        return self._scene(snapshot, column, view)
 
     def picture(self) -> tuple[bytes, str] | None:
         """The map as a PNG and as HTML. It waits for nothing, and any thread may ask."""
         if (snapshot := self._state.source.snapshot) is None:
             return None
-        from tsnewidget.widget.notebook.picture import picture
+        from tsnewidget.figures.preview import picture
 
-        values = self._store.values
-        scene = self._scene(snapshot, self._state.view, values["coloring"], values["added"])
+        scene = self._scene(snapshot, self._state.color, self._state.view)
         distinct = f" ({self._state.point_of_row.max() + 1:,} distinct)" if scene.copies else ""
         rows = f"{scene.n_rows:,} rows{distinct}"
         if self._state.source.shows_given:
-            return picture(scene, f"Map of {rows}")
-        return picture(scene, f"t-SNE of {rows} at iteration {snapshot.iteration:,}")
+            return picture(scene, f"Map of {rows}", WIDTH)
+        return picture(scene, f"t-SNE of {rows} at iteration {snapshot.iteration:,}", WIDTH)
 
     def save_animation(self, path: str | os.PathLike[str], seconds: float, height: int) -> None:
         from tsnewidget.figures.animation import animation
@@ -90,12 +87,12 @@ class Figures:
         scene, frames = self.scene(snapshot, None, {}), [*recorded["frames"], snapshot.frame]
         path.write_bytes(animation(scene, frames, kind, seconds, height))
 
-    def _scene(
-        self, snapshot: Snapshot, view: ViewState, coloring: Any, batches: list[dict[str, Any]]
-    ) -> Scene:
+    def _scene(self, snapshot: Snapshot, column: Column | None, view: ViewState) -> Scene:
         state, points = self._state, Points.of(snapshot.layout)
+        coloring = None if column is None else self._coloring.colors(column, view)
+        batches = self._added.batches(column, coloring, view)
         added = Added.of(batches, points, snapshot.serial) if batches else None
-        copies, images = self._store.values["copies"], state.table.images
+        copies, images = discs(state, snapshot.layout), state.table.images
         return Scene(points, view, coloring, copies, added, images, state.has_ink)
 
     def _is_several(self, color: Any) -> bool:

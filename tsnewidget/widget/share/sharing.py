@@ -1,6 +1,7 @@
 """The map as code and as a page."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,9 @@ from bokeh.plotting import figure
 
 from tsnewidget.engine.threads import silent
 from tsnewidget.inputs import Column
+from tsnewidget.inputs.conversion import as_frame
+from tsnewidget.inputs.row_arguments import columns_of
+from tsnewidget.inputs.tables.table import unknown_name
 from tsnewidget.io.code import code
 from tsnewidget.parameters.rules import Choice
 from tsnewidget.state import MapState
@@ -19,7 +23,6 @@ from tsnewidget.widget.explore.added_points import AddedRows
 from tsnewidget.widget.explore.coloring import Coloring
 from tsnewidget.widget.run.timeline import Timeline
 from tsnewidget.widget.share.page import page
-from tsnewidget.widget.share.page_columns import page_columns
 
 
 def contents(
@@ -27,7 +30,7 @@ def contents(
 ) -> list[dict[str, Any]]:
     """The content of each map on a page, for the arguments of `save_html` and `also` these colourings."""
     replay = Choice((False, True))("replay", replay)
-    found = page_columns(columns, [each.state for each in maps], maps[0].state.computed)
+    found = _page_columns(columns, [each.state for each in maps])
     found += [name for name in also if name not in found]
     stores = [each.content(columns=found, replay=replay) for each in maps]
     if replay and not any(store["replay"] for store in stores):
@@ -90,3 +93,35 @@ class Sharing:
     def page(self, iteration: int | None = None) -> np.ndarray:
         frame = None if iteration is None else self.timeline.past_frame(iteration)
         return np.frombuffer(page(self.content(frame)), np.uint8)
+
+
+def _page_columns(given: Any, states: Sequence[MapState]) -> list[Column | str]:
+    """Each from the first of `states` that has it. One that every map works out for itself stays a name."""
+    if isinstance(given, Mapping) or as_frame(given) is not None:
+        return list(columns_of(states[0].table, given, "columns"))
+    computed = states[0].computed
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    columns: list[Column | str] = []
+    for name in given if is_several else [] if given is None else [given]:
+        if not isinstance(name, str | Integral | tuple):
+            raise TypeError(
+                f"columns takes names, but was given a {type(name).__name__}. "
+                "Give values a name: columns={'score': values}."
+            )
+        if found := next(filter(None, (_named(state, name) for state in states)), None):
+            columns += found
+        elif isinstance(name, str) and name in computed:
+            columns.append(name)
+        elif (shown := states[0].color) is not None and name == shown.name:
+            columns.append(shown)
+        else:
+            raise unknown_name(name, [*(each for state in states for each in state.columns.names), *computed])
+    return columns
+
+
+def _named(state: MapState, name: Any) -> list[Column]:
+    index = state.table.index
+    if names := [name] if name in state.columns.names else state.table.named(name):
+        return [state.columns[each] for each in names]
+    # A CSV needs the rows' own labels more than any column.
+    return [Column.of(index, name)] if index is not None and name == (index.name or "index") else []

@@ -9,15 +9,15 @@ from numpy.testing import assert_allclose
 from PIL import Image
 from scipy import ndimage
 
+from tsnewidget.figures.preview import picture
 from tsnewidget.figures.projection import Points
 from tsnewidget.figures.scene import Scene
 from tsnewidget.inputs import Column
 from tsnewidget.widget.explore.coloring import coloring
-from tsnewidget.widget.notebook.picture import picture
 
 
 def drawn(layout, colors=None):
-    png, _ = picture(Scene(Points.of(np.float32(layout)), coloring=colors), "")
+    png, _ = picture(Scene(Points.of(np.float32(layout)), coloring=colors), "", 640)
     return np.asarray(Image.open(io.BytesIO(png))).astype(int)
 
 
@@ -26,7 +26,9 @@ def parsed(colors):
     texts, tags, parser = [], set(), HTMLParser()
     parser.handle_data = lambda text: texts.append(text.strip())
     parser.handle_starttag = lambda tag, _: tags.add(tag)
-    parser.feed(picture(Scene(Points(np.zeros((2, len(colors["codes"])))), coloring=colors), "caption")[1])
+    parser.feed(
+        picture(Scene(Points(np.zeros((2, len(colors["codes"])))), coloring=colors), "caption", 640)[1]
+    )
     return texts, tags
 
 

@@ -9,22 +9,38 @@ import io
 from typing import Any
 
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from PIL import Image, ImageOps
 
-from tsnewidget.figures.drawing import bare_png
+from tsnewidget.figures.canvas import PIXELS_PER_INCH
+from tsnewidget.figures.drawing import draw_map, erase, shape_of
 from tsnewidget.figures.key import Key, Scale
 from tsnewidget.figures.scene import Scene
-from tsnewidget.widget.notebook.static_preview import WIDTH
 
 _HEIGHT = 480
 _RATIO = 1.5  # pixels of the PNG for each of the page
 
 
-def picture(scene: Scene, caption: str) -> tuple[bytes, str]:
-    png, key = bare_png(scene, WIDTH, _HEIGHT, _RATIO)
+def picture(scene: Scene, caption: str, width: int) -> tuple[bytes, str]:
+    png, key = _bare_png(scene, width)
     lines = filter(None, [" &ensp; ".join(_legend(key)), key.caption, html.escape(caption)])
-    image = f'<img src="{_address(png)}" width="{WIDTH}" alt="{html.escape(caption)}">'
+    image = f'<img src="{_address(png)}" width="{width}" alt="{html.escape(caption)}">'
     return png, f"{image}<p><small>{'<br>'.join(lines)}</small></p>"
+
+
+def _bare_png(scene: Scene, width: int) -> tuple[bytes, Key]:
+    """The map with no text on it, and its key. Dots in a plane suit any page, so they have no ground."""
+    across, up = shape_of(scene)
+    inches = np.array([width, min(_HEIGHT, round(width * up / across))]) / PIXELS_PER_INCH
+    is_clear = scene.view.view == "scatter" and scene.points.depth is None and not scene.added
+    figure = Figure(tuple(inches), _RATIO * PIXELS_PER_INCH, facecolor=(1, 1, 1, not is_clear), layout="none")
+    ax, canvas, file = figure.add_axes((0, 0, 1, 1), facecolor="none"), FigureCanvasAgg(figure), io.BytesIO()
+    key = draw_map(ax, scene, texts=False)
+    canvas.draw()
+    erase(ax)  # or the rows would wait for the garbage collector
+    Image.fromarray(np.asarray(canvas.buffer_rgba())).save(file, "png", compress_level=3)
+    return file.getvalue(), key
 
 
 def _legend(key: Key) -> list[str]:
