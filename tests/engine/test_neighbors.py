@@ -381,10 +381,9 @@ def test_a_graph_with_rows_of_different_lengths():
     graph = sparse.csr_array(np.where(listed, np.sqrt(squared), 0).astype(np.float32))
     search = search_of(graph, metric="precomputed")
     indices, distances = by_point(search.nearest(15))
-    assert indices.shape == (400, 20)
-    assert_exact(indices, distances, squared)
-    with pytest.raises(ValueError, match="needs 30 distances, but one has only 20"):
-        search.query(graph, 30)
+    for row, length in enumerate(lengths):
+        assert indices[row].tolist() == [*squared[row].argsort()[:length], *[row] * (59 - length)]
+        np.testing.assert_allclose(distances[row, :length], np.sort(squared[row])[:length], rtol=1e-5)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from runs import advanced, run_of
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 
 DIGITS, LABELS = load_digits(return_X_y=True)
@@ -54,3 +55,29 @@ def test_rows_repeated_alike_give_as_good_a_map_as_one_of_each(two_blobs):
     repeated, once = (advanced(run_of(np.repeat(two_blobs, copies, axis=0))) for copies in (40, 1))
     assert repeated.divergence() == pytest.approx(once.divergence(), rel=0.03)
     assert recall(two_blobs, repeated.layout()[::40]) > recall(two_blobs, once.layout()) - 0.02
+
+
+def likert(n):
+    """Answers from 1 to 5 to four related questions."""
+    rng = np.random.default_rng(0)
+    return np.rint(3 + 0.8 * rng.normal(size=(n, 1)) + 0.8 * rng.normal(size=(n, 4))).clip(1, 5)
+
+
+@pytest.mark.parametrize("n", [300, 1000])
+def test_answers_on_a_scale_keep_as_many_neighbours_as_if_no_copies_were_merged(n):
+    """Then every row counts towards the perplexity. A neighbour that ties with the tenth is as good."""
+    X = likert(n)
+    distances = cdist(X, X)
+    tenth = np.sort(distances, axis=1)[:, [10]]
+
+    def kept(Y):
+        return (np.take_along_axis(distances, nearest(Y, 10), axis=1) <= tenth).mean()
+
+    apart = X + np.random.default_rng(1).normal(0, 1e-3, X.shape)
+    assert kept(map_of(X)) > kept(map_of(apart)) - 0.03
+
+
+def test_only_rows_that_mostly_repeat_lower_the_automatic_perplexity(two_blobs):
+    heaped, doubled = np.vstack([two_blobs, np.zeros((5000, 10))]), np.repeat(two_blobs, 2, axis=0)
+    assert [run_of(X).perplexity for X in (heaped, doubled, likert(3000))] == [30, 30, 10]
+    assert run_of(likert(3000), perplexity=30).perplexity == 30

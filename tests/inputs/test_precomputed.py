@@ -163,7 +163,7 @@ def _with(matrix, place, value):
         (lambda D: pd.DataFrame(D).iloc[:, ::-1], {}, r"another order.*X\[X.index\]"),
         (_connectivities, {}, "connectivities.*similarities"),
         (lambda D: 0 * D, {}, "no variation"),
-        (lambda D: sparse.csr_array(_with(D, np.s_[7, 2:], 0)), {}, "too few neighbours: row 7 has 2"),
+        (lambda D: sparse.csr_array(_with(D, np.s_[7], 0)), {}, "too few neighbours: row 7 has 0"),
         (
             lambda D: kneighbors_graph(D, 15, mode="distance"),
             {"perplexity": 30},

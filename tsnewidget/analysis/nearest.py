@@ -10,7 +10,7 @@ from tsnewidget.engine.affinities.gaussian import neighbor_count
 from tsnewidget.engine.blocks import cached_height
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.memory import check_memory
-from tsnewidget.engine.metrics import FAR, Metric
+from tsnewidget.engine.metrics import FAR, UNLISTED, Metric
 from tsnewidget.engine.neighbors.by_row import by_row
 from tsnewidget.engine.neighbors.strongest import strongest
 from tsnewidget.engine.threads import Threads, silent
@@ -24,7 +24,7 @@ def nearest(state: MapState, k: int) -> tuple[np.ndarray, np.ndarray]:
     cache, k = state.source.cache, Number(1, whole=True)("k", k)
     is_complete = cache.data.max_neighbors == cache.data.n_points - 1
     if k > (most := state.n_rows - 1 if is_complete else cache.data.max_neighbors):
-        raise ValueError(f"k={k} is more than the {most:,} neighbours that each row has. Use that or less.")
+        raise ValueError(f"k={k} is more than the {most:,} neighbours that a row can have. Use that or less.")
     # The run's own search serves if it is wide enough.
     perplexity = state.source.report.settings.perplexity
     if k > neighbor_count(perplexity, most):
@@ -35,7 +35,8 @@ def nearest(state: MapState, k: int) -> tuple[np.ndarray, np.ndarray]:
             return np.where(weights > 0, rows, -1), weights.max() / weights.astype(float)
     found = cache.neighbors(perplexity, silent, at_least=k)
     rows, squared = by_row(cache.data, found, k)
-    return rows, in_units(squared, state.reader.encoding, cache.data)
+    distances, is_listed = in_units(squared, state.reader.encoding, cache.data), squared < UNLISTED**2
+    return np.where(is_listed, rows, -1), np.where(is_listed, distances, np.inf)
 
 
 def nearest_rows(data: Data, row: int, count: int) -> np.ndarray:

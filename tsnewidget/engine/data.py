@@ -79,7 +79,8 @@ class Data:
 
     @functools.cached_property
     def max_neighbors(self) -> int:
-        return int(np.diff(self.points.indptr).min()) if self.is_graph else self.n_points - 1
+        """The most that any point has. In a graph, others may have fewer."""
+        return int(np.diff(self.points.indptr).max()) if self.is_graph else self.n_points - 1
 
     def with_affinities(self, graph: Any) -> "Data":
         """With a graph between the rows, or None. Identical rows may differ in it, and so stay apart."""

@@ -120,7 +120,8 @@ def _principal_coordinates(points: Any, dimensions: int, threads: Threads) -> np
 def _spectral_coordinates(neighbors: Any, dimensions: int) -> np.ndarray:
     nearest = neighbors.indices[:, :_GRAPH_DEGREE]
     m, degree = nearest.shape
-    graph = sparse.csr_array((np.ones(m * degree), nearest.ravel(), np.arange(m + 1) * degree), (m, m))
+    is_listed = (nearest != np.arange(m)[:, None]).ravel().astype(float)
+    graph = sparse.csr_array((is_listed, nearest.ravel(), np.arange(m + 1) * degree), (m, m))
     return _eigenmap(graph + graph.T, dimensions)[places_in(neighbors.order)]
 
 

@@ -12,6 +12,8 @@ from tsnewidget.engine.threads import serial_blas
 
 #: Stands for an infinite distance, where a typical one is 1.
 FAR = 2.0**50
+#: The distance in the places that a short row of a graph leaves empty. They name the row itself.
+UNLISTED = 2.0**62
 #: How far below zero rounding may leave a distance, as in 1 − cos.
 _ROUNDING = 1e-6
 #: With weights as without, the Gaussian applies to these distances and not to their squares.

@@ -59,6 +59,8 @@ class Run:
         run._scheduler.restore(state["scheduler"])
         run._restored, run._stepped_dof = state["optimizer"], state["stepped_dof"]
         run._stepped_at = state["stepped_at"] and Scales(*state["stepped_at"])
+        if run._stepped_at:
+            run._scheduler.keep_perplexity(run._stepped_at.perplexity)
         return run
 
     def sibling(self, parameters: Parameters) -> "Run":

@@ -5,7 +5,11 @@ import dataclasses
 import math
 from typing import Any, NamedTuple
 
-from tsnewidget.engine.affinities.gaussian import NEIGHBORS_PER_PERPLEXITY, neighbor_count
+from tsnewidget.engine.affinities.gaussian import (
+    NEIGHBORS_PER_PERPLEXITY,
+    PERPLEXITY_PER_LISTED,
+    neighbor_count,
+)
 from tsnewidget.engine.affinities.wide import FAR_NEIGHBORS
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.forces.repulsion import METHODS, Repulsion
@@ -26,7 +30,6 @@ EXACT_UP_TO = 600
 #: Past here one exact iteration takes seconds.
 MAX_EXACT_POINTS = 200_000
 _PAIRS_PER_SECOND = 1e10
-_SHARE_OF_GRAPH = 0.9
 
 
 class Scales(NamedTuple):
@@ -64,6 +67,14 @@ def _live_values(parameters: Parameters) -> dict[str, Any]:
     return {name: getattr(parameters, name) for name in LIVE}
 
 
+def _usual_perplexity(data: Data) -> float:
+    """30 rows, which are fewer distinct points where many rows repeat. A few heaps hardly count."""
+    if data.n_points == data.n_rows:
+        return 30.0
+    rows_per_point = (data.counts / data.counts.min()).clip(max=10).mean()
+    return max(10.0, 5.0 * round(30 / rows_per_point / 5))
+
+
 class Scheduler:
     def __init__(self, parameters: Parameters, data: Data) -> None:
         self.requested = parameters.checked()
@@ -73,6 +84,7 @@ class Scheduler:
     def fit_to(self, data: Data) -> None:
         """Take the sizes that "auto" values and the limits depend on."""
         self._n_rows, self._n_points, self._max_neighbors = data.n_rows, data.n_points, data.max_neighbors
+        self._usual_perplexity = _usual_perplexity(data)
         for entry in [{}, *(self.requested.schedule or {}).values()]:
             self._check_against_data(dataclasses.replace(self.requested, **entry))
 
@@ -103,6 +115,16 @@ class Scheduler:
         self.changes = {at: dict(entry) for at, entry in state["changes"]}
         self.iteration, self._extended_to = state["iteration"], state["extended_to"]
         self._early_ended = state["early_ended"]
+
+    def keep_perplexity(self, used: float) -> None:
+        """Go on with what "auto" stood for in a stored run. 0.3.0 had other rules for graphs and copies."""
+        is_new = "perplexity" in self.changes.get(self.iteration, {})
+        is_auto = self._first.perplexity == self.parameters.perplexity == self.requested.perplexity == "auto"
+        if is_auto and not is_new and used != self.settings().perplexity:
+            self._first, self.requested, self.parameters = (
+                dataclasses.replace(each, perplexity=used)
+                for each in (self._first, self.requested, self.parameters)
+            )
 
     @property
     def _preset(self) -> Classic:
@@ -223,14 +245,16 @@ class Scheduler:
         return parameters.method
 
     def _scales(self, parameters: Parameters) -> Scales:
-        # Where a graph is short, every edge is needed: a Gaussian that fades within it wastes most of them.
-        share = _SHARE_OF_GRAPH if self._max_neighbors < self._n_points - 1 else 1 / NEIGHBORS_PER_PERPLEXITY
-        narrow = or_auto(parameters.perplexity, min(30.0, max(1.0, share * self._max_neighbors)))
+        is_short = self._max_neighbors < self._n_points - 1
+        share = PERPLEXITY_PER_LISTED if is_short else 1 / NEIGHBORS_PER_PERPLEXITY
+        narrow = or_auto(
+            parameters.perplexity, min(self._usual_perplexity, max(1.0, share * self._max_neighbors))
+        )
         return Scales(narrow, or_auto(parameters.global_perplexity, max(narrow, self._n_points / 100)))
 
     @property
     def max_perplexity(self) -> float:
-        """As many as the other points, or as a given graph lists."""
+        """As many as the other points, or as a given graph's longest row lists."""
         return max(1, self._max_neighbors)
 
     def _check_scale(self, name: str, perplexity: float | None) -> None:

@@ -55,8 +55,9 @@ A distance that is NaN or negative is refused. An infinite one puts two rows beh
 
 With `metric="precomputed"`, `X` holds distances, not their squares. It may be a square matrix, which need not
 be symmetric, one triangle of it, or the condensed vector of `pdist`. In a sparse matrix, a row's stored
-entries are its neighbours, and a stored 0 is a distance. Every row needs at least 3, and as many as the
-perplexity. With k in the shortest row, `perplexity="auto"` is 0.9 k, up to 30.
+entries are its neighbours, and a stored 0 is a distance. Rows may differ in length, and each uses what it
+has: one with k entries gets a perplexity of at most 0.9 k. Every row needs one entry, and the longest as many
+as the perplexity.
 
 `affinities` takes finite weights of at least 0 in any unit, and P is A + Aᵀ without its diagonal. The
 perplexities do not apply. A hub pulls with all its edges unless you normalise the rows, and a row with no

@@ -128,7 +128,8 @@ class Parameters:
         "auto",
         Number(1, also=("auto",)),
         "About how many neighbours each point keeps close.\n"
-        "'auto' is 30, or (n − 1) / 3 if that is less, where n counts the distinct rows.",
+        "'auto' is 30, or (n − 1) / 3 if that is less, where n counts the distinct rows. Where most rows "
+        "repeat, it is lowered in steps of 5, at most to 10, so that it still spans about 30 rows.",
         live=True,
     )
     global_perplexity: float | str | None = _declare(

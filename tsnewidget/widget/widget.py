@@ -199,7 +199,7 @@ class TSNEWidget(StoreWidget, Attributes):
 
         They come from the run's search, which may be approximate. Distances are in the metric's units, after
         any standardising or PCA. With `affinities` the strongest edges come first, at a distance of the
-        largest weight over theirs, and −1 fills up a row that has too few.
+        largest weight over theirs. In any graph, −1 fills up a row that has too few.
         """
         return nearest(self._state, k)
 

@@ -12,12 +12,15 @@ import numpy as np
 from tsnewidget.engine.jit import simd
 from tsnewidget.engine.jit.compiling import kernel, subroutine
 from tsnewidget.engine.jit.simd import LANES, formula
+from tsnewidget.engine.metrics import UNLISTED
 from tsnewidget.engine.threads import Progress, Threads, silent
 
 ENTROPY_TOLERANCE = 2e-5
 MAX_NEWTON_STEPS = 64
 _MAX_PRECISION = 1e32
 NEIGHBORS_PER_PERPLEXITY = 3
+#: Where a graph is short, every edge is needed: a Gaussian that fades within it wastes most of them.
+PERPLEXITY_PER_LISTED = 0.9
 _BLOCK_EDGES = 400_000
 
 
@@ -48,7 +51,10 @@ def calibrate(
     progress: Progress = silent,
     far: Sample | None = None,
 ) -> Gaussians:
-    """Solve for the β that gives each row of `distances`, with its `far` ones, the perplexity asked for."""
+    """Solve for the β that gives each row of `distances`, with its `far` ones, the perplexity asked for.
+
+    A short row of a graph gets what its own neighbours can give.
+    """
     n, width = distances.shape
     k = neighbor_count(perplexity, width)
     gaussians = Gaussians(indices, distances, k, np.empty(n, np.float32), np.empty(n, np.float32))
@@ -128,16 +134,20 @@ def first_guess(gap: Any) -> Any:
 
 @kernel
 def _solve(
-    gaussians: Gaussians, far: Sample | None, start: int, stop: int, perplexity: float, gaps: np.ndarray
+    gaussians: Gaussians, far: Sample | None, start: int, stop: int, wanted: float, gaps: np.ndarray
 ) -> None:
-    k = gaussians.k
+    k = end = gaussians.k
     for row in range(start, stop):
         load_gaps(gaussians, row, gaps)
         if far is not None:
             end = k + far.distances.shape[1]
             for slot in range(k, end):
                 gaps[slot] = far.distances[row, slot - k] - gaussians.distances[row, 0]
-        precision, low, high = first_guess(gaps[min(k - 1, int(perplexity))])
+        listed, perplexity = end, wanted
+        while gaps[listed - 1] > UNLISTED**2 / 2:
+            listed -= 1
+            perplexity = min(wanted, max(1.0, PERPLEXITY_PER_LISTED * listed))
+        precision, low, high = first_guess(gaps[min(k - 1, listed - 1, int(perplexity))])
         # Where more neighbours tie for nearest than the perplexity, β grows until they share everything.
         for _ in range(MAX_NEWTON_STEPS):
             lanes = simd.splat(0.0), simd.splat(0.0), simd.splat(0.0)

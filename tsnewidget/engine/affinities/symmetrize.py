@@ -60,6 +60,7 @@ class GaussianAffinities:
         listed = np.concatenate([part.indices[point, : part.k] for part in self._parts])
         weights = np.concatenate([conditional(part, point) for part in self._parts]) / (1 + bool(self.wide))
         neighbors = listed[np.sort(np.unique(listed, return_index=True)[1])]
+        neighbors = neighbors[neighbors != point]  # which fills a short row
         return neighbors, np.bincount(listed, weights)[neighbors]
 
     def bands(self, size: int, progress: Progress) -> Callable[[int], Band]:

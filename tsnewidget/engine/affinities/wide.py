@@ -15,6 +15,7 @@ from tsnewidget.engine.affinities.symmetrize import GaussianAffinities
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.jit.compiling import kernel
+from tsnewidget.engine.metrics import UNLISTED
 from tsnewidget.engine.neighbors import Neighbors, NeighborSearch
 from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.parameters.declarations import Parameters
@@ -98,7 +99,8 @@ def _far_neighbors(
     count = min(round(n_far / n_groups), len(groups[-1]) - 1 - repeats)
     if count < 1:  # a point's whole group is near it
         return _far_neighbors(data, near, n_far, 1, parameters, threads, progress)
-    indices, distances = np.empty((n, count), np.int32), np.empty((n, count), np.float32)
+    indices = np.arange(n, dtype=np.int32)[:, None].repeat(count, axis=1)
+    distances = np.full((n, count), UNLISTED**2, np.float32)
     # A few large groups take turns on all threads, and of many small ones each has a thread to itself.
     are_small = n_groups >= 8 * threads.count
     inner, outer = (Threads(1), threads) if are_small else (threads, Threads(1))

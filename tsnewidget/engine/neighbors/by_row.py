@@ -23,6 +23,7 @@ def by_row(data: Data, found: Neighbors, k: int) -> tuple[np.ndarray, np.ndarray
     rows = grouped[np.repeat(starts[points.ravel()], taken) + within].reshape(-1, k + 1)[data.point_of_row]
     squared = np.repeat(squared.ravel(), taken).reshape(-1, k + 1)[data.point_of_row]
 
-    is_other = rows != np.arange(data.n_rows)[:, None]
-    is_other[is_other.all(axis=1), -1] = False  # more than k copies come before it
+    # The row itself is left out, or the last if more than k copies come before it.
+    is_own = rows == np.arange(data.n_rows)[:, None]
+    is_other = np.arange(k + 1) != np.where(is_own.any(axis=1), is_own.argmax(axis=1), k)[:, None]
     return rows[is_other].reshape(-1, k), squared[is_other].reshape(-1, k)

@@ -206,11 +206,11 @@ def _check_not_connectivities(edges: sparse.csr_array) -> None:
 
 def _check_degrees(graph: sparse.csr_array, least: int) -> None:
     degrees = np.diff(graph.indptr)
-    if degrees.min() < least:
+    if not degrees.all() or degrees.max() < least:
         raise RowError(
             "The graph has too few neighbours: row ",
             int(degrees.argmin()),
-            f" has {degrees.min()}, and every row needs at least {least}. "
+            f" has {degrees.min()}. Every row needs one, and some need at least {least}. "
             "Store more for each (90 suit the usual perplexity), or pass similarities as affinities=, "
             "which takes rows of any length.",
         )

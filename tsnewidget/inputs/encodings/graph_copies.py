@@ -28,13 +28,13 @@ def points_of_rows(graph: sparse.csr_array) -> np.ndarray:
 
 
 def merged(graph: sparse.csr_array, point_of_row: np.ndarray) -> sparse.csr_array:
-    """The graph between the points, with as many neighbours for each as the shortest row had.
+    """The graph between the points, with as many neighbours for each as a typical row had.
 
     The places that copies took go to the points that are nearest by way of others, and then, as for a set
     that has no edge to any other row, to points from all over that lie behind all those.
     """
     edges, counts = graph.tocoo(), np.bincount(point_of_row)
-    size, k = len(counts), min(np.diff(graph.indptr).min(), len(counts) - 1)
+    size, k = len(counts), min(int(np.median(np.diff(graph.indptr))), len(counts) - 1)
     sources, targets = point_of_row[edges.row], point_of_row[edges.col]
     is_changed = np.bincount(sources, counts[targets] > 1, size) > 0
     forth, back = (sources, targets, edges.data), (targets, sources, edges.data)
@@ -47,7 +47,8 @@ def merged(graph: sparse.csr_array, point_of_row: np.ndarray) -> sparse.csr_arra
         rows, reach = rows[onward.row], whole.max(axis=1).toarray().ravel()
         paths = np.maximum(lengths[onward.row] + onward.data, np.nextafter(reach[rows], np.inf))
         own = _nearest(_joined(own, (rows, onward.col, paths)), k)
-    short, spread = np.flatnonzero(np.diff(whole.indptr) < k), np.arange(k + 1) * size // (k + 1)
+    short = np.flatnonzero(is_changed & (np.diff(whole.indptr) < k))
+    spread = np.arange(k + 1) * size // (k + 1)
     far = np.full(len(short) * len(spread), 2 * whole.data.max())
     own = _nearest(_joined(own, (short.repeat(len(spread)), np.tile(spread, len(short)), far)), k)
     return _graph(_joined(kept, own), size)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from tsnewidget.engine.metrics import UNLISTED
 from tsnewidget.engine.neighbors.top_k import EMPTY, least_keys, pack
 
 
@@ -19,17 +20,16 @@ class Precomputed:
         )
 
     def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
-        keys = self._edges(rows) if sparse.issparse(rows) else _entries(rows, own)
+        keys = self._edges(rows, own) if sparse.issparse(rows) else _entries(rows, own)
         return least_keys(keys, self.k)
 
-    def _edges(self, graph: Any) -> np.ndarray:
+    def _edges(self, graph: Any, own: np.ndarray) -> np.ndarray:
         lengths = np.diff(graph.indptr)
-        if lengths.min() < self.k:
-            raise ValueError(
-                f"Each row of the graph needs {self.k} distances, but one has only {lengths.min()}."
-            )
-        keys = np.full((len(lengths), lengths.max()), EMPTY)
-        keys[np.arange(lengths.max()) < lengths[:, None]] = pack(np.abs(graph.data), graph.indices)
+        if not lengths.all():
+            raise ValueError("Each row of the graph needs at least one distance, but one has none.")
+        fillers = np.where(own >= 0, own, graph.indices[graph.indptr[:-1]])  # a new row has no number
+        keys = pack(np.full((len(own), max(self.k, lengths.max())), UNLISTED, np.float32), fillers[:, None])
+        keys[np.arange(keys.shape[1]) < lengths[:, None]] = pack(np.abs(graph.data), graph.indices)
         return keys
 
 
