@@ -37,20 +37,23 @@ export function addedPoints(app) {
     key.replaceChildren(
       ...(count ? [element("span", {}, icon(DIAMOND), `${formatted(count)} added`), ...entries] : []),
     );
-    kept = undefined;
-    app.painter.redrawLayers();
+    app.painter.redraw();
   });
+  /** @param {Scene} scene */
+  function shownIn(scene) {
+    if (kept?.scene === scene) return kept;
+    const spots = spotsInSight(scene, app.get("added"));
+    kept = { scene, spots, marks: drawable(drawn(scene, (canvas) => diamonds(canvas, spots, scene))) };
+    return kept;
+  }
   app.painter.layers.unshift((context, scene) => {
-    if (!app.get("added").length) return;
-    if (kept?.scene !== scene) {
-      const spots = spotsInSight(scene, app.get("added"));
-      kept = { scene, spots, marks: drawable(drawn(scene, (canvas) => diamonds(canvas, spots, scene.dark))) };
-    }
-    context.drawImage(kept.marks, 0, 0, scene.camera.width, scene.camera.height);
+    const { width, height } = scene.camera;
+    if (app.get("added").length) context.drawImage(shownIn(scene).marks, 0, 0, width, height);
   });
-  app.store.put("added_at", (/** @type {number} */ x, /** @type {number} */ y) =>
-    nearest(kept?.spots ?? [], x, y),
-  );
+  app.store.put("added_at", (/** @type {number} */ x, /** @type {number} */ y) => {
+    const { scene } = app.painter;
+    return scene && app.get("added").length ? nearest(shownIn(scene).spots, x, y) : null;
+  });
 }
 
 /**
@@ -120,9 +123,9 @@ function spotsInSight({ frame, points, camera }, batches) {
  * One with a colour has a rim of ink, or it would vanish among its class.
  * @param {OffscreenCanvasRenderingContext2D} context
  * @param {Spot[]} spots
- * @param {boolean} dark
+ * @param {Scene} scene
  */
-function diamonds(context, spots, dark) {
+function diamonds(context, spots, { dark }) {
   const radius = radiusOf(spots);
   const [ink, paper] = dark ? ["#fff", "#111"] : ["#111", "#fff"];
   // Squares on a canvas turned by 45°, which are much quicker to fill than paths.

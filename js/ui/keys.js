@@ -1,4 +1,7 @@
-/** JupyterLab takes the arrows, Enter and more from any focused element that lacks a certain mark. */
+/**
+ * Hosts take keys for their own commands, such as deleting the cell. JupyterLab takes them first, from any
+ * element that lacks a certain mark, and VS Code takes all that reach the window.
+ */
 
 const MARK = "data-lm-suppress-shortcuts";
 
@@ -9,10 +12,12 @@ const MARK = "data-lm-suppress-shortcuts";
  */
 export function keepKeys(root, signal) {
   /** @param {KeyboardEvent} event */
-  const mark = ({ target, key, ctrlKey, metaKey }) => {
-    const saves = (ctrlKey || metaKey) && key === "s";
-    if (target instanceof Element && root.contains(target)) target.toggleAttribute(MARK, !saves);
+  const isOurs = ({ key, ctrlKey, metaKey }) => !((ctrlKey || metaKey) && key.toLowerCase() === "s");
+  /** @param {KeyboardEvent} event */
+  const mark = (event) => {
+    const { target } = event;
+    if (target instanceof Element && root.contains(target)) target.toggleAttribute(MARK, isOurs(event));
   };
-  // On the window, to come before the host.
   window.addEventListener("keydown", mark, { capture: true, signal });
+  root.addEventListener("keydown", (event) => isOurs(event) && event.stopPropagation());
 }

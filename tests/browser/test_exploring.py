@@ -140,6 +140,31 @@ def test_open_cards_follow_new_values_under_an_old_name(notebook):
     expect(view.control("Selection")).not_to_contain_text("ant")
 
 
+def test_an_open_tooltip_follows_colours_labels_and_undo(notebook):
+    view = notebook.show(f"w = TSNEWidget(X + 3, {{'kind': labels}}, {HELD_GRID}); w.selection = [0]\nw")
+    notebook.execute("w.label('first')")
+    expect(view.root.locator(".tsne-labels")).to_be_visible()
+    view.pixels()
+    tooltip = point_at(view, 150)
+    for code, text in [
+        ("w.color = {'dose': np.arange(300) / 4}", "Row 150dose37.5"),
+        ("w.selection = [150]; w.label('second')", "Row 150labelsecond"),
+        ("w.undo_label()", "Row 150"),
+    ]:
+        notebook.execute(code)
+        expect(tooltip).to_have_text(text)
+
+
+def test_search_asks_the_kernel_for_the_columns_that_hover_leaves_out(notebook):
+    view = notebook.show(f"""
+        import pandas as pd
+        notes = {{f"note {{at}}": [f"<{{at}}, {{row}}>" for row in range(300)] for at in range(12)}}
+        TSNEWidget(pd.DataFrame(X).assign(**notes), {HELD_GRID})""")
+    view.tab("Explore")
+    view.control("Text to find").fill("<11, 7>")
+    expect(group(view, "note 11").locator(".tsne-line")).to_have_attribute("data-row", "7")
+
+
 def test_the_legend_isolates_one_of_500_classes(exported):
     layout = np.c_[np.arange(1000) % 40, np.arange(1000) // 40].astype(float)
     view = exported(layout, color=[f"class {row % 500}" for row in range(1000)])

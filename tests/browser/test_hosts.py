@@ -94,3 +94,19 @@ def test_every_control_has_a_name_and_is_reached_by_the_keyboard(notebook):
     view.control("Step").press("Enter")
     view.control("Perplexity").press("ArrowRight")
     notebook.until("(w.iteration, w.perplexity) == (1, 40)")
+
+
+def test_in_vs_code_keys_stay_in_the_widget_and_the_theme_is_the_editors(offline):
+    """Its page forwards each key that reaches the window, and has Jupyter's light colours in any theme."""
+    view = offline(np.random.default_rng(0).normal(size=(50, 2)))
+    view.root.page.add_style_tag(
+        content=":root { --jp-layout-color0: #fff; --jp-ui-font-color1: #000; "
+        "--vscode-editor-background: #1f1f1f; --vscode-editor-foreground: #ccc }"
+    )
+    view.until("app.get('dark')")
+    expect(view.root).to_have_css("background-color", "rgb(31, 31, 31)")
+    view.js("addEventListener('keydown', ({key}) => (window.forwarded ??= []).push(key))")
+    for target in (view.surface, view.control("Text to find"), view.root):
+        for key in ("Delete", "Enter", "Escape", "ArrowDown", "s", "Control+s"):
+            target.press(key)
+    assert view.js("forwarded") == ["s"] * 3

@@ -96,6 +96,19 @@ def test_a_typed_number_is_shown_as_typed(dtype):
     assert [column.text(row) for row in range(len(typed))] == typed
 
 
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (np.nextafter(18917853.26, 0), "18917853.26"),
+        (189178532612.26, "189178532612.26"),
+        (1234567.25, "1234567.25"),
+        (12345.6789012345, "12345.68"),
+    ],
+)
+def test_a_price_keeps_its_cents(value, text):
+    assert Column.of([value, 2.0], "price").text(0) == text
+
+
 def test_computed_numbers_get_the_digits_that_tell_them_apart():
     random = np.random.default_rng(0)
     values = np.r_[

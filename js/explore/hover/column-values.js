@@ -1,7 +1,5 @@
 /** The rows' texts and values: from the columns that came with the widget, or else from the kernel. */
 
-import { maskOf } from "../selection/selection.js";
-
 /** @typedef {import("../../core/app.js").App} App */
 /**
  * @typedef {object} ColumnValues one column, as `cells` in widget/features/coloring.py makes it
@@ -36,33 +34,33 @@ export async function describedInFull(app, rows) {
 }
 
 /**
- * 1 for each row whose text contains `typed` in any case, or whose value it is, and for the one that "row 7" names.
- * @param {App} app
- * @param {string} typed
+ * @typedef {object} Matches
+ * @property {Uint8Array} mask 1 for each row whose text contains what was typed in any case, or whose value it is
+ * @property {string[]} columns the names of those in which any does
  */
-export async function matching(app, typed) {
-  const { rows } = app.get("about");
-  const found = needsKernel(app) ? maskOf(await app.request("find", { typed }), rows) : inCarried(app, typed);
-  const named = Number(/^row (\d+)$/i.exec(typed)?.[1]);
-  const row = app.get("row_numbers")?.indexOf(named) ?? named;
-  if (row >= 0 && row < rows) found[row] = 1;
-  return found;
-}
 
 /**
+ * In the columns at hand. "row 7" finds that row.
  * @param {App} app
  * @param {string} typed
+ * @returns {Matches}
  */
-function inCarried(app, typed) {
+export function matching(app, typed) {
   const { rows } = app.get("about");
-  const [found, text, number] = [new Uint8Array(rows), typed.toLowerCase(), Number(typed)];
-  for (const { numbers, labels = [], codes = [] } of carried(app)) {
+  const [mask, text, number] = [new Uint8Array(rows), typed.toLowerCase(), Number(typed)];
+  const columns = new Set();
+  for (const { name, numbers, labels = [], codes = [] } of carried(app)) {
     const hits = labels.map((label) => label.toLowerCase().includes(text));
     for (let row = 0; row < rows; row++) {
-      if (numbers ? numbers[row] === number : hits[codes[row]]) found[row] = 1;
+      if (!(numbers ? numbers[row] === number : hits[codes[row]])) continue;
+      mask[row] = 1;
+      columns.add(name);
     }
   }
-  return found;
+  const named = Number(/^row (\d+)$/i.exec(typed)?.[1]);
+  const row = app.get("row_numbers")?.indexOf(named) ?? named;
+  if (row >= 0 && row < rows) mask[row] = 1;
+  return { mask, columns: [...columns] };
 }
 
 /** Whether some columns were too large to come with the widget. @param {App} app */

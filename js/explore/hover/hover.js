@@ -59,14 +59,16 @@ export function hover(app) {
     show(row, description);
   });
 
-  app.watch("pointed", (row) => {
-    box.hidden = row === null;
+  function renew() {
+    const row = app.get("pointed");
+    box.hidden = row === null && !app.get("pointed_added");
     if (row === null) return;
     show(row, described(app, row));
     if (!needsKernel(app)) return;
     box.ariaBusy = "true";
     complete();
-  });
+  }
+  for (const name of ["pointed", "coloring", "cells"]) app.watch(name, renew);
 
   app.watch("pointed_added", (/** @type {import("../added-points.js").Spot | null} */ spot) => {
     box.hidden = !spot && app.get("pointed") === null;

@@ -2,12 +2,14 @@
 
 import { coalesce } from "../../core/coalesce.js";
 import { element, formatted, textButton } from "../../ui/dom.js";
-import { card } from "../cards.js";
-import { combine, countOf, firstRows } from "../selection/selection.js";
-import { matching } from "./column-values.js";
+import { card, part } from "../cards.js";
+import { combine, countOf, firstRows, maskOf } from "../selection/selection.js";
+import { matching, needsKernel } from "./column-values.js";
 import { rowList } from "./row-card.js";
 
 const MOST_LISTED = 50;
+const UNSEARCHED =
+  "A feature is searched only if the tooltip shows it, as it does the one that gives the colours.";
 
 /** @param {import("../../core/app.js").App} app */
 export function search(app) {
@@ -27,7 +29,7 @@ export function search(app) {
     spellcheck: "false",
     oninput: () => store.put("sought", field.value),
     onkeydown: (event) => {
-      if (event.key === "Enter") find.idle().then(() => take(event));
+      if (event.key === "Enter") askKernel.idle().then(() => take(event));
       if (event.key === "Escape") close();
     },
   });
@@ -35,33 +37,44 @@ export function search(app) {
   const takeButton = textButton("Select these", take);
   const { setShown, title, body } = card(app, "Search results", "End the search", close, takeButton);
 
-  /** @param {Uint8Array | null} mask */
-  function show(mask) {
+  /** @param {import("./column-values.js").Matches | null} matches */
+  function show(matches) {
+    const mask = matches?.mask ?? null;
+    setShown(Boolean(mask), Boolean(mask) && !app.get("found_mask"));
     store.put("found_mask", mask);
     painter.emphasize("search", mask);
-    setShown(Boolean(mask));
-    if (!mask) return;
+    if (!matches) return;
     const count = countOf(mask);
     title.textContent = `${formatted(count)} found${count > MOST_LISTED ? `, ${MOST_LISTED} listed` : ""}`;
     takeButton.disabled = !count;
-    list();
+    const where = count ? matches.columns.join(", ") : UNSEARCHED;
+    body.replaceChildren(part(where, rowList(app, firstRows(matches.mask, MOST_LISTED))));
   }
 
-  function list() {
-    const mask = app.get("found_mask");
-    if (mask) body.replaceChildren(rowList(app, firstRows(mask, MOST_LISTED)));
-  }
-
-  const find = coalesce(app, async () => {
-    const sought = app.get("sought");
-    const mask = sought?.trim() && (await matching(app, sought.trim()));
-    if (mask && sought === app.get("sought")) show(mask);
+  const askKernel = coalesce(app, async () => {
+    const typed = field.value.trim();
+    if (!typed) return;
+    const { bits, columns } = await app.request("find", { typed });
+    if (typed !== field.value.trim()) return;
+    const [{ mask }, more] = [matching(app, typed), maskOf(bits, app.get("about").rows)];
+    show({ mask: mask.map((bit, row) => bit | more[row]), columns });
   });
-  for (const name of ["coloring", "cells"]) app.watch(name, find);
+
+  /** What is at hand shows at once, since the kernel may be busy. */
+  function find() {
+    const typed = field.value.trim();
+    if (!typed) return show(null);
+    const [matches, isAll] = [
+      matching(app, typed),
+      !(needsKernel(app) || (app.live && app.get("cells").unshown)),
+    ];
+    if (isAll || matches.columns.length) show(matches);
+    if (!isAll) askKernel();
+  }
+  for (const name of ["coloring", "cells"]) app.watch(name, () => field.value && find());
   app.watch("sought", (sought) => {
     field.value = sought ?? "";
-    if (sought?.trim()) find();
-    else show(null);
+    find();
   });
   store.put("sought", null);
 }

@@ -164,8 +164,8 @@ def test_texts_too_large_to_carry_are_searched_and_exported_all_the_same(
 ):
     monkeypatch.setattr(hover, "_CARRIED_BYTES", 1000)
     w = held(hover=[f"Text {row}" for row in range(300)])
-    assert shared(w, "cells") == {"columns": [], "complete": False}
-    found = np.unpackbits(listen(w).request("find", typed="xT 29"), bitorder="little")
+    assert shared(w, "cells") == {"columns": [], "complete": False, "unshown": False}
+    found = np.unpackbits(listen(w).request("find", typed="xT 29")["bits"], bitorder="little")
     assert np.flatnonzero(found).tolist() == [29, *range(290, 300)]
     assert len(exported(w)["cells"]["columns"][0]["labels"]) == 300
 
@@ -202,15 +202,35 @@ def test_the_kernel_finds_whatever_hover_shows(make, listen):
     }
     listener = listen(make(hover=hover, autostart=False))
     for _, text in listener.request("describe", rows=[7])[0]:
-        bits = listener.request("find", typed=text)
+        bits = listener.request("find", typed=text)["bits"]
         assert np.flatnonzero(np.unpackbits(bits, bitorder="little")).tolist() == [7]
+
+
+@pytest.mark.parametrize("hover", [None, "note 0"])
+def test_search_looks_through_columns_that_hover_does_not_show(make, listen, blobs, hover):
+    notes = {f"note {number}": [f"<{number}, {row}>" for row in range(300)] for number in range(12)}
+    listener = listen(make(pd.DataFrame(blobs[0]).assign(**notes), hover=hover, autostart=False))
+    found = listener.request("find", typed="<11, 7>")
+    assert np.flatnonzero(np.unpackbits(found["bits"], bitorder="little")).tolist() == [7]
+    assert found["columns"] == ["note 11"]
+
+
+def test_the_pin_shows_each_feature_as_it_was_given(make, listen, blobs):
+    stamps = 2040791222507104570 + 1000 * np.random.default_rng(0).integers(10**15, size=300) * (
+        np.arange(300) > 0
+    )
+    frame = pd.DataFrame(blobs[0]).assign(
+        stamp=stamps, price=np.resize([1234567.25, 0.1], 300), size=np.float32(0.1)
+    )
+    texts = dict(listen(make(frame, features=list(frame), autostart=False)).request("features_of", row=0))
+    assert [texts["stamp"], texts["price"], texts["size"]] == ["2040791222507104570", "1234567.25", "0.1"]
 
 
 def test_hover_shows_a_shuffled_index_and_search_finds_it(make, listen, blobs):
     frame = pd.DataFrame(blobs[0]).sample(frac=1, random_state=0)
     listener = listen(make(frame, autostart=False))
     assert listener.request("describe", rows=[7])[0][0] == ["index", str(frame.index[7])]
-    bits = listener.request("find", typed=str(frame.index[7]))
+    bits = listener.request("find", typed=str(frame.index[7]))["bits"]
     assert np.flatnonzero(np.unpackbits(bits, bitorder="little")).tolist() == [7]
 
 

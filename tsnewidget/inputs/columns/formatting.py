@@ -49,26 +49,29 @@ def grouped(number: float) -> str:
 
 
 def as_shown(numbers: np.ndarray) -> np.ndarray:
-    """A column's float64 values, rounded for showing. A value that was typed stays as it was typed."""
+    """A column's float64 values, rounded for showing, but never by a cent. A typed one stays as typed."""
     with np.errstate(over="ignore"):
         single = numbers.astype(np.float32)
+    exponents = _exponents(numbers)
+    to_the_cent = np.where(exponents + 3 <= _MOST_DIGITS, exponents + 3, 1)
     if np.array_equal(single, numbers, equal_nan=True):
         shown = numbers
         for digits in (9, 8, 7, 6):  # the fewest that give the same float32
             short = _rounded(numbers, digits)
             shown = np.where(short.astype(np.float32) == single, short, shown)
-        return shown
-    return np.where(_rounded(numbers, _WRITTEN_DIGITS) == numbers, numbers, told_apart(numbers, 6))
+        return np.where(_rounded(numbers, to_the_cent) == numbers, numbers, shown)
+    computed = told_apart(numbers, np.maximum(6, to_the_cent))
+    return np.where(_rounded(numbers, _WRITTEN_DIGITS) == numbers, numbers, computed)
 
 
-def told_apart(numbers: np.ndarray, digits: int, gap_digits: int = 1) -> np.ndarray:
+def told_apart(numbers: np.ndarray, digits: int | np.ndarray, gap_digits: int = 1) -> np.ndarray:
     """Rounded to `digits` significant digits, or to more where that leaves the gap to the next too few."""
     distinct, places = np.unique(numbers, return_inverse=True)
     with np.errstate(all="ignore"):
         steps = np.diff(distinct, prepend=-np.inf, append=np.inf)
         gaps = np.fmin(steps[:-1], steps[1:])
         needed = _exponents(distinct) - np.floor(np.log10(0.999 * gaps)) + gap_digits
-    return _rounded(distinct, np.fmin(np.fmax(needed, digits), _MOST_DIGITS).astype(int))[places]
+    return _rounded(numbers, np.fmin(np.fmax(needed[places], digits), _MOST_DIGITS).astype(int))
 
 
 def _exponents(numbers: np.ndarray) -> np.ndarray:

@@ -32,6 +32,8 @@ class Hover:
         self._state, self._store, table = state, store, state.table
         asked = state.columns.hover
         self._names = asked or _unasked_names(table)
+        #: Search looks through these too.
+        self._unshown = [name for name in table.other_names if name not in self._names]
         self._has_index = not asked and _has_index(table, state.origin.rows)
         self._is_quick = bool(asked) or table.n_rows * (len(self._names) or 1) <= _MOST_READ_AT_ONCE
         self._is_read = False
@@ -59,22 +61,31 @@ class Hover:
     @request
     def features_of(self, row: int) -> list[tuple[str, str]]:
         """The row's features, if they have names and are few enough to read."""
-        names = self._state.table.matrix_names
-        if not names or len(names) > _MOST_LISTED:
+        table, columns = self._state.table, self._state.columns
+        if not (names := table.matrix_names) or len(names) > _MOST_LISTED:
             return []
-        values = Column("", numbers=as_dense(self._state.table.matrix[row : row + 1])[0].astype(np.float64))
-        return [(name, values.text(place)) for place, name in enumerate(names)]
+        values = as_dense(table.matrix[row : row + 1])[0].astype(np.float64)
+
+        def text(name: str, value: float) -> str:
+            # The matrix is quick to read, but as floats it rounds long integers.
+            is_rounded = abs(value) >= 2**53 and name in table.names
+            return columns[name].text(row) if is_rounded else Column(name, numbers=np.array([value])).text(0)
+
+        return [(name, text(name, value)) for name, value in zip(names, values, strict=True)]
 
     @request
-    def find(self, typed: str) -> Future[np.ndarray]:
-        """A bit for each row that matches."""
+    def find(self, typed: str) -> Future[dict[str, Any]]:
+        """A bit for each row that matches, and the names of the columns in which they do."""
         columns, color = self._state.columns, self._state.color
 
-        def find() -> np.ndarray:
-            found = np.zeros(self._state.n_rows, bool)
-            for column in [*self._described(columns), *([] if color is None else [color])]:
-                found |= matches(column, typed)
-            return np.packbits(found, bitorder="little")
+        def find() -> dict[str, Any]:
+            searched = [*self._described(columns), *map(columns.remember, self._unshown), color]
+            found, names = np.zeros(self._state.n_rows, bool), []
+            for name, column in {each.name: each for each in searched if each is not None}.items():
+                if (rows := matches(column, typed)).any():
+                    found |= rows
+                    names.append(name)
+            return {"bits": np.packbits(found, bitorder="little"), "columns": names}
 
         return background(find)
 
@@ -89,7 +100,8 @@ class Hover:
                 carried.append(cells(column))
                 room -= size
         is_all = self._is_quick or not (self._names or self._has_index)
-        self._store.put("cells", {"columns": carried, "complete": is_all and len(carried) == len(described)})
+        is_all &= len(carried) == len(described)
+        self._store.put("cells", {"columns": carried, "complete": is_all, "unshown": bool(self._unshown)})
 
     def _described(self, columns: Columns) -> list[Column]:
         described = [columns.given.get(column.name, column) for column in self._index]
