@@ -13,8 +13,8 @@ from tsnewidget.engine.placement import Placement
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads
 from tsnewidget.inputs import read
+from tsnewidget.inputs.conversion import is_dask
 from tsnewidget.inputs.encodings.affinities import with_network
-from tsnewidget.inputs.tables.arrays import is_dask
 from tsnewidget.io import pickling
 from tsnewidget.parameters.declarations import (
     NAMES,

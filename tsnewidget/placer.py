@@ -10,8 +10,8 @@ from scipy import sparse
 from tsnewidget.engine.placement import Placement
 from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.inputs import Reader
+from tsnewidget.inputs.conversion import is_dask
 from tsnewidget.inputs.refusals import RowError
-from tsnewidget.inputs.tables.arrays import is_dask
 
 # What is worked on at once, which bounds the memory whatever the number of rows.
 _MAX_ROWS = 2**16

@@ -98,7 +98,7 @@ def test_a_column_that_numbers_the_rows_is_no_feature(reading, points, iris, cle
 )
 def test_a_measurement_is_never_taken_for_row_numbers(reading, iris, convert, name, values):
     table = reading(convert(iris.assign(**{name: values}))).table
-    assert (table.features, table.guess) == ([*MEASURES, name], "")
+    assert (table.features, table.remarks) == ([*MEASURES, name], ())
 
 
 def test_classes_that_colour_the_map_do_not_shape_it(reading, iris):
@@ -106,11 +106,11 @@ def test_classes_that_colour_the_map_do_not_shape_it(reading, iris):
     for color in (X.target, X.target.to_numpy(), X.target.astype(float), X[["target"]], "species"):
         table = reading(X, color=color).table
         assert table.features == MEASURES
-        assert "classes of color: 'target'" in table.guess
+        assert "classes of color: 'target'" in table.note
     for color in (X.petal_width, X.target > 0, X.index.astype(str)):
         assert reading(X, color=color).table.features == [*MEASURES, "target"]
     assert reading(X, color=X.target, features=["petal_width", "target"]).table.shape[1] == 2
-    assert reading(X, color="target").table.guess == ""
+    assert reading(X, color="target").table.remarks == ()
 
 
 def test_two_samples_of_a_frame_are_not_matched_by_position(reading, iris):

@@ -95,7 +95,8 @@ estimate and the limit.
 """
 
 from tsnewidget.inputs.columns.column import Column
-from tsnewidget.inputs.reading import Input, Reader, read
+from tsnewidget.inputs.reader import Reader
+from tsnewidget.inputs.reading import Input, read
 from tsnewidget.inputs.tables.table import Table
 
 __all__ = ["Column", "Input", "Reader", "Table", "read"]

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.inputs.conversion import as_frame, index_of
+from tsnewidget.inputs.conversion import as_array, as_dense, as_frame, index_of
 from tsnewidget.inputs.row_arguments import names_in
-from tsnewidget.inputs.tables.arrays import ArrayTable, as_array, as_dense
+from tsnewidget.inputs.tables.arrays import ArrayTable
 from tsnewidget.inputs.tables.frames import FrameTable
 from tsnewidget.inputs.tables.genes import loaded
 from tsnewidget.inputs.tables.table import unknown_name

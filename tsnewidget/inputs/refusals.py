@@ -1,9 +1,13 @@
 """The errors that several kinds of input share."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+#: How a message refers to the column at a position.
+Label = Callable[[int], str]
 
 
 def check_shape(shape: tuple[int, int], min_rows: int) -> None:

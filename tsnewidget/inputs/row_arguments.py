@@ -7,8 +7,8 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from tsnewidget.inputs.columns.column import Column, is_missing, one_dimensional
-from tsnewidget.inputs.conversion import as_frame, as_series, index_of
+from tsnewidget.inputs.columns.column import Column, one_dimensional
+from tsnewidget.inputs.conversion import as_frame, as_series, index_of, is_missing
 from tsnewidget.inputs.refusals import check_order
 from tsnewidget.inputs.tables.table import Table, listed, unknown_name
 from tsnewidget.parameters.rules import without_accessors

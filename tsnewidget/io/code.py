@@ -117,7 +117,7 @@ def _features(table: Table, insist: bool) -> Any:
     if isinstance(table, FrameTable):
         try:
             plain = None if insist else type(table)(table.source, None)
-            if plain and plain.features == features and not plain.guess:
+            if plain and plain.features == features and not plain.remarks:
                 return None
         except ValueError:  # without those keywords, the frame is refused
             pass

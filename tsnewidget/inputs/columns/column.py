@@ -23,8 +23,7 @@ from tsnewidget.inputs.columns.formatting import (
     labels,
     told_apart,
 )
-from tsnewidget.inputs.conversion import as_series
-from tsnewidget.inputs.tensors import without_tensors
+from tsnewidget.inputs.conversion import as_series, is_missing, without_tensors
 
 #: Integers, dates or durations with at most this many distinct values are labels.
 MAX_LABELS = 50
@@ -243,13 +242,6 @@ class Column:
             code_of = {item: code_of_text[text] for item, text in text_of.items()}
         codes = np.fromiter(map(code_of.get, items, itertools.repeat(-1)), np.int32, len(items))
         return cls(name, categories, codes, exact=values.copy() if values.dtype.kind == "b" else None)
-
-
-def is_missing(item: Any) -> bool:
-    """None, NaN, and pandas' NA and NaT."""
-    if item is None or type(item).__name__ in ("NAType", "NaTType"):
-        return True
-    return isinstance(item, float | np.floating | np.datetime64) and bool(item != item)
 
 
 def one_dimensional(values: Any, name: str) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from tsnewidget.engine.blocks import strided_rows
-from tsnewidget.inputs.columns.column import is_missing
+from tsnewidget.inputs.conversion import is_missing
 
 
 class ImageFiles:

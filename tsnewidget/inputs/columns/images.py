@@ -7,10 +7,8 @@ import numpy as np
 from PIL import Image
 
 from tsnewidget.engine.blocks import cached_height
-from tsnewidget.inputs.columns.column import is_missing
 from tsnewidget.inputs.columns.image_files import ImageFiles, on_white
-from tsnewidget.inputs.conversion import as_series
-from tsnewidget.inputs.tensors import without_tensors
+from tsnewidget.inputs.conversion import as_series, is_missing, without_tensors
 
 _MIN_SIDE = 5
 

@@ -5,8 +5,8 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from tsnewidget.inputs.columns.column import is_missing
 from tsnewidget.inputs.columns.roles import NUMBER, PLACEHOLDER
+from tsnewidget.inputs.conversion import is_missing
 
 _PARSING = r"list(map(float, re.findall(r'(?<![\w.:=])(?<!=\()-?\d[\d.]*(?:e[-+]?\d+)?', text)))"
 _AS_A_LABEL = "name it in color= or hover=, or leave it out of features=."

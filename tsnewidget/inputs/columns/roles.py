@@ -10,9 +10,8 @@ import narwhals as nw
 import numpy as np
 
 from tsnewidget.engine.blocks import strided_rows
-from tsnewidget.inputs.columns.column import is_missing
 from tsnewidget.inputs.columns.printed_vectors import DOUBTFUL, printed_width, vector_width
-from tsnewidget.inputs.tables.arrays import as_array
+from tsnewidget.inputs.conversion import as_array, is_missing
 
 _SAMPLE = 500
 _SAMPLED_VECTORS = 40
@@ -21,6 +20,9 @@ _DIGITS = r"(?:\d+|\d{1,3}(?:[.,'’\s]\d{3})+)(?:[.,]\d*)?|[.,]\d+"
 NUMBER = re.compile(rf"""[\s$€£¥+\-−–(<>~'"=]*(?:{_DIGITS})(?:[eE][+-]?\d+)?[\s%$€£¥)\-"]*""")
 PLACEHOLDER = re.compile(r"\W*(?:n/?a|n\.[ad]\.|nd|nan|null|none|missing|unknown|#\S+)?\W*", re.IGNORECASE)
 NO_NAME = re.compile(r"|Unnamed: \d+(?:\.\d+)?|__index_level_\d+__")
+_ID_NAME = re.compile(r"(?i:(?:.*[\s_.])?(?:id|idx)|index|level_0|#|row[\s_.]?num(?:ber)?)|.*[a-z](?:ID|Id)")
+#: "UV index", "NO" and "row" can be measurements too, but then their values repeat.
+_LIKELY_ID_NAME = re.compile(r"(?:.*[\s_.])?(?:index|row|nr|no\.?)", re.IGNORECASE)
 
 
 class Role(enum.Enum):
@@ -96,3 +98,30 @@ def _width(items: list[Any]) -> int:
     if not (rows := [row for row in rows if 0 not in row.shape]):
         return 0
     return vector_width([math.prod(row.shape) for row in rows], any(row.dtype.kind == "f" for row in rows))
+
+
+def numbers_the_rows(name: str, values: np.ndarray, index: Any) -> bool:
+    """Whole numbers with no name or an id's name, or that count up from 0 or 1. `index` may be None."""
+    name, n = name.strip(), len(values)
+    if n < 3 or values.dtype.kind == "b":
+        return False
+    if NO_NAME.fullmatch(name) or _ID_NAME.fullmatch(name):
+        return _are_whole(values)
+    if (
+        _LIKELY_ID_NAME.fullmatch(name)
+        and _are_whole(values)
+        and len(np.unique(values)) >= min(0.9 * n, n - 1)
+    ):
+        return True
+    # The index that pandas gave the rows still counts them after they were shuffled or filtered.
+    has_own_count = index is not None and index.name is None and index.dtype.kind == "i"
+    return _counts(values, range(n)) or (has_own_count and _counts(values, index))
+
+
+def _counts(values: np.ndarray, rows: Any) -> bool:
+    start = float(values[0]) - rows[0]
+    return start in (0, 1) and np.array_equal(values, np.asarray(rows) + start)
+
+
+def _are_whole(values: np.ndarray) -> bool:
+    return values.dtype.kind != "f" or bool(((np.floor(values) == values) | np.isnan(values)).all())

@@ -1,22 +1,24 @@
 """From a dense matrix in the caller's units to the engine's float32, a block at a time."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import no_variation
+from tsnewidget.engine.threads import serial_blas
+from tsnewidget.inputs.conversion import as_dense
 from tsnewidget.inputs.encodings.islands import Islands
 from tsnewidget.inputs.encodings.scaling import LARGEST, scale_for, squashed
-from tsnewidget.inputs.encodings.whitening import root_of, whitening_of
-from tsnewidget.inputs.refusals import directionless_row, not_finite
+from tsnewidget.inputs.refusals import Label, directionless_row, not_finite
 
 ANGULAR = ("cosine", "correlation")
 #: Normalised rows that differ by less than this differ by rounding alone.
 ROUNDING = 1e-14
 _SAMPLE = 255
+#: An eigenvalue below this share of the largest is rounding.
+_NEGLIGIBLE = 1e-12
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,7 +39,7 @@ class DenseEncoding:
 
     @classmethod
     def fit(
-        cls, blocks: Blocks, metric: str, standardize: bool, label: Callable[[int], str], VI: Any = None
+        cls, blocks: Blocks, metric: str, standardize: bool, label: Label, VI: Any = None
     ) -> "DenseEncoding":
         encoding = cls(metric)
         low, high = check_finite(blocks, label)
@@ -47,7 +49,7 @@ class DenseEncoding:
             encoding = cls(metric, _moments(blocks, low, high, ddof=metric == "seuclidean"))
             low, high = cls("euclidean", encoding.standard).measured(np.stack([low, high]))
         if metric == "mahalanobis":
-            whitening = whitening_of(blocks.through(encoding.measured)) if VI is None else root_of(VI)
+            whitening = _whitening_of(blocks.through(encoding.measured)) if VI is None else _root_of(VI)
             encoding = dataclasses.replace(encoding, whitening=whitening)
             low, high, _ = _extremes(blocks.through(encoding.measured))
         if metric in ANGULAR:
@@ -108,8 +110,9 @@ class DenseEncoding:
     def stack(self, blocks: Blocks) -> np.ndarray:
         return blocks.stack(self, cached_height(blocks.matrix.shape[1]), self.width)
 
-    def encode(self, blocks: Blocks, label: Callable[[int], str]) -> np.ndarray:
+    def encode(self, blocks: Blocks, label: Label) -> np.ndarray:
         """Check and convert new rows, which may lie far outside the fitted ones."""
+        blocks = blocks.through(as_dense)
         check_finite(blocks, label)
         if self.metric in ANGULAR:
             self.check_directions(blocks)
@@ -123,7 +126,7 @@ class DenseEncoding:
         return low, high
 
 
-def check_finite(blocks: Blocks, label: Callable[[int], str]) -> tuple[np.ndarray, np.ndarray]:
+def check_finite(blocks: Blocks, label: Label) -> tuple[np.ndarray, np.ndarray]:
     """Refuse NaN and infinity; return the extremes of each column."""
     low, high, fault = _extremes(blocks)
     if fault:
@@ -183,3 +186,32 @@ def _moments(
     means, deviations = np.zeros(len(low)), np.ones(len(low))
     means[varying], deviations[varying] = origin + mean, np.sqrt(squares / (count - ddof))
     return factor, means, deviations
+
+
+def _whitening_of(centred: Blocks) -> np.ndarray:
+    """W, with |W (a − b)|² the squared Mahalanobis distance. Directions that do not vary get no weight."""
+    n, width = len(centred), centred.matrix.shape[1]
+    with serial_blas():
+        scatter = sum(centred.map(lambda block: block.T @ block, max(256, cached_height(width))))
+        variances, axes = np.linalg.eigh(np.asarray(scatter) / (n - 1))
+    varies = variances > _NEGLIGIBLE * variances[-1]
+    if varies.sum() >= n - 1:
+        raise ValueError(
+            f"Under metric='mahalanobis', all {n} rows of X are equally far apart: it needs many more rows "
+            f"than the {width:,} features. Use metric='seuclidean', or pass metric_params={{'VI': ...}}."
+        )
+    return np.ascontiguousarray((axes / np.sqrt(np.where(varies, variances, np.inf))).T)
+
+
+def _root_of(VI: np.ndarray) -> np.ndarray:
+    """The same for a given inverse covariance."""
+    units = np.sqrt(abs(VI.diagonal()))  # taken out, or a feature in large units would drown in rounding
+    units[units == 0] = 1
+    with serial_blas():
+        weights, axes = np.linalg.eigh((VI + VI.T) / 2 / np.outer(units, units))
+    if weights[0] < -1e-6 * weights[-1]:
+        raise ValueError(
+            "metric_params['VI'] is not positive semi-definite, so some squared distances would be negative. "
+            "Pass the inverse of a covariance matrix, or leave it out to have that of X."
+        )
+    return np.ascontiguousarray((axes * np.sqrt(weights.clip(0))).T * units)

@@ -1,7 +1,6 @@
 """Precomputed distances: a full matrix, or a sparse graph of each row's nearest neighbours."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,15 +8,13 @@ from scipy import sparse
 
 from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import Data, distinct_rows, no_variation
+from tsnewidget.inputs.conversion import as_dense
 from tsnewidget.inputs.encodings.dense import check_finite
 from tsnewidget.inputs.encodings.graph_copies import merged, points_of_rows
 from tsnewidget.inputs.encodings.scaling import scale_for, squashed
 from tsnewidget.inputs.encodings.similarities import are_similarities
 from tsnewidget.inputs.encodings.sparse import canonical, row_of_entry
-from tsnewidget.inputs.refusals import RowError, is_reordered
-from tsnewidget.inputs.tables.arrays import as_dense
-from tsnewidget.inputs.tables.table import Table
-from tsnewidget.parameters.declarations import Parameters
+from tsnewidget.inputs.refusals import Label, RowError
 
 #: The fewest that support a perplexity of 1.
 MIN_NEIGHBORS = 3
@@ -26,39 +23,6 @@ _ROUNDING = 1e-2
 #: Where all distances are tiny they leave more, though far less than similarities have there.
 _MOST_ON_DIAGONAL = 0.1
 _LEAST_TOLERANCE = 1e-3
-
-
-def check_square(table: Table, parameters: Parameters) -> None:
-    shape, are_distances = table.shape, parameters.affinities is None
-    keyword = "metric='precomputed'" if are_distances else f"affinities={parameters.affinities!r}"
-    held = "distances" if are_distances else "similarities"
-    if shape[0] != shape[1]:
-        raise ValueError(f"{keyword} needs a square matrix of {held}, but X has shape {shape}.")
-    if (
-        table.matrix_names
-        and table.index is not None
-        and is_reordered(table.matrix_names, list(map(str, table.index)))
-    ):
-        raise ValueError(
-            "The columns of X name its rows in another order. Pass X[X.index] to put them in the same; "
-            "or X.to_numpy(), if they are in it already."
-        )
-    for name in ("standardize", "pca_components", *["metric"] * (not are_distances)):
-        if getattr(parameters, name) != getattr(Parameters, name):
-            raise ValueError(f"{name} needs the features, but {keyword} gives only {held}. Leave it out.")
-
-
-def looks_like_distances(matrix: Any) -> bool:
-    """Square, with zeros on the diagonal and nothing negative; and symmetric, unless it is a graph."""
-    n = matrix.shape[0]
-    if n != matrix.shape[1] or n < 10:
-        return False
-    rows = strided_rows(n, 32)
-    whole_rows = as_dense(matrix[rows])
-    corner = whole_rows[:, rows]
-    if corner.diagonal().any() or whole_rows.min() < 0 or len(np.unique(whole_rows)) < 4:
-        return False
-    return sparse.issparse(matrix) or np.allclose(corner, corner.T)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,8 +51,10 @@ class DistanceEncoding:
         return cls(scale, tolerance=max(_LEAST_TOLERANCE, 4 * rounding))
 
     @classmethod
-    def fit(cls, blocks: Blocks, label: Callable[[int], str]) -> tuple["DistanceEncoding", Data]:
-        n = len(blocks)
+    def fit(cls, blocks: Blocks, label: Label) -> tuple["DistanceEncoding", Data]:
+        if sparse.issparse(blocks.matrix):
+            return cls._fit_graph(blocks.matrix, label)
+        n, blocks = len(blocks), blocks.through(as_dense)
         low, high = check_finite(blocks, label)
         if (low == 0).all() and (high == 0).all():
             raise no_variation(n)
@@ -112,7 +78,7 @@ class DistanceEncoding:
         return encoding, Data(distances, "precomputed", point_of_row)
 
     @classmethod
-    def fit_graph(cls, matrix: Any, label: Callable[[int], str]) -> tuple["DistanceEncoding", Data]:
+    def _fit_graph(cls, matrix: Any, label: Label) -> tuple["DistanceEncoding", Data]:
         edges = canonical(matrix, label)
         n = edges.shape[0]
         scale = scale_for(
@@ -134,7 +100,7 @@ class DistanceEncoding:
         data = Data(merged(graph, point_of_row), "precomputed", point_of_row)
         return dataclasses.replace(encoding, first_rows=data.row_of_point, point_of_row=point_of_row), data
 
-    def encode(self, blocks: Blocks, label: Callable[[int], str]) -> Any:
+    def encode(self, blocks: Blocks, label: Label) -> Any:
         """Distances from new rows to the points."""
         if sparse.issparse(blocks.matrix):
             distances = self._scaled_graph(canonical(blocks.matrix, label))
@@ -142,6 +108,7 @@ class DistanceEncoding:
                 parts = distances.data, self.point_of_row[distances.indices], distances.indptr
                 return sparse.csr_array(parts, (distances.shape[0], self.point_of_row.max() + 1))
         else:
+            blocks = blocks.through(as_dense)
             check_finite(blocks, label)
             distances = self._scaled(blocks)
         return distances if self.first_rows is None else distances[:, self.first_rows]

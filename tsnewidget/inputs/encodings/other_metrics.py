@@ -10,10 +10,10 @@ from scipy import sparse
 from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import Data, no_variation
 from tsnewidget.engine.metrics import BIT_FORMULAS, BitMetric, LibraryMetric
+from tsnewidget.inputs.conversion import as_dense
 from tsnewidget.inputs.encodings.scaling import scale_for
 from tsnewidget.inputs.encodings.sparse import stays_sparse
-from tsnewidget.inputs.refusals import RowError, directionless_row, not_finite
-from tsnewidget.inputs.tables.arrays import as_dense
+from tsnewidget.inputs.refusals import Label, RowError, directionless_row, not_finite
 from tsnewidget.parameters.declarations import Parameters
 from tsnewidget.parameters.metric_names import BOOLEAN, NamedMetric
 
@@ -36,8 +36,6 @@ _OF_DIFFERENCES = (
 #: Wider sparse rows are packed only if that makes them no larger.
 _WIDEST_PACKED = 2**14
 _SAMPLE = 24
-
-Label = Callable[[int], str]
 
 
 def has_coordinates(metric: NamedMetric) -> bool:
@@ -95,12 +93,13 @@ class MetricEncoding:
     #: Columns become (x − centre) / deviation.
     centre: np.ndarray | None = None
     deviation: np.ndarray | None = None
+    #: What the caller should know of how the fitted rows were read.
+    remark: str = ""
 
     @classmethod
     def fit(
         cls, blocks: Blocks, metric: NamedMetric, standardize: bool, label: Label
-    ) -> tuple["MetricEncoding", Data, str]:
-        """The encoding, the data, and what the caller should know of how it was read."""
+    ) -> tuple["MetricEncoding", Data]:
         name, keywords, matrix = metric.name, dict(metric.keywords), blocks.matrix
         n, width = matrix.shape
         is_binary = name in (*BOOLEAN, "hamming") and all(blocks.map(_is_binary, _height(matrix)))
@@ -109,7 +108,8 @@ class MetricEncoding:
         if as_bits and is_sparse:
             is_sparse = width > max(_WIDEST_PACKED, 64 * matrix.nnz / n)
         missing = keywords.pop("missing_values", np.nan) if name == "nan_euclidean" else None
-        encoding = cls(None if callable(name) else name, is_sparse, as_bits, missing)
+        remark = f"metric={name!r} reads every value other than 0 as 1" * (name in BOOLEAN and not is_binary)
+        encoding = cls(None if callable(name) else name, is_sparse, as_bits, missing, remark=remark)
         rows = encoding.encode(blocks, label)
         # scikit-learn's routine for missing values expands its squares, which cancel far from the origin.
         if standardize or missing is not None:
@@ -120,16 +120,15 @@ class MetricEncoding:
             centre = None if is_sparse else scaler.mean_
             encoding = dataclasses.replace(encoding, centre=centre, deviation=scaler.scale_)
             rows = encoding._standardized(rows)
-        remark = f"metric={name!r} reads every value other than 0 as 1" * (name in BOOLEAN and not is_binary)
-        if remark and not is_sparse and (rows == rows[0]).all():
+        if encoding.remark and not is_sparse and (rows == rows[0]).all():
             raise ValueError(
-                f"{remark}, which makes all rows of X the same. Pass bits, or use another metric."
+                f"{encoding.remark}, which makes all rows of X the same. Pass bits, or use another metric."
             )
         if as_bits:
             data = Data.of_rows(rows, BitMetric(name, width), blocks.threads)
         else:
             data = _scaled(Data.of_rows(rows, LibraryMetric(name, tuple(keywords.items())), blocks.threads))
-        return encoding, data, remark
+        return encoding, data
 
     def encode(self, blocks: Blocks, label: Label) -> Any:
         parts, first_row = [], 0

@@ -1,17 +1,17 @@
 """From a wide sparse matrix in the caller's units to the engine's float32, without filling it in."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.engine.blocks import strided_rows
+from tsnewidget.engine.blocks import Blocks, strided_rows
 from tsnewidget.engine.data import no_variation
+from tsnewidget.engine.neighbors.sparse.exact import row_sums
 from tsnewidget.inputs.encodings.dense import ANGULAR, ROUNDING
 from tsnewidget.inputs.encodings.scaling import scale_for, squashed
-from tsnewidget.inputs.refusals import directionless_row, not_finite
+from tsnewidget.inputs.refusals import Label, directionless_row, not_finite
 
 _NARROW = 256
 _DENSE_SHARE = 1 / 8
@@ -40,11 +40,10 @@ class SparseEncoding:
 
     @classmethod
     def fit(
-        cls, matrix: Any, metric: str, standardize: bool, label: Callable[[int], str]
+        cls, matrix: Any, metric: str, standardize: bool, label: Label
     ) -> tuple["SparseEncoding", sparse.csr_array]:
         """The encoding, and the matrix encoded."""
-        rows = canonical(matrix, label)
-        rows.eliminate_zeros()
+        rows = nonzeros(matrix, label)
         encoding = cls(metric, _deviations(rows, ddof=metric == "seuclidean") if standardize else None)
         rows = encoding.measured(rows)
         n, width = rows.shape
@@ -67,10 +66,8 @@ class SparseEncoding:
         )
         return encoding, encoding._narrowed(rows)
 
-    def encode(self, matrix: Any, label: Callable[[int], str]) -> sparse.csr_array:
-        rows = canonical(matrix, label)
-        rows.eliminate_zeros()
-        return self._narrowed(_less(self.measured(rows), self.centre))
+    def encode(self, blocks: Blocks, label: Label) -> sparse.csr_array:
+        return self._narrowed(_less(self.measured(nonzeros(blocks.matrix, label)), self.centre))
 
     def measured(self, rows: sparse.csr_array) -> sparse.csr_array:
         """Standardise and normalise, in place. For correlation it is the centred row that gets length 1."""
@@ -79,9 +76,9 @@ class SparseEncoding:
         if self.metric in ANGULAR:
             counts, width = np.diff(rows.indptr), rows.shape[1]
             rows.data /= np.repeat(_row_maxima(rows), counts)
-            means = _row_sums(rows, rows.data) / width * (self.metric == "correlation")
+            means = row_sums(rows, rows.data) / width * (self.metric == "correlation")
             squares = (
-                _row_sums(rows, (rows.data - np.repeat(means, counts)) ** 2) + (width - counts) * means**2
+                row_sums(rows, (rows.data - np.repeat(means, counts)) ** 2) + (width - counts) * means**2
             )
             if not squares.all():
                 raise directionless_row(int(squares.argmin()), self.metric, self.deviations is not None)
@@ -91,7 +88,7 @@ class SparseEncoding:
     def _narrowed(self, rows: sparse.csr_array) -> sparse.csr_array:
         kept = rows[:, self.varying]
         if self.blind_axis is not None:
-            dropped = _row_sums(rows, rows.data) - _row_sums(kept, kept.data)
+            dropped = row_sums(rows, rows.data) - row_sums(kept, kept.data)
             dropped /= np.sqrt(max(1, rows.shape[1] - kept.shape[1]))
             kept = sparse.hstack([kept, sparse.csr_array(dropped[:, None])], format="csr")
         with np.errstate(over="ignore"):
@@ -103,7 +100,7 @@ class SparseEncoding:
         return points
 
 
-def canonical(matrix: Any, label: Callable[[int], str]) -> sparse.csr_array:
+def canonical(matrix: Any, label: Label) -> sparse.csr_array:
     """A float64 copy with sorted and distinct entries, which are all finite."""
     rows = sparse.csr_array(
         matrix if sparse.issparse(matrix) else np.asarray(matrix, float), dtype=np.float64, copy=True
@@ -115,6 +112,12 @@ def canonical(matrix: Any, label: Callable[[int], str]) -> sparse.csr_array:
     return rows
 
 
+def nonzeros(matrix: Any, label: Label) -> sparse.csr_array:
+    rows = canonical(matrix, label)
+    rows.eliminate_zeros()
+    return rows
+
+
 def row_of_entry(rows: sparse.csr_array, entry: int) -> int:
     return int(np.searchsorted(rows.indptr, entry, side="right")) - 1
 
@@ -123,19 +126,8 @@ def _less(rows: sparse.csr_array, centre: sparse.csr_array) -> sparse.csr_array:
     return rows - centre[np.zeros(rows.shape[0], int)] if centre.nnz else rows
 
 
-def _row_sums(rows: sparse.csr_array, values: np.ndarray) -> np.ndarray:
-    return _by_row(np.add, rows, values)
-
-
 def _row_maxima(rows: sparse.csr_array) -> np.ndarray:
-    return _by_row(np.maximum, rows, np.abs(rows.data))
-
-
-def _by_row(operation: np.ufunc, rows: sparse.csr_array, values: np.ndarray) -> np.ndarray:
-    filled = np.flatnonzero(np.diff(rows.indptr))
-    result = np.zeros(rows.shape[0])
-    result[filled] = operation.reduceat(values, rows.indptr[filled])
-    return result
+    return abs(rows).max(axis=1).toarray().ravel()
 
 
 def _deviations(rows: sparse.csr_array, ddof: int) -> np.ndarray:

@@ -6,9 +6,9 @@ import numpy as np
 
 from tsnewidget.engine.blocks import cached_height
 from tsnewidget.engine.data import Data
+from tsnewidget.inputs.conversion import as_dense
 from tsnewidget.inputs.encodings.dense import ANGULAR, DenseEncoding
-from tsnewidget.inputs.encodings.sparse import SparseEncoding, canonical
-from tsnewidget.inputs.tables.arrays import as_dense
+from tsnewidget.inputs.encodings.sparse import SparseEncoding, nonzeros
 
 _SPARSE_HEIGHT = 16_384
 
@@ -39,7 +39,7 @@ def distances_to(
     for start in range(0, len(rows), height):
         pair = matrix[start : start + height], fitted[rows[start : start + height]]
         if isinstance(encoding, SparseEncoding):
-            first, second = (encoding.measured(_stored(each)) for each in pair)
+            first, second = (encoding.measured(nonzeros(each, str)) for each in pair)
         else:
             first, second = (encoding.measured(as_dense(each)) for each in pair)
         gaps = first - second
@@ -51,9 +51,3 @@ def distances_to(
             squares = np.maximum(squares - gaps.sum(axis=1) ** 2 / width, 0)
         parts.append(squares / 2 if encoding.metric in ANGULAR else np.sqrt(squares))
     return np.concatenate(parts)
-
-
-def _stored(block: Any) -> Any:
-    rows = canonical(block, str)
-    rows.eliminate_zeros()
-    return rows

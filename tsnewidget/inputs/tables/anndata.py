@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,10 @@ from scipy import sparse
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.inputs.columns.column import Column, natural_key
 from tsnewidget.inputs.columns.formatting import label
-from tsnewidget.inputs.conversion import index_of
+from tsnewidget.inputs.conversion import as_dense, index_of, is_out_of_core
 from tsnewidget.inputs.refusals import check_order
-from tsnewidget.inputs.tables.arrays import as_dense, is_out_of_core
 from tsnewidget.inputs.tables.genes import Genes, gene_names, loaded
-from tsnewidget.inputs.tables.table import Table, counted, for_pandas, listed, unknown_name
+from tsnewidget.inputs.tables.table import Table, counted, listed, unknown_name
 from tsnewidget.inputs.tables.unused_categories import without_unused_categories
 
 _ROW_NAMES = "obs_names"
@@ -75,7 +74,7 @@ class AnnDataTable(Table):
     #: The key of obsp that `affinities` names.
     graph_key: str | None = None
 
-    def __init__(self, X: Any, features: Any, shown: Collection[Any] = ()) -> None:
+    def __init__(self, X: Any, features: Any) -> None:
         self.source = cells = X if isinstance(X, Cells) else Cells.of(X)
         self.index = cells.obs.index
         self.representations = (*["X"] * (cells.X is not None), *cells.obsm)
@@ -242,10 +241,8 @@ class AnnDataTable(Table):
     def own_colors(self, name: str) -> Mapping[str, Any]:
         return self.source.colors.get(name, {})
 
-    def frame(self, columns: Mapping[str, np.ndarray], assigned: Collection[Column] = ()) -> Any:
-        obs = self.source.obs
-        ours = self._beside_labels(columns, dict(obs), assigned)
-        return type(obs)(for_pandas(ours), index=obs.index, copy=True)
+    def _own_labels(self) -> dict[Any, Any]:
+        return dict(self.source.obs)
 
 
 def _colors_in_uns(obs: Any, uns: Mapping[str, Any]) -> dict[str, dict[str, Any]]:

@@ -6,10 +6,15 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.engine.blocks import Blocks, applied
-from tsnewidget.engine.threads import serial_blas
+from tsnewidget.engine.threads import Progress, Threads, serial_blas, silent
+from tsnewidget.inputs.conversion import is_dask
 
 _VALUES_PER_TASK = 2**22
 _WAVE = 32  # tasks whose results are held at once
+
+
+def blocks_of(matrix: Any, threads: Threads, progress: Progress = silent) -> Blocks:
+    return (DaskBlocks if is_dask(matrix) else Blocks)(matrix, threads, progress)
 
 
 class DaskBlocks(Blocks):

@@ -1,22 +1,20 @@
 """Data frames of any library that narwhals knows: pandas, Polars, Arrow and others."""
 
 import functools
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 
-from tsnewidget.inputs.columns.column import Column, is_missing
+from tsnewidget.engine.blocks import strided_rows
+from tsnewidget.inputs.columns.column import MAX_LABELS, Column
 from tsnewidget.inputs.columns.misreading import check_separator, numbers_as_text, vectors_as_text
 from tsnewidget.inputs.columns.printed_vectors import DOUBTFUL
-from tsnewidget.inputs.columns.roles import Role, role_of
-from tsnewidget.inputs.columns.row_numbers import numbers_the_rows
-from tsnewidget.inputs.conversion import as_frame, index_of
-from tsnewidget.inputs.tables.arrays import as_array, as_dense
+from tsnewidget.inputs.columns.roles import Role, numbers_the_rows, role_of
+from tsnewidget.inputs.conversion import as_array, as_dense, as_frame, index_of, is_missing, without_tensors
 from tsnewidget.inputs.tables.table import Table, counted, for_pandas, listed, unknown_name
 from tsnewidget.inputs.tables.unused_categories import without_unused_categories
-from tsnewidget.inputs.tensors import without_tensors
 
 #: This many numeric columns are a set of features, and no mere notes beside a column of vectors.
 _SET_OF_FEATURES = 5
@@ -28,6 +26,7 @@ class NoFeatures(ValueError):
 
 class FrameTable(Table):
     def __init__(self, X: Any, features: Any, shown: Collection[Any] = ()) -> None:
+        """`shown` are the names that `color` and `hover` give."""
         frame = as_frame(X)
         assert frame is not None
         self._frame, self.source = frame, frame.to_native()
@@ -45,12 +44,20 @@ class FrameTable(Table):
             return
         self._roles = {name: role_of(self._series(name)) for name in chosen}
         if features is None:
-            self._used = self._choose({name for each in shown for name in self._columns_named(each)})
+            self._use(self._choose({name for each in shown for name in self._columns_named(each)}))
         else:
-            self._used = self._insist(chosen)
-        self.features = [self._keys[name] for name in self._used]
-        self.shape = len(frame), sum(map(self._width, self._used))
-        self.summary = f"{counted(self.shape[1], 'feature')}: {listed(self._used)}"
+            self._use(self._insist(chosen))
+
+    def _use(self, names: list[str]) -> None:
+        self._used, self.features = names, [self._keys[name] for name in names]
+        self.shape = len(self._frame), sum(map(self._width, names))
+        self.summary = f"{counted(self.shape[1], 'feature')}: {listed(names)}"
+        for cached in ("matrix", "feature_names", "other_names"):
+            vars(self).pop(cached, None)
+
+    def _leave_out(self, names: list[str], why: str) -> None:
+        if names:
+            self.remarks += (f"Left out {why}: {listed(names)}. Choose the columns with features=",)
 
     @classmethod
     def whole(cls, X: Any) -> "FrameTable":
@@ -109,8 +116,7 @@ class FrameTable(Table):
             return self._choose_vectors(vectors, numbers + having[Role.NUMBERS_AS_TEXT])
         for name in having[Role.NUMBERS_AS_TEXT]:
             raise numbers_as_text(self._series(name))
-        if counters:
-            self.guess = f"Left out as row numbers: {listed(counters)}. Choose the columns with features="
+        self._leave_out(counters, "as row numbers")
         if self._keys and not numbers:
             kinds = {role.value: having[role] for role in Role if role is not Role.NUMBERS}
             kinds = {"row numbers": counters, **kinds, "named in color or hover": sorted(shown)}
@@ -133,8 +139,7 @@ class FrameTable(Table):
                 f"{counted(len(numbers), 'numeric column')}: {listed(numbers)}. "
                 f"Choose with features={name!r}, or with a list of the columns to map."
             )
-        if numbers:
-            self.guess = f"Left out beside {name!r}: {listed(numbers)}. Choose the columns with features="
+        self._leave_out(numbers, f"beside {name!r}")
         return vectors
 
     def _insist(self, names: list[str]) -> list[str]:
@@ -162,9 +167,26 @@ class FrameTable(Table):
         except (TypeError, ValueError) as error:
             raise ValueError(f"Column {name!r} cannot be a feature. {error}") from None
 
-    def numeric_features(self) -> Iterator[tuple[str, np.ndarray]]:
-        """Those that are a column each, with their values."""
-        return ((name, self._numbers(name)[:, 0]) for name in self._used if self._role(name) is Role.NUMBERS)
+    def leave_out_classes(self, color: Column) -> None:
+        """The feature that holds the classes of `color`, however it spells them, if there is one.
+
+        Left in, it would pull apart the very classes that the colours are there to judge.
+        """
+        if not (color.categories or (color.name in self._used and _are_few_and_whole(color.numbers))):
+            return
+        _, first, classes = np.unique(np.asarray(color.as_labels().codes), True, True)
+        if self.shape[1] < 2 or not 1 < len(first) <= self.n_rows / 2:
+            return
+        sample, found = strided_rows(self.n_rows, 200), []
+        for name in (name for name in self._used if self._role(name) is Role.NUMBERS):
+            values = self._numbers(name)[:, 0]
+            own = values[first]
+            if np.array_equal(values[sample], own[classes[sample]]) and len(np.unique(own)) == len(own):
+                found += [name] * np.array_equal(values, own[classes])
+        found = [color.name] if color.name in found else found
+        if len(found) == 1:  # where several features follow the classes, they are the data
+            self._use([name for name in self._used if name not in found])
+            self._leave_out(found, "as the classes of color")
 
     @functools.cached_property
     def matrix(self) -> np.ndarray:
@@ -200,13 +222,13 @@ class FrameTable(Table):
     def take(self, rows: np.ndarray) -> Any:
         return without_unused_categories(self._frame[np.asarray(rows)].to_native())
 
-    def _label_key(self, name: str) -> Any:
-        """A result's columns have one level."""
-        return name if isinstance(self._keys[name], tuple) else self._keys[name]
+    def _own_labels(self) -> dict[Any, Any]:
+        keys = {name: self._keys[name] for name in self.other_names}
+        # A result's columns have one level.
+        return {name if isinstance(key, tuple) else key: self._series(name) for name, key in keys.items()}
 
     def frame(self, columns: Mapping[str, np.ndarray], assigned: Collection[Column] = ()) -> Any:
-        labels = {self._label_key(name): self._series(name) for name in self.other_names}
-        ours = self._beside_labels(columns, labels, assigned)
+        ours = self._beside_labels(columns, assigned)
         if self._frame.implementation.is_pandas_like():
             return type(self.source)(for_pandas(ours), index=self.index, copy=True)
         plain = {
@@ -214,6 +236,10 @@ class FrameTable(Table):
             for name, part in ours.items()
         }
         return nw.from_dict(plain, backend=self._frame.implementation).to_native()
+
+
+def _are_few_and_whole(numbers: Any) -> bool:
+    return bool((np.floor(numbers) == numbers).all()) and len(np.unique(numbers)) <= MAX_LABELS
 
 
 def _as_text(key: Any) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.inputs.tables.arrays import as_array, as_dense
+from tsnewidget.inputs.conversion import as_array, as_dense
 
 _ROWS_AT_ONCE = 4096
 

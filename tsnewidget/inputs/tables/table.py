@@ -33,7 +33,7 @@ class Table(abc.ABC):
     #: One line on which features are used.
     summary: str
     #: What was guessed about them, which the caller must get to see.
-    guess: str = ""
+    remarks: tuple[str, ...] = ()
     #: The rows' labels, as a pandas index, if they have any.
     index: Any = None
     #: How distances came, if `source` is their square form: as a "vector" or as "ragged" rows.
@@ -50,8 +50,8 @@ class Table(abc.ABC):
     scales_matter: bool = True
 
     @abc.abstractmethod
-    def __init__(self, X: Any, features: Any, shown: Collection[Any] = ()) -> None:
-        """`shown` are the names that `color` and `hover` give."""
+    def __init__(self, X: Any, features: Any) -> None:
+        """`features` is None to leave the choice to the table."""
 
     @classmethod
     def whole(cls, X: Any) -> "Table":
@@ -84,7 +84,7 @@ class Table(abc.ABC):
 
     @property
     def note(self) -> str:
-        return f"{self.summary}. {self.guess}" if self.guess else self.summary
+        return ". ".join([self.summary, *self.remarks])
 
     @property
     def n_rows(self) -> int:
@@ -147,11 +147,14 @@ class Table(abc.ABC):
         """
         import pandas as pd
 
-        return pd.DataFrame(for_pandas(self._beside_labels(columns, {}, assigned)), self.index)
+        return pd.DataFrame(for_pandas(self._beside_labels(columns, assigned)), self.index, copy=True)
 
-    def _beside_labels(
-        self, columns: Mapping[str, Any], labels: Mapping[Any, Any], assigned: Collection[Column]
-    ) -> dict[Any, Any]:
+    def _own_labels(self) -> dict[Any, Any]:
+        """The columns of `other_names`, in their own types."""
+        return {}
+
+    def _beside_labels(self, columns: Mapping[str, Any], assigned: Collection[Column]) -> dict[Any, Any]:
+        labels = self._own_labels()
         known = {str(name): name for name in labels}
         labels = {
             **labels,
@@ -185,7 +188,7 @@ class Table(abc.ABC):
     @property
     def cautions(self) -> list[str]:
         """What the widget shows at its foot, for a caller who has no widget."""
-        cautions = [self.guess] if self.guess else []
+        cautions = [". ".join(self.remarks)] if self.remarks else []
         if name := self.dominant_feature:
             cautions.append(
                 f"One feature, {name!r}, makes up over {_DOMINANT_SHARE:.0%} of the squared distances, so "

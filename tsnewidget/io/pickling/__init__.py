@@ -7,7 +7,7 @@ from tsnewidget.io.pickling.migration import migrated
 from tsnewidget.io.pickling.records import from_plain, to_plain
 
 #: Raise this when an older release would misread the state, and bring older states up to it on loading.
-FORMAT = 1
+FORMAT = 2
 #: The attributes that hold objects of this package.
 _OURS = ("_placer", "gradient_error_")
 

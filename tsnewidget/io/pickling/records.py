@@ -19,7 +19,7 @@ from tsnewidget.inputs.encodings.distances import DistanceEncoding
 from tsnewidget.inputs.encodings.islands import Islands
 from tsnewidget.inputs.encodings.other_metrics import MetricEncoding
 from tsnewidget.inputs.encodings.sparse import SparseEncoding
-from tsnewidget.inputs.reading import Reader
+from tsnewidget.inputs.reader import Reader
 from tsnewidget.inputs.tables.anndata import AnnDataTable
 from tsnewidget.inputs.tables.arrays import ArrayTable
 from tsnewidget.inputs.tables.frames import FrameTable

@@ -15,7 +15,7 @@ from tsnewidget.inputs import Column, Input, Table, read
 from tsnewidget.inputs.columns.images import thumbnails
 from tsnewidget.inputs.conversion import as_frame
 from tsnewidget.inputs.coordinates import coordinates
-from tsnewidget.inputs.reading import count_features
+from tsnewidget.inputs.reading import table_of
 from tsnewidget.inputs.refusals import is_reordered
 from tsnewidget.inputs.row_arguments import check_rows, color_column, columns_of, names_in, names_shown
 from tsnewidget.parameters.declarations import Parameters, is_pairwise
@@ -85,7 +85,7 @@ def _read(name: Any, X: Any, parameters: Parameters, labels: dict[str, Any]) -> 
             color = labels["color"] if all(each in named for each in of_color) else None
         is_map = (
             not is_pairwise(parameters)
-            and count_features(X, parameters, named, color) == parameters.n_components <= 3
+            and table_of(X, parameters, color, named).shape[1] == parameters.n_components <= 3
         )
         own = Parameters(**_for_map(parameters)) if is_map else parameters
         return read(X, own, color=color, hover=named), is_map

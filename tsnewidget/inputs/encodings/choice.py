@@ -1,0 +1,90 @@
+"""Which encoding a matrix gets under a metric, and how much memory that takes."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tsnewidget.engine.blocks import Blocks
+from tsnewidget.engine.data import Data
+from tsnewidget.engine.memory import check_memory, check_room
+from tsnewidget.engine.optimizer.presets import or_auto
+from tsnewidget.engine.pca import fitting_bytes
+from tsnewidget.engine.schedule import MAX_EXACT_POINTS, Scales, Scheduler
+from tsnewidget.inputs.conversion import as_dense, is_out_of_core
+from tsnewidget.inputs.encodings.affinities import AffinityEncoding
+from tsnewidget.inputs.encodings.dense import DenseEncoding
+from tsnewidget.inputs.encodings.distances import DistanceEncoding
+from tsnewidget.inputs.encodings.other_metrics import (
+    MetricEncoding,
+    bytes_needed,
+    has_coordinates,
+    is_kept_sparse,
+)
+from tsnewidget.inputs.encodings.sparse import SparseEncoding
+from tsnewidget.inputs.refusals import Label
+from tsnewidget.parameters.declarations import Parameters
+from tsnewidget.parameters.metric_names import NamedMetric
+
+Encoding = AffinityEncoding | DenseEncoding | SparseEncoding | DistanceEncoding | MetricEncoding
+_BYTES_PER_STORED_VALUE = 40  # of a sparse matrix, through its float64 copies
+
+
+def encoded(
+    blocks: Blocks, label: Label, metric: NamedMetric, standardize: bool, reduced_to: int | None
+) -> tuple[Encoding, Data]:
+    """`reduced_to` is a number of principal components, for features that are too many to hold."""
+    name = metric.name
+    if name == "precomputed":
+        return DistanceEncoding.fit(blocks, label)
+    if not has_coordinates(metric):
+        return MetricEncoding.fit(blocks, metric, standardize, label)
+    is_sparse = is_kept_sparse(blocks.matrix, metric, standardize)
+    standardize |= name == "seuclidean"
+    measure = "manhattan" if name == "manhattan" else "euclidean"
+    if is_sparse:
+        sparse_encoding, points = SparseEncoding.fit(blocks.matrix, name, standardize, label)
+        blind_axis = sparse_encoding.blind_axis
+        return sparse_encoding, Data.of_rows(points, measure, blocks.threads, blind_axis=blind_axis)
+    blocks = blocks.through(as_dense)
+    encoding = DenseEncoding.fit(blocks, name, standardize, label, metric.keywords.get("VI"))
+    if reduced_to and reduced_to < encoding.width:
+        return encoding, Data.projected(blocks.through(encoding), encoding.width, reduced_to, measure)
+    return encoding, Data.of_rows(encoding.stack(blocks), measure, blocks.threads)
+
+
+def check_size(
+    stored: Any, n: int, width: int, parameters: Parameters, metric: NamedMetric, shown: bool
+) -> None:
+    """Refuse what cannot fit or be run, before it is read. `stored` is None for a frame."""
+    reduced = min(width, parameters.pca_components or width)
+    is_sparse = is_kept_sparse(stored, metric, parameters.standardize)
+    if not is_sparse and is_kept_sparse(stored, metric, False):
+        advice = "To scale the columns without centring them, use StandardScaler(with_mean=False) instead."
+        check_room("Under this metric, standardize=True fills in the sparse X, which", 8 * n * width, advice)
+    k = n - 1 if parameters.affinities is None else 0  # a given graph has had its own check
+    if sparse.issparse(stored) and parameters.metric == "precomputed":
+        k, data_bytes = min(k, stored.nnz // n), _BYTES_PER_STORED_VALUE * stored.nnz
+    elif metric.name != "precomputed" and (metric.name == "mahalanobis" or not has_coordinates(metric)):
+        data_bytes = bytes_needed(metric, stored, n, width, is_sparse)
+    elif is_sparse:
+        data_bytes = _BYTES_PER_STORED_VALUE * stored.nnz + 16 * width
+    elif is_out_of_core(stored):
+        data_bytes = 8 * n * reduced
+    else:
+        # Our float32 copy and the search's; a frame is first gathered into one float64 matrix.
+        data_bytes = n * (4 * (width + reduced) + 8 * width * (stored is None))
+        data_bytes += shown * n * width * (8 if stored is None else stored.dtype.itemsize)
+    if reduced < width:
+        data_bytes += fitting_bytes(min(width, stored.nnz) if is_sparse else width, reduced)
+    planned = [vars(parameters), *(parameters.schedule or {}).values()]
+    perplexity, wide = (
+        max(or_auto(entry.get(name) or 0, automatic) for entry in planned)
+        for name, automatic in Scales(30, n / 100)._asdict().items()
+    )
+    # A perplexity that the rows cannot support is left to the run, which names the largest that works.
+    k = Scales(perplexity, min(wide, n)).edges_per_point(k) if perplexity < n else 0
+    check_memory(n, k, parameters.n_components, data_bytes)
+    if n > MAX_EXACT_POINTS:
+        outline = np.broadcast_to(0, n)
+        Scheduler(parameters, Data(outline, "euclidean", outline))
