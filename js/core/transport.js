@@ -46,6 +46,9 @@ export class Transport {
     store.watch("saved_state", (state) => this.#take({ state }));
     store.watch("saved_frame", (frame) => this.#take({ frame }));
     store.watch("kernel_gone", () => this.#giveUp());
+    // Drawn from a notebook that was saved in mid-run, it would otherwise seem to run for ever.
+    if (!model.send && ["preparing", "running"].includes(store.get("state")?.status))
+      store.put("kernel_gone", true);
   }
 
   get live() {
@@ -145,9 +148,9 @@ export class Transport {
 
   /** Find out whether the kernel answers; "waiting" in the store says so. */
   ping() {
-    // One ping a second at most, and ever fewer into silence, where they would only pile up.
+    // One ping a second at most, and fewer into silence, where they pile up. One may be lost, so they go on.
     const now = performance.now();
-    if (!this.live || now - this.#pinged < 1000 * 2 ** this.#unanswered) return;
+    if (!this.live || now - this.#pinged < 1000 * 2 ** Math.min(this.#unanswered, 3)) return;
     this.#pinged = now;
     this.#unanswered++;
     this.#send({ request: "ping", id: "ping", details: { awaited: [...this.#open.keys()] } });

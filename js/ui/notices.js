@@ -24,7 +24,8 @@ export function notice(app, kind, ...actions) {
 
 /** It goes above the map, where it cannot be missed. */
 export function kernelGone() {
-  const text = "The kernel is gone. You can still explore what it last sent; run the cell again to go on.";
+  const text =
+    "The kernel is gone. You can still explore what it last sent. To go on, run the cell again; or reload the page, if only the connection was lost.";
   return element("div", { class: "tsne-notice tsne-hint tsne-gone", role: "status" }, text);
 }
 
@@ -34,6 +35,7 @@ export function notices(app) {
 
   const showFailure = notice(app, "error");
   app.watch("state", ({ error }) => showFailure(error ?? ""));
+  app.watch("kernel_gone", () => app.root.querySelector(".tsne-body")?.before(kernelGone()));
   if (!app.live) return;
 
   const offerRestart = notice(
@@ -48,12 +50,10 @@ export function notices(app) {
     "span",
     { class: "tsne-waiting", role: "status", hidden: true, title: "The kernel is busy, or not running." },
     "Controls are waiting for the kernel",
+    element("span", {}, ". If no cell is running, reload the page."),
   );
   app.stage.append(waiting);
-  app.watch("kernel_gone", () => {
-    offerRestart("");
-    app.root.querySelector(".tsne-body")?.before(kernelGone());
-  });
+  app.watch("kernel_gone", () => offerRestart(""));
   app.watch("waiting", (isWaiting) => {
     waiting.hidden = !isWaiting;
   });
@@ -61,7 +61,7 @@ export function notices(app) {
 
 /** @param {any} state */
 function whyRestart({ needs_restart, iteration, parameters: { max_iter } }) {
-  if (needs_restart) return "The early phase is over, so that change shows only after a restart.";
+  if (needs_restart) return "That change came too late in the early phase. It shows in full after a restart.";
   if (iteration <= max_iter) return "";
   return `The run is past iteration ${formatted(max_iter)}, so it ends there only after a restart.`;
 }

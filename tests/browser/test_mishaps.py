@@ -125,6 +125,31 @@ def test_a_dropped_connection_loses_neither_the_map_nor_the_controls(notebook):
     expect(view.root.get_by_text("Controls are waiting")).to_be_hidden()
 
 
+def test_a_page_that_is_too_busy_for_anywidget_still_hears_its_kernel(server, new_page):
+    notebook = Notebook(new_page(), server.new_notebook("busy.ipynb"))
+    notebook.show(ENDLESS)
+    notebook.execute("w.selection = range(200)\npart = w.embed_selection()\nw.pause()")
+    notebook.execute("part.selection = range(100)\nleast = part.embed_selection()\npart.pause()")
+    # Each widget's module takes longer than the two seconds that anywidget allows.
+    notebook.page.add_init_script("""{
+        const wait = "await new Promise(done => setTimeout(done, 2500));";
+        window.Blob = class extends Blob {
+            constructor(parts, options) {
+                super(/hidden widget/.test(parts?.[0]) ? [wait, ...parts] : parts, options);
+            }
+        };
+    }""")
+    notebook.reload()
+    view = Map(notebook.page.locator(".tsne .tsne .tsne")).drawn()
+    view.click("Pause")
+    shows(view.rests("paused"), notebook.value("least.wait().embedding"))
+    notebook.execute("part.close()")
+    expect(notebook.page.locator(".tsne")).to_have_count(1)
+    assert all("Failed to initialize model" in fault for fault in notebook.page.faults)
+    notebook.page.faults.clear()
+    notebook.page.evaluate(f"{PANEL}.sessionContext.shutdown()")
+
+
 def test_a_view_keeps_up_where_nothing_from_a_thread_arrives(notebook):
     """Such a host is Colab."""
     view = notebook.show(

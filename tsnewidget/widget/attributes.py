@@ -70,6 +70,16 @@ def cannot_change(name: str) -> AttributeError:
     )
 
 
+def refuse_mistyped(widget: Any, name: str) -> None:
+    """Before an assignment, which would otherwise be taken in silence, and steer nothing."""
+    is_new = not (name.startswith("_") or name in vars(widget) or hasattr(type(widget), name))
+    if is_new and widget.comm is not None:
+        try:
+            refuse_unknown([name], dict.fromkeys([*NAMES, *ASSIGNABLE]))
+        except TypeError as refusal:
+            raise AttributeError(*refusal.args) from None
+
+
 class _Attribute(traitlets.TraitType):
     """It is a trait so that `observe` and `link` work."""
 

@@ -24,7 +24,7 @@ from tsnewidget.widget.explore.selection import Selection
 from tsnewidget.widget.explore.submap import Submap
 from tsnewidget.widget.explore.thumbnails import Thumbnails
 from tsnewidget.widget.pane import Pane
-from tsnewidget.widget.run.controls import inapplicable, share_controls
+from tsnewidget.widget.run.controls import inapplicable, needs_restart, share_controls
 from tsnewidget.widget.run.error_monitor import ErrorMonitor
 from tsnewidget.widget.run.timeline import Timeline
 from tsnewidget.widget.share.figures import Figures
@@ -75,7 +75,8 @@ class Features:
         )
 
     def _summary(self) -> dict[str, Any]:
-        return self.error_monitor.summary() | {"inapplicable": inapplicable(self.state)}
+        of_controls = {"inapplicable": inapplicable(self.state), "needs_restart": needs_restart(self.state)}
+        return self.error_monitor.summary() | of_controls
 
     def close(self, patience: float) -> None:
         self.submap.leave_submap()

@@ -14,7 +14,7 @@ from tsnewidget.engine.optimizer.accuracy import GradientError
 from tsnewidget.inputs.encodings.affinities import with_network
 from tsnewidget.io import saving
 from tsnewidget.io.anndata_writing import check_target, write_to
-from tsnewidget.parameters.declarations import LIVE, NAMES, PAPER, Parameters
+from tsnewidget.parameters.declarations import LIVE, PAPER, Parameters
 from tsnewidget.parameters.rules import Number
 from tsnewidget.parameters.suggestions import refuse_unknown
 from tsnewidget.state import MapState
@@ -23,12 +23,12 @@ from tsnewidget.state.history import History
 from tsnewidget.state.opening import opened
 from tsnewidget.state.source import MOMENT
 from tsnewidget.widget.attributes import (
-    ASSIGNABLE,
     CONTROLLED,
     Announcer,
     Attributes,
     cannot_change,
     pop_own,
+    refuse_mistyped,
     takes_keywords,
 )
 from tsnewidget.widget.comm.figure import figure_json, new_figure
@@ -381,15 +381,9 @@ class TSNEWidget(StoreWidget, Attributes):
             self._state.update(**{name: value})
 
     def __setattr__(self, name: str, value: Any) -> None:
-        """A mistyped name would otherwise be taken in silence, and steer nothing."""
-        is_new = not (name.startswith("_") or name in vars(self) or hasattr(type(self), name))
-        if is_new and name in ("hover", "images"):
+        if name in ("hover", "images"):
             raise cannot_change(name)
-        if is_new and self.comm is not None:
-            try:
-                refuse_unknown([name], dict.fromkeys([*NAMES, *ASSIGNABLE]))
-            except TypeError as refusal:
-                raise AttributeError(*refusal.args) from None
+        refuse_mistyped(self, name)
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:
@@ -421,7 +415,7 @@ class TSNEWidget(StoreWidget, Attributes):
         self._state = state
         self._announcer = Announcer(self)
         self._open(self._attach(state).store)
-        self._pane.reference = f"anywidget:{self._model_id}"
+        self._pane.reference = self._reference
         (state.source.play if autostart and not state.source.shows_given else state.source.pause)()
         return self._pane
 

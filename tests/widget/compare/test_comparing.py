@@ -1,6 +1,7 @@
 """`compare`, and the scores of a widget's map."""
 
 import io
+import threading
 
 import numpy as np
 import pandas as pd
@@ -173,3 +174,28 @@ def test_maps_that_have_not_run_equally_far_are_not_ranked(compare, shared):
     second.step(20).wait()
     comparison.ranking()
     assert sorted(shared(comparison, "ranks")) == [1, 2]
+
+
+def test_a_mistyped_attribute_is_refused(compare):
+    comparison = compare(perplexity=[5, 9], autostart=False)
+    with pytest.raises(AttributeError, match="'color'"):
+        comparison.colour = "column 3"
+
+
+@pytest.mark.parametrize("kind", ["widget", "values", "embeddings"])
+def test_every_wait_lasts_until_observers_have_heard(make, compare, blobs, kind):
+    asked = {"values": {"perplexity": [5, 9]}, "embeddings": {"X": {"a": blobs[0], "b": blobs[0][:, 1:]}}}
+    waited = (compare if kind in asked else make)(**asked.get(kind, {}), max_iter=5, autostart=False)
+    widget, go, heard = getattr(waited, "maps", [waited])[0], threading.Event(), []
+    widget.observe(lambda change: go.wait() and heard.append(change.new), "iteration")
+    waited.start()
+    try:
+        while widget.status != "finished":
+            with pytest.raises(TimeoutError):
+                waited.wait(0.05)
+        with pytest.raises(TimeoutError):
+            waited.wait(0)
+    finally:
+        threading.Timer(0.1, go.set).start()
+    waited.wait()
+    assert heard[-1] == 5

@@ -94,10 +94,15 @@ def test_a_mistyped_attribute_names_the_nearest(make):
     assert not hasattr(widget, "perplexty")
 
 
-def test_a_late_change_to_the_early_phase_offers_a_restart(make, shared):
-    widget = make(max_iter=300).wait()
+@pytest.mark.parametrize(
+    ("optimizer", "at", "is_late"),
+    [("multiscale", 50, False), ("multiscale", 130, True), ("classic", 240, False), ("classic", 250, True)],
+)
+def test_a_late_change_to_the_early_phase_offers_a_restart(make, shared, optimizer, at, is_late):
+    widget = make(max_iter=300, optimizer=optimizer, autostart=False).step(at).wait()
     widget.early_exaggeration = 4
-    assert shared(widget.wait(), "saved_state")["needs_restart"]
+    state = shared(widget.wait(), "saved_state")
+    assert (state["exaggeration"] != 4) == state["needs_restart"] == is_late
     assert not shared(widget.restart().wait(), "saved_state")["needs_restart"]
 
 

@@ -33,6 +33,8 @@ class Classic:
 
     name = "classic"
     momentum = 0.8
+    #: The share of the early phase with full exaggeration.
+    hold = 1.0
     #: The iterations of the early phase, those after it, and those that a change needs to take effect.
     early, late, settling = 250, 750, 250
 
@@ -88,9 +90,9 @@ class Multiscale(Classic):
     def __init__(self, parameters: Parameters, n_points: int) -> None:
         super().__init__(parameters, n_points)
         self.late = 10 * round(min(_MOST_LATE, max(_FEWEST_LATE, _LATE_WORK / n_points)) / 10)
-        self._hold = _HOLD
+        self.hold = _HOLD
         if parameters.global_perplexity:
-            self._hold, self.late = _WIDE_HOLD, self.late + _WIDE_LATE
+            self.hold, self.late = _WIDE_HOLD, self.late + _WIDE_LATE
         if not isinstance(parameters.learning_rate, str):
             self.early, self.late = Classic.early, Classic.late
 
@@ -112,7 +114,7 @@ class Multiscale(Classic):
 
     def _exaggeration(self, early_left: float) -> float:
         first, last = self.early_exaggeration, self.exaggeration
-        return last * math.pow(first / last, min(1.0, early_left / (1 - self._hold)) ** _FALL_POWER)
+        return last * math.pow(first / last, min(1.0, early_left / (1 - self.hold)) ** _FALL_POWER)
 
 
 def preset_for(parameters: Parameters, n_points: int) -> Classic:

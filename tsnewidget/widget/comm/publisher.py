@@ -81,11 +81,6 @@ class Publisher:
                 "exaggeration": report.settings.motion.exaggeration,
                 "given": source.shows_given,
                 "steered": bool(report.changes),
-                "needs_restart": any(
-                    at >= max(1, values["early_exaggeration_iter"]) and name.startswith("early_")
-                    for at, changes in report.changes.items()
-                    for name in changes
-                ),
                 "kl_divergence": source.curve.latest,
                 "curve": source.curve.arrays(),
                 "error": source.error and f"{type(source.error).__name__}: {source.error}",

@@ -1,5 +1,6 @@
 """The values that every view shows and a notebook saves, and the widget that carries them."""
 
+import uuid
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
@@ -44,6 +45,8 @@ class _Stored(traitlets.TraitType):
 
 class StoreWidget(anywidget.AnyWidget):
     _shared = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    #: What anywidget's `host.getModel` takes, for this widget and for the hidden one.
+    _reference = traitlets.Unicode().tag(sync=True)
     _library = traitlets.Unicode().tag(sync=True)
     _static_preview = traitlets.Dict().tag(sync=True)
     _preview: StaticPreview
@@ -55,7 +58,9 @@ class StoreWidget(anywidget.AnyWidget):
         self._shared = [f"_{name}" for name in store.values]
         self.add_traits(**{name: _Stored().tag(sync=True, to_json=_packed) for name in self._shared})
         self._esm, self._css, self._library = assets.loader(), assets.styles(), assets.library_reference()
-        anywidget.AnyWidget.__init__(self)
+        model_id = uuid.uuid4().hex
+        self._reference = f"anywidget:{model_id}"
+        anywidget.AnyWidget.__init__(self, model_id=model_id)
         self._own_layout = self.layout  # a widget too; the user may put another in its place
         release_on_rerun(self)
         self._is_open = True

@@ -18,6 +18,7 @@ from tsnewidget.state import MapState
 from tsnewidget.state.background import Deadline
 from tsnewidget.state.link import Link
 from tsnewidget.state.view_state import LOOK, OF_THE_COLORING, SETTINGS
+from tsnewidget.widget.attributes import refuse_mistyped
 from tsnewidget.widget.comm.packets import pack
 from tsnewidget.widget.comm.store import Store, StoreWidget
 from tsnewidget.widget.compare.differences import differences, family, share_a_cost, titles
@@ -181,6 +182,7 @@ class Comparison(StoreWidget):
         """What belongs to the maps would otherwise be taken in silence, and change nothing."""
         if not (name.startswith("_") or hasattr(type(self), name)) and hasattr(TSNEWidget, name):
             raise AttributeError(f"A comparison has no {name} of its own. Assign c.maps[0].{name} instead.")
+        refuse_mistyped(self, name)
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
+from tsnewidget.engine.optimizer.presets import preset_for
 from tsnewidget.parameters.declarations import DECLARATIONS, LIVE, MAX_TREE_COMPONENTS, SCALES
 from tsnewidget.parameters.rules import Choice, Number
 from tsnewidget.state import MapState
@@ -49,6 +50,18 @@ def inapplicable(state: MapState) -> dict[str, str]:
         only_choice = f"The only choice above {MAX_TREE_COMPONENTS} dimensions."
         reasons |= dict.fromkeys(["optimizer", "expansion_order"], only_choice)
     return reasons
+
+
+def needs_restart(state: MapState) -> bool:
+    """Whether a change to the early phase came too late for its full effect."""
+    report = state.source.report
+    end = report.values["early_exaggeration_iter"]
+    fading = end * preset_for(report.requested, state.n_rows).hold
+    return any(
+        name.startswith("early_") and at >= max(1, fading if name == "early_exaggeration" else end)
+        for at, changes in report.changes.items()
+        for name in changes
+    )
 
 
 def declared(help: str, rule: Any = None) -> dict[str, Any]:
