@@ -13,6 +13,7 @@ import secrets
 from collections.abc import Callable
 from typing import Any
 
+from IPython import get_ipython
 from IPython.display import display, update_display
 
 from tsnewidget.widget.comm.throttle import Throttle
@@ -36,13 +37,15 @@ class StaticPreview:
         self._widget: Any = None
         # Never at once: drawing would hold up the run or the control that called for it.
         self._updating = Throttle(self._update, interval=0.5, burst=0)
+        # Before the run starts, beside which importing matplotlib would keep the kernel busy for seconds.
+        # A thread might race the user's own import.
+        if get_ipython():
+            importlib.import_module("tsnewidget.figures.preview")
 
     def show(self, widget: Any) -> None:
         bundle, metadata = widget._repr_mimebundle_()
         display(bundle, metadata=metadata, raw=True)
         display(self._bundle(_BLANK, ""), metadata=_METADATA, raw=True, display_id=self.name)
-        # Only now, since matplotlib is slow to import, and here, since a thread might race the user's import.
-        importlib.import_module("tsnewidget.figures.preview")
         self._widget = widget
         self.refresh()
 
