@@ -20,7 +20,7 @@ def test_the_examples_of_the_guide_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(plt, "show", lambda: None)
     made, set_up = [], TSNEWidget._set_up
-    monkeypatch.setattr(TSNEWidget, "_set_up", lambda w, *given: (set_up(w, *given), made.append(w)))
+    monkeypatch.setattr(TSNEWidget, "_set_up", lambda w, *given: made.append(w) or set_up(w, *given))
     names = {}
     try:
         for example in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL):

@@ -29,5 +29,22 @@ def test_a_given_map_is_played_shown_again_saved_and_viewed(notebook, tmp_path):
         expect(viewer.root).to_contain_text(words)
     for name in "Play", "Embed the selection":
         expect(viewer.root.get_by_role("button", name=name, exact=True)).to_have_count(0)
-    notebook.execute("v.label('yours'); w.label('ours')")
-    expect(view.root).to_contain_text("another widget has written to it")
+    notebook.execute("v.label('yours')")
+    expect(view.root).to_contain_text("yours")
+    notebook.execute(f"import os; os.remove({path})")
+    notebook.page.mouse.move(0, 0)
+    view.surface.hover()
+    expect(view.root).to_contain_text("The labels are not in")
+
+
+def test_earlier_labels_are_offered_to_rows_of_the_same_names(notebook, map_in):
+    notebook.execute("import itertools, pandas as pd; plates = itertools.count(11)")
+    plate = "pd.DataFrame(X * next(plates), [f'well {row}' for row in range(300)])"
+    notebook.show(f"w = TSNEWidget({plate}, embedding=X[:, :2])\nw").rests()
+    notebook.execute("w.selection = range(50); w.label('mine')")
+    notebook.command("notebook:run-cell")
+    expect(notebook.page.locator(".tsne-labels")).to_contain_text("An earlier map has labels in “label”")
+    assert notebook.value("'label' not in w.to_frame()")
+    map_in(notebook.page).click("Take them")
+    expect(notebook.page.locator(".tsne-entry").first).to_contain_text("mine")
+    expect(notebook.page.get_by_role("button", name="Take them")).to_be_hidden()

@@ -62,3 +62,24 @@ def test_it_opens_as_it_was_saved_and_runs_on(tmp_path, has_data):
         assert (widget.iteration, widget.kl_divergence < divergence) == (400, True)
         assert_array_equal(KDTree(layout).query(widget.added_embedding)[1] // 20, [0, 0, 1, 1])
     widget.close()
+
+
+def test_names_that_it_hid_go_with_the_next_write(tmp_path):
+    """0.3.0 made this file of `rows()` by:
+
+    w = TSNEWidget(rows().replace({"a": "Meier"}), "kind", palette={"Meier": "red"}, max_iter=5).wait()
+    w.rename_label("Meier", "P0", "kind").save(path)
+    """
+    path = Path(shutil.copy(Path(__file__).with_name("version-1-renamed.tsne"), tmp_path))
+    assert b"Meier" in path.read_bytes()
+    widget = TSNEWidget.load(path)
+    widget.rename_label("b", "P1").close()
+    assert b"Meier" not in path.read_bytes()
+    widget = TSNEWidget(rows().replace({"a": "Meier"}), "kind", autostart=False)
+    viewer = TSNEWidget.load(path)
+    assert viewer.palette == {"P0": "#ff0000"}
+    widget.save(path)
+    assert list(widget.to_frame().kind.unique()) == ["P0", "P1", "c"]
+    assert b"Meier" not in path.read_bytes()
+    for each in widget, viewer:
+        each.close()

@@ -75,7 +75,7 @@ def test_after_any_calls_every_outlet_agrees(make, listen, shared, exported, cel
         for carried in shared(widget, "cells"), page["cells"]:
             assert {each["name"]: texts(each) for each in carried["columns"]} == hovered.to_dict("list")
         assert dict(view.request("describe", rows=[5])[0]) == hovered.iloc[5].to_dict()
-        found = np.unpackbits(view.request("find", typed="ant"), count=len(truth), bitorder="little")
+        found = np.unpackbits(view.request("find", typed="ant")["bits"], count=len(truth), bitorder="little")
         assert_array_equal(found, (truth[["kind", "batch", color]] == "ant").any(axis=1))
         for each in view.request("contrast")["columns"] if len(selected) else []:
             assert each["inside"] == pytest.approx(

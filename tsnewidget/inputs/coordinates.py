@@ -72,6 +72,17 @@ def are_coordinates(values: Any, layout: np.ndarray) -> bool:
         return np.array_equal(values.astype(np.float32), layout)
 
 
+def found_in(X: Any, layout: np.ndarray) -> Any:
+    """The `embedding=` that gives this very layout from `X`; None if there is none."""
+    if hasattr(X, "obsm"):
+        return next((key for key in X.obsm if are_coordinates(loaded(X.obsm[key]), layout)), None)
+    if (frame := as_frame(X)) is None:
+        return layout if are_coordinates(as_array(X), layout) else None
+    numeric = [series for series in frame.iter_columns() if series.dtype.is_numeric()]
+    axes = [[each.name for each in numeric if are_coordinates(each.to_numpy(), axis)] for axis in layout.T]
+    return [names[0] for names in axes] if all(axes) else None
+
+
 def _names(embedding: Any) -> list[Any]:
     """Tuples of numbers are rows of coordinates, and no two-level names."""
     names = names_in(embedding, -1)

@@ -8,48 +8,55 @@ from scipy import sparse
 
 from tsnewidget.engine.blocks import cached_height
 from tsnewidget.inputs.tables.arrays import as_dense, is_dask
-from tsnewidget.inputs.tables.table import Table
 
 
 class Fingerprint(NamedTuple):
-    """Plain values, the same on every machine. Saved files hold them, so the formulas must not change."""
+    """Rows are the same if their mapped values are. Files hold it, so the formulas must not change."""
 
     n_rows: int
-    #: A digest of the features' values in row order. Their type and storage do not count.
+    #: A digest of the values in row order. Their type and storage do not count.
     values: str
-    #: One of the index; None if there is none, or if it holds only numbers, which any rows might have.
-    names: str | None
 
     @classmethod
-    def of(cls, table: Table) -> "Fingerprint":
-        return cls(table.n_rows, _digest(_row_keys(table.matrix).astype("<u8")), _names(table.index))
+    def of(cls, matrix: Any) -> "Fingerprint":
+        return cls(matrix.shape[0], hashlib.sha256(row_keys(matrix).astype("<u8").data).hexdigest())
 
-    def same_rows(self, other: "Fingerprint") -> bool:
-        """Rows with names of their own, such as barcodes, stay the same rows under other features."""
-        if self.n_rows != other.n_rows:
-            return False
-        return self.names == other.names if self.names and other.names else self.values == other.values
+    @classmethod
+    def saved(cls, saved_map: dict[str, Any]) -> "Fingerprint":
+        return cls(*(saved_map["fingerprint"][name] for name in cls._fields))
 
 
-def _digest(content: Any) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def _names(index: Any) -> str | None:
-    if index is None or index.dtype.kind != "O":
+def row_names(index: Any) -> Any:
+    """A pandas index as text; None if there is none, or if it has only numbers, as any rows might."""
+    if index is None or all(map(_are_numbers, map(index.get_level_values, range(index.nlevels)))):
         return None
-    names = list(map(str, index.tolist()))
-    if all(map(str.isdecimal, names)):  # AnnData numbers its rows in text
-        return None
-    return _digest("\0".join(names).encode(errors="surrogatepass"))
+    return index.to_flat_index().map(str).astype(object)
 
 
-def _row_keys(matrix: Any) -> np.ndarray:
+def _are_numbers(level: Any) -> bool:
+    try:
+        return level.dtype.kind in "biuf" or bool([float(str(name)) for name in level.dropna()])
+    except ValueError:
+        return False
+
+
+def matching_rows(names: Any, wanted: Any) -> np.ndarray:
+    """For each of `wanted`, the number of the row that has this name, or −1."""
+    if names.equals(wanted):
+        return np.arange(len(names))
+    for own, other in (names, wanted), (wanted, names):
+        if len(repeated := own[own.duplicated() & own.isin(other)]):
+            raise ValueError(f"Several rows are named {repeated[0]!r}, so rows cannot be matched by name.")
+    once = np.flatnonzero(~names.duplicated())
+    return np.append(once, -1)[names[once].get_indexer(wanted)]
+
+
+def row_keys(matrix: Any) -> np.ndarray:
     """Σⱼ wⱼ · mixed(xᵢⱼ) mod 2⁶⁴ for each row i. A zero adds nothing, so sparse and dense rows agree."""
     n, width = matrix.shape
     if is_dask(matrix):
         rows = matrix.rechunk({1: -1}).blocks
-        return np.concatenate([_row_keys(block.compute()) for block in rows])
+        return np.concatenate([row_keys(block.compute()) for block in rows])
     weights = np.frombuffer(hashlib.shake_128(b"tsnewidget").digest(8 * width), "<u8") | np.uint64(1)
     if sparse.issparse(matrix):
         rows = sparse.csr_array(matrix)

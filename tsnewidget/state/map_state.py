@@ -5,6 +5,7 @@ import difflib
 import functools
 import math
 import threading
+import weakref
 from collections.abc import Callable, Mapping
 from concurrent import futures
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ from tsnewidget.state.added_points import AddedPoints
 from tsnewidget.state.background import Deadline, background
 from tsnewidget.state.columns import Columns, same_values
 from tsnewidget.state.events import Event
+from tsnewidget.state.label_columns import empty
 from tsnewidget.state.labels import Labels
 from tsnewidget.state.live_run import LiveRun
 from tsnewidget.state.palettes import class_colors
@@ -95,7 +97,7 @@ class MapState:
         self._lock = threading.RLock()  # for updates
         #: The map of which this one is a submap.
         self.parent: MapState | None = None
-        self.share_labels(Labels())
+        self.share_labels(Labels(self.n_rows))
 
     @classmethod
     def read(cls, X: Any, parameters: Parameters, **labels: Any) -> "MapState":
@@ -110,7 +112,17 @@ class MapState:
     @functools.cached_property
     def fingerprint(self) -> Fingerprint:
         """It takes a pass over the features, so ask only when it is needed."""
-        return Fingerprint.of(self.table)
+        return Fingerprint.of(self.table.matrix)
+
+    @property
+    def fingerprints(self) -> set[Fingerprint]:
+        """With those that its rows had under other features."""
+        return {self.fingerprint, *(self.labels.fingerprints if self.origin.rows is None else ())}
+
+    @property
+    def whole(self) -> "MapState":
+        """The map of all rows."""
+        return self if self.parent is None else self.parent.whole
 
     @property
     def selected(self) -> np.ndarray:
@@ -122,8 +134,39 @@ class MapState:
     def share_labels(self, labels: Labels) -> None:
         """Show and edit those of another map of the same X. Call it before any feature is made."""
         self.labels = labels
+        if self.origin.rows is None:
+            labels.original = weakref.WeakMethod(self.original_column)
         labels.follow(self.update)
         self.update()
+
+    def original_column(self, name: str) -> Column:
+        """The caller's, for all rows of X, from the widest map that has it. It is empty if there is none."""
+        columns, rows = self.columns.with_labels({}, None), self.origin.rows
+        whole = empty(name, self.labels.n_rows) if self.parent is None else self.parent.original_column(name)
+        if name not in columns.names or not whole.missing.all():
+            return whole
+        if (column := columns[name]).codes is None or rows is None:
+            return column
+        codes = np.array(whole.codes)
+        codes[rows] = column.codes
+        return Column(name, column.categories, codes, taken_ranks=column.ranks, taken_n_ranks=column.n_ranks)
+
+    def show_labels(self) -> None:
+        """Colour by the column that was last edited."""
+        if self.labels.columns:
+            self.update(color=next(reversed(self.labels.columns)))
+
+    def restore_columns(self, columns: dict[str, Column], hover: list[str]) -> None:
+        """Those of a file."""
+        self.table.hover = [columns[name] for name in hover if name in columns]
+        self.columns = functools.reduce(Columns.with_column, columns.values(), Columns(self.table))
+
+    def restore_view(self, saved: dict[str, Any]) -> None:
+        """That of a file. Its settings are not asked for, so what cannot be shown gives way."""
+        view = {name: value for name, value in saved.items() if name in vars(self.view)}
+        asked = {name: view.pop(name) for name in ("color", "selection", "pinned")}
+        self.view = dataclasses.replace(self.view, **checked_settings(view))
+        self.update(**asked)
 
     def on_change(self, name: str, listener: Callable[[], None]) -> None:
         """Listen to `changed` for one name."""
@@ -304,6 +347,7 @@ class MapState:
         """Hand the columns and the view to a new state of the same rows, and return that."""
         if self.origin.rows is None:
             state.columns = self.columns.on(state.table)
+            self.labels.fingerprints.add(self.fingerprint)
         else:
             state.columns, state.origin = self.columns.with_transient(None), self.origin
         state.parent = self.parent

@@ -5,6 +5,7 @@ from typing import Any
 
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Input, Table, read
+from tsnewidget.inputs.conversion import as_frame
 from tsnewidget.inputs.coordinates import Coordinates, CoordinateTable, coordinates
 from tsnewidget.inputs.reading import label_rows
 from tsnewidget.inputs.row_arguments import check_rows
@@ -45,9 +46,8 @@ def opened(X: Any, embedding: Any, keywords: dict[str, Any], **labels: Any) -> M
 
 def with_data(X: Any, given: Coordinates, parameters: Parameters, **labels: Any) -> MapState:
     """`parameters` are those of the run that may carry on, but for its start."""
-    no_features = (*given.columns, "selected") if given.columns else ()  # as `to_frame` writes them
     # Without the start, so that a map of other rows is refused in the caller's words.
-    found = read(X, parameters, no_features=no_features, **labels)
+    found = read(X, parameters, no_features=_no_features(X, given), **labels)
     check_rows("embedding", given, len(given.layout), found.table)
     run = Run(found.data, dataclasses.replace(parameters, init=start_from(given.layout)))
     state = MapState(found, GivenMap(run, Snapshot(0, given.layout)))
@@ -66,6 +66,14 @@ def viewing(viewer: Viewer, table: Table, **labels: Any) -> MapState:
     label_rows(table, **labels)
     table.summary, table.scales_matter = f"{table.n_rows:,} rows, without their data", False
     return MapState(Input(viewer.outline, table, None), viewer)  # type: ignore[arg-type]
+
+
+def _no_features(X: Any, given: Coordinates) -> list[Any]:
+    """The map's columns, and all that `to_frame` writes after them: `selected`, labels and scores."""
+    if not given.columns or (frame := as_frame(X)) is None:
+        return []
+    after = frame.columns[max(map(frame.columns.index, given.columns)) + 1 :]
+    return [*given.columns, "selected", *(after if after[:1] == ["selected"] else ())]
 
 
 def _has_only_maps(X: Any, given: Coordinates, keywords: dict[str, Any]) -> bool:

@@ -1,7 +1,6 @@
 """TSNEWidget: the public calls and attributes. A MapState holds the values, and features do the work."""
 
 import os
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from tsnewidget.engine.optimizer.accuracy import GradientError
 from tsnewidget.inputs.encodings.affinities import with_network
 from tsnewidget.io import saving
 from tsnewidget.io.anndata_writing import check_target, write_to
+from tsnewidget.io.replacing import replacing
 from tsnewidget.parameters.declarations import LIVE, PAPER, Parameters
 from tsnewidget.parameters.rules import Number
 from tsnewidget.parameters.suggestions import refuse_unknown
@@ -242,7 +242,8 @@ class TSNEWidget(StoreWidget, Attributes):
         no other values, even those that the live widget shows on hover. A submap's page holds nothing of the
         rows outside it, but its note may name any feature, such as a one-hot column of another class.
         """
-        Path(path).write_bytes(page(*contents([self._features.sharing], columns, replay)))
+        with replacing(path) as file:
+            file.write(page(*contents([self._features.sharing], columns, replay)))
 
     # Labelling
 
@@ -252,6 +253,9 @@ class TSNEWidget(StoreWidget, Attributes):
         `column` is made if it is new. If it is the caller's, a copy is edited and `X` stays as it is. By
         default it is the column of labels in sight, or else the one last labelled, or else "label". A column
         of measurements cannot be labelled. Submaps and the maps of a comparison share one set of labels.
+
+        A notebook cell that runs again first takes back the changes of labels that its code made last time.
+        Those made in the view or by other cells stay, and so does a name that it gave to a lasso.
         """
         self._features.labelling.label(name, column)
         return self
@@ -266,6 +270,16 @@ class TSNEWidget(StoreWidget, Attributes):
         self._features.labelling.drop_labels(column)
         return self
 
+    def take_labels(self, source: "TSNEWidget | str | os.PathLike[str]") -> Self:
+        """Bring the labels of another widget, or of a file that `save` wrote, to the rows of the same names.
+
+        So the data may have been sorted, filtered, enlarged or measured anew. Numbers are no names, also as
+        text: without names, the mapped values must be the same. A label from there replaces one made here,
+        and `undo_label()` takes it all back.
+        """
+        self._features.labelling.take_labels(source._state if isinstance(source, TSNEWidget) else source)
+        return self
+
     def undo_label(self) -> Self:
         """Take back the last change of labels. Up to 100 can be taken back."""
         self._features.labelling.undo_label()
@@ -278,28 +292,37 @@ class TSNEWidget(StoreWidget, Attributes):
         `obsm` and has not moved keeps its key, so a UMAP never passes for a t-SNE. Labels go to `obs` as
         categoricals. A column there that this widget did not write is replaced only with `overwrite=True`.
 
-        Cells are matched by name, so `adata` may have been sorted or filtered. A refused call writes nothing.
+        Cells are matched by name, so `adata` may have been sorted or filtered. If it has other values in the
+        place of the mapped ones, it needs `overwrite=True` too. Numbers are no names, also as text: without
+        names, `adata` must hold the mapped values. A refused call writes nothing.
+
+        scanpy's newer `obsm["tsne"]` is replaced as well if it exists. A "/" in a column's name becomes "_".
         """
         check_target(adata, key)
         write_to(self.wait()._state, adata, key, overwrite)
         return self
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the map, its run, labels, view and added rows to one file, also in mid-run.
 
         Later labels go there as they are made. If a write fails, the earlier file stays whole.
 
+        If the file is a map of the same rows, its labels are kept and shown. Where they disagree with this
+        widget's, they become "name (earlier)". Any other file raises FileExistsError. `overwrite=True`
+        replaces whatever is there, with its labels.
+
         The file holds the index, the colouring, what `color`, `hover` and `images` gave, and the features of
         added rows. It does not hold `X` or its other columns, the steps of undo, the timeline or a submap.
         """
-        saving.save(self._state, path)
+        saving.save(self._state, path, overwrite)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], X: Any = None, **parameters: Any) -> Self:
         """Open what `save` wrote. New labels go to that file as they are made.
 
-        With `X`, which must be the same rows, the run goes on as if it had never stopped. Without, the widget
-        is a viewer. `parameters` are `n_jobs`, and any that a file cannot hold, such as a `metric` function.
+        With `X`, the run goes on as if it had never stopped. It must have the values that were mapped, in the
+        same order; for a map that had no data, those are its coordinates. Without `X`, the widget is a
+        viewer. `parameters` are `n_jobs`, and any that a file cannot hold, such as a `metric` function.
         """
         state, is_playing = saving.load(path, X, parameters)
         receive_labels(state)

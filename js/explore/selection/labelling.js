@@ -4,13 +4,14 @@ import { element, textButton } from "../../ui/dom.js";
 
 /** @typedef {import("../../core/app.js").App} App */
 /**
- * @typedef {object} Labelling as widget/features/labelling.py shares it
+ * @typedef {object} Labelling as widget/explore/labelling.py shares it
  * @property {string} column where a name goes unless another is typed
  * @property {string[]} columns those that hold labels
  * @property {string | null} undo what would be taken back
  * @property {boolean} unsaved
  * @property {string | null} file the name of the one that edits go to
  * @property {string | null} failure why they did not reach their file
+ * @property {string[] | null} offer the columns of earlier labels that these rows may take
  */
 
 /**
@@ -62,23 +63,41 @@ export function labelling(app) {
   if (!app.get("labelling")) return;
   const words = element("span");
   const undo = app.liveOnly(textButton("Undo", () => app.order("undo_label")));
-  const line = element("div", { class: "tsne-labels", role: "status" }, words, undo);
+  const answers = ["Take them", "Leave them"].map((text, number) =>
+    app.liveOnly(textButton(text, () => app.order("answer_offer", { accepts: number === 0 }))),
+  );
+  const line = element("div", { class: "tsne-labels", role: "status" }, words, ...answers, undo);
   app.notices.prepend(line);
-  app.watch("labelling", (/** @type {Labelling} */ { columns, unsaved, file, failure, undo: edit }) => {
-    line.hidden = !(columns.length || edit);
-    line.classList.toggle("tsne-unsaved", unsaved);
-    const which = `Labels in ${columns.map((name) => `“${name}”`).join(", ")}`;
-    const saved = file ? `are saved in ${file}.` : "are saved.";
-    const state = unsaved ? "are not yet in a file. save(path) keeps them." : saved;
-    words.textContent = failure ?? (columns.length ? `${which} ${state}` : "No labels.");
-    undo.hidden = !edit || !app.live;
-    undo.title = `Undo ${edit}`;
+  // Another process may have written to the file.
+  app.root.addEventListener("pointerenter", () => {
+    if (app.live && app.get("labelling").file) app.request("check_file").catch(() => null);
   });
+  app.watch(
+    "labelling",
+    (/** @type {Labelling} */ { columns, unsaved, file, failure, offer, undo: edit }) => {
+      line.hidden = !(columns.length || edit || offer);
+      line.classList.toggle("tsne-unsaved", unsaved);
+      const which = `Labels in ${quoted(columns)}`;
+      const saved = file ? `are saved in ${file}.` : "are saved.";
+      const state = unsaved ? `are not yet in ${file ?? "a file"}. save(path) keeps them.` : saved;
+      const own = failure ?? (columns.length ? `${which} ${state}` : offer ? "" : "No labels.");
+      const earlier = offer ? ` An earlier map has labels in ${quoted(offer)} for some of these rows.` : "";
+      words.textContent = own + earlier;
+      for (const answer of answers) answer.hidden = !offer || !app.live;
+      undo.hidden = !edit || !app.live;
+      undo.title = `Undo ${edit}`;
+    },
+  );
   app.painter.overlay.addEventListener("keydown", (event) => {
     if (event.key !== "z" || !(event.ctrlKey || event.metaKey) || undo.hidden || !app.live) return;
     event.preventDefault();
     undo.click();
   });
+}
+
+/** @param {string[]} names */
+function quoted(names) {
+  return names.map((name) => `“${name}”`).join(", ");
 }
 
 /**

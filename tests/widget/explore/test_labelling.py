@@ -2,6 +2,7 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_array_equal
 from scipy.spatial.distance import cdist
 
 from tsnewidget import compare
@@ -71,7 +72,9 @@ def test_legend_hover_search_and_exports_see_a_new_column(widget, shared, listen
     widget.color = "f0"
     view = listen(widget)
     assert ["cell_type", "B cells"] in view.request("describe", rows=[3])[0]
-    assert np.flatnonzero(np.unpackbits(view.request("find", typed="b ce"), bitorder="little")).tolist() == [
+    assert np.flatnonzero(
+        np.unpackbits(view.request("find", typed="b ce")["bits"], bitorder="little")
+    ).tolist() == [
         3,
         4,
     ]
@@ -97,6 +100,20 @@ def test_classes_that_are_numbers_stay_numbers(widget):
     assert values(label(widget, [1], None), "digit")[:3] == [7, None, 0]
     assert values(label(widget, [1], "odd"), "digit")[:3] == ["7", "odd", "0"]
     assert values(widget.drop_labels(), "digit")[:3] == [0, 0, 0]
+    assert values(label(widget, [1], 3, column="new"), "new")[:2] == [None, 3]
+
+
+def test_a_mistyped_class_is_refused_also_if_the_new_name_exists(widget):
+    with pytest.raises(ValueError, match="no class 'T cels'"):
+        label(widget, [0], "B cells").rename_label("T cels", "B cells")
+
+
+def test_our_own_frame_opens_as_a_viewer(make, widget):
+    label(widget, [0], 3).color = "neighbours kept"
+    viewer = make(widget.to_frame(), embedding=["x", "y"])
+    assert_array_equal(viewer.embedding, widget.embedding)
+    with pytest.raises(ValueError, match="needs the data"):
+        viewer.quality()
 
 
 def test_a_submap_labels_the_rows_of_the_whole(widget, frame, listen):
@@ -229,6 +246,37 @@ def test_write_to_matches_cells_by_name_and_replaces_only_its_own(make, cells, c
         widget.write_to(cells)
     with pytest.raises(ValueError, match="cells that are not in the map: 'cell-298'"):
         make(some, autostart=False).write_to(cells[::-1])
+
+
+def test_write_to_takes_only_the_rows_that_were_mapped(make, blobs, cells):
+    X = blobs[0]
+    numbered = anndata.AnnData(X)
+    for widget in make(numbered, autostart=False), make(X[:, :5], autostart=False):
+        with pytest.raises(ValueError, match="numbers are no names"):
+            label(widget, [1], "a").write_to(anndata.AnnData(X[::-1].copy()), overwrite=True)
+        widget.write_to(same := numbered.copy())
+        assert same.obs.label.dropna().to_dict() == {"1": "a"}
+    label(make(numbered, autostart=False), [1], "a").write_to(some := numbered[::-2].copy())
+    assert some.obs.label.dropna().to_dict() == {"1": "a"}
+
+    other_plate = anndata.AnnData(X + 1, obs=cells.obs[[]])
+    with pytest.raises(ValueError, match="other values than those that were mapped"):
+        make(cells, autostart=False).write_to(other_plate)
+    assert not other_plate.obsm
+
+
+def test_write_to_suits_scanpy_and_h5ad(make, cells, tmp_path):
+    cells.obs["kind"] = cells.obs.kind.cat.reorder_categories(["c", "a", "b"], ordered=True)
+    cells.obsm["tsne"] = np.zeros((300, 2))
+    widget = label(make(cells, autostart=False), [0], 5, column="T/NK").rename_label("a", "z", "kind")
+    with pytest.warns(UserWarning, match="'T_NK'"):
+        widget.write_to(cells, overwrite=True)
+    cells.write_h5ad(tmp_path / "cells.h5ad")
+    read = anndata.read_h5ad(tmp_path / "cells.h5ad")
+    assert read.obs.kind.dtype == pd.CategoricalDtype(["c", "z", "b"], ordered=True)
+    assert list(read.uns["kind_colors"]) == ["#110000", "#002200", "#000033"]
+    assert read.obs.T_NK.dropna().tolist() == [5]
+    assert_array_equal(read.obsm["tsne"], widget.embedding)
 
 
 def test_a_map_from_obsm_is_not_written_back_as_a_tsne(make, cells):

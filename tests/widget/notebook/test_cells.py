@@ -2,16 +2,20 @@
 
 import json
 
+import numpy as np
 import pytest
 from jupyter_client.manager import start_new_kernel
 
+from tsnewidget.widget.comm.packets import pack
+
 PRELUDE = """
 import gc, json, threading, warnings, weakref
-import ipywidgets, numpy as np
+import ipywidgets, numpy as np, pandas as pd
 from tsnewidget import TSNEWidget, compare
 from tsnewidget.engine.run import Run
 
 X = np.random.default_rng(0).normal(size=(200, 5))
+counts = lambda w, column="label": w.to_frame().get(column, pd.Series()).value_counts().to_dict()
 endless = lambda: TSNEWidget(X, max_iter=10**9)
 runs = lambda: [each for each in gc.get_objects() if type(each) is Run]
 with warnings.catch_warnings(action="ignore"): listed = ipywidgets.Widget.widgets
@@ -43,6 +47,19 @@ class Kernel:
             content for kind, content in messages if kind == "error" or content.get("name") == "stderr"
         ]
         return messages
+
+    def by_hand(self, request, **details):
+        """What a view of `w` would send."""
+        content = {"comm_id": self.value("w.model_id"), "data": {"method": "custom", "content": {}}}
+        message = self._client.session.msg("comm_msg", content)
+        message["buffers"] = [pack({"request": request, "id": "by hand", "details": details})]
+        self._client.shell_channel.send(message)
+        list(self.messages(message["header"]["msg_id"]))
+
+    def lasso(self, rows, name=None):
+        self.by_hand("select", bits=np.packbits(np.isin(range(200), rows), bitorder="little"))
+        if name:
+            self.by_hand("label", name=name)
 
     def value(self, expression):
         messages = self.run(f"print(json.dumps({expression}))")
@@ -168,58 +185,89 @@ def test_labels_of_any_data_set_go_to_the_next_playground(kernel):
     assert kernel.value("w.to_frame().label[0]") == "ring"
 
 
-def test_labels_go_to_the_next_widget_of_the_same_rows(kernel):
-    def made(code, cell="a"):
-        kernel.run(code, cellId=cell)
-        return kernel.value("{name: each.text(0) for name, each in w._state.labels.columns.items()}")
+@pytest.mark.parametrize("makes_the_map", [False, True])
+def test_a_cell_gives_what_a_fresh_kernel_would_and_the_edits_of_others(kernel, makes_the_map):
+    make = f"w = TSNEWidget(X + {2 + makes_the_map}, {{'kind': np.arange(200) % 2 + 2}}, autostart=False)\n"
+    if not makes_the_map:
+        kernel.run(make, cellId="map")
 
-    kernel.run("import pandas as pd\nframe = pd.DataFrame(X).add_prefix('f').assign(kind='old')")
-    make = "w = TSNEWidget(frame, autostart=False)"
-    assert made(make) == {}
-    kernel.run("w.selection = [0]\nw.label('T', 'type').label('new', 'kind')")
-    both = {"type": "T", "kind": "new"}
-    assert made("other = TSNEWidget(frame, autostart=False)", cell="b") == both
-    assert kernel.value("list(other._state.labels.columns)") == []
-    # Neither a cell that fails nor one of other rows loses them.
-    list(kernel.messages(kernel.start("del w\n1 / 0", cellId="a")))
-    assert made("w = TSNEWidget(frame[::-1], autostart=False)") == {}
-    assert made("w = TSNEWidget(frame, features=['f1', 'f2'], autostart=False)") == both
-    assert kernel.value("[w.color, w._state.labels.unsaved, w.undo_label().to_frame().kind[0]]") == [
-        "kind",
-        True,
-        "old",
-    ]
-    kernel.run("w.selection = [0]\nw.label('new', 'kind').close()")
-    two = "TSNEWidget(frame, autostart=False)\nw = compare(frame, theta=[0.4, 0.5], autostart=False).maps[1]"
-    assert made(two) == {}
-    kernel.run("w.selection = [0]\nw.label('second')")
-    assert made(two) == {"label": "second"}
+    def run(rows, rest=""):
+        edits = "w.rename_label(2, 1, 'kind').rename_label(3, 2).label('high', 'label')"
+        edits = f"w.selection = range({rows})\n{edits}"
+        kernel.run(f"{make * makes_the_map}{edits}\nseen = counts(w){rest}", cellId="edits")
+        assert kernel.value("counts(w, 'kind')") == {"1": 100, "2": 100}
+        return kernel.value("seen")
+
+    assert run(100) == {"high": 100}
+    assert run(20) == {"high": 20}
+    kernel.lasso([0, 199], "odd")
+    kernel.run("w.rename_label('high', 'tall')", cellId="other")
+    assert run(10) == {"tall": 9, "odd": 2}
+    list(kernel.messages(kernel.start("1 / 0", cellId="edits")))
+    assert run(5) == {"tall": 4, "odd": 2}
+    kernel.run("w.rename_label('odd', 'even')", cellId="other")
+    assert kernel.value("counts(w)") == {"high": 4, "even": 2}
+    kernel.run(make * makes_the_map + "pass", cellId="edits")
+    assert kernel.value("[counts(w), counts(w, 'kind')]") == [{"even": 2}, {"2": 100, "3": 100}]
+
+
+def test_one_cell_may_name_one_lasso_after_another(kernel):
+    kernel.run("w = TSNEWidget(X + 4, autostart=False)", cellId="map")
+    for row, name in enumerate("abc"):
+        kernel.lasso([row])
+        kernel.run(f"w.label('{name}')", cellId="name")
+    for _ in range(2):
+        kernel.run("w.undo_label()", cellId="name")
+    assert kernel.value("counts(w)") == {"a": 1}
+
+
+def test_labels_go_to_the_same_rows_and_are_offered_to_the_same_names(kernel, tmp_path):
+    def made(X, cell="a"):
+        kernel.run(f"w = TSNEWidget({X}, autostart=False)", cellId=cell)
+        return kernel.value("[counts(w), w._store.values['labelling']['offer']]")
+
+    path = repr(str(tmp_path / "plate1.tsne"))
+    kernel.run("plate = pd.DataFrame(X + 5, [f'well {n}' for n in range(200)]).add_prefix('f')")
+    made("plate")
+    kernel.run(f"w.save({path})", cellId="save")
+    kernel.lasso([0, 1], "T")
+    assert made("plate", cell="b") == [{}, None]
+    assert made("plate.reset_index(drop=True) * 2") == [{}, None]
+    assert made("plate, features=['f1', 'f2']") == [{}, ["label"]]
+    assert made("plate[:0:-1] * 2") == [{}, ["label"]]
+    kernel.by_hand("answer_offer", accepts=True)
+    assert kernel.value("w.to_frame().label.dropna().to_dict()") == {"well 1": "T"}
+    kernel.lasso([0], "B")
+    assert made("plate")[0] == kernel.value(f"counts(TSNEWidget.load({path}))") == {"T": 2}
+    kernel.lasso([5], "T")
+    assert kernel.value(f"counts(TSNEWidget.load({path}))") == {"T": 3}
+
     # The data's own column has changed meanwhile, and must show.
-    kernel.run("frame['kind'] = 'newer'")
-    assert made(make) == {"type": "T", "kind (earlier)": "new"}
+    assert made("plate.assign(label='newer')")[0] == {"newer": 200}
+    assert kernel.value("counts(w, 'label (earlier)')") == {"T": 3}
 
 
-def test_a_cell_that_runs_again_goes_on_with_its_file(kernel, tmp_path):
-    def held(name):
-        return kernel.value(f"[each.categories for each in read(folder / '{name}', 'labels')[0]['columns']]")
+def test_each_map_of_a_cell_gets_its_own_labels(kernel):
+    two = """first = TSNEWidget(X + 6, autostart=False)
+w = compare(X + 6, theta=[0.4, 0.5], autostart=False).maps[1]"""
+    kernel.run(two, cellId="a")
+    kernel.lasso([0], "second")
+    kernel.run(two, cellId="a")
+    assert kernel.value("[counts(first), counts(w)]") == [{}, {"second": 1}]
 
-    kernel.run("import pathlib\nfrom tsnewidget.io.saving.archive import read")
-    kernel.run(f"folder = pathlib.Path({str(tmp_path)!r})")
-    make = "w = TSNEWidget(X + 1, autostart=False)\n"
-    kernel.run(make, cellId="a")
-    kernel.run("w.save(folder / 'a')")
-    for row, name in enumerate("xy"):
-        kernel.run(make, cellId="a")
-        kernel.run(f"w.selection = [{row}]\nw.label('{name}')")
-    assert held("a") == [["x", "y"]]
-    # A cell that names another file leaves this one alone, and so does one that starts afresh.
-    kernel.run(make + "w.selection = [2]\nw.label('z').save(folder / 'b')", cellId="a")
-    kernel.run(make + "w.drop_labels().save(folder / 'c')", cellId="a")
-    assert (held("a"), held("b"), held("c")) == ([["x", "y"]], [["x", "y", "z"]], [])
-    # A loaded widget shows its own file, and takes only labels that are in none.
-    for name in "ac":
-        kernel.run(f"w = TSNEWidget.load(folder / '{name}')", cellId="a")
-    assert kernel.value("list(w._state.labels.columns)") == []
-    kernel.run("w = TSNEWidget(X + 1, autostart=False)\nw.selection = [0]\nw.label('new').close()")
-    kernel.run("w = TSNEWidget.load(folder / 'c')", cellId="a")
-    assert held("c") == [["new"]]
+
+@pytest.mark.parametrize("makes_the_map", [False, True])
+def test_a_cell_that_names_another_file_leaves_the_first_alone(kernel, tmp_path, makes_the_map):
+    make = f"w = TSNEWidget(X + {7 + makes_the_map}, autostart=False)\n"
+    kernel.run(f"import pathlib\nfolder = pathlib.Path({str(tmp_path)!r})")
+    if not makes_the_map:
+        kernel.run(make, cellId="map")
+    for rows, name in (100, "a"), (50, "a"), (20, "b"):
+        code = f"w.selection = range({rows})\nw.label('high').save(folder / '{name}')"
+        kernel.run(make * makes_the_map + code, cellId="a")
+    for rows in 100, 120:
+        kernel.run(
+            f"w = TSNEWidget.load(folder / 'b')\nw.selection = range({rows}, 200)\nw.label('low')", cellId="b"
+        )
+    held = kernel.value("[counts(TSNEWidget.load(folder / name)) for name in 'ab']")
+    assert held == [{"high": 50}, {"high": 20, "low": 80}]

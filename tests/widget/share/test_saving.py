@@ -1,8 +1,12 @@
 """`save` and `load`."""
 
+import functools
 import io
 import os
 import pickle
+import re
+import subprocess
+import sys
 import zipfile
 
 import anndata
@@ -104,11 +108,10 @@ def test_only_the_same_rows_are_taken(make, blobs, cells, path, load):
     for other, words in (frame[1:], "299 rows"), (frame[::-1], "another order"), (edited, "other values"):
         with pytest.raises(ValueError, match=words):
             load(other)
-    make(cells, autostart=False).save(path)
-    cells.obs_names = cells.obs_names[::-1]
-    with pytest.raises(ValueError, match="other names"):
-        load(cells)
-    make(sparse.csr_array(blobs[0]), autostart=False).save(path)
+    make(cells, autostart=False).save(path, overwrite=True)
+    cells.obs_names = cells.obs_names.str.upper()
+    assert load(cells).to_frame().index[0] == "CELL 0"
+    make(sparse.csr_array(blobs[0]), autostart=False).save(path, overwrite=True)
     assert load(blobs[0]).status == "paused"
 
 
@@ -124,21 +127,146 @@ def test_new_labels_go_to_the_file(make, blobs, path, load, shared, monkeypatch,
     labelled(labelled(viewer, [20], "c"), [21], "d").undo_label()
     resumed = load(blobs[0])
     assert classes(resumed) == {"a": 5, "b": 3, "c": 1}
-    with pytest.warns(UserWarning, match="another widget"):  # it would wipe out "c"
-        labelled(widget, [30], "e").wait()
-    assert "another widget" in shared(widget, "labelling")["failure"]
+    labelled(widget, [30], "e").wait()
+    assert classes(widget) == classes(resumed) == {"a": 5, "b": 3, "c": 1, "e": 1}
     resumed.save(path.with_name("later.tsne"))
     labelled(resumed, [40], "f")
-    assert classes(load()) == {"a": 5, "b": 3, "c": 1}
+    assert "f" not in classes(load())
     assert "f" in classes(load(path=path.with_name("later.tsne")))
 
 
-def test_a_new_widget_never_saves_over_the_only_copy_of_labels(make, path, load):
-    labelled(make(autostart=False), range(5), "a").save(path)
-    labelled(make(autostart=False), range(5), "a").save(path)
-    with pytest.warns(UserWarning, match="map.1.tsne"):
-        make(autostart=False).save(path)
-    assert classes(load(path=path.with_name("map.1.tsne"))) == {"a": 5}
+def test_save_keeps_and_shows_the_labels_that_the_file_has(make, blobs, path, load):
+    def from_the_top():
+        widget = labelled(make(color={"kind": blobs[1] + 1}, autostart=False), range(5), "a")
+        widget.save(path)
+        return widget.rename_label(2, 4, "kind").rename_label(3, 2).rename_label(1, "one")
+
+    widget = from_the_top()
+    widget.selection = [0, 7]
+    expected = widget.label("b", "label").to_frame()[["kind", "label"]]
+    assert expected.kind.value_counts().to_dict() == {"one": 100, "4": 100, "2": 100}
+    for each in from_the_top(), load():
+        assert_frame_equal(each.to_frame().drop(columns=["x", "y", "selected"]), expected, check_like=True)
+    assert os.listdir(path.parent) == [path.name]
+
+    # Where both have labelled a row, or the caller's column is another, both are kept.
+    other = labelled(make(color={"kind": blobs[1][::-1]}, autostart=False), [0, 9], "c")
+    with pytest.warns(UserWarning, match=r"kept as '(kind|label) \(earlier\)'"):
+        other.save(path)
+    frame = load().to_frame()
+    assert frame.label.value_counts().to_dict() == {"a": 4, "b": 1, "c": 2}
+    assert frame.kind.tolist() == blobs[1][::-1].tolist()
+    assert_array_equal(frame[["kind (earlier)", "label (earlier)"]].astype(str), expected.astype(str))
+
+
+def test_a_widget_says_when_another_has_saved_over_its_file(make, path, load, shared):
+    widget = labelled(make(autostart=False), [0], "a")
+    widget.save(path)
+    labelled(make(autostart=False), [1], "b").save(path, overwrite=True)
+    assert shared(widget, "labelling")["unsaved"]
+    assert "saved over it" in shared(widget, "labelling")["failure"]
+    assert (classes(widget), classes(load())) == ({"a": 1}, {"b": 1})
+    widget.save(path)
+    assert (classes(load()), shared(widget, "labelling")["unsaved"]) == ({"a": 1, "b": 1}, False)
+
+
+def test_two_processes_label_one_file(make, path, load, listen):
+    make(autostart=False).save(path)
+    code = f"""
+import tsnewidget
+w = tsnewidget.TSNEWidget.load({str(path)!r})
+print(flush=True)
+for row in range(40):
+    w.selection = [row]
+    w.label("theirs")
+"""
+    widget = load()
+    with subprocess.Popen(
+        [sys.executable, "-W", "error::UserWarning", "-c", code], stdout=subprocess.PIPE
+    ) as other:
+        other.stdout.readline()
+        for row in range(40, 81):
+            labelled(widget, [row], "ours")
+    listen(widget).request("check_file")
+    assert other.returncode == 0
+    assert classes(widget.undo_label()) == classes(load()) == {"theirs": 40, "ours": 40}
+
+
+def test_save_replaces_only_a_map_of_the_same_rows(make, blobs, path, load, listen):
+    widget = labelled(make(autostart=False), range(90, 110), "a")
+    submap = widget.embed_selection().pause()
+    submap.save(path)
+    of_submap = path.read_bytes()
+    for content in of_submap, of_submap[:-100], b'{"cells": []}', b"PAR1":
+        path.write_bytes(content)
+        with pytest.raises(FileExistsError, match="overwrite=True"):
+            widget.save(path)
+        assert path.read_bytes() == content
+    widget.save(path, overwrite=True)
+    with pytest.raises(FileExistsError, match="other rows"):
+        submap.save(path)
+    assert classes(load(blobs[0])) == {"a": 20}
+
+
+def test_a_file_stays_with_its_rows_under_other_features(make, cells, path, load, listen):
+    widget = labelled(make(cells, autostart=False), [0], "a")
+    widget.save(path)
+    listen(widget).request("measure", features="X")
+    labelled(widget.pause(), [1], "b").save(path)
+    assert (classes(loaded := load(cells)), loaded.features) == ({"a": 1, "b": 1}, "X")
+
+
+@pytest.mark.parametrize("form", ["frame", "anndata"])
+def test_a_viewer_is_loaded_only_with_its_coordinates(make, cells, path, load, form):
+    X, embedding = anndata.AnnData(obs=cells.obs, obsm={"X_umap": cells.obsm["X_umap"]}), "X_umap"
+    if form == "frame":
+        X, embedding = pd.DataFrame(cells.X[:, :3], columns=["u", "size", "v"]), ["v", "u"]
+    labelled(make(X, embedding=embedding, hover="size" * (form == "frame") or None), [3], "a").save(path)
+    assert load(X).to_frame().label.iloc[3] == "a"
+    with pytest.raises(ValueError, match="not the same rows"):
+        load(X[::-1])
+
+
+@pytest.mark.parametrize("saves_first", [False, True])
+def test_a_file_holds_no_name_that_was_changed_or_dropped(make, cells, path, load, shared, saves_first):
+    names = ["Meier", "Okafor", "Tanaka"]
+    cells.obs["kind"] = cells.obs.kind.cat.rename_categories(names)
+    look = {"palette": {"Meier": "black"}, "density_class": "Okafor"}
+    widget = make(cells, color="kind", hover="kind", autostart=False, **look)
+    if saves_first:
+        widget.save(path)
+        widget.rename_label("Meier", "M", "kind").undo_label()
+        assert set(load().to_frame().kind) == set(names)
+    labelled(widget, [0], "Silva").write_to(cells).drop_labels()
+    for number, name in enumerate(names):
+        widget.rename_label(name, f"P{number}", "kind").write_to(cells, overwrite=True)
+    if not saves_first:
+        widget.save(path)
+    assert not re.search(b"Meier|Okafor|Tanaka|Silva", path.read_bytes())
+    for loaded in load(), load(cells):
+        np.testing.assert_equal(shared(loaded, "coloring"), shared(widget, "coloring"))
+
+
+def test_take_labels_brings_them_by_name(make, blobs, cells, path):
+    widget = make(cells[:200], autostart=False)
+    labelled(labelled(widget, ["cell 1", "cell 2"], 7), ["cell 150"], 8).save(path)
+    for source in widget, path, str(path):
+        other = labelled(make(cells[:1:-1], features="X", autostart=False), ["cell 3", "cell 299"], 9)
+        taken = other.take_labels(source).to_frame().label.dropna()
+        assert taken.to_dict() == {"cell 299": 9, "cell 150": 8, "cell 3": 9, "cell 2": 7}
+        assert classes(other.undo_label()) == {9: 2}
+    assert classes(make(cells.obsm["X_pca"][:200], autostart=False).take_labels(path)) == {7: 2, 8: 1}
+
+    frame = pd.DataFrame(blobs[0])
+    for index, words in [
+        (frame.index.astype(str), "Numbers are no names"),
+        ((frame.index / 2).astype(str), "Numbers are no names"),
+        (pd.MultiIndex.from_arrays([frame.index, frame.index]), "Numbers are no names"),
+        (["twin", "twin", *cells.obs_names[2:]], "Several rows are named 'twin'"),
+    ]:
+        first = labelled(make(frame.set_axis(index), autostart=False), [0], "a")
+        with pytest.raises(ValueError, match=words):
+            make(frame.set_axis(index)[::-1], autostart=False).take_labels(first)
 
 
 def test_a_function_is_asked_for_again(make, blobs, path, load):
@@ -174,21 +302,6 @@ def test_a_submap_saves_its_own_rows(make, blobs, path, load):
     labelled(submap, [50], "b").close()
     labelled(widget, [151], "c")
     assert classes(load(blobs[0][100:200])) == {"a": 10, "b": 1}
-
-
-def test_a_submap_and_its_whole_take_turns_at_one_file(make, path, load):
-    widget = labelled(make(autostart=False), range(90, 110), "a")
-    widget.selection = range(100, 200)
-    submap = widget.embed_selection().pause()
-    submap.save(path)
-    with pytest.warns(UserWarning, match="map.1.tsne"):
-        widget.save(path)
-    widget.save(path.with_name("later.tsne"))
-    labelled(widget, [0], "b")
-    assert classes(load()) == {"a": 20}
-    with pytest.warns(UserWarning, match="later.1.tsne"):
-        submap.save(path.with_name("later.tsne"))
-    assert classes(load(path=path.with_name("later.1.tsne"))) == {"a": 20, "b": 1}
 
 
 def test_a_renamed_class_keeps_its_colour_in_the_file(make, blobs, path, load, shared):
@@ -249,6 +362,48 @@ def test_an_index_keeps_its_time_zone(make, blobs, path, load, zone, kept):
     times = pd.date_range("2024-10-26", periods=300, freq="h", tz=zone, name="time")  # the clocks go back
     make(pd.DataFrame(blobs[0], times), autostart=False).save(path)
     pd.testing.assert_index_equal(load().to_frame().index, times.tz_convert(kept))
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.Index([None, *range(2**60, 2**60 + 299)], dtype="Int64"),
+        pd.Index([None, *range(299)], dtype="uint16[pyarrow]"),
+        pd.date_range("2024", periods=300, tz="Asia/Tokyo").astype("timestamp[ns, Asia/Tokyo][pyarrow]"),
+        pd.date_range("2024", periods=300).astype("timestamp[ns][pyarrow]"),
+    ],
+)
+def test_an_index_keeps_its_values(make, blobs, path, load, index):
+    make(pd.DataFrame(blobs[0], index), autostart=False).save(path)
+    assert load().to_frame().index.tolist() == index.tolist()
+
+
+@pytest.mark.parametrize("name", ["map.tsne", "map.html", "map.gif"])
+def test_every_export_is_whole_or_absent_on_any_drive(make, tmp_path, monkeypatch, name):
+    def refuse(*_, **__):
+        raise OSError("Refused by the drive")
+
+    widget, path = make(max_iter=3).wait(), tmp_path / name
+    animate = functools.partial(widget.save_animation, seconds=0.1, height=100)
+    export = {"map.tsne": widget.save, "map.html": widget.save_html, "map.gif": animate}[name]
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(tmp_path))
+    export(f"~/{name}")
+    path.chmod(0o640)
+    if hasattr(os, "chown") and os.geteuid() == 0:
+        os.chown(path, -1, 12)
+    before = path.stat()
+    export(path)
+    assert (path.stat().st_mode, path.stat().st_gid) == (before.st_mode, before.st_gid)
+    monkeypatch.setattr(os, "chmod", refuse)
+    monkeypatch.setattr(os, "chown", refuse, raising=False)
+    export(path)
+    whole = path.read_bytes()
+    widget.point_size = 20
+    monkeypatch.setattr(os, "fsync", refuse)
+    with pytest.raises(OSError, match="Refused"):
+        export(path)
+    assert (path.read_bytes(), [each for each in tmp_path.iterdir() if each.is_file()]) == (whole, [path])
 
 
 def test_a_failed_write_leaves_the_old_file_whole(make, path, shared, monkeypatch):

@@ -114,7 +114,7 @@ def numbers_the_rows(name: str, values: np.ndarray, index: Any) -> bool:
     ):
         return True
     # The index that pandas gave the rows still counts them after they were shuffled or filtered.
-    has_own_count = index is not None and index.name is None and index.dtype.kind == "i"
+    has_own_count = index is not None and index.name is None and index.dtype.kind == "i" and not index.hasnans
     return _counts(values, range(n)) or (has_own_count and _counts(values, index))
 
 

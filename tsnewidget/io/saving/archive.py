@@ -3,9 +3,6 @@
 import contextlib
 import io
 import json
-import os
-import shutil
-import uuid
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from tsnewidget import __version__
+from tsnewidget.io.replacing import replacing
 from tsnewidget.io.saving.records import from_json, to_json
 
 FORMAT = "tsnewidget map"
@@ -25,24 +23,18 @@ _HEADER = "format.json"
 class FormatError(ValueError):
     """The file is foreign, damaged or newer."""
 
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"{cause} {remedy}")
+        self.cause = cause
+
 
 def write(path: Path, **parts: Any) -> None:
-    with _replacing(path) as archive:
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(
             _HEADER, json.dumps({"format": FORMAT, "version": VERSION, "written_by": __version__})
         )
         for name, value in parts.items():
             _write_part(archive, name, value)
-
-
-def rewrite(path: Path, name: str, value: Any) -> None:
-    """Replace one part, and keep the others as they are."""
-    with _replacing(path) as archive, _opened(path) as old:  # Windows replaces no file that is open
-        for member in old.namelist():
-            if not member.startswith((f"{name}.", f"{name}/")):
-                with old.open(member) as source, archive.open(member, "w", force_zip64=True) as target:
-                    shutil.copyfileobj(source, target, 1 << 20)
-        _write_part(archive, name, value)
 
 
 def read(path: Path, *names: str) -> list[Any]:
@@ -67,7 +59,7 @@ def checking(path: Path) -> Iterator[None]:
         raise
     except Exception as error:
         raise FormatError(
-            f"{path} is damaged ({type(error).__name__}: {error}). Use another copy."
+            f"{path} is damaged ({type(error).__name__}: {error}).", "Use another copy."
         ) from error
 
 
@@ -98,7 +90,8 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
             if header["version"] > VERSION:
                 raise FormatError(
                     f"{path} was saved by tsnewidget {header['written_by']}, in a newer format than "
-                    f"{__version__} can read. Upgrade with: pip install -U tsnewidget"
+                    f"{__version__} can read.",
+                    "Upgrade with: pip install -U tsnewidget",
                 )
         yield archive
 
@@ -109,28 +102,5 @@ def _has_header(file: Any) -> bool:
 
 def _foreign(path: Path) -> FormatError:
     return FormatError(
-        f"{path} is not a tsnewidget map. TSNEWidget.load opens what w.save(path) has written."
+        f"{path} is not a tsnewidget map.", "TSNEWidget.load opens what w.save(path) has written."
     )
-
-
-@contextlib.contextmanager
-def _replacing(path: Path) -> Iterator[zipfile.ZipFile]:
-    """The new file takes the place of the old one only once it is whole and on the disk."""
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"{path} cannot be written: there is no folder {path.parent}.")
-    if path.is_dir():
-        raise IsADirectoryError(f"{path} is a folder. Name a file, such as {path / 'map.tsne'}.")
-    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):  # a rename would not ask
-        raise PermissionError(f"{path} is no file that may be written. Save under another name.")
-    temporary = path.with_name(f".tsnewidget-{uuid.uuid4().hex}.tmp")
-    try:
-        with open(temporary, "xb") as file:
-            if path.exists():
-                shutil.copymode(path, temporary)
-            with zipfile.ZipFile(file, "w") as archive:
-                yield archive
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(temporary, path)
-    finally:
-        temporary.unlink(missing_ok=True)

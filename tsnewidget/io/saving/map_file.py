@@ -1,7 +1,6 @@
 """What a file holds of a MapState, and the MapState that it gives."""
 
 import dataclasses
-import functools
 import os
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.engine.run import Run
-from tsnewidget.inputs import Column, Table, read
+from tsnewidget.inputs import Column, read
 from tsnewidget.inputs.columns.image_files import ImageFiles
 from tsnewidget.inputs.columns.images import looks_like_images
-from tsnewidget.inputs.coordinates import Coordinates, CoordinateTable
-from tsnewidget.inputs.fingerprint import Fingerprint
+from tsnewidget.inputs.conversion import as_frame
+from tsnewidget.inputs.coordinates import Coordinates, CoordinateTable, found_in
+from tsnewidget.inputs.fingerprint import Fingerprint, row_names
 from tsnewidget.inputs.tables.frames import FrameTable
+from tsnewidget.io.replacing import writable
 from tsnewidget.io.saving import archive
 from tsnewidget.io.saving.added_points import loaded_batch, saved_batch
 from tsnewidget.io.saving.index import loaded_index, saved_index
@@ -22,13 +23,13 @@ from tsnewidget.io.saving.label_file import LabelFile, flush
 from tsnewidget.io.saving.records import absent_in
 from tsnewidget.parameters.declarations import Parameters, is_pairwise
 from tsnewidget.state import LiveRun, MapState, Snapshot
-from tsnewidget.state.columns import Columns
 from tsnewidget.state.given_map import GivenMap, Viewer
 from tsnewidget.state.history import Curve
+from tsnewidget.state.labels import Labelled
 from tsnewidget.state.map_state import Transient
 from tsnewidget.state.opening import opened, viewing
 from tsnewidget.state.palettes import class_colors
-from tsnewidget.state.view_state import ViewState, checked_settings
+from tsnewidget.state.view_state import ViewState, same
 
 Saved = dict[str, Any]
 
@@ -44,16 +45,21 @@ _OTHER_CALLS = {
 }
 
 
-def save(state: MapState, path: str | os.PathLike[str]) -> None:
+def save(state: MapState, path: str | os.PathLike[str], overwrite: bool) -> None:
     """Later labels go to the file too."""
-    file, suffix = LabelFile(_resolved(path), state.origin.rows), Path(path).suffix.lower()
+    labels, rows, suffix = state.labels, state.origin.rows, Path(path).suffix.lower()
     if suffix in _OTHER_CALLS:
         raise ValueError(
             f"save writes a file for TSNEWidget.load, such as 'map.tsne'. For a {suffix} file, "
             f"use {_OTHER_CALLS[suffix]}."
         )
-    file.create(state.labels, _saved(state))
-    state.labels.send_to(file)
+    path = writable(path)
+    linked = [each for each in labels.files if each.path == path and same(each.rows, rows)]
+    file: Any = linked[0] if linked else LabelFile(path, labels, rows)
+    before = labels.columns
+    file.create(_saved(state), state.fingerprints, overwrite)
+    if labels.columns != before:
+        state.show_labels()
 
 
 def load(path: str | os.PathLike[str], X: Any, again: dict[str, Any]) -> tuple[MapState, bool]:
@@ -61,34 +67,34 @@ def load(path: str | os.PathLike[str], X: Any, again: dict[str, Any]) -> tuple[M
 
     `X` is None for a viewer. `again` are the parameters that the file could not hold.
     """
-    flush()
-    path = _resolved(path)
-    saved, labels = archive.read(path, "map", "labels")
+    path, saved, labels = _read(path)
     with archive.checking(path):
-        _check(saved, labels)
-        run, fingerprint = saved["run"], Fingerprint(**saved["fingerprint"])
-        shown = {
-            "hover": {name: saved["columns"][name] for name in saved["hover"]},
-            "images": ImageFiles(**images) if isinstance(images := saved["images"], dict) else images,
-        }
-        if X is None:
-            state = _viewer(saved, shown)
-            state.fingerprint, state.embedding_key = fingerprint, run and run["embedding_key"]
-    if X is None:
-        _parameters({}, again, path)
+        run, images = saved["run"], saved["images"]
+        images = ImageFiles(**images) if isinstance(images, dict) else images
+        state = _viewer(saved, images) if X is None else None
+    if state is None:
+        state = _with_data(saved, X, again, path, images) if run else _beside(X, saved, again, path, images)
     else:
-        state = _with_data(saved, X, again, path, shown)
+        _parameters({}, again, path)
     with archive.checking(path):
+        state.labels.fingerprints.add(Fingerprint.saved(saved))
         state.source.curve = Curve.from_state(saved["curve"])
         state.added.restore([loaded_batch(batch, state.source.current()) for batch in saved["added"]])
-        _restore_view(state, saved, labels)
-    state.labels.send_to(LabelFile(path, None, labels["revision"], state.labels.version))
+        state.restore_columns(saved["columns"], saved["hover"])
+        LabelFile(path, state.labels, None).open(saved, labels)
+        state.restore_view(saved["view"] | {"color": _color(saved, labels, state.columns.names)})
     return state, bool(X is not None and run and run["is_playing"])
 
 
-def _resolved(path: str | os.PathLike[str]) -> Path:
-    """It stays the same file when the working folder changes, and a link to it stays a link."""
-    return Path(path).expanduser().resolve()
+def labels_in(path: str | os.PathLike[str]) -> Labelled:
+    path, saved, labels = _read(path)
+    with archive.checking(path):
+        fingerprints = {
+            Fingerprint.saved(saved),
+            *([] if saved["run"] else [Fingerprint.of(saved["layout"])]),
+        }
+        columns = {column.name: column for column in labels["columns"]}
+        return Labelled(columns, fingerprints, row_names(loaded_index(saved["index"])))
 
 
 # Saving
@@ -125,7 +131,7 @@ def _saved(state: MapState) -> Saved:
         "parameters": source.report.values,
         "curve": source.curve.state(),
         "run": run,
-        "fingerprint": state.fingerprint._asdict(),
+        "fingerprint": state.fingerprint._asdict() | {"names": None},  # which 0.3.0 expects
         "index": saved_index(table.index),
         "columns": columns.with_labels({}, None).given,
         "hover": columns.hover,
@@ -160,6 +166,16 @@ def _colors(state: MapState, columns: list[Column], view: ViewState) -> tuple[Sa
 # Loading
 
 
+def _read(path: str | os.PathLike[str]) -> tuple[Path, Saved, Saved]:
+    """The file's full path, its map and its labels."""
+    flush()
+    path = Path(path).expanduser().resolve()
+    saved, labels = archive.read(path, "map", "labels")
+    with archive.checking(path):
+        _check(saved, labels)
+    return path, saved, labels
+
+
 def _check(saved: Saved, labels: Saved) -> None:
     layout = saved["layout"]
     columns = [*saved["columns"].values(), *labels["columns"], *filter(None, [saved["color"]])]
@@ -169,7 +185,7 @@ def _check(saved: Saved, labels: Saved) -> None:
         raise ValueError("its parts differ in their number of rows")
 
 
-def _viewer(saved: Saved, shown: Saved) -> MapState:
+def _viewer(saved: Saved, images: Any) -> MapState:
     replay = saved["run"] and saved["run"]["replay"]
     viewer = Viewer(
         Snapshot(saved["iteration"], saved["layout"], replay and Parameters(**replay)), saved["run"]
@@ -179,15 +195,24 @@ def _viewer(saved: Saved, shown: Saved) -> MapState:
         requested = Parameters(**scheduler["first"] | scheduler["requested"])
         viewer.report = report._replace(values=report.values | saved["parameters"], requested=requested)
     given = Coordinates(saved["layout"], loaded_index(saved["index"]))
-    return viewing(viewer, CoordinateTable(given, saved["own_colors"]), **shown)
+    state = viewing(viewer, CoordinateTable(given, saved["own_colors"]), images=images)
+    state.fingerprint = Fingerprint.saved(saved)
+    state.embedding_key = saved["run"] and saved["run"]["embedding_key"]
+    return state
 
 
-def _with_data(saved: Saved, X: Any, again: Saved, path: Path, shown: Saved) -> MapState:
-    run, fingerprint, layout = saved["run"], Fingerprint(**saved["fingerprint"]), saved["layout"]
-    if run is None:  # it never had data, so there are no values to compare
-        state = opened(X, layout, again, **shown)
-        _check_rows(path, fingerprint._replace(values=state.fingerprint.values), state.fingerprint)
-        return state
+def _beside(X: Any, saved: Saved, again: Saved, path: Path, images: Any) -> MapState:
+    """A map that never had data. Its coordinates are the mapped values, so X must have those."""
+    if (embedding := found_in(X, saved["layout"])) is None:
+        raise _other_rows(path, "that map was saved without data, and X lacks its coordinates in this order")
+    # A frame's columns that were only shown do not become features.
+    frame, shown = as_frame(X), {*saved["columns"], *saved["hover"], saved["view"]["color"]}
+    hover = [] if frame is None else [name for name in frame.columns if name in shown]
+    return opened(X, embedding, again, hover=hover, images=images)
+
+
+def _with_data(saved: Saved, X: Any, again: Saved, path: Path, images: Any) -> MapState:
+    run, fingerprint, layout = saved["run"], Fingerprint.saved(saved), saved["layout"]
     scheduler = run["state"]["scheduler"]
     scheduler["first"] = _parameters(scheduler["first"], again, path)
     parameters = Parameters(**scheduler["first"]).checked(features=run["features"], init="pca")
@@ -195,19 +220,14 @@ def _with_data(saved: Saved, X: Any, again: Saved, path: Path, shown: Saved) -> 
         given = read(X, parameters)
     except ValueError as error:
         raise _other_rows(path, f"X cannot be read as that data was ({str(error).rstrip('.')})") from None
-    _check_rows(path, fingerprint, Fingerprint.of(given.table))
+    _check_rows(path, fingerprint, Fingerprint.of(given.table.matrix))
     with archive.checking(path):
-        _label(given.table, shown)
+        given.table.images = given.table.images if images is None else images
         resumed = Run.from_state(given.data, run["state"])
         snapshot = Snapshot(resumed.iteration, layout, run["replay"] and resumed.replay(), run["rotation"])
         state = MapState(given, (GivenMap if run["began_as_given"] else LiveRun)(resumed, snapshot))
         state.fingerprint, state.embedding_key = fingerprint, run["embedding_key"]
     return state
-
-
-def _label(table: Table, shown: Saved) -> None:
-    table.hover = list(shown["hover"].values())
-    table.images = table.images if shown["images"] is None else shown["images"]
 
 
 def _parameters(saved: Saved, again: Saved, path: Path) -> Saved:
@@ -225,36 +245,22 @@ def _parameters(saved: Saved, again: Saved, path: Path) -> Saved:
 def _check_rows(path: Path, saved: Fingerprint, found: Fingerprint) -> None:
     if found.n_rows != saved.n_rows:
         raise _other_rows(path, f"X has {found.n_rows:,} rows, and that map {saved.n_rows:,}")
-    if found.names and saved.names and found.names != saved.names:
-        raise _other_rows(path, "their index has other names, or another order")
-    if found.values != saved.values:
-        order = "" if saved.same_rows(found) else ", or the rows another order"
-        raise _other_rows(path, f"the features have other values{order}")
+    if found != saved:
+        raise _other_rows(path, "the features have other values, or the rows another order")
 
 
 def _other_rows(path: Path, reason: str) -> ValueError:
     return ValueError(
         f"These are not the same rows as those of {path}: {reason}. Pass the X that it was made of, "
-        "or leave X out to see the map and its labels."
+        "or leave X out to see the map. take_labels(path) brings its labels to another map by name."
     )
 
 
-def _restore_view(state: MapState, saved: Saved, labels: Saved) -> None:
-    state.columns = functools.reduce(Columns.with_column, saved["columns"].values(), state.columns)
-    state.labels.sources |= labels.get("sources", {})
-    state.labels.written |= labels.get("written", {})
-    state.labels.revisions.add(labels["revision"])
-    state.labels.restore({column.name: column for column in labels["columns"]})
-
-    view = {name: value for name, value in saved["view"].items() if name in vars(state.view)}
-    name, color = view.pop("color"), saved["color"]
+def _color(saved: Saved, labels: Saved, names: list[str]) -> Any:
+    """As `MapState.update` takes it."""
+    name, color = saved["view"]["color"], saved["color"]
     if labels["later_than_map"] and labels["columns"]:  # labelling colours the map by its column
-        color = labels["columns"][-1].name
-    elif color is None or name in state.columns.names:
-        color = name if name in state.columns.names else None
-    elif saved["color_is_computed"]:
-        color = Transient(color)
-    of_rows = {name: view.pop(name) for name in ("selection", "pinned")}
-    # Put in place, and not asked for, so that what this widget cannot show gives way.
-    state.view = dataclasses.replace(state.view, **checked_settings(view))
-    state.update(color=color, **of_rows)
+        return labels["columns"][-1].name
+    if color is None or name in names:
+        return name if name in names else None
+    return Transient(color) if saved["color_is_computed"] else color

@@ -4,7 +4,6 @@ import os
 import threading
 import warnings
 from collections.abc import Hashable, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,6 +12,7 @@ import traitlets
 from tsnewidget.analysis.ranking import ranks
 from tsnewidget.inputs import Table
 from tsnewidget.io.code import as_functions
+from tsnewidget.io.replacing import replacing
 from tsnewidget.parameters.rules import Choice
 from tsnewidget.state import MapState
 from tsnewidget.state.background import Deadline
@@ -169,7 +169,8 @@ class Comparison(StoreWidget):
             "remarks": self._notes(in_page=True),
             "sliders": self._sliders() if slider else None,
         }
-        Path(path).write_bytes(page({"comparison": store, "common": common, "panes": own}))
+        with replacing(path) as file:
+            file.write(page({"comparison": store, "common": common, "panes": own}))
 
     def plot(self, color: Any = None, ax: Any = None, **look: Any) -> np.ndarray:
         """Draw the maps side by side, each as by its own `plot`, and return an array of their axes."""

@@ -1,18 +1,26 @@
 """Naming the selection, and renaming, merging and undoing, for Python and for the views alike."""
 
+import os
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
 
 from tsnewidget.inputs import Column
-from tsnewidget.inputs.columns.column import GROWING, is_missing
+from tsnewidget.inputs.columns.column import is_missing
 from tsnewidget.inputs.columns.formatting import label
+from tsnewidget.inputs.fingerprint import Fingerprint, row_names
 from tsnewidget.inputs.tables.table import counted, listed
+from tsnewidget.io import saving
 from tsnewidget.state import MapState
-from tsnewidget.state.labels import renamed, with_class
+from tsnewidget.state.background import background
+from tsnewidget.state.label_columns import empty
+from tsnewidget.state.labels import Edit, Labelled
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.explore.computed import classes_judged
+from tsnewidget.widget.notebook.cell_lifecycle import running_cell
+from tsnewidget.widget.notebook.handover import editing_cell
 
 _DEFAULT_COLUMN = "label"
 _MOST_OFFERED = 200
@@ -21,64 +29,106 @@ _MOST_OFFERED = 200
 class Labelling:
     def __init__(self, state: MapState, store: Store) -> None:
         self._state, self._store, self._labels = state, store, state.labels
+        self._note_selection()
         self._share()
         self._labels.follow(self._share)
         state.on_change("color", self._share)
+        state.on_change("selection", self._note_selection)
 
     @request
     def label(self, name: Any, column: str | None = None) -> None:
         selection, rows = self._state.view.selection, self._state.origin.rows
         if not len(selection):
             raise ValueError("No rows are selected. Select some first, with the lasso or w.selection = rows.")
-        name, whole = _class_name(name), self._whole(column)
-        what = counted(len(selection), "row")
+        # No cell can make a lasso again, so naming one is an edit by hand wherever it is done.
+        cell = None if self._selected_by_hand else editing_cell(self._labels)
+        kind = np.asarray(name).dtype if isinstance(name, int | np.integer | np.bool_) else None
+        name, source, what = _class_name(name), self._source(column), counted(len(selection), "row")
+        rows = selection if rows is None else rows[selection]
         description = f"unlabelling {what}" if name is None else f"labelling {what} “{name}”"
-        self._edit(
-            description, whole, with_class(whole, selection if rows is None else rows[selection], name)
-        )
+        self._edit(description, Edit(source, lambda draft: draft.label(rows, name, kind), cell))
 
     @request
     def rename_label(self, old: Any, new: Any, column: str | None = None) -> None:
-        new, whole = _class_name(new), self._whole(column)
-        olds = [label(each) for each in ([old] if np.isscalar(old) else old)]
-        classes, edited = whole.categories or [], whole
-        # A cell that has renamed them once may run again.
-        is_done = new in classes and whole.name in self._labels.columns
-        if (unknown := [each for each in olds if each not in classes]) and not is_done:
-            raise ValueError(f"{whole.name!r} has no class {unknown[0]!r}. It has {listed(classes)}.")
-        for each in dict.fromkeys(olds):
-            edited = renamed(edited, each, new) if each in classes else edited
-        what = ", ".join(f"“{each}”" for each in olds)
-        self._edit(f"removing {what}" if new is None else f"renaming {what} to “{new}”", whole, edited)
+        cell, new = editing_cell(self._labels), _class_name(new)
+        olds = list(dict.fromkeys(map(label, [old] if np.isscalar(old) else old)))
+        what = ", ".join(f"“{each}”" for each in olds) if len(olds) < 5 else f"{len(olds):,} classes"
+        edit = Edit(self._source(column), lambda draft: draft.rename(olds, new), cell, olds)
+        self._edit(f"removing {what}" if new is None else f"renaming {what} to “{new}”", edit)
 
     @request
     def undo_label(self) -> None:
         self._labels.undo()
 
     def drop_labels(self, column: str | None = None) -> None:
-        if (name := self._column_name(column)) not in self._labels.columns:
-            raise ValueError(f"No labels were made in {name!r}, only in: {listed([*self._labels.columns])}.")
-        self._labels.edit(f"dropping “{name}”", {name: None})
+        cell, name = editing_cell(self._labels), self._column_name(column)
+        self._labels.edit(f"dropping “{name}”", Edit(empty(name, 0), None, cell))
+
+    def take_labels(self, source: MapState | str | os.PathLike[str]) -> None:
+        cell = editing_cell(self._labels)
+        if isinstance(source, str | os.PathLike):
+            return self._take(saving.labels_in(source), cell)
+        if not isinstance(source, MapState):
+            raise TypeError(
+                f"take_labels takes a TSNEWidget or a saved map's path, but got {type(source).__name__}."
+            )
+        if source.labels is self._labels:  # a cell that runs again names this widget's predecessor
+            source = source.whole
+            columns = self._labels.before_rerun or self._labels.columns
+        else:
+            columns = source.columns.labelled
+        viewed = [] if source.source.has_data else [Fingerprint.of(source.source.current().layout)]
+        self._take(Labelled(columns, {*source.fingerprints, *viewed}, row_names(source.table.index)), cell)
+
+    @request
+    def answer_offer(self, accepts: bool) -> None:
+        if accepts and self._labels.offer:
+            self._take(self._labels.offer, None)
+        self._labels.offer = None
+        self._labels.tell()
+
+    @request
+    def check_file(self) -> Future[None] | None:
+        """Another process may have labelled it, or saved over it."""
+        return background(file.refresh) if (file := self._labels.file) else None
 
     @request
     def label_choices(self, column: str) -> dict[str, list[str]]:
         """For the name box to offer: the classes that the column has, and other columns of classes."""
         color = self._state.color
         columns = [*self._labels.columns, *([color.name] if color is not None and color.categories else [])]
-        classes = self._whole(column).categories or []
+        name = self._column_name(column)
+        classes = (self._labels.columns.get(name) or self._state.original_column(name)).categories or []
         return {"classes": classes[:_MOST_OFFERED], "columns": list(dict.fromkeys(columns))}
 
     def exported(self) -> dict[str, Any]:
         return {"labelling": None}
 
-    def _edit(self, description: str, old: Column, new: Column) -> None:
-        is_own = old.name in self._labels.columns
-        if not is_own:
-            self._labels.sources[old.name] = (old,)
-        if not is_own or old.categories != new.categories or not np.array_equal(old.codes, new.codes):  # type: ignore[arg-type]
-            self._labels.edit(description, {new.name: new})
-        if classes_judged(self._state.view.color) != new.name:  # which shows the edit in its own way
-            self._state.update(color=new.name)
+    def _edit(self, description: str, *edits: Edit) -> None:
+        self._labels.edit(description, *edits)
+        name = edits[-1].source.name
+        # Its disagreement shows the edit in its own way.
+        if name in self._labels.columns and classes_judged(self._state.view.color) != name:
+            self._state.update(color=name)
+
+    def _take(self, earlier: Labelled, cell: str | None) -> None:
+        """A row that has no label there keeps one that was made here."""
+        if not earlier.columns:
+            raise ValueError("There are no labels to take: none were made there.")
+        whole, labels = self._state.whole, self._labels
+        given = [Fingerprint.of(whole.source.current().layout)] if whole.source.shows_given else []
+        is_known, columns = earlier.on({*whole.fingerprints, *given}, row_names(whole.table.index))
+        edits = []
+        for column in columns:
+            rows = np.flatnonzero(~column.missing if column.name in labels.columns else is_known)
+            edits.append(
+                Edit.overlay(labels.source(whole.original_column(column.name)), column, rows, cell=cell)
+            )
+        labels.offer = None
+        self._edit(f"taking the labels in {listed(list(earlier.columns))}", *edits)
+
+    def _note_selection(self) -> None:
+        self._selected_by_hand = running_cell() is None
 
     def _column_name(self, given: Any) -> str:
         if given is None:
@@ -89,15 +139,13 @@ class Labelling:
             raise ValueError(f"column={given!r} must be a column's name, such as 'cell_type'.")
         return given
 
-    def _whole(self, given: Any) -> Column:
-        """The column to edit, for all rows of X."""
+    def _source(self, given: Any) -> Column:
+        """What the edits of that column start from, for all rows of X."""
         name = self._column_name(given)
-        if name in self._labels.columns:
-            return self._labels.columns[name]
-        column = _for_all_rows(self._state, name)
-        if column.numbers is not None and not column.missing.all():
+        column = self._labels.source(self._state.original_column(name))
+        if name not in self._labels.columns and column.numbers is not None and not column.missing.all():
             raise ValueError(f"{name!r} holds numbers, and no classes. Label in another column.")
-        return column if column.numbers is None else _empty(name, len(column))
+        return column
 
     def _share(self) -> None:
         labels = self._labels
@@ -105,9 +153,11 @@ class Labelling:
             "column": self._column_name(None),
             "columns": [*labels.columns],
             "undo": labels.last_edit,
+            "unsaved": labels.unsaved,
+            "failure": next((file.failure for file in labels.files if file.failure), None),
+            "file": labels.file and labels.file.path.name,
+            "offer": labels.offer and [*labels.offer.columns],
         }
-        shared |= {"unsaved": labels.unsaved, "failure": labels.failure}
-        shared["file"] = labels.file and labels.file.path.name
         if shared != self._store.values.get("labelling"):
             self._store.put("labelling", shared)
 
@@ -118,21 +168,3 @@ def _class_name(given: Any) -> str | None:
     if not (np.isscalar(given) and label(given).strip()):
         raise ValueError(f"A class needs a name, such as 'B cells', or None for no class, but got {given!r}.")
     return label(given)
-
-
-def _for_all_rows(state: MapState, name: str) -> Column:
-    """From the widest map that has it."""
-    if state.parent is not None and name in state.parent.columns.names:
-        return _for_all_rows(state.parent, name)
-    whole, rows = _empty(name, state.origin.table.n_rows), state.origin.rows
-    if name not in state.columns.names:
-        return whole
-    if (column := state.columns[name]).codes is None or rows is None:
-        return column
-    codes = np.array(whole.codes)
-    codes[rows] = column.codes
-    return Column(name, column.categories, codes, taken_ranks=column.ranks, taken_n_ranks=column.n_ranks)
-
-
-def _empty(name: str, n_rows: int) -> Column:
-    return Column(name, [], np.full(n_rows, -1, np.int32), taken_n_ranks=GROWING)

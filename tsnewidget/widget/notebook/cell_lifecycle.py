@@ -9,6 +9,7 @@ import functools
 import gc
 import itertools
 import sys
+import threading
 import warnings
 import weakref
 from collections.abc import Callable
@@ -17,11 +18,15 @@ from typing import Any
 from IPython import get_ipython
 from ipywidgets import Widget
 
+from tsnewidget.state.events import Event
 from tsnewidget.widget.comm.throttle import flush_all
 
 # Every open widget by its id, under the one name that ipywidgets 7 and 8 share.
 with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
     _instances = Widget.widgets
+
+#: (cell) It is about to run, and its widgets of last time have been released.
+cell_begins = Event()
 
 
 def in_marimo() -> bool:
@@ -43,6 +48,11 @@ def next_place() -> tuple[str | None, int]:
         return None, 0
     cells = _cells_of(get_ipython())
     return cells.cell, next(cells.places) if cells.cell else 0
+
+
+def running_cell() -> str | None:
+    """The cell whose code is calling: "" if it has no name, and None for a view's request or a callback."""
+    return _cells_of(get_ipython()).caller() if _in_kernel() else ""
 
 
 def after_cell(job: Callable[[], Any]) -> None:
@@ -82,12 +92,17 @@ class _Cells:
         self._earlier.discard(widget._model_id)
         self._has_map = True
 
+    def caller(self) -> str | None:
+        request = self._shell.get_parent().get("header", {})
+        is_cell = (request.get("msg_id"), request.get("msg_type")) == (self._request, "execute_request")
+        return (self.cell or "") if is_cell and threading.current_thread() is self._thread else None
+
     def _begin(self, _: Any = None) -> None:
         message = self._shell.get_parent()
         request, metadata = message.get("header", {}).get("msg_id"), message.get("metadata", {})
         if request == self._request:  # a magic such as %%capture runs a cell within the cell
             return
-        self._request = request
+        self._request, self._thread = request, threading.current_thread()
         self.cell = metadata.get("cellId") or metadata.get("colab", {}).get("cell_id")
         self.places = itertools.count()
         listed = [_instances[key] for key in self._made.pop(self.cell, ()) if key in _instances]
@@ -96,6 +111,8 @@ class _Cells:
         for widget in released:
             release(widget)
         self._earlier, self._has_map, self._has_released = set(_instances), False, bool(released)
+        if self.cell:
+            cell_begins(self.cell)
 
     def _end(self, _: Any = None) -> None:
         while self.jobs:

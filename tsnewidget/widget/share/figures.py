@@ -3,7 +3,6 @@
 import numbers
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import narwhals as nw
@@ -12,6 +11,7 @@ import numpy as np
 from tsnewidget.figures.projection import Points
 from tsnewidget.figures.scene import Added, Scene
 from tsnewidget.inputs import Column
+from tsnewidget.io.replacing import replacing, writable
 from tsnewidget.parameters.rules import Number
 from tsnewidget.parameters.suggestions import refuse_unknown
 from tsnewidget.state import MapState, Snapshot
@@ -71,13 +71,12 @@ class Figures:
     def save_animation(self, path: str | os.PathLike[str], seconds: float, height: int) -> None:
         from tsnewidget.figures.animation import animation
 
-        path = Path(path)
+        path = writable(path)  # a wrong folder is told before the work
         if (kind := path.suffix.lower()[1:]) not in ("gif", "webp"):
             raise ValueError(
                 f"An animation is a GIF or a WebP, but {path.name!r} is neither. Use .gif or .webp."
             )
         seconds, height = Number(0.1, 30)("seconds", seconds), Number(100, 2160, whole=True)("height", height)
-        path.parent.stat()  # a wrong folder is told before the work
         snapshot = self._state.source.current()
         if not (recorded := self._timeline.recorded(snapshot.iteration)):
             raise ValueError(
@@ -85,7 +84,8 @@ class Figures:
                 "with replay_megabytes above 0: w.restart().wait()."
             )
         scene, frames = self.scene(snapshot, None, {}), [*recorded["frames"], snapshot.frame]
-        path.write_bytes(animation(scene, frames, kind, seconds, height))
+        with replacing(path) as file:
+            file.write(animation(scene, frames, kind, seconds, height))
 
     def _scene(self, snapshot: Snapshot, column: Column | None, view: ViewState) -> Scene:
         state, points = self._state, Points.of(snapshot.layout)
