@@ -1,6 +1,8 @@
 """A widget's attributes and keywords. It keeps no value: each is read from, and written to, its state."""
 
 import contextlib
+import contextvars
+import functools
 import inspect
 import textwrap
 import threading
@@ -29,6 +31,7 @@ _OF_THE_CALL = {
     ),
     "autostart": (True, "False holds the run at its starting layout."),
 }
+_in_observer = contextvars.ContextVar("in_observer", default=False)
 
 
 def takes_keywords(*, playground: bool = False, **defaults: Any) -> Callable[[Target], Target]:
@@ -125,9 +128,9 @@ class Announcer:
     def __init__(self, widget: Any) -> None:
         self._widget, self._known = widget, widget._values()
         self._news: deque[list[Any]] = deque()  # name, old, new
-        self._callers = 0
+        self._callers = self._telling = 0  # those who are assigning, and those who are telling of it
         self._thread: threading.Thread | None = None
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()  # for the news, and who tells it
 
     @contextlib.contextmanager
     def assigning(self, assigned: str | None) -> Iterator[None]:
@@ -138,10 +141,11 @@ class Announcer:
             yield
         finally:
             with self._lock:
-                self._callers -= 1
+                self._callers, self._telling = self._callers - 1, self._telling + 1
                 self._note()
                 news, self._news = self._news, deque()
             with contextlib.ExitStack() as telling:  # which tells the rest also if one raises
+                telling.callback(self._told)
                 for change in reversed(news):
                     telling.callback(self._tell, change, raises=change[0] == assigned)
 
@@ -158,8 +162,18 @@ class Announcer:
                 self._thread.start()
 
     def wait(self, deadline: Deadline) -> None:
-        if (thread := self._thread) and thread is not threading.current_thread():
-            deadline.wait(lambda seconds: thread.join(seconds) or not thread.is_alive())  # type: ignore[func-returns-value]
+        """Until all have heard. An observer does not wait for observers, who may be waiting for it."""
+        if not _in_observer.get():
+            with self._lock:
+                deadline.wait(functools.partial(self._lock.wait_for, self._is_quiet))
+
+    def _is_quiet(self) -> bool:
+        return not (self._thread or self._callers or self._telling)
+
+    def _told(self) -> None:
+        with self._lock:
+            self._telling -= 1
+            self._lock.notify_all()
 
     def _note(self) -> None:
         old, self._known = self._known, self._widget._values()
@@ -176,14 +190,17 @@ class Announcer:
             with self._lock:
                 if self._callers or not self._news:
                     self._thread = None
-                    return
+                    return self._lock.notify_all()
                 change = self._news.popleft()
             self._tell(change, raises=False)
 
     def _tell(self, change: list[Any], raises: bool) -> None:
+        outer = _in_observer.set(True)
         try:
             self._widget._notify_trait(*change)
         except Exception:
             if raises:
                 raise
             self._widget.log.exception("An observer of %s failed.", change[0])
+        finally:
+            _in_observer.reset(outer)

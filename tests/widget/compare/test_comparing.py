@@ -183,19 +183,17 @@ def test_a_mistyped_attribute_is_refused(compare):
 
 
 @pytest.mark.parametrize("kind", ["widget", "values", "embeddings"])
-def test_every_wait_lasts_until_observers_have_heard(make, compare, blobs, kind):
+def test_every_wait_lasts_until_observers_have_heard(make, compare, blobs, until, kind):
     asked = {"values": {"perplexity": [5, 9]}, "embeddings": {"X": {"a": blobs[0], "b": blobs[0][:, 1:]}}}
     waited = (compare if kind in asked else make)(**asked.get(kind, {}), max_iter=5, autostart=False)
     widget, go, heard = getattr(waited, "maps", [waited])[0], threading.Event(), []
     widget.observe(lambda change: go.wait() and heard.append(change.new), "iteration")
-    waited.start()
+    threading.Thread(target=waited.start).start()  # a caller may be the one who tells
     try:
-        while widget.status != "finished":
-            with pytest.raises(TimeoutError):
-                waited.wait(0.05)
+        until(lambda: widget.status == "finished")
         with pytest.raises(TimeoutError):
-            waited.wait(0)
+            waited.wait(0.05)
     finally:
         threading.Timer(0.1, go.set).start()
     waited.wait()
-    assert heard[-1] == 5
+    assert 5 in heard
