@@ -100,6 +100,7 @@ def lint() -> None:
     run("ruff", "format", "--check")
     run("npm", "run", "--silent", "lint")
     run("npm", "run", "--silent", "types")
+    run("node", "--test", *sorted(ROOT.glob("tests/js/*.test.js")))
     run("mypy")
 
 
