@@ -1,13 +1,13 @@
 """How true a map is to its data: the neighbours that it keeps, and the order of its long distances."""
 
 import dataclasses
-from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
+from tsnewidget.analysis.distances import by_blocks, remoteness
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.metrics import Metric
 from tsnewidget.engine.neighbors import Neighbors
@@ -19,7 +19,7 @@ PAIRS = 50_000
 #: A graph's distances are walked from this many points, or from as few as the least if the graph is large.
 _MOST_SOURCES, _LEAST_SOURCES, _POINTS_WALKED = 200, 8, 500_000
 _MOST_CALLS = 2_000
-_POINTS_PER_BLOCK, _VALUES_PER_BLOCK = 16_384, 2_000_000
+_POINTS_PER_BLOCK = 16_384
 
 Pairs = tuple[np.ndarray, np.ndarray]
 
@@ -49,11 +49,9 @@ class Scorer:
         self._listed = np.where(lacking[:, 0], np.nan, self.k - lacking.sum(axis=1))
         if data.is_graph or data.affinities is not None:
             self._pairs, distances = _path_lengths(neighbors, self.k, progress)
-        elif isinstance(data.metric, Metric):
-            self._pairs, distances = _measured_pairs(data, progress)
         else:
-            self._pairs = _sample_pairs(data.n_points)
-            distances = _distances(data, self._pairs, progress)
+            self._pairs = (_few_sources if isinstance(data.metric, Metric) else _sample_pairs)(data.n_points)
+            distances = remoteness(data, *self._pairs, progress)
         self._ranks = _centred_ranks(distances)
 
     def __call__(self, layout: np.ndarray, progress: Progress = silent) -> Quality:
@@ -84,7 +82,7 @@ def _count_kept(positions: np.ndarray, nearest: np.ndarray, progress: Progress) 
         both = np.sort(np.hstack([found, nearest[block]]), axis=1)
         return np.count_nonzero(both[:, 1:] == both[:, :-1], axis=1)
 
-    return _by_blocks(count, len(positions), _POINTS_PER_BLOCK, progress)
+    return by_blocks(count, len(positions), _POINTS_PER_BLOCK, progress)
 
 
 def _sample_pairs(count: int) -> Pairs:
@@ -97,39 +95,14 @@ def _sample_pairs(count: int) -> Pairs:
     return first, (first + generator.integers(1, count, size=PAIRS)) % count
 
 
-def _distances(data: Data, pairs: Pairs, progress: Progress) -> np.ndarray:
-    """The distance of each pair in the data, or its square: only their order matters."""
-    points, (first, second) = data.points, pairs
-    if data.metric == "precomputed":
-        return points[first, second]
-
-    def measure(block: slice) -> np.ndarray:
-        gaps = points[first[block]].astype(np.float64) - points[second[block]]
-        if data.metric == "manhattan":
-            return abs(gaps).sum(axis=1)
-        unseen = 0 if data.blind_axis is None else gaps @ data.blind_axis
-        return (gaps * gaps).sum(axis=1) - unseen**2
-
-    values_per_point = points.size // data.n_points + 1  # a sparse array's size is what it stores
-    return _by_blocks(measure, len(first), _VALUES_PER_BLOCK // values_per_point + 1, progress)
-
-
-def _measured_pairs(data: Data, progress: Progress) -> tuple[Pairs, np.ndarray]:
+def _few_sources(count: int) -> Pairs:
     """A metric is slow to call, so the pairs start from few points, and each of those takes one call."""
-    first, second = _sample_pairs(data.n_points)
-    if data.n_points > _MOST_CALLS:
-        first = np.random.default_rng(1).choice(data.n_points, _MOST_CALLS, replace=False)[
-            first % _MOST_CALLS
-        ]
+    first, second = _sample_pairs(count)
+    if count > _MOST_CALLS:
+        first = np.random.default_rng(1).choice(count, _MOST_CALLS, replace=False)[first % _MOST_CALLS]
     order = np.argsort(first, kind="stable")
-    first, second = (side[order][first[order] != second[order]] for side in (first, second))
-    sources, starts = np.unique(first, return_index=True)
-    targets = np.split(second, starts[1:])
-
-    def measure(block: slice) -> np.ndarray:
-        return data.metric.between(data.points[sources[block]], data.points[targets[block.start]])[0]
-
-    return (first, second), _by_blocks(measure, len(sources), 1, progress)
+    order = order[first[order] != second[order]]
+    return first[order], second[order]
 
 
 def _path_lengths(neighbors: Neighbors, k: int, progress: Progress) -> tuple[Pairs, np.ndarray]:
@@ -148,18 +121,10 @@ def _path_lengths(neighbors: Neighbors, k: int, progress: Progress) -> tuple[Pai
         return dijkstra(graph, directed=False, indices=sources[block])[0, targets[block.start]]
 
     pairs = neighbors.order[np.repeat(sources, len(steps))], neighbors.order[targets.ravel()]
-    return pairs, _by_blocks(walk, len(sources), 1, progress)
+    return pairs, by_blocks(walk, len(sources), 1, progress)
 
 
 def _centred_ranks(values: np.ndarray) -> np.ndarray:
     """Ranks less their mean. Equal values share the mean of their ranks."""
     _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(sizes) - sizes / 2 - len(values) / 2)[group]
-
-
-def _by_blocks(work: Callable[[slice], np.ndarray], count: int, size: int, progress: Progress) -> np.ndarray:
-    parts = []
-    for start in range(0, count, size):
-        progress("judging", start / count)
-        parts.append(work(slice(start, start + size)))
-    return np.concatenate(parts)
