@@ -6,8 +6,8 @@ import { rotation } from "./drawing/rotation.js";
 import { addedPoints } from "./explore/added-points.js";
 import { legend } from "./explore/coloring/legend.js";
 import { explore } from "./explore/explore.js";
-import { curve } from "./run/curve.js";
 import { errorMonitor } from "./run/error-monitor.js";
+import { klCurve } from "./run/kl-curve.js";
 import { playback } from "./run/playback.js";
 import { steering } from "./run/steering.js";
 import { timeline } from "./run/timeline.js";
@@ -38,7 +38,7 @@ export const FEATURES = [
   navigation,
   legend,
   steering,
-  curve,
+  klCurve,
   notices,
   refusal,
   explore,

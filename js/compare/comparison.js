@@ -4,7 +4,7 @@ import { onAbort } from "../core/store.js";
 import { PAUSE, PLAY, RESTART } from "../run/playback.js";
 import { hiding } from "../share/static-preview.js";
 import { banner, originalFigure, showOriginal } from "../teaching/playground.js";
-import { element, formatted, icon, iconButton, textButton } from "../ui/dom.js";
+import { element, formatted, iconButton, setIcon, textButton } from "../ui/dom.js";
 import { keepKeys } from "../ui/keys.js";
 import { kernelGone } from "../ui/notices.js";
 import { fullScreenButton, resizable } from "../ui/size.js";
@@ -84,11 +84,7 @@ export function comparison(el, store, signal) {
   onAbort(signal, () => root.remove());
 
   function show() {
-    const label = apps.some(isPlaying) ? "Pause all" : "Play all";
-    if (play.title !== label) {
-      play.title = play.ariaLabel = label;
-      play.replaceChildren(icon(apps.some(isPlaying) ? PAUSE : PLAY));
-    }
+    setIcon(play, apps.some(isPlaying) ? "Pause all" : "Play all", apps.some(isPlaying) ? PAUSE : PLAY);
     play.disabled = apps.every((app) => ["finished", "failed"].includes(app.get("state").status));
     restart.disabled = !apps.some(isRun);
     const settled = apps.filter((app) => !isPlaying(app) && isScored(app)).length === titles.length;
@@ -124,7 +120,7 @@ export function comparison(el, store, signal) {
   if (isStacked) {
     grid.classList.add("tsne-stack");
     header.after(
-      sliders(store.get("sliders"), (chosen) => {
+      sliders(store.get("sliders"), lesson?.settings ?? {}, (chosen) => {
         for (const [at, slot] of slots.entries()) slot.inert = at !== chosen;
         used = chosen;
         showCards();

@@ -18,10 +18,10 @@ export function quality(app) {
   if (!app.hasData) return;
   /** @type {string | null} */
   let earlier = null;
-  const isShown = () => app.get("coloring")?.name === KEPT;
+  const isShown = () => Boolean(app.get("coloring")?.computed && app.get("coloring").name.startsWith(KEPT));
   const color = textButton("Colour by neighbours kept", () => {
     if (!isShown()) earlier = app.get("coloring")?.name ?? null;
-    app.order("color_with", { name: isShown() ? earlier : KEPT });
+    app.order("color_with", { name: isShown() ? earlier : `${KEPT} (computed)` });
   });
   color.classList.add("tsne-link");
   const fields = scoreFields(app);

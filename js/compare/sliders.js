@@ -11,9 +11,10 @@ import { element } from "../ui/dom.js";
 
 /**
  * @param {Slider[]} all
+ * @param {Record<string, unknown>} opening each slider starts at its value that is nearest to these
  * @param {(map: number) => void} choose
  */
-export function sliders(all, choose) {
+export function sliders(all, opening, choose) {
   const fields = all.map(({ name, count }) => {
     const range = element("input", {
       type: "range",
@@ -57,6 +58,16 @@ export function sliders(all, choose) {
     choose(mapAt(places));
   }
 
+  show();
+  for (const [at, { range, stops }] of fields.entries()) {
+    const wanted = Number(opening[all[at].name] ?? Number.NaN);
+    const values = stops.map(({ title }) => Number(title.replaceAll(",", "")));
+    // As a ratio. Where the opening is no number, a value that is none either, such as "auto", is the nearest.
+    const gaps = values.map((value) =>
+      Object.is(value, wanted) ? 0 : Math.abs(value - wanted) / (value + wanted) || 1,
+    );
+    range.valueAsNumber = all[at].name in opening ? gaps.indexOf(Math.min(...gaps)) : 0;
+  }
   show();
   return element("div", { class: "tsne-sliders" }, ...fields.map(({ node }) => node));
 }

@@ -14,6 +14,11 @@ import { DIMMED as GREY, PLAIN } from "./style.js";
  */
 
 const DIMMED = packed(GREY, 0.12);
+/** How far the colours from before labelling go towards the page's. */
+const FADE = 0.65;
+
+/** @param {boolean} dark */
+export const paper = (dark) => packed(dark ? "#111111" : "#ffffff");
 
 /**
  * What to call a colouring. A bare array is known only by its keyword, which is no name.
@@ -58,13 +63,21 @@ export function mixed(from, to, share) {
  * @param {number} count
  * @param {Coloring | null} coloring
  * @param {Iterable<Uint8Array>} masks a row that is 0 in any of them is dimmed
+ * @param {Pick<Coloring, "palette" | "codes"> & {under: string} | null} earlier shows, faded, where a class is missing
+ * @param {boolean} dark
  */
-export function pointColors(count, coloring, masks) {
+export function pointColors(count, coloring, masks, earlier, dark) {
   const colors = new Uint32Array(count).fill(packed(PLAIN));
   if (coloring) {
     const palette = Uint32Array.from(coloring.palette, (hex) => packed(hex));
     const { codes } = coloring;
     for (let row = 0; row < count; row++) colors[row] = palette[codes[row]];
+    if (earlier?.under === coloring.name) {
+      const faded = earlier.palette.map((hex) => mixed(packed(hex), paper(dark), FADE));
+      for (let row = 0; row < count; row++) {
+        if (codes[row] === palette.length - 1) colors[row] = faded[earlier.codes[row]];
+      }
+    }
   }
   for (const mask of masks) for (let row = 0; row < count; row++) if (!mask[row]) colors[row] = DIMMED;
   return colors;

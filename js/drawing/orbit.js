@@ -35,20 +35,24 @@ export class Orbit {
 
   /** @type {import("./frames.js").Projection} */
   project = (axes) => {
-    const { centre, radius, spread } = this.#balls.get(axes) ?? ball(axes);
-    this.#balls.set(axes, { centre, radius, spread });
+    const { centre, spread, reach } = this.#balls.get(axes) ?? ball(axes);
+    this.#balls.set(axes, { centre, spread, reach });
     const [across, up, near] = this.turned(centre);
     const gain = 1 / (DEPTH_RANGE * spread || 1);
     const [right, top, front] = this.basis;
     const deep = front.map((value) => gain * value);
     const depth = along(axes, deep, 0.5 - gain * near);
     for (let row = 0; row < depth.length; row++) depth[row] = Math.min(1, Math.max(0, depth[row]));
+    const [x, y] = [along(axes, right, 0), along(axes, top, 0)];
+    // A turn only ever widens the bounds, so that the picture does not breathe while it is dragged.
+    widen(reach[0], x, across);
+    widen(reach[1], y, up);
+    const [[west, east], [south, north]] = reach;
     return {
-      x: along(axes, right, 0),
-      y: along(axes, top, 0),
+      x,
+      y,
       depth,
-      // Those of a ball, which no turn changes: the picture does not breathe while it is dragged.
-      bounds: { left: across - radius, right: across + radius, bottom: up - radius, top: up + radius },
+      bounds: { left: across + west, right: across + east, bottom: up + south, top: up + north },
       place: (position) => /** @type {[number, number]} */ (this.turned(position).slice(0, 2)),
     };
   };
@@ -65,8 +69,17 @@ function along([x, y, z], [a, b, c], offset) {
   return values;
 }
 
+/** @type {(ends: number[], values: Float32Array, origin: number) => void} */
+function widen(ends, values, origin) {
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row] - origin;
+    if (value < ends[0]) ends[0] = value;
+    if (value > ends[1]) ends[1] = value;
+  }
+}
+
 /**
- * The points' mean, and their greatest and root-mean-square distance from it.
+ * The points' mean, their root-mean-square distance from it, and how far from it they have been drawn.
  * @param {Float32Array[]} axes
  */
 function ball(axes) {
@@ -77,12 +90,7 @@ function ball(axes) {
     return sum / values.length;
   });
   const [a, b, c] = centre;
-  let most = 0;
   let sum = 0;
-  for (let row = 0; row < x.length; row++) {
-    const squared = (x[row] - a) ** 2 + (y[row] - b) ** 2 + (z[row] - c) ** 2;
-    if (squared > most) most = squared;
-    sum += squared;
-  }
-  return { centre, radius: Math.sqrt(most), spread: Math.sqrt(sum / x.length) };
+  for (let row = 0; row < x.length; row++) sum += (x[row] - a) ** 2 + (y[row] - b) ** 2 + (z[row] - c) ** 2;
+  return { centre, spread: Math.sqrt(sum / x.length), reach: [0, 1].map(() => [0, 0]) };
 }

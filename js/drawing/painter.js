@@ -74,8 +74,9 @@ export class Painter {
     };
     for (const name of ["frame", "held_frame"])
       store.watch(name, forget({ axes: undefined, points: undefined }));
-    store.watch("coloring", forget({ colors: undefined }));
-    for (const name of ["view", "dark"]) store.watch(name, () => this.redraw());
+    for (const name of ["coloring", "earlier_colors", "dark"])
+      store.watch(name, forget({ colors: undefined }));
+    store.watch("view", () => this.redraw());
   }
 
   /**
@@ -152,12 +153,13 @@ export class Painter {
     if (!(made.points && made.colors)) this.#tileWhenStill();
     made.axes ??= axesOf(frame);
     made.points ??= this.#projection(made.axes, frame);
-    made.colors ??= pointColors(made.points.x.length, store.get("coloring"), this.#masks.values());
+    const [coloring, earlier, dark] = ["coloring", "earlier_colors", "dark"].map((name) => store.get(name));
+    made.colors ??= pointColors(made.points.x.length, coloring, this.#masks.values(), earlier, dark);
     const camera = Object.assign(this.camera, { width, height });
     camera.follow(made.points.bounds, store.get("state")?.status === "running" && !store.get("held_frame"));
     const { points, colors } = made;
     const cloud = this.#tiled ?? { ...points, colors };
-    this.scene = { frame, points, colors, cloud, camera, ratio: devicePixelRatio, dark: store.get("dark") };
+    this.scene = { frame, points, colors, cloud, camera, ratio: devicePixelRatio, dark };
     const picture = view.paint(this.scene);
     store.put("scene", this.scene);
     return picture;

@@ -1,5 +1,6 @@
 /** The rows of `add_points`, as diamonds above any view. */
 
+import { isDimmed } from "../drawing/colors.js";
 import { element, formatted, icon } from "../ui/dom.js";
 import { drawable, drawn } from "../views/offscreen-canvas.js";
 import { colorBar } from "./coloring/legend.js";
@@ -120,20 +121,22 @@ function spotsInSight({ frame, points, camera }, batches) {
 }
 
 /**
- * One with a colour has a rim of ink, or it would vanish among its class.
+ * One with a colour has a rim of ink, or it would vanish among its class. Each dims with its nearest row.
  * @param {OffscreenCanvasRenderingContext2D} context
  * @param {Spot[]} spots
  * @param {Scene} scene
  */
-function diamonds(context, spots, { dark }) {
+function diamonds(context, spots, { colors, dark }) {
   const radius = radiusOf(spots);
   const [ink, paper] = dark ? ["#fff", "#111"] : ["#111", "#fff"];
   // Squares on a canvas turned by 45°, which are much quicker to fill than paths.
   context.transform(1, 1, -1, 1, 0, 0);
   for (const { x, y, batch, at } of spots) {
     const color = batch.colors?.palette[batch.colors.codes[at]];
+    const isFaint = isDimmed(colors[batch.anchors[at]]);
+    context.globalAlpha = isFaint ? 0.15 : 1;
     for (const side of radius > 2.5 || color ? [1.3 * radius, radius] : [radius]) {
-      context.fillStyle = side > radius ? (color ? ink : paper) : (color ?? ink);
+      context.fillStyle = isFaint ? "#909090" : side > radius ? (color ? ink : paper) : (color ?? ink);
       context.fillRect((x + y - side) / 2, (y - x - side) / 2, side, side);
     }
   }

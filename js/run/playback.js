@@ -1,6 +1,6 @@
 /** Play, pause, step and restart, and how far the run has come. */
 
-import { element, formatted, icon, iconButton } from "../ui/dom.js";
+import { element, formatted, iconButton, setIcon } from "../ui/dom.js";
 
 export const PLAY = "M5 3l8 5-8 5z";
 export const PAUSE = "M4.5 3.5h1.5v9H4.5zM10 3.5h1.5v9H10z";
@@ -53,11 +53,7 @@ export function playback(app) {
   app.watch("state", (state) => {
     const over = ["failed", "stopped", ...(state.given ? [] : ["finished"])];
     const ended = over.includes(state.status);
-    const label = playing() ? "Pause" : "Play";
-    if (play.title !== label) {
-      play.title = play.ariaLabel = label;
-      play.replaceChildren(icon(playing() ? PAUSE : PLAY));
-    }
+    setIcon(play, playing() ? "Pause" : "Play", playing() ? PAUSE : PLAY);
     play.disabled = step.disabled = ended;
     play.classList.toggle("tsne-primary", !ended);
     restart.classList.toggle("tsne-primary", ended);

@@ -1,7 +1,7 @@
 /** Replay: scrub through the frames that Python has kept, with the parameter changes marked. */
 
 import { coalesce, pause } from "../core/coalesce.js";
-import { element, formatted, icon, iconButton, textButton } from "../ui/dom.js";
+import { element, formatted, iconButton, setIcon, textButton } from "../ui/dom.js";
 import { PLAY } from "./playback.js";
 
 const STOP = "M4.5 4.5h7v7h-7z";
@@ -34,7 +34,9 @@ export function timeline(app) {
     onkeydown: stepByKey,
   });
   const marks = element("div", { class: "tsne-marks" });
-  const play = iconButton("Play the replay", PLAY, () => (play.ariaPressed === "true" ? halt() : replay()));
+  const play = iconButton("Play the replay", PLAY, () =>
+    play.ariaPressed === "true" ? scrub(wanted ?? Infinity) : replay(),
+  );
   const back = textButton(app.live ? "Back to now" : "To the end", () => scrub(Infinity));
   const place = element("span", { class: "tsne-place" });
   const memory = element("small");
@@ -47,8 +49,9 @@ export function timeline(app) {
   for (const name of ["state", "replay_megabytes"]) app.watch(name, list);
   app.watch("kernel_gone", () => setOpen(false));
   for (const name of ["frame", "held_frame"]) app.watch(name, show);
-  app.watch("replayed_elsewhere", ({ iteration }) => {
-    halt();
+  app.watch("replayed_elsewhere", ({ iteration, isPlaying }) => {
+    replays++;
+    showPlaying(isPlaying);
     if (!strip.hidden) hold(nearestKept(iteration ?? Infinity));
   });
   // A page has a timeline only if its author asked for one.
@@ -104,7 +107,7 @@ export function timeline(app) {
 
   /** @param {number} iteration */
   function scrub(iteration) {
-    halt();
+    replays++;
     go(nearestKept(iteration));
   }
 
@@ -127,8 +130,9 @@ export function timeline(app) {
   }
 
   /** The other maps of a comparison go along. @param {number | null} iteration */
-  function go(iteration) {
-    app.store.put("replayed", { iteration });
+  function go(iteration, isPlaying = false) {
+    showPlaying(isPlaying);
+    app.store.put("replayed", { iteration, isPlaying });
     return hold(iteration);
   }
 
@@ -148,24 +152,18 @@ export function timeline(app) {
 
   async function replay() {
     const mine = ++replays;
-    showPlaying(true);
     const each = Math.min(MOST_PER_FRAME, LENGTH / past().length);
     for (const iteration of past().filter((later) => later > (wanted ?? -1))) {
-      await Promise.all([go(iteration), pause(each)]);
+      await Promise.all([go(iteration, true), pause(each)]);
       if (mine !== replays || app.signal.aborted) return;
     }
     scrub(Infinity);
   }
 
-  function halt() {
-    replays++;
-    showPlaying(false);
-  }
-
   /** @param {boolean} playing */
   function showPlaying(playing) {
     play.ariaPressed = String(playing);
-    play.replaceChildren(icon(playing ? STOP : PLAY));
+    setIcon(play, playing ? "Stop the replay" : "Play the replay", playing ? STOP : PLAY);
   }
 
   function show() {

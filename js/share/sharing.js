@@ -1,4 +1,4 @@
-/** The Save button and its card: the picture, the page and the code. */
+/** The Save button and its card: the map's file, the picture, the page and the code. */
 
 import { element, textButton } from "../ui/dom.js";
 import { download } from "./download.js";
@@ -43,8 +43,17 @@ export function sharing(app) {
     );
   });
 
-  const actions = app.live ? [picture, app.liveOnly(page), app.liveOnly(code)] : [picture];
-  const card = element("div", { class: "tsne-share", role: "group", "aria-label": "Ways to save" });
+  const map = action("Save the map and its labels", async () => {
+    const path = await app.request("save_map");
+    return `Saved in ${path}. New labels go there too, and TSNEWidget.load opens it.`;
+  });
+
+  const actions = app.live ? [app.liveOnly(map), picture, app.liveOnly(page), app.liveOnly(code)] : [picture];
+  const card = element("div", {
+    class: "tsne-popup tsne-share",
+    role: "group",
+    "aria-label": "Ways to save",
+  });
   card.append(...actions, source, status);
   const toggle = textButton("Save", () => setOpen(Boolean(card.hidden)));
   /** @param {boolean} isOpen */
@@ -55,7 +64,7 @@ export function sharing(app) {
       "",
       String(isOpen),
     ];
-    if (isOpen) picture.focus({ preventScroll: true });
+    if (isOpen) actions[0].focus({ preventScroll: true });
   }
   card.addEventListener("keydown", (event) => {
     if (event.key !== "Escape") return;

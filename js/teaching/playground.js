@@ -17,6 +17,7 @@ import { Pen } from "./pen.js";
  * @property {{n_dimensions: number}} choice
  * @property {string} title
  * @property {string} lesson
+ * @property {Record<string, unknown>} settings those that it describes
  * @property {import("../drawing/frames.js").Frame} original
  */
 

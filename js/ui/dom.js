@@ -52,7 +52,17 @@ export function icon(path) {
  * @param {(event: MouseEvent) => void} onclick
  */
 export function iconButton(label, path, onclick) {
-  return element("button", { class: "tsne-button", "aria-label": label, title: label, onclick }, icon(path));
+  return setIcon(element("button", { class: "tsne-button", onclick }), label, path);
+}
+
+/**
+ * An icon that stays the same is left in place, since a press on one that is replaced is lost.
+ * @type {(button: HTMLButtonElement, label: string, path: string) => HTMLButtonElement}
+ */
+export function setIcon(button, label, path) {
+  if (button.title !== label) button.replaceChildren(icon(path));
+  button.title = button.ariaLabel = label;
+  return button;
 }
 
 /**

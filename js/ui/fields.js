@@ -1,7 +1,7 @@
 /** Controls that show and set one Python attribute each. Their help and ranges are those that Python declares. */
 
 import { element, formatted } from "./dom.js";
-import { parseValue } from "./parse.js";
+import { parseValue } from "./parse-value.js";
 
 /** @typedef {import("../core/app.js").App} App */
 /** @typedef {number | string | null} Value null is Python's None */
@@ -94,7 +94,7 @@ export function menu(app, name, { label, choices }) {
   const select = element(
     "select",
     { "aria-label": label, onchange: () => app.set(name, choices[select.selectedIndex][0]) },
-    ...choices.map(([, text]) => element("option", {}, text)),
+    ...choices.map(([value, text]) => element("option", { value: String(value) }, text)),
   );
   app.watch(name, (value) => {
     select.selectedIndex = choices.findIndex(([choice]) => choice === value);

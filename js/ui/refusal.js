@@ -32,7 +32,7 @@ export function refusal(app) {
   app.watch("refusal", (/** @type {Refusal | null} */ refused) => {
     bubble.hidden = !refused;
     if (!refused) return;
-    bubble.textContent = refused.message;
+    bubble.textContent = ofControls(refused.message, root);
     const candidates = [...root.querySelectorAll(`[data-name="${refused.name}"]`), lastUsed];
     control = candidates.find((node) => node?.checkVisibility()) ?? app.toolbar;
     control.closest(".tsne")?.append(bubble);
@@ -48,4 +48,22 @@ export function refusal(app) {
     bubble.style.left = `${Math.max(GAP, right - whole.left - offsetWidth)}px`;
     bubble.style.top = `${Math.max(0, (fitsBelow ? bottom + GAP : top - GAP - offsetHeight) - whole.top)}px`;
   }
+}
+
+/**
+ * Python's refusals are written for a call. Here a keyword is its control, and nothing can be left out.
+ * @param {string} message
+ * @param {Element} root
+ */
+function ofControls(message, root) {
+  return message
+    .replace(/\b(\w+)=(?:'(\w+)'|([\w.,+-]*\w))/g, (whole, name, word, number) => {
+      const field = root.querySelector(`[data-name="${name}"]`);
+      const value = field?.querySelector(`option[value="${word}"]`)?.textContent ?? word ?? number;
+      return field ? `${field.firstChild?.textContent} ${word ? `“${value}”` : `of ${value}`}` : whole;
+    })
+    .replace(/,? or leave it out| Leave [^.]+ out[^.]*\./g, "")
+    .replace(/\bX\b(?= has)/g, "the data")
+    .replace(/\bn_components=(\d+)/g, "A map of $1 dimensions")
+    .replace(/\btheta\b/g, "θ");
 }

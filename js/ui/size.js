@@ -1,6 +1,6 @@
 /** How large the widget is: its height, the handle that changes it, and the full screen. */
 
-import { element, icon, iconButton } from "./dom.js";
+import { element, iconButton, setIcon } from "./dom.js";
 
 /** @typedef {import("../core/app.js").App} App */
 
@@ -20,7 +20,7 @@ export function size(app) {
  * Give `root` the `height` of this app, and a handle along its lower edge.
  * @param {HTMLElement} root
  * @param {App} app
- * @param {() => number} present the height to start from; a narrow widget's leaves out the sliders under its map
+ * @param {() => number} present the height to start from; a narrow widget's leaves out the column under its map
  */
 export function resizable(root, app, present = () => Number.parseFloat(getComputedStyle(root).minHeight)) {
   const { low, high } = app.get("declarations").height;
@@ -78,10 +78,8 @@ export function fullScreenButton(root, signal) {
   );
   button.classList.add("tsne-full-screen");
   button.hidden = !document.fullscreenEnabled;
-  const show = () => {
-    button.title = button.ariaLabel = isFull() ? "Leave the full screen" : "Full screen";
-    button.replaceChildren(icon(isFull() ? LEAVE : ENTER));
-  };
+  const show = () =>
+    setIcon(button, isFull() ? "Leave the full screen" : "Full screen", isFull() ? LEAVE : ENTER);
   document.addEventListener("fullscreenchange", show, { signal });
   show();
   return button;

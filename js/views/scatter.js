@@ -1,6 +1,6 @@
 /** Every point as a dot: Bokeh's own marks while they are few, and a raster above that. */
 
-import { css, isDimmed, mixed, packed } from "../drawing/colors.js";
+import { css, isDimmed, mixed, paper } from "../drawing/colors.js";
 import { scrambled } from "../drawing/frames.js";
 import {
   COUNTED_ROWS,
@@ -76,9 +76,6 @@ function countInSight({ points: { x, y }, camera }) {
   }
   return count;
 }
-
-/** @param {boolean} dark */
-const paper = (dark) => packed(dark ? "#111111" : "#ffffff");
 
 /**
  * The depth cue of a raster: far points fade into the page, and near ones outweigh them in a pixel's mean.

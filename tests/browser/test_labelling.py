@@ -62,3 +62,52 @@ def test_names_given_while_the_kernel_is_busy_stay_apart(notebook, tmp_path):
     keyboard.type("C\n")
     notebook.until("w.to_frame()['label'].count() == 300")
     assert notebook.value("list(w.to_frame()['label'][::100])") == ["AAA", "BBB", "CCC"]
+
+
+def test_naming_keeps_the_earlier_colours_and_a_name_is_taken_on_clicking_away(notebook):
+    view = notebook.show("w = TSNEWidget(X + 4, {'kind': labels}, embedding=X[:, :2])\nw").rests()
+
+    def colors():
+        """Of one row of each kind, as drawn."""
+        view.pixels()
+        packed = np.uint32(view.js("[0, 100, 200].map(row => app.painter.scene.colors[row])"))
+        return packed.view(np.uint8).reshape(3, 4)[:, :3].astype(int)
+
+    before = colors()
+    notebook.execute("w.selection = range(100)")
+    view.control("Name for the selection").fill("first")
+    notebook.page.keyboard.press("Enter")
+    view.until("app.get('coloring').name == 'label' && app.get('earlier_colors')")
+    np.testing.assert_allclose(colors()[1:], 0.35 * before[1:] + 0.65 * 255, atol=2)
+
+    view.click("first 100")
+    view.click("Rename")
+    notebook.page.keyboard.type("second")
+    view.root.locator(".tsne-note").click()
+    expect(view.root.locator(".tsne-entry")).to_have_text(["second", "missing"])
+    assert view.js("app.root.contains(document.activeElement)")
+    view.root.locator(".tsne-entry").first.dblclick()
+    notebook.page.keyboard.type("third\n")
+    expect(view.root.locator(".tsne-entry")).to_have_text(["third", "missing"])
+    assert view.js("app.root.contains(document.activeElement)")
+
+    for _ in range(3):
+        view.click("Undo")
+    notebook.until("w.color == 'kind'")
+    view.until("app.get('coloring')?.name == 'kind'")
+    assert np.array_equal(colors(), before)
+
+
+def test_added_points_dim_with_their_neighbours(notebook):
+    view = notebook.show(
+        "w = TSNEWidget(X + 5, labels, embedding=X[:, :2])\n"
+        "w.add_points(X[[0, 150]] + 5.1, ['odd', 'odd'])\nw.point_size = 1\nw"
+    ).rests()
+    left, top, scale = view.js("['left', 'top', 'scale'].map(name => app.painter.camera[name])")
+    x, y = ((np.array(notebook.value("w.added_embedding")) - [left, top]) * [scale, -scale]).astype(int).T
+    before = view.pixels()[y, x]
+    view.click("a")
+    after = view.pixels()[y, x]
+    assert np.array_equal(after[0], before[0])
+    assert np.ptp(after[1]) < 10 < np.ptp(before[1])
+    assert after[1].min() > 180

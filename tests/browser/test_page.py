@@ -1,6 +1,7 @@
 """Working in a saved page: its colour menu, CSV, timeline and slider."""
 
 import csv
+import time
 
 import numpy as np
 import pandas as pd
@@ -72,10 +73,10 @@ def test_a_reader_colours_replays_and_downloads(new_page, map_in, blobs, tmp_pat
 
 
 def test_a_hand_out_is_one_map_with_a_slider_for_each_parameter(new_page, tmp_path):
-    lists = {"perplexity": [5, 12, 20], "exaggeration": [1, 2]}
+    lists = {"perplexity": [5, 20, 75], "exaggeration": [1, 2]}
     comparison = compare(dataset="rings", n_points=80, max_iter=40, **lists).wait()
     comparison.save_html(tmp_path / "maps.html", columns="neighbours kept", replay=True, slider=True)
-    wanted = comparison.maps[5]
+    wanted = comparison.maps[3]
     layout, kept = wanted.embedding, wanted.quality().kept_by_row
     comparison.close()
     page = new_page(offline=True)
@@ -85,7 +86,7 @@ def test_a_hand_out_is_one_map_with_a_slider_for_each_parameter(new_page, tmp_pa
         Map(root).drawn()
 
     view = Map(page.locator(".tsne-grid .tsne:visible"))
-    page.get_by_label("perplexity", exact=True).fill("2")
+    assert page.locator(".tsne-title b:visible").inner_text() == "perplexity = 20\nexaggeration = 1"
     page.get_by_label("exaggeration", exact=True).press("ArrowRight")
     assert page.locator(".tsne-title b:visible").inner_text() == "perplexity = 20\nexaggeration = 2"
     assert_allclose(view.points(), layout, atol=np.ptp(layout) / 60_000)
@@ -95,3 +96,10 @@ def test_a_hand_out_is_one_map_with_a_slider_for_each_parameter(new_page, tmp_pa
     view.control("Timeline").fill("20")
     page.get_by_label("perplexity", exact=True).fill("0")
     view.until(f"{SHOWN} == 20")
+
+    page.clock.install()
+    page.clock.pause_at(2 * time.time())
+    view.click("Play the replay")
+    page.get_by_label("perplexity", exact=True).fill("2")
+    view.click("Stop the replay")
+    expect(page.get_by_label("Play the replay")).to_have_count(6)

@@ -11,6 +11,8 @@ from tsnewidget.parameters.declarations import LIVE
 ENDLESS = "w = TSNEWidget(X, color=labels, max_iter=10**9)\nw"
 PAUSED = "w = TSNEWidget(X, color=labels, autostart=False)\nw"
 
+TOO_LARGE = "Perplexity of 5000 needs more than 5000 rows, but the data has 300. Use 299 or less."
+
 
 def shows_the_embedding(view, notebook):
     embedding = np.array(notebook.value("w.embedding"))
@@ -125,7 +127,7 @@ def test_a_value_box_reads_what_is_typed_and_says_at_the_box_why_not(notebook):
     expect(perplexity).to_have_value("100.6")
 
     # The second is for Python to refuse, as only it knows the data.
-    for typed, why in [("constructor", "“constructor” cannot be used"), (5000, "Use 299 or less")]:
+    for typed, why in [("constructor", "“constructor” cannot be used"), (5000, TOO_LARGE)]:
         view.enter("Perplexity", typed)
         expect(reason).to_contain_text(why)
         expect(reason).to_be_in_viewport(ratio=1)

@@ -52,6 +52,30 @@ def laptop(notebook):
     notebook.page.set_viewport_size(size)
 
 
+def test_a_narrow_widget_fits_and_its_map_keeps_its_size(laptop):
+    view = laptop.show("""
+        import pandas as pd
+        genes = pd.DataFrame(np.tile(X, 3)).add_prefix("gene ")
+        genes["kind"] = [f"T cell {row // 9}" for row in range(300)]
+        w = TSNEWidget(genes, "kind", max_iter=100)
+        w.wait()""").rests()
+    view.js("{ app.root.style.width = '596px' }")
+    main = ["Perplexity", "Approximation θ", "Early exaggeration", "Late exaggeration", "Iterations"]
+    assert_together(view.root, view.control("Restart"), *map(view.control, main))
+    stage = view.root.locator(".tsne-stage").bounding_box()
+    for name in ("Density", "Classes", "Points"):
+        view.click(name)
+        assert view.root.locator(".tsne-stage").bounding_box() == stage
+    view.click("All 34")
+    assert_together(view.root, view.root.get_by_role("button", name="T cell 0 9"))
+
+    laptop.execute("w.selection = range(100); w.pinned = 5")
+    genes = view.root.get_by_role("group", name="Features").get_by_role("button")
+    pin = view.control("Pinned point").locator("dd").first
+    assert_together(view.root, view.control("Restart"), genes.first, genes.nth(2), pin)
+    assert view.root.locator(".tsne-stage").bounding_box()["height"] == stage["height"]
+
+
 def test_every_arrangement_fits_and_can_be_resized(laptop, new_page, map_in, tmp_path):
     view = laptop.show("w = TSNEWidget(X, labels, max_iter=300, method='dual_tree')\nw.wait()").rests()
     key = view.root.locator(".tsne-key")

@@ -118,12 +118,20 @@ def test_a_3d_map_turns_as_a_rigid_body_and_fades_with_depth(offline, count):
         assert_allclose(found.T @ found, np.eye(2), atol=1e-3)
         return found.T
 
+    def filled():
+        """The share of the picture that the map spans, in the direction in which that is more."""
+        spots, size = view.spots(), view.js("[app.painter.camera.width, app.painter.camera.height]")
+        assert ((spots >= 0) & (spots <= size)).all()
+        return (np.ptp(spots, axis=0) / size).max()
+
     (right, top), scale = basis(), view.js("app.painter.camera.scale")
+    assert filled() > 0.89
     front = np.cross(right, top)
     # A quarter turn brings what was nearest to the right.
     view.drag((100, 100), (200, 100), (296, 100))
     assert_allclose(basis(), [front, top], atol=0.01)
-    assert view.js("app.painter.camera.scale") == pytest.approx(scale)
+    assert filled() > 0.5
+    assert view.js("app.painter.camera.scale") <= scale
     view.surface.press("ArrowUp")
     assert basis()[1] @ -right > 0.1
 

@@ -16,6 +16,7 @@ from tsnewidget.widget.explore.coloring import Coloring
 from tsnewidget.widget.explore.computed import ComputedColorings
 from tsnewidget.widget.explore.contrast import Contrast
 from tsnewidget.widget.explore.copies import share_copies
+from tsnewidget.widget.explore.earlier_colors import EarlierColors
 from tsnewidget.widget.explore.feature_choice import FeatureChoice
 from tsnewidget.widget.explore.hover import Hover
 from tsnewidget.widget.explore.labelling import Labelling
@@ -56,6 +57,7 @@ class Features:
         self.computed = ComputedColorings(state, self.scoring)
         state.offer(self.computed)
         self.coloring = Coloring(state, store)
+        self.earlier_colors = EarlierColors(state, store, self.coloring)
         self.added = AddedRows(state, store, self.coloring)
         self.hover = Hover(state, store)
         self.thumbnails = Thumbnails(state, store)
@@ -69,7 +71,7 @@ class Features:
         self.submap = Submap(state, store, new_pane)
         self.feature_choice = FeatureChoice(state, store, replace)
         exporters = (self.hover, self.thumbnails, self.explanation, self.submap, self.feature_choice)
-        exports = [each.exported for each in (*exporters, self.labelling)]
+        exports = [each.exported for each in (*exporters, self.labelling, self.earlier_colors)]
         self.sharing = Sharing(
             state, store, self.publisher, plot, self.coloring, self.added, self.timeline, exports
         )

@@ -63,10 +63,11 @@ export function labelling(app) {
   if (!app.get("labelling")) return;
   const words = element("span");
   const undo = app.liveOnly(textButton("Undo", () => app.order("undo_label")));
+  const save = app.liveOnly(textButton("Save them", () => app.order("save_map")));
   const answers = ["Take them", "Leave them"].map((text, number) =>
     app.liveOnly(textButton(text, () => app.order("answer_offer", { accepts: number === 0 }))),
   );
-  const line = element("div", { class: "tsne-labels", role: "status" }, words, ...answers, undo);
+  const line = element("div", { class: "tsne-labels", role: "status" }, words, ...answers, save, undo);
   app.notices.prepend(line);
   // Another process may have written to the file.
   app.root.addEventListener("pointerenter", () => {
@@ -79,11 +80,12 @@ export function labelling(app) {
       line.classList.toggle("tsne-unsaved", unsaved);
       const which = `Labels in ${quoted(columns)}`;
       const saved = file ? `are saved in ${file}.` : "are saved.";
-      const state = unsaved ? `are not yet in ${file ?? "a file"}. save(path) keeps them.` : saved;
+      const state = unsaved ? `are not yet in ${file ?? "a file"}.` : saved;
       const own = failure ?? (columns.length ? `${which} ${state}` : offer ? "" : "No labels.");
       const earlier = offer ? ` An earlier map has labels in ${quoted(offer)} for some of these rows.` : "";
       words.textContent = own + earlier;
       for (const answer of answers) answer.hidden = !offer || !app.live;
+      save.hidden = !unsaved || Boolean(file) || !app.live;
       undo.hidden = !edit || !app.live;
       undo.title = `Undo ${edit}`;
     },

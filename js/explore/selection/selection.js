@@ -16,7 +16,12 @@ export function selection(app) {
   app.watch("selection_mask", () => (app.get("dimming") ? dim() : app.store.put("dimming", true)));
   // What is searched for or isolated must show outside the selection too.
   for (const name of ["found_mask", "isolated_mask"]) {
-    app.watch(name, (mask) => app.store.put("dimming", !mask));
+    let wasDimming = false;
+    app.watch(name, (mask) => {
+      wasDimming ||= app.get("dimming");
+      app.store.put("dimming", !mask && wasDimming);
+      if (!mask) wasDimming = false;
+    });
   }
 }
 

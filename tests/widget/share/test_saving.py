@@ -449,3 +449,17 @@ def test_a_damaged_foreign_or_newer_file_is_refused(make, path, load, monkeypatc
             load()
     with pytest.raises(TypeError, match=r"w\.save\(path\)"):
         pickle.dumps(widget)
+
+
+def test_a_view_saves_under_a_free_name_and_then_under_the_same(make, listen, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "map.tsne").write_text("another's")
+    widget = make(max_iter=20).wait()
+    widget.selection = range(10)
+    listener, part = listen(widget.label("a")), listen(widget.embed_selection())
+    assert [listener.request("save_map") for _ in range(2)] == [str(tmp_path / "map-2.tsne")] * 2
+    for path in (tmp_path / "map-2.tsne", part.request("save_map")):
+        viewer = TSNEWidget.load(path)
+        assert (len(viewer.embedding), viewer.to_frame()["label"].count()) == (300, 10)
+        viewer.close()
+    assert (tmp_path / "map.tsne").read_text() == "another's"

@@ -65,6 +65,6 @@ def needs_restart(state: MapState) -> bool:
 
 
 def declared(help: str, rule: Any = None) -> dict[str, Any]:
-    """The `Declaration` of js/ui/parse.js. A view can check a range or a list; Python checks the rest."""
+    """The `Declaration` of js/ui/parse-value.js. A view checks a range or a list, and Python the rest."""
     limits = dataclasses.asdict(rule) | {"valid": rule.valid} if isinstance(rule, Number | Choice) else {}
     return {"help": help.partition("\n")[0]} | limits

@@ -1,7 +1,9 @@
-"""The map as code and as a page."""
+"""The map as a file, as code and as a page."""
 
+import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from tsnewidget.inputs import Column
 from tsnewidget.inputs.conversion import as_frame
 from tsnewidget.inputs.row_arguments import columns_of
 from tsnewidget.inputs.tables.table import unknown_name
+from tsnewidget.io import saving
 from tsnewidget.io.code import code
 from tsnewidget.parameters.rules import Choice
 from tsnewidget.state import MapState
@@ -58,6 +61,7 @@ class Sharing:
         """Each of `exports` gives values that stand in for a feature's requests in a page with no kernel."""
         self.state, self._store, self._publisher, self._plot = state, store, publisher, plot
         self._coloring, self._added, self.timeline, self._exports = coloring, added, timeline, exports
+        self._saved_in: Path | None = None
 
     def content(
         self, frame: dict[str, Any] | None = None, columns: Sequence[Column | str] = (), replay: bool = False
@@ -82,6 +86,17 @@ class Sharing:
         found = self.state.computed[column].column(silent) if isinstance(column, str) else column
         colors = self._coloring.colors(found)
         return colors | {"added": self._added.batches(found, colors)}
+
+    @request
+    def save_map(self) -> str:
+        """The whole map, in the kernel's folder. A view names no file, and replaces none but its own."""
+        names = (Path(f"map{f'-{number}' * (number > 1)}.tsne").absolute() for number in itertools.count(1))
+        self._saved_in = self._saved_in or next(path for path in names if not path.exists())
+        state = self.state
+        while state.parent is not None:
+            state = state.parent
+        saving.save(state, self._saved_in, overwrite=False)
+        return str(self._saved_in)
 
     @request
     def code(self, iteration: int | None = None) -> str:

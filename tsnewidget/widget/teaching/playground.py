@@ -22,6 +22,8 @@ CHOICES = {
     "n_points": "How many points the playground's data has.",
     "n_dimensions": "How many axes the playground's data has.",
 }
+#: The automatic one, which the lessons describe.
+_PERPLEXITY = 30
 
 
 class _NoData:
@@ -53,6 +55,7 @@ class Choice(NamedTuple):
             "choice": self._asdict(),
             "title": known.title,
             "lesson": known.lesson,
+            "settings": {name: getattr(Parameters(), name) for name in LIVE} | {"perplexity": _PERPLEXITY},
             "original": Snapshot(0, state.table.values()[:, : known.shown_axes].astype(np.float32)).frame,
         }
 

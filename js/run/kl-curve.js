@@ -5,7 +5,7 @@ import { element, svg } from "../ui/dom.js";
 const [WIDTH, HEIGHT] = [200, 56];
 
 /** @param {import("../core/app.js").App} app */
-export function curve(app) {
+export function klCurve(app) {
   if (!app.hasData) return;
   const shade = svg("polygon", {}, svg("title", {}, "The exaggeration, as it was run"));
   const line = svg("polyline");
