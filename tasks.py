@@ -102,6 +102,7 @@ def lint() -> None:
     run("npm", "run", "--silent", "types")
     run("node", "--test", *sorted(ROOT.glob("tests/js/*.test.js")))
     run("mypy")
+    run("lint-imports", "--no-cache")
 
 
 def engine() -> None:

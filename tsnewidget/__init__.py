@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tsnewidget.estimator import TSNE
     from tsnewidget.widget.compare.compare import compare
-    from tsnewidget.widget.notebook.magic import load_ipython_extension
+    from tsnewidget.widget.magic import load_ipython_extension
     from tsnewidget.widget.widget import TSNEWidget
 
 __version__ = "0.3.0"
@@ -17,7 +17,7 @@ _MODULES = {
     "TSNE": "estimator",
     "TSNEWidget": "widget.widget",
     "compare": "widget.compare.compare",
-    "load_ipython_extension": "widget.notebook.magic",
+    "load_ipython_extension": "widget.magic",
 }
 
 

@@ -1,6 +1,5 @@
 """What is shown is what is true: every outlet reads the one state."""
 
-import json
 import subprocess
 import sys
 
@@ -134,14 +133,13 @@ def test_a_shuffled_index_is_shown_and_a_plain_one_is_not(make, listen, blobs):
         assert listen(make(frame, autostart=False)).request("describe", rows=[0])[0][0][0] == first
 
 
-def test_a_view_can_be_saved_as_json_and_is_changed_whole_or_not_at_all(blobs):
-    first, second = (MapState.read(blobs[0], Parameters(), color=blobs[1]) for _ in range(2))
+def test_a_view_is_changed_whole_or_not_at_all(blobs):
+    first = MapState.read(blobs[0], Parameters(), color=blobs[1])
     first.update(view="class_density", density_class=2, selection=[5, 1], explain=True, pinned=3)
-    saved = json.dumps(first.view.to_dict())
+    before = first.view
     with pytest.raises(ValueError, match="needs classes"):
         first.update(color=blobs[0][:, 0], view="class_density", pinned=7)
-    second.update(**json.loads(saved))
-    assert json.dumps(first.view.to_dict()) == json.dumps(second.view.to_dict()) == saved
+    assert first.view.differences(before) == {}
     assert first.color.categories == ["0", "1", "2"]
 
 

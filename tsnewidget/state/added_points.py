@@ -63,7 +63,7 @@ class AddedPoints:
     def __init__(self, given: Input, source: Source) -> None:
         self.batches: list[Batch] = []
         self.changed = Event()
-        self._reader, self._fitted, self._source = given.reader, given.table, source
+        self.reader, self._fitted, self._source = given.reader, given.table, source
         source.events.resting.connect(self._place_anew)
 
     @property
@@ -74,8 +74,8 @@ class AddedPoints:
     def add(self, X: Any, stands_for: Column | None = None, **labels: Any) -> Future[np.ndarray]:
         """`labels` are `color` and `hover`."""
         self._source.check_data()
-        table = self._reader.table(X)
-        shown = self._reader.with_columns(X, table)
+        table = self.reader.table(X)
+        shown = self.reader.with_columns(X, table)
         shown.detach()
         label_rows(shown, **labels)
         if shown.color is not None and stands_for is not None:
@@ -106,22 +106,20 @@ class AddedPoints:
             neighbors = NeighborSearch(data, parameters, Threads(parameters.n_jobs)).nearest(1)
         places = places_in(neighbors.order)[data.point_of_row]
         rows = data.row_of_point[neighbors.order[neighbors.indices[places, 0]]]
-        found = distances_to(
-            matrix, matrix, rows, neighbors.distances[places, 0], self._reader.encoding, data
-        )
+        found = distances_to(matrix, matrix, rows, neighbors.distances[places, 0], self.reader.encoding, data)
         return Column(NEAREST, numbers=found)
 
     def take_over(self, other: "AddedPoints") -> None:
         """Add the other's rows, less those that lack the features that are measured now."""
-        same_features = other._reader.features == self._reader.features
+        same_features = other.reader.features == self.reader.features
         for batch in other.batches:
             if same_features or is_anndata(batch.table.source):
                 with contextlib.suppress(ValueError):
-                    matrix = batch.matrix if same_features else self._reader.table(batch.table.source).matrix
+                    matrix = batch.matrix if same_features else self.reader.table(batch.table.source).matrix
                     self._add(batch.table, matrix, batch.stands_for)
 
     def _points(self, matrix: Any, label: Callable[[int], str] = str) -> Any:
-        return self._reader.points(matrix, label, Threads(self._source.requested.n_jobs))
+        return self.reader.points(matrix, label, Threads(self._source.requested.n_jobs))
 
     def _add(
         self, shown: Table, matrix: Any, stands_for: str | None, label: Callable[[int], str] = str
@@ -133,7 +131,7 @@ class AddedPoints:
             positions = snapshot.rotated(self._source.placement(run).place(points, run.threads))
             anchors, squared = _nearest_rows(run, points)
             found = distances_to(
-                matrix, self._fitted.matrix, anchors, squared, self._reader.encoding, run.cache.data
+                matrix, self._fitted.matrix, anchors, squared, self.reader.encoding, run.cache.data
             )
             distances = Column("distance", numbers=found)
             batch = Batch(

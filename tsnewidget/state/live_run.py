@@ -401,4 +401,4 @@ def _close_all() -> None:
 
 
 # `atexit` comes too late: by then Python has waited for the engine's pool to finish a whole stage.
-threading._register_atexit(_close_all)  # type: ignore[attr-defined]
+threading._register_atexit(_close_all)  # type: ignore[attr-defined]  # noqa: SLF001

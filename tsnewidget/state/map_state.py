@@ -87,8 +87,8 @@ class MapState:
         self.computed: Mapping[str, Computed] = {}
         #: The one of those that colours the map, or is on its way. A later choice overtakes it.
         self.computed_color: str | None = None
-        #: (names) These fields of the view have changed, or "columns" have. No other update can come between,
-        #: so its listeners must not wait for anything.
+        #: (names) These fields of the view have changed, or "columns" or the "added" rows have.
+        #: No other update can come between, so its listeners must not wait for anything.
         self.changed = Event()
         #: (names) The same once the update is over, for listeners that may do anything.
         self.updated = Event()
@@ -97,6 +97,7 @@ class MapState:
         self._lock = threading.RLock()  # for updates
         #: The map of which this one is a submap.
         self.parent: MapState | None = None
+        self.added.changed.connect(self._note_added)
         self.share_labels(Labels(self.n_rows))
 
     @classmethod
@@ -218,6 +219,10 @@ class MapState:
         if self.computed_color not in (None, self.view.color):
             coloring = self._refresh_later()
             deadline.wait(lambda seconds: futures.wait([coloring], seconds).done)
+
+    def _note_added(self) -> None:
+        with self._lock:
+            self.changed({"added"})
 
     def _refresh_later(self) -> futures.Future[None]:
         return background(self.refresh_color, lambda *_: self.source.check_open())

@@ -117,10 +117,6 @@ class ViewState:
             self, palette=palettes.get(kind), color_range=ends, palettes=palettes, color_ranges=ranges
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        """For JSON. `MapState.update` takes it back."""
-        return vars(self) | {"selection": self.selection.tolist()}
-
 
 #: The fields that are keywords of the widget, and that a view may assign.
 SETTINGS = {field.name: field for field in dataclasses.fields(ViewState) if field.metadata}

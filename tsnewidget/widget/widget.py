@@ -277,7 +277,8 @@ class TSNEWidget(StoreWidget, Attributes):
         text: without names, the mapped values must be the same. A label from there replaces one made here,
         and `undo_label()` takes it all back.
         """
-        self._features.labelling.take_labels(source._state if isinstance(source, TSNEWidget) else source)
+        found = source._state if isinstance(source, TSNEWidget) else source  # noqa: SLF001
+        self._features.labelling.take_labels(found)
         return self
 
     def undo_label(self) -> Self:
@@ -299,7 +300,8 @@ class TSNEWidget(StoreWidget, Attributes):
         scanpy's newer `obsm["tsne"]` is replaced as well if it exists. A "/" in a column's name becomes "_".
         """
         check_target(adata, key)
-        write_to(self.wait()._state, adata, key, overwrite)
+        self.wait()
+        write_to(self._state, adata, key, overwrite)
         return self
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
@@ -488,4 +490,4 @@ class TSNEWidget(StoreWidget, Attributes):
 
 
 #: Makes a widget of a state, as a part of another.
-new_pane = TSNEWidget._pane_of
+new_pane = TSNEWidget._pane_of  # noqa: SLF001

@@ -68,64 +68,70 @@ def test_frames_fall_on_multiples_of_redraw_every(make, listen, until):
     assert {frame["iteration"] % 25 for frame in view.frames} == {0}
 
 
-def test_a_silent_view_is_sent_ever_less_and_then_nothing(make, listen, monkeypatch):
-    widget = make(autostart=False).wait()
-    view, channel = listen(widget, acknowledges=False), widget._transport
-    clock = types.SimpleNamespace(now=transport.time.perf_counter())
-    monkeypatch.setattr(transport, "time", types.SimpleNamespace(perf_counter=lambda: clock.now))
-    megabytes = np.zeros(4 << 20, np.uint8)
-    sent = []
-    widget.send = lambda _, buffers: sent.append((clock.now, len(buffers[0])))
-    for _ in range(86_400 * 4):
-        clock.now += 0.25
-        if channel.ready(0):
-            channel.update({"frame": megabytes})
-    times, sizes = np.transpose(sent)
+class Wire:
+    """Stands in for a widget: it notes what its transport sends, by a clock that the test moves."""
+
+    def __init__(self, monkeypatch):
+        self.now, self.sent = 1.0, []
+        monkeypatch.setattr(transport, "time", types.SimpleNamespace(perf_counter=lambda: self.now))
+        self.transport = transport.Transport(self)
+        self.answer(receipt=0)
+
+    def on_msg(self, receive):
+        self.answer = lambda **message: receive(self, {}, [pack(message)])
+
+    def send(self, _, packets):
+        self.sent.append((self.now, len(packets[0]), unpack(packets[0])["receipt"]))
+
+    def stream(self, news, seconds, interval, acknowledges=False):
+        """The time, the size and the receipt asked for, of each update that goes."""
+        self.sent = []
+        for _ in range(round(seconds / interval)):
+            self.now += interval
+            if self.transport.ready(0):
+                self.transport.update(news)
+                if acknowledges and (receipt := self.sent[-1][2]):
+                    self.answer(receipt=receipt)
+        return np.transpose(self.sent)
+
+
+def test_a_silent_view_is_sent_ever_less_and_then_nothing(monkeypatch):
+    wire = Wire(monkeypatch)
+    times, sizes, receipts = wire.stream({"frame": np.zeros(4 << 20, np.uint8)}, 86_400, 0.25)
     assert np.diff(times)[:6].max() <= 4
     assert (sizes[3:-1] / np.diff(times)[3:]).max() <= 2e6  # bytes a second, for VS Code's sake
     assert sizes.sum() < 300e6
-    assert not channel.watched
-
-    widget.send = view._receive
-    view.request("ping")
-    assert channel.ready(0)
+    assert not wire.transport.watched
+    wire.answer(receipt=receipts.max())
+    assert wire.transport.ready(0)
 
 
-def test_receipts_are_rare_and_an_old_one_lets_no_backlog_grow(make, listen, monkeypatch):
-    widget = make(autostart=False).wait()
-    view, channel = listen(widget), widget._transport
-    clock = types.SimpleNamespace(now=transport.time.perf_counter())
-    monkeypatch.setattr(transport, "time", types.SimpleNamespace(perf_counter=lambda: clock.now))
-
-    def stream_for_two_seconds():
-        view.updates.clear()
-        for _ in range(32):
-            clock.now += 1 / 16
-            if channel.ready(0):
-                channel.update({})
-        return len(view.updates), [update["receipt"] for update in view.updates if update["receipt"]]
-
-    count, receipts = stream_for_two_seconds()
-    assert (count, len(receipts)) == (32, 4)
-    view.acknowledges = False
-    count, receipts = stream_for_two_seconds()
-    assert count < 16
-    channel.update({})
-    view._send({"receipt": receipts[0]})
-    assert not channel.ready(0)
-    view._send({"receipt": max(update["receipt"] for update in view.updates)})
-    assert channel.ready(0)
+def test_receipts_are_rare_and_an_old_one_lets_no_backlog_grow(monkeypatch):
+    wire = Wire(monkeypatch)
+    *_, receipts = wire.stream({}, 2, 1 / 16, acknowledges=True)
+    assert (len(receipts), np.count_nonzero(receipts)) == (32, 4)
+    *_, receipts = wire.stream({}, 2, 1 / 16)
+    assert len(receipts) < 16
+    wire.transport.update({})
+    wire.answer(receipt=receipts[receipts > 0][0])
+    assert not wire.transport.ready(0)
+    wire.answer(receipt=max(receipt for *_, receipt in wire.sent))
+    assert wire.transport.ready(0)
 
 
 def test_the_first_step_with_a_change_is_sent_out_of_turn(make, listen, until):
-    widget = make(speed=200, max_iter=10**6, autostart=False)
-    view, widget._features.publisher._frame_interval = listen(widget), 1e6
+    """At this pace only about every tenth step has a frame in its turn."""
+    widget = make(speed=600, max_iter=10**6, autostart=False)
+    view = listen(widget)
     widget.start()
-    until(lambda: widget.iteration > 10)
-    widget.exaggeration = 2
-    at = until(lambda: view.request("timeline")["changes"])[0]["iteration"]
-    until(lambda: widget.iteration > at + 1)
-    assert at + 1 in [frame["iteration"] for frame in view.frames]
+    for exaggeration in range(2, 9):
+        since = widget.iteration
+        until(lambda since=since: widget.iteration > since + 40)
+        widget.exaggeration = exaggeration
+    widget.step(2).wait()
+    changes = view.request("timeline")["changes"]
+    assert len(changes) == 7
+    assert {change["iteration"] + 1 for change in changes} <= {frame["iteration"] for frame in view.frames}
 
 
 def test_the_raster_keeps_its_ranges_beside_the_users_own(make, shared):

@@ -13,7 +13,6 @@ from sklearn.neighbors import kneighbors_graph
 from tsnewidget import TSNE
 from tsnewidget.analysis.ranking import ranks
 from tsnewidget.engine.neighbors import NeighborSearch
-from tsnewidget.widget.compare.picture import picture_of
 
 
 @pytest.fixture
@@ -110,11 +109,11 @@ def test_maps_that_fit_alone_but_not_together_are_refused(compare, monkeypatch):
         compare(perplexity=[70, 80, 90])
 
 
-def test_the_static_picture_has_every_map_with_its_title_as_text(compare, blobs, shared):
+def test_the_static_picture_has_every_map_with_its_title_as_text(compare, blobs):
     frame = pd.DataFrame(blobs[0][:, :3], columns=["<i>", "b", "c"])
     comparison = compare(frame, features=[["<i>", "b"], ["b", "c"]]).wait()
     kept = comparison.ranking()[0].neighbors_kept
-    png, markup = picture_of(comparison._panes, shared(comparison, "titles"))
+    png, markup = comparison._picture()
     ink = np.asarray(Image.open(io.BytesIO(png)))[..., 3]
     assert all(half.any() for half in np.hsplit(ink, 2))
     assert ("<i>" in markup, "&lt;i&gt;" in markup, f"{kept:.1%}" in markup) == (False, True, True)

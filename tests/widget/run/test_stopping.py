@@ -53,10 +53,15 @@ print(closed.status, closed.embedding.shape, left.status)
 
 def test_the_interpreter_exits_cleanly_from_within_the_real_compiler(tmp_path):
     code = """
-import os, time, numpy, tsnewidget
+import threading, numpy, tsnewidget
+from numba.core import event
+class Passes(event.Listener):
+    began = threading.Event()
+    def on_start(self, _): self.began.set()
+    def on_end(self, _): pass
+event.register("numba:run_pass", Passes())
 w = tsnewidget.TSNEWidget(numpy.random.default_rng(0).random((300, 4)))
-while (w._state.source.stage or "-")[0] != "compiling": time.sleep(0.01)
-time.sleep(0.5)
+assert Passes.began.wait(100)
 """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=environment)

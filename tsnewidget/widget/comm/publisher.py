@@ -12,8 +12,8 @@ from tsnewidget.state import MapState, Snapshot
 from tsnewidget.state.events import Event
 from tsnewidget.state.source import Pace, Step
 from tsnewidget.widget.comm.store import Store
-from tsnewidget.widget.comm.throttle import Throttle
 from tsnewidget.widget.comm.transport import Transport, request
+from tsnewidget.widget.throttle import Throttle
 
 _LEAST_INTERVAL = 1 / 60
 #: Without a new frame, the summary alone is sent this often (s).

@@ -1,6 +1,8 @@
 """The values that every view shows and a notebook saves, and the widget that carries them."""
 
+import threading
 import uuid
+import weakref
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
@@ -11,9 +13,12 @@ from IPython.display import display
 from tsnewidget.state.events import Event
 from tsnewidget.widget.comm import assets
 from tsnewidget.widget.comm.packets import pack
-from tsnewidget.widget.comm.resending import note_sent
 from tsnewidget.widget.notebook.cell_lifecycle import release_on_rerun
 from tsnewidget.widget.notebook.static_preview import StaticPreview
+
+#: Colab passes on only what the kernel's own thread sends. Of all widgets, since some have no requests.
+_sent_by_threads: "weakref.WeakKeyDictionary[StoreWidget, set[str]]" = weakref.WeakKeyDictionary()
+_noting = threading.Lock()
 
 
 class Store:
@@ -75,8 +80,10 @@ class StoreWidget(anywidget.AnyWidget):
             self.send_state(names)
 
     def send_state(self, key: str | Iterable[str] | None = None) -> None:
-        super().send_state(key)
-        note_sent(self, [key] if isinstance(key, str) else key or self.keys)
+        super().send_state(names := [key] if isinstance(key, str) else key or self.keys)
+        if threading.current_thread() is not threading.main_thread():
+            with _noting:
+                _sent_by_threads.setdefault(self, set()).update(names)
 
     def _resend(self, names: set[str]) -> None:
         if "_static_preview" in names:
@@ -114,6 +121,16 @@ class StoreWidget(anywidget.AnyWidget):
             display({"text/plain": repr(self)}, raw=True)
         else:
             self._preview.show(self)
+
+
+def resend() -> bool:
+    """Send again the traits that other threads have sent. Returns whether there were any."""
+    with _noting:
+        owed = list(_sent_by_threads.items())
+        _sent_by_threads.clear()
+    for widget, traits in owed:
+        widget._resend(traits)
+    return bool(owed)
 
 
 def _packed(value: Any, _: Any) -> bytes:

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from tsnewidget.widget.comm.packets import pack, unpack
-from tsnewidget.widget.comm.resending import resend
+from tsnewidget.widget.comm.store import resend
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 

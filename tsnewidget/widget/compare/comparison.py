@@ -1,5 +1,7 @@
 """Maps of one data set side by side, linked, and ranked by how true they are to it."""
 
+import html
+import io
 import os
 import threading
 import warnings
@@ -8,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import traitlets
+from PIL import Image
 
 from tsnewidget.analysis.ranking import ranks
 from tsnewidget.inputs import Table
@@ -22,7 +25,6 @@ from tsnewidget.widget.attributes import refuse_mistyped
 from tsnewidget.widget.comm.packets import pack
 from tsnewidget.widget.comm.store import Store, StoreWidget
 from tsnewidget.widget.compare.differences import differences, family, share_a_cost, titles
-from tsnewidget.widget.compare.picture import picture_of
 from tsnewidget.widget.notebook.handover import receive_labels
 from tsnewidget.widget.notebook.static_preview import StaticPreview
 from tsnewidget.widget.pane import Pane
@@ -58,7 +60,7 @@ class Comparison(StoreWidget):
     ) -> None:
         """`listed` counts each parameter's values. A `lesson` comes with the playground's data."""
         self._listed, self._store, self._lock = listed, Store(), threading.Lock()
-        self._preview = StaticPreview(lambda: picture_of(self._panes, self._store.values["titles"]))
+        self._preview = StaticPreview(self._picture)
         self._store.put("still_name", self._preview.name)
         self._store.put("lesson", lesson)
         receive_labels(states[0])
@@ -248,6 +250,23 @@ class Comparison(StoreWidget):
                     self._store.put(name, value)
                     self._preview.refresh()
 
+    def _picture(self) -> tuple[bytes, str] | None:
+        """The static one: a PNG with the maps in a row, and HTML that gives each its title and scores."""
+        images, parts = [], []
+        for pane, title in zip(self._panes, self._store.values["titles"], strict=True):
+            if (picture := pane.features.figures.picture()) is None:
+                return None
+            scores = not pane.state.source.shows_given and pane.features.store.values["scores"]
+            images.append(Image.open(io.BytesIO(picture[0])))
+            told = _SCORES.format_map(scores) if scores else ""
+            parts.append(f"<p><b>{html.escape(title)}</b>{told}</p>{picture[1]}")
+        width, height = images[0].width, max(image.height for image in images)
+        row, file = Image.new("RGBA", (width * len(images), height)), io.BytesIO()
+        for place, image in enumerate(images):
+            row.paste(image, (place * width, (height - image.height) // 2))
+        row.save(file, "png", compress_level=3)
+        return file.getvalue(), "".join(parts)
+
     # What sets the maps apart
 
     def _families(self) -> list[Hashable]:
@@ -275,6 +294,7 @@ class Comparison(StoreWidget):
         return f"[{', '.join(f'{call}(X)' for call in calls)}]"
 
 
+_SCORES = ": neighbours kept {neighbors_kept:.1%}, global structure {global_structure:.3f}"
 _APART = "Each map is scored by its own distances, and ranked only against maps that have the same."
 
 

@@ -1,7 +1,6 @@
 """Added rows, for the views to draw as diamonds in the colours of the map, and to describe on hover."""
 
 import dataclasses
-import threading
 from typing import Any
 
 import numpy as np
@@ -12,22 +11,19 @@ from tsnewidget.state import MapState
 from tsnewidget.state.added_points import Batch
 from tsnewidget.state.view_state import ViewState
 from tsnewidget.widget.comm.store import Store
-from tsnewidget.widget.explore.coloring import Coloring, cells, coloring
+from tsnewidget.widget.explore.coloring import OF_THE_COLORS, Coloring, cells, coloring
 
 
 class AddedRows:
     def __init__(self, state: MapState, store: Store, colors: Coloring) -> None:
         self._state, self._store, self._coloring = state, store, colors
-        self._lock = threading.Lock()
-        store.put("added", [])
-        self._share()
-        state.added.changed.connect(self._share)
-        store.changed.connect(lambda name: self._share() if name == "coloring" else None)
+        self._share({"added"})
+        state.changed.connect(self._share)
 
     def batches(
         self, color: Column | None, shown: dict[str, Any] | None, view: ViewState | None = None
     ) -> list[dict[str, Any]]:
-        """The `Batch`es of js/features/added-points.js, beside a map whose `color` is `shown` so."""
+        """The `Batch`es of js/explore/added-points.js, beside a map whose `color` is `shown` so."""
         batches = self._state.added.batches
         columns = [_like(color, batch.color_beside(color)) for batch in batches]
         looks = self._class_colors(columns, color, view) | self._number_colors(columns, shown, view)
@@ -42,10 +38,11 @@ class AddedRows:
             for batch, column in zip(batches, columns, strict=True)
         ]
 
-    def _share(self) -> None:
-        with self._lock:  # the worker and the caller both come here, and the latest must have the last word
-            if self._state.added.batches or self._store.values["added"]:
-                self._store.put("added", self.batches(self._state.color, self._store.values["coloring"]))
+    def _share(self, names: set[str]) -> None:
+        color, batches = self._state.color, self._state.added.batches
+        if "added" in names or (batches and names & OF_THE_COLORS):
+            shown = self._coloring.colors(color) if batches and color is not None else None
+            self._store.put("added", self.batches(color, shown))
 
     def _described(self, batch: Batch, color: Column | None) -> list[Column]:
         """Only what the caller has named, here or for the map, since a saved page holds it too."""

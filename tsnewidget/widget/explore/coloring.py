@@ -16,14 +16,14 @@ from tsnewidget.widget.comm.transport import request
 #: Viridis without its ends, which vanish on a dark and on a light page.
 NUMBER_COLORS = Viridis256[24:248]
 _MOST_CHOICES = 100
-_OF_THE_COLORS = {"color", "palette", "color_range"}
+OF_THE_COLORS = {"color", "palette", "color_range"}
 
 
 class Coloring:
     def __init__(self, state: MapState, store: Store) -> None:
         self._state, self._store = state, store
         self._share()
-        state.changed.connect(lambda names: self._share() if names & _OF_THE_COLORS else None)
+        state.changed.connect(lambda names: self._share() if names & OF_THE_COLORS else None)
 
     def colors(self, column: Column, view: ViewState | None = None) -> dict[str, Any]:
         """The `coloring` that it would have as the map's, with the palette and the range chosen for it."""

@@ -1,1 +1,1 @@
-"""What the notebook around a widget calls for: its cells, its magic, and a static picture."""
+"""What the notebook around a widget calls for: its cells, and a static picture."""

@@ -19,7 +19,7 @@ from IPython import get_ipython
 from ipywidgets import Widget
 
 from tsnewidget.state.events import Event
-from tsnewidget.widget.comm.throttle import flush_all
+from tsnewidget.widget.throttle import flush_all
 
 # Every open widget by its id, under the one name that ipywidgets 7 and 8 share.
 with warnings.catch_warnings(action="ignore", category=DeprecationWarning):

@@ -16,7 +16,7 @@ from typing import Any
 from IPython import get_ipython
 from IPython.display import display, update_display
 
-from tsnewidget.widget.comm.throttle import Throttle
+from tsnewidget.widget.throttle import Throttle
 
 WIDTH = 640
 # The output has the same types and metadata from the start, or VS Code would replace all the cell's outputs
@@ -61,7 +61,8 @@ class StaticPreview:
             png, markup = drawn
             bundle = self._bundle(base64.b64encode(png).decode(), markup + self._style)
             self.publish(bundle)
-            self._widget._static_preview = {"name": self.name, "data": bundle, "metadata": _METADATA}
+            output = {"name": self.name, "data": bundle, "metadata": _METADATA}
+            self._widget.set_trait("_static_preview", output)
 
     def _bundle(self, png: str, markup: str) -> dict[str, str]:
         """Labels such as $x$ are not TeX."""

@@ -36,8 +36,7 @@ class Figures:
         self._state, self._coloring, self._added, self._timeline = state, coloring, added, timeline
         #: The map's figure would look different now.
         self.changed = changed = Event()
-        state.changed.connect(lambda names: changed() if names & {"color", *DRAWN} else None)
-        state.added.changed.connect(changed)
+        state.changed.connect(lambda names: changed() if names & {"color", "added", *DRAWN} else None)
 
     def plot(self, color: Any, ax: Any, look: dict[str, Any]) -> Any:
         snapshot = self._state.source.current()

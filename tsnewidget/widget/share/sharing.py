@@ -92,10 +92,7 @@ class Sharing:
         """The whole map, in the kernel's folder. A view names no file, and replaces none but its own."""
         names = (Path(f"map{f'-{number}' * (number > 1)}.tsne").absolute() for number in itertools.count(1))
         self._saved_in = self._saved_in or next(path for path in names if not path.exists())
-        state = self.state
-        while state.parent is not None:
-            state = state.parent
-        saving.save(state, self._saved_in, overwrite=False)
+        saving.save(self.state.whole, self._saved_in, overwrite=False)
         return str(self._saved_in)
 
     @request

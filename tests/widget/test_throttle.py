@@ -1,4 +1,4 @@
-from tsnewidget.widget.comm.throttle import Throttle, flush_all
+from tsnewidget.widget.throttle import Throttle, flush_all
 
 
 def test_a_burst_passes_at_once_and_the_rest_become_one_later_call():
