@@ -13,6 +13,8 @@ from sklearn.metrics import pairwise_distances
 
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.neighbors import NeighborSearch, tier
+from tsnewidget.engine.neighbors.dense import walking
+from tsnewidget.engine.neighbors.walk import Walk
 from tsnewidget.engine.threads import Threads
 from tsnewidget.parameters.declarations import Parameters
 
@@ -221,6 +223,43 @@ def test_a_minority_gets_its_neighbours(kind, share, features, clusters, metric)
     assert recall_of(search.nearest(90), points, rows, 90, metric) >= 0.9
     new = (points[rows] + np.roll(points[rows], 1, axis=0)) / np.float32(np.sqrt(2))
     assert query_recall(*search.query(new, 15), squared_distances(new, points, metric)) >= 0.9
+
+
+def embeddings(count, features, seed=0):
+    """Rows of length 1 that mix a few of many topics, so that their neighbours lie in many lists."""
+    rng = np.random.default_rng(seed)
+    topics = rng.normal(size=(600, features)).astype(np.float32)
+    rows = sum(topics[rng.integers(600, size=count)] * rng.random((count, 1), np.float32) for _ in range(6))
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+@pytest.fixture
+def walks(monkeypatch):
+    """Few lists are scanned, so that few rows suffice for a walk. The list gets each batch that walks."""
+    batches, find = [], Walk.find
+    monkeypatch.setattr(walking, "_PROBES", 8)
+    monkeypatch.setattr(Walk, "find", lambda self, rows, own: batches.append(own) or find(self, rows, own))
+    return batches
+
+
+@pytest.mark.parametrize(
+    ("features", "far", "metric"),
+    [(250, 1, "euclidean"), (250, 30, "euclidean"), (50, 1, "manhattan")],
+    ids=["7 bits", "16 bits", "floats"],
+)
+def test_a_walk_reaches_its_recall_also_for_a_diffuse_group(walks, features, far, metric):
+    points, noise = embeddings(13_000, features), np.random.default_rng(1).normal(size=(130, features))
+    points[-130:] = noise / np.linalg.norm(noise, axis=1, keepdims=True)
+    points[0] *= far
+    heard = []
+    found = search_of(points, metric=metric, threads=1).nearest(90, lambda *progress: heard.append(progress))
+    assert sum(map(len, walks)) > len(points)
+    assert 0.95 <= recall_of(found, points, np.arange(300), 90, metric) < 1
+    assert recall_of(found, points, np.arange(12_900, 13_000), 90, metric) >= 0.9
+    fractions = [round(fraction, 9) for stage, fraction in heard if stage == "neighbours"]
+    assert fractions == sorted(fractions)
+    for ours, theirs in zip(found, search_of(points, metric=metric, threads=3).nearest(90), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
 
 
 def test_clusters_of_very_unequal_densities_all_get_their_neighbours():

@@ -1,7 +1,10 @@
+import numba
 import numpy as np
+import pytest
 
 from tsnewidget.engine.jit import simd
 from tsnewidget.engine.jit.compiling import kernel
+from tsnewidget.engine.jit.simd import small_integers
 
 
 @simd.formula
@@ -46,3 +49,21 @@ def test_gathers_masks_and_reductions_match_numpy():
     ahead = np.flatnonzero(first > second)
     expected = first.sum(), second.max(), second.min(), sum(1 << ahead), ahead[0]
     np.testing.assert_allclose(summarise(pairs.ravel(), picks), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("lacking", [[], ["+avx512vnni"], ["+avx512vnni", "+avx2"]], ids=str)
+def test_products_of_bytes_with_each_set_of_instructions(lacking, monkeypatch):
+    monkeypatch.setattr(small_integers, "_FEATURES", set(small_integers._FEATURES) - set(lacking))
+
+    @simd.formula
+    def add(a, b, sums):
+        sums[0, 0] = small_integers.add_byte_products(sums.lanes(0, 0), a.lanes(0), b.lanes(0))
+        sums[1, 0] = small_integers.add_byte_squares(sums.lanes(1, 0), a.lanes(0), b.lanes(0))
+
+    a, b = np.random.default_rng(0).integers(128, size=(2, simd.LANES, 4))
+    a[:2], b[0], b[1] = 127, 127, 0
+    sums = np.full((2, simd.LANES), 5, np.int32)
+    numba.njit(lambda a, b, sums: add(a, b, sums))(
+        *(x.astype(np.int8).view(np.int32).ravel() for x in (a, b)), sums
+    )
+    np.testing.assert_array_equal(sums, 5 + np.sum([a * b, (a - b) ** 2], axis=2))

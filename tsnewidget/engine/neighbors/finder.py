@@ -1,12 +1,12 @@
 """What every kind of search provides, and how it is run over many rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, Protocol
 
 import numpy as np
 
 from tsnewidget.engine.neighbors.top_k import distances_of, numbers_of
-from tsnewidget.engine.threads import Threads
+from tsnewidget.engine.threads import Progress, Threads
 
 #: Hears the fraction done of one step of a search.
 Report = Callable[[float], None]
@@ -18,6 +18,7 @@ _LEAST_WORK, _MOST_WORK = 6e7, 3e9
 _NEIGHBOR_WORK = 2_000
 # Rows are measured two or six at a time, depending on the processor.
 _WHOLE_TILES = 6
+_compiled: set[Hashable] = set()
 
 
 class Finder(Protocol):
@@ -51,12 +52,25 @@ def find_all(
 
     def find(start: int) -> None:
         batch = slice(start, start + step)
-        keys = finder.find(rows[chosen[batch]], own[batch])
+        keys = finder.find(_taken(rows, chosen[batch]), own[batch])
         distances[batch] = distances_of(keys)
         numbers[batch] = numbers_of(keys) if renumbered is None else renumbered.take(numbers_of(keys))
 
     threads.map(find, range(0, len(chosen), step), report)
     return numbers, distances
+
+
+def _taken(rows: Any, chosen: np.ndarray) -> Any:
+    # Unlike indexing, `take` lets other threads run meanwhile.
+    return rows.take(chosen, axis=0) if isinstance(rows, np.ndarray) else rows[chosen]
+
+
+def compile_once(kind: Hashable, progress: Progress, trial: Callable[[], object]) -> None:
+    """Compile the kernels of a kind of search, as a stage of its own, by a small trial."""
+    if kind not in _compiled:
+        progress("compiling", 0.0)
+        trial()
+        _compiled.add(kind)
 
 
 def portion(report: Report, start: float, end: float) -> Report:

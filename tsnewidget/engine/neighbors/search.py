@@ -9,8 +9,8 @@ from tsnewidget.engine.data import Data
 from tsnewidget.engine.metrics import Metric
 from tsnewidget.engine.neighbors.dense.groups import Space
 from tsnewidget.engine.neighbors.dense.index import DenseIndex
-from tsnewidget.engine.neighbors.dense.quantization import is_large, rounded
-from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
+from tsnewidget.engine.neighbors.dense.quantization import is_worth_rounding, rounded
+from tsnewidget.engine.neighbors.finder import Finder, Report, compile_once, find_all, places_in, portion
 from tsnewidget.engine.neighbors.graph_order import graph_order
 from tsnewidget.engine.neighbors.metric.pairwise import compile_search, metric_search
 from tsnewidget.engine.neighbors.metric.precomputed import Precomputed
@@ -26,8 +26,8 @@ _FIRST_TIER = 96
 #: Of given affinities, the neighbours serve only to order the points and to judge the map.
 _STRONGEST = 12
 # How far the progress has come once the index is built, and once a search of it is ready for new rows.
-_INDEXED, _PREPARED = 0.15, 0.25
-_compiled: set[tuple[str, bool, str, bool]] = set()
+_INDEXED, _PREPARED = 0.08, 0.25
+_ALONE = Threads(1)
 
 
 class Neighbors(NamedTuple):
@@ -64,12 +64,6 @@ class NeighborSearch:
     def __init__(self, data: Data, parameters: Parameters, threads: Threads) -> None:
         self._data, self._threads = data, threads
         self.method = _choose_method(data, parameters.neighbors)
-        self._may_round = (
-            self.method == "approximate"
-            and data.metric == "euclidean"
-            and _has_coordinates(data)
-            and is_large(data.points)
-        )
         self._index: DenseIndex | None = None
         self._graph_order: np.ndarray | None = None
         self._latest: Neighbors | None = None
@@ -102,7 +96,9 @@ class NeighborSearch:
         # A few neighbours are too little evidence of how far a row should search.
         width = tier(k, self._data.n_points) if self.method == "approximate" else k
         if finder is None or finder.k != width:
-            finder = self._query_finder = self._finder(width, threads, portion(report, 0, _PREPARED))
+            finder = self._query_finder = self._finder(
+                width, threads, portion(report, 0, _PREPARED), progress
+            )
         count, report = points.shape[0], portion(report, _PREPARED, 1)
         indices, distances = find_all(finder, points, np.arange(count), new_rows(count), threads, report)
         return indices[:, :k].copy(), self._squared(distances[:, :k].copy())
@@ -110,8 +106,8 @@ class NeighborSearch:
     def _search(self, k: int, progress: Progress) -> Neighbors:
         threads, report = self._threads, _stage(progress)
         if _has_coordinates(self._data):
-            index = self._indexed(threads, portion(report, 0, _INDEXED))
-            indices, distances = index.neighbors(k, threads, portion(report, _INDEXED, 1))
+            index = self._indexed(threads, portion(report, 0, _INDEXED), progress)
+            indices, distances = index.neighbors(k, threads, portion(report, _INDEXED, 1), progress)
             return Neighbors(index.order, indices, self._squared(distances))
 
         if self._graph_order is None and self.method == "approximate" and k > _FIRST_TIER:
@@ -119,7 +115,7 @@ class NeighborSearch:
             self._search(_FIRST_TIER, lambda stage, fraction: progress(stage, 0.3 * fraction))
             report = portion(report, 0.3, 1)
         points, everyone = self._data.points, np.arange(self._data.n_points, dtype=np.int32)
-        finder = self._finder(k, threads, portion(report, 0, 0.1))
+        finder = self._finder(k, threads, portion(report, 0, 0.1), progress)
         indices, distances = find_all(finder, points, everyone, everyone, threads, portion(report, 0.1, 0.9))
         if self._graph_order is None:
             self._graph_order = graph_order(indices, threads, portion(report, 0.9, 1))
@@ -133,51 +129,53 @@ class NeighborSearch:
         order = graph_order(indices, self._threads, portion(report, 0.5, 1))
         return Neighbors(order, places_in(order)[indices[order]], distances[order])
 
-    def _finder(self, k: int, threads: Threads, report: Report) -> Finder:
+    def _finder(self, k: int, threads: Threads, report: Report, progress: Progress) -> Finder:
         data = self._data
         if data.metric == "precomputed":
             return Precomputed(data.points, k)
         if not data.is_vectors:
             return metric_search(data, k)
         if _has_coordinates(data):
-            return self._indexed(threads, portion(report, 0, 0.8)).finder(k, threads, portion(report, 0.8, 1))
+            index = self._indexed(threads, portion(report, 0, 0.8), progress)
+            return index.finder(k, threads, portion(report, 0.8, 1))
         exact = SparseSearch(data.points, data.metric, data.blind_axis, k)
         if self.method == "approximate":
             return calibrated(exact, data.points, threads, report)
         return exact
 
-    def _indexed(self, threads: Threads, report: Report) -> DenseIndex:
+    def _indexed(self, threads: Threads, report: Report, progress: Progress) -> DenseIndex:
         if self._index is None:
             space = Space(self._data.points, self._data.metric)
-            if self._may_round:
-                space = rounded(space, _FIRST_TIER, threads, portion(report, 0, 0.1))
-            self._index = DenseIndex(space, self.method, threads, portion(report, 0.1, 1))
+            if self.method == "approximate" and is_worth_rounding(space):
+                space = rounded(space, _FIRST_TIER, threads, portion(report, 0, 0.2))
+                few, quiet = space._replace(points=space.points[:16]), _stage(silent)
+                compile_once(
+                    space.kind,
+                    progress,
+                    lambda: DenseIndex(few, self.method, _ALONE, quiet).neighbors(1, _ALONE, quiet, silent),
+                )
+            self._index = DenseIndex(space, self.method, threads, portion(report, 0.2, 1))
         return self._index
 
     def _compile(self, progress: Progress) -> None:
-        """Compile what this search needs, as a stage of its own, by running its like on a few points."""
         metric, is_sparse = self._data.metric, sparse.issparse(self._data.points)
         if isinstance(metric, Metric):
             compile_search(self._data, progress)
             metric, is_sparse = "precomputed", False  # for the order of the points
-        kind = (self.method, self._may_round, metric, is_sparse)
-        if kind in _compiled:
-            return
-        progress("compiling", 0.0)
-        points, alone, quiet = 1 - np.eye(16, dtype=np.float32), Threads(1), _stage(silent)
-        toy = Data(sparse.csr_array(points) if is_sparse else points, metric, np.arange(16))
-        NeighborSearch(toy, Parameters(neighbors=self.method), alone)._search(1, silent)
-        if self._may_round:
-            progress("compiling", 0.5)
-            DenseIndex(Space(points, metric, scale=1000.0), self.method, alone, quiet).neighbors(
-                1, alone, quiet
-            )
-        if is_sparse and self.method == "approximate":
-            progress("compiling", 0.5)
-            exact = SparseSearch(toy.points, metric, None, 1)
-            postings = postings_of(toy.points, exact.points.norms, exact.manhattan, alone, quiet)
-            PrunedSearch(exact, postings, 1).find(toy.points, new_rows(16))
-        _compiled.add(kind)
+
+        def trial() -> None:
+            points = 1 - np.eye(16, dtype=np.float32)
+            toy = Data(sparse.csr_array(points) if is_sparse else points, metric, np.arange(16))
+            NeighborSearch(toy, Parameters(neighbors=self.method), _ALONE)._search(1, silent)
+            if is_sparse and self.method == "approximate":
+                progress("compiling", 0.5)
+                exact = SparseSearch(toy.points, metric, None, 1)
+                postings = postings_of(
+                    toy.points, exact.points.norms, exact.manhattan, _ALONE, _stage(silent)
+                )
+                PrunedSearch(exact, postings, 1).find(toy.points, new_rows(16))
+
+        compile_once((self.method, metric, is_sparse), progress, trial)
 
     def _squared(self, distances: np.ndarray) -> np.ndarray:
         """Euclidean distances are measured squared. The others are squared here, short of overflow."""

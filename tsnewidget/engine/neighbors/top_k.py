@@ -142,26 +142,35 @@ def _extremes(bounds: tuple[Value, Value]) -> tuple[Value, Value]:
 
 
 @subroutine
-def trim(top_k: TopK, row: int) -> None:
-    """Bisect for a key that has between `k` and `kept` keys up to it, drop the others and lower the limit."""
+def pivot(top_k: TopK, row: int, fewest: int, most: int) -> int:
+    """Bisect for a key that has between `fewest` and `most` of a row's keys up to it, if it has more."""
     keys, count = top_k.keys, top_k.counts[row]
+    if count <= most:
+        return EMPTY
     _fill(keys, row, count, keys[row, 0])
     bounds = splat_wide(EMPTY), splat_wide(0)
     for start in range(0, count, LANES):
         bounds = _widen(bounds, keys, row, start)
     low, high = _extremes(bounds)
     _fill(keys, row, count, EMPTY)
-    pivot, below = 0, 0
-    while not top_k.k <= below <= top_k.kept:
-        pivot, below = low + (high - low >> 1), 0
+    middle, below = 0, 0
+    while not fewest <= below <= most:
+        middle, below = low + (high - low >> 1), 0
         for start in range(0, count, LANES):
-            below += count_bits(_up_to(keys, row, start, pivot))
-        low, high = where(below < top_k.k, pivot + 1, low), where(below < top_k.k, high, pivot)
+            below += count_bits(_up_to(keys, row, start, middle))
+        low, high = where(below < fewest, middle + 1, low), where(below < fewest, high, middle)
+    return middle
+
+
+@subroutine
+def trim(top_k: TopK, row: int) -> None:
+    """Keep between `k` and `kept` of a row's keys, which must be more, and lower its limit."""
+    keys, count, last = top_k.keys, top_k.counts[row], pivot(top_k, row, top_k.k, top_k.kept)
     filled = 0
     for start in range(0, count, LANES):
-        filled = _keep_up_to(keys, row, start, pivot, filled)
+        filled = _keep_up_to(keys, row, start, last, filled)
     top_k.counts[row] = filled
-    top_k.limits[row] = pivot >> 32
+    top_k.limits[row] = last >> 32
 
 
 @subroutine

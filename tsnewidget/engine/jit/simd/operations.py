@@ -1,6 +1,7 @@
 """Operations on vectors, beyond the arithmetic operators. Kernels and formulas can both call them."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -12,9 +13,11 @@ from tsnewidget.engine.jit.simd.values import (
     INT32,
     INT64,
     LANES,
+    Memory,
     Value,
     builder,
     call,
+    shuffle,
     unify,
     value_of,
 )
@@ -103,14 +106,20 @@ def splat_wide(integer: Value) -> Value:
     return Value(lanes)
 
 
-def paired_products(a: Value, b: Value) -> Value:
-    """a₀b₀ + a₁b₁ for the two 16-bit integers in each lane."""
-    halves, wide = (ir.VectorType(element, 2 * LANES) for element in (ir.IntType(16), INT32))
-    emit = builder.get()
-    products = emit.mul(*(emit.sext(emit.bitcast(lanes.llvm, halves), wide) for lanes in unify(a, b)))
-    # LLVM recognises the sum of the even and the odd products as one multiply-add instruction.
-    picks = (ir.Constant(ir.VectorType(INT32, LANES), list(range(i, 2 * LANES, 2))) for i in (0, 1))
-    return Value(emit.add(*(emit.shuffle_vector(products, products, pick) for pick in picks)))
+@formula
+def prefetch(array: Memory, index: Value) -> None:
+    """Start fetching an element, counted as if the array were flat."""
+    array.prefetch(index)
+
+
+def totals(vectors: Sequence[Value]) -> Value:
+    """Lane i has the total of vector i. There must be 2, 4, 8 or 16 of them."""
+    halves = range(0, 2 * LANES, 2), range(1, 2 * LANES, 2)
+    for _ in range(4):  # each step adds up adjacent lanes, of two vectors at once
+        pairs = zip(vectors[::2], vectors[1::2] or vectors, strict=True)
+        parts = ([Value(shuffle(a.llvm, b.llvm, half)) for half in halves] for a, b in pairs)
+        vectors = [even + odd for even, odd in parts]
+    return vectors[0]
 
 
 @formula

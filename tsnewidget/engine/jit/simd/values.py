@@ -90,7 +90,7 @@ class Value:
         scalar = self.to(INT32) if self.element == INT64 else self
         empty = ir.Constant(ir.VectorType(scalar.element, LANES), None)
         first = builder.get().insert_element(empty, scalar.llvm, INT32(0))
-        return Value(_shuffle(first, empty, [0] * LANES))
+        return Value(shuffle(first, empty, [0] * LANES))
 
     def _shaped(self, element: ir.Type) -> ir.Type:
         return ir.VectorType(element, LANES) if self.is_vector else element
@@ -120,7 +120,7 @@ def call(intrinsic: str, *operands: Value, result: ir.Type | None = None) -> Val
     return Value(emit.call(function, [operand.llvm for operand in operands], fastmath=FAST))
 
 
-def _shuffle(a: ir.Value, b: ir.Value, picks: Sequence[int]) -> ir.Value:
+def shuffle(a: ir.Value, b: ir.Value, picks: Sequence[int]) -> ir.Value:
     return builder.get().shuffle_vector(a, b, ir.Constant(ir.VectorType(INT32, len(picks)), list(picks)))
 
 
@@ -147,9 +147,9 @@ class Memory:
         pieces = [builder.get().load(self.address(start, width), align=4) for start in starts]
         while len(pieces) > 1:
             both = range(2 * pieces[0].type.count)
-            pieces = [_shuffle(a, b, both) for a, b in zip(pieces[::2], pieces[1::2], strict=True)]
+            pieces = [shuffle(a, b, both) for a, b in zip(pieces[::2], pieces[1::2], strict=True)]
         return tuple(
-            Value(_shuffle(pieces[0], pieces[0], range(i, LANES * width, width))) for i in range(width)
+            Value(shuffle(pieces[0], pieces[0], range(i, LANES * width, width))) for i in range(width)
         )
 
     def copy_from(self, index: Any, source: "Memory", source_index: Any, width: int) -> None:

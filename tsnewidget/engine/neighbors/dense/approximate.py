@@ -5,6 +5,7 @@ neighbours. So a row whose neighbours are scattered over many lists searches fur
 """
 
 import bisect
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +14,9 @@ from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.jit.simd import FLOAT, INT32, Value, formula
 from tsnewidget.engine.neighbors.dense.brute import BruteForce
 from tsnewidget.engine.neighbors.dense.distances import tile_space, visit
-from tsnewidget.engine.neighbors.dense.groups import BLOCK, Groups, Space, encoded, lay_out
+from tsnewidget.engine.neighbors.dense.groups import BLOCK, Groups, Space, encoded
 from tsnewidget.engine.neighbors.dense.inverted_lists import InvertedLists, centroid_search
-from tsnewidget.engine.neighbors.dense.quantization import with_spares
-from tsnewidget.engine.neighbors.finder import Report, portion
+from tsnewidget.engine.neighbors.finder import Report
 from tsnewidget.engine.neighbors.recall import RECALL, RecallCheck
 from tsnewidget.engine.neighbors.top_k import TopK, distances_of, empty_top_k, new_rows, ranked
 from tsnewidget.engine.threads import Threads
@@ -59,7 +59,7 @@ class ProbedLists:
 
     def _scan(self, rows: np.ndarray, own: np.ndarray) -> tuple[TopK, np.ndarray]:
         sizes = self._groups.sizes
-        queries, top_k, tile = encoded(rows, self._groups.scale), empty_top_k(own, self.k), tile_space()
+        queries, top_k, tile = encoded(rows, self._groups.rounding), empty_top_k(own, self.k), tile_space()
         state = np.zeros((3, len(rows)), np.int64)
         state[2] = 2 * self.k  # a short opening round lets the others meet a tight limit
         # Most rows need few lists ranked. The others are taken up again with more.
@@ -109,28 +109,34 @@ def _plan_round(
     return count
 
 
-def calibrated(
-    space: Space, lists: InvertedLists, k: int, threads: Threads, report: Report
-) -> ProbedLists | None:
-    """The narrowest search that has enough recall on a sample, or None if brute force is the better way."""
-    points, picked, power = space.points, with_spares(space, k), 1 if space.metric == "euclidean" else 2
-    groups = lay_out(space, lists.order, lists.sizes, threads, portion(report, 0, 0.3))
-    check = RecallCheck(BruteForce(groups, k), points, lists.order, threads, portion(report, 0.3, 1))
-    few, homes = check.sample[::4], centroid_search(space, lists.centroids, 1, threads)
-    spread = float(np.median(distances_of(homes.find(points[few], new_rows(len(few)))))) ** power
+def probing(
+    space: Space, lists: InvertedLists, groups: Groups, k: int, threads: Threads
+) -> Callable[[float], ProbedLists]:
+    """The search whose rows scan at least a given number of points. The `groups` are the lists."""
+    power, homes = (
+        1 if space.metric == "euclidean" else 2,
+        centroid_search(space, lists.centroids, 1, threads),
+    )
+    some = space.points[lists.order[:: len(lists.order) // 128 + 1]]
+    spread = float(np.median(distances_of(homes.find(some, new_rows(len(some)))))) ** power
+    return lambda least: ProbedLists(groups, homes.groups, _Rule(int(least), _FEW * k, spread, power), k)
 
-    most = max(_WORTHWHILE_SHARE * len(points) / _GROWTH, _LEAST_SCANNED)
-    searches = [
-        ProbedLists(groups, homes.groups, _Rule(int(least), _FEW * picked, spread, power), picked)
-        for least in np.geomspace(_LEAST_SCANNED, most, 32)
-    ]
+
+def calibrated(
+    search: Callable[[float], ProbedLists], check: RecallCheck, most: float, report: Report
+) -> ProbedLists | None:
+    """The narrowest search that has enough recall, or None if the mean row would scan over `most` points."""
+    points, few = check.points, check.sample[::4]
+    most = min(most, _WORTHWHILE_SHARE * len(points))
+    searches = list(map(search, np.geomspace(_LEAST_SCANNED, max(most / _GROWTH, _LEAST_SCANNED), 32)))
 
     def passes(search: ProbedLists) -> bool:
-        return check.recall(search, portion(report, 1, 1)) >= RECALL
+        return check.recall(search, report) >= RECALL
 
-    choice = 0 if passes(searches[0]) else bisect.bisect(searches, False, lo=1, key=passes)
-    if choice == len(searches) or searches[choice].mean_scanned(points[few], few) > _WORTHWHILE_SHARE * len(
-        points
-    ):
+    def is_too_wide(search: ProbedLists) -> bool:
+        return search.mean_scanned(points[few], few) > most
+
+    if is_too_wide(searches[0]):
         return None
-    return searches[choice]
+    choice = 0 if passes(searches[0]) else bisect.bisect(searches, False, lo=1, key=passes)
+    return None if choice == len(searches) or (choice and is_too_wide(searches[choice])) else searches[choice]

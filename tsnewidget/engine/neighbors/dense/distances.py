@@ -12,7 +12,7 @@ import numpy as np
 from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.jit.simd import LANES, Memory, Value, formula, minimum, splat
 from tsnewidget.engine.jit.simd.compress import HAS_AVX512
-from tsnewidget.engine.jit.simd.operations import paired_products
+from tsnewidget.engine.jit.simd.small_integers import add_byte_products, add_short_products
 from tsnewidget.engine.jit.simd.values import FLOAT
 from tsnewidget.engine.neighbors.dense.groups import BLOCK, Groups, aligned, encoded
 from tsnewidget.engine.neighbors.top_k import TopK, close, empty_top_k, offer, ranked
@@ -27,7 +27,7 @@ _ROW = 0x7FFFFFFF
 def visit_all(rows: np.ndarray, own: np.ndarray, groups: Groups, visits: np.ndarray, k: int) -> np.ndarray:
     """The keys of each row's `k` nearest among the groups that it visits."""
     top_k = empty_top_k(own, k)
-    visit(encoded(rows, groups.scale), groups, visits, top_k, tile_space(), True)
+    visit(encoded(rows, groups.rounding), groups, visits, top_k, tile_space(), True)
     return ranked(top_k)
 
 
@@ -73,10 +73,13 @@ def _add_word(
     block: Value,
     word: Value,
 ) -> tuple[Value, ...]:
-    return tuple(
-        so_far + (term(a - b, groups.manhattan) if a.element == FLOAT else paired_products(a, b))
-        for so_far, (a, b) in zip(sums, _pairs(queries, rows, groups, block, word), strict=True)
-    )
+    def add(so_far: Value, a: Value, b: Value) -> Value:
+        if a.element == FLOAT:
+            return so_far + term(a - b, groups.manhattan)
+        return (add_short_products if groups.rounding.corner is None else add_byte_products)(so_far, a, b)
+
+    pairs = _pairs(queries, rows, groups, block, word)
+    return tuple(add(so_far, *pair) for so_far, pair in zip(sums, pairs, strict=True))
 
 
 @formula

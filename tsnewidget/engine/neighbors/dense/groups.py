@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.jit.simd import LANES
 from tsnewidget.engine.neighbors.finder import Report
 from tsnewidget.engine.neighbors.top_k import OFFER
@@ -14,13 +15,28 @@ from tsnewidget.engine.threads import Threads
 BLOCK = 2 * LANES
 
 
+class Rounding(NamedTuple):
+    """How coordinates become integers: see `quantization`."""
+
+    scale: float  # steps to a unit, or 0 if they stay floats
+    #: With None they take 16 bits. Otherwise 7, counted from this point, which has each feature's least.
+    corner: Any = None
+
+
+EXACT = Rounding(0.0)
+
+
 class Space(NamedTuple):
     """Dense points, and how to measure between them."""
 
     points: np.ndarray
     metric: str
-    #: If not 0, coordinates are multiplied by this and rounded to 16-bit integers: see `quantization`.
-    scale: float = 0.0
+    rounding: Rounding = EXACT
+
+    @property
+    def kind(self) -> tuple[str, bool, bool]:
+        """Spaces of one kind share their compiled kernels."""
+        return self.metric, bool(self.rounding.scale), self.rounding.corner is None
 
 
 class Groups(NamedTuple):
@@ -31,21 +47,30 @@ class Groups(NamedTuple):
     starts: Any  # (groups,) a group's first place
     sizes: Any  # (groups,)
     of_point: Any  # (points,) the group of each point
-    scale: float
+    rounding: Rounding
     manhattan: bool | None  # None for Euclidean: a type of its own, so that each metric compiles apart
 
 
-def encoded(rows: np.ndarray, scale: float) -> np.ndarray:
-    """Rows as 32-bit words: a float each, or with a scale a pair of integers each, and then Σ x²."""
-    if not scale:
+def encoded(rows: np.ndarray, rounding: Rounding) -> np.ndarray:
+    """Rows as 32-bit words: a float each, or else two or four integers each, and then Σ x²."""
+    if not rounding.scale:
         return rows
-    features = rows.shape[-1]
-    pairs = np.zeros((*rows.shape[:-1], features + features % 2 + 2), np.int16)
-    scaled = rows * np.float32(scale)
-    pairs[..., :features] = np.rint(scaled, out=scaled)
-    words, wide = pairs.view(np.int32), pairs.astype(np.int32)
-    words[..., -1] = np.einsum("...i,...i->...", wide, wide)
-    return words
+    features, in_bytes = rows.shape[-1], rounding.corner is not None
+    flat, origin = rows.reshape(-1, features), rounding.corner if in_bytes else np.zeros(features, np.float32)
+    words = np.zeros((len(flat), -(-features // (4 if in_bytes else 2)) + 1), np.int32)
+    _encode(flat, origin, np.float32(rounding.scale), words.view(np.int8 if in_bytes else np.int16), words)
+    return words.reshape(*rows.shape[:-1], -1)
+
+
+@kernel
+def _encode(rows: Any, origin: Any, scale: Any, integers: Any, words: Any) -> None:
+    for row in range(len(rows)):
+        norm = np.int32(0)
+        for feature in range(len(origin)):
+            steps = np.int32(np.rint((rows[row, feature] - origin[feature]) * scale))
+            integers[row, feature] = steps
+            norm = np.int32(norm + np.int32(steps * steps))
+        words[row, words.shape[1] - 1] = norm
 
 
 def lay_out(
@@ -60,18 +85,18 @@ def lay_out(
     of_point = np.empty_like(group)
     of_point[order] = group
 
-    words = encoded(space.points[0], space.scale)
+    words = encoded(space.points[0], space.rounding)
     coordinates = aligned((len(numbers), len(words), BLOCK), words.dtype)
     step = max(1, 2**12 // space.points.shape[1])
 
     def copy(start: int) -> None:
         rows = space.points.take(numbers[start : start + step], axis=0)
-        coordinates[start : start + step] = encoded(rows, space.scale).swapaxes(1, 2)
+        coordinates[start : start + step] = encoded(rows, space.rounding).swapaxes(1, 2)
 
     threads.map(copy, range(0, len(numbers), step), report)
     manhattan = space.metric == "manhattan" or None
     return Groups(
-        coordinates, np.pad(numbers.ravel(), (0, OFFER)), starts, sizes, of_point, space.scale, manhattan
+        coordinates, np.pad(numbers.ravel(), (0, OFFER)), starts, sizes, of_point, space.rounding, manhattan
     )
 
 

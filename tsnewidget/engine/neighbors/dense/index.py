@@ -1,15 +1,25 @@
 """The searches of dense points, and the index that they share between tiers and queries."""
 
+from typing import cast
+
 import numpy as np
 
-from tsnewidget.engine.neighbors.dense.approximate import calibrated
+from tsnewidget.engine.neighbors.dense.approximate import calibrated, probing
 from tsnewidget.engine.neighbors.dense.brute import BruteForce, in_stretches
-from tsnewidget.engine.neighbors.dense.groups import Space
+from tsnewidget.engine.neighbors.dense.groups import EXACT, Space, lay_out
 from tsnewidget.engine.neighbors.dense.inverted_lists import InvertedLists, partition
 from tsnewidget.engine.neighbors.dense.quantization import Reranked, unresolved, with_spares
 from tsnewidget.engine.neighbors.dense.vp_tree import Tree, TreeSearch, build_tree
+from tsnewidget.engine.neighbors.dense.walking import walk_cost, walking
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
-from tsnewidget.engine.threads import Threads
+from tsnewidget.engine.neighbors.recall import RecallCheck
+from tsnewidget.engine.neighbors.walk import Walk
+from tsnewidget.engine.threads import Progress, Threads
+
+# A row that rounding fails lies in a crowd, which few lists hold. It scans this many times k, or more.
+_CROWDED_SCAN = 30
+# The share of the time that goes into preparing a walk, and the share of that for preparing another search.
+_BEFORE_WALK, _BRIEF = 0.55, 0.12
 
 
 class DenseIndex:
@@ -26,33 +36,54 @@ class DenseIndex:
 
     def finder(self, k: int, threads: Threads, report: Report) -> Finder:
         """A search by true distances, which suits any row."""
-        return self._finder(self._space._replace(scale=0.0), k, threads, report)
+        return self._finder(self._space._replace(rounding=EXACT), k, threads, report)
 
-    def _finder(self, space: Space, k: int, threads: Threads, report: Report) -> Finder:
-        if isinstance(self._parts, Tree):
-            return TreeSearch(space, self._parts, k, threads, report)
-        if self._method == "approximate":
-            finder = calibrated(space, self._parts, k, threads, portion(report, 0, 0.8))
-            if finder:
-                return finder
-        return BruteForce(
-            in_stretches(space, self.order, threads, portion(report, 0.8, 1)), with_spares(space, k)
+    def _finder(
+        self, space: Space, k: int, threads: Threads, report: Report, progress: Progress | None = None
+    ) -> Finder:
+        """With `progress` it is for the points themselves, and may be a walk."""
+        parts, picked, brief = (
+            self._parts,
+            with_spares(space, k),
+            portion(report, 0, _BRIEF if progress else 1),
         )
+        if isinstance(parts, Tree):
+            return TreeSearch(space, parts, k, threads, brief)
+        if self._method == "approximate":
+            groups = lay_out(space, parts.order, parts.sizes, threads, portion(brief, 0, 0.3))
+            check = RecallCheck(
+                BruteForce(groups, k), space.points, parts.order, threads, portion(brief, 0.3, 0.8)
+            )
+            search, most = (
+                probing(space, parts, groups, picked, threads),
+                walk_cost(parts) if progress else np.inf,
+            )
+            if finder := calibrated(search, check, most, portion(brief, 0.8, 0.8)):
+                return finder
+            if progress and most < len(self.order):
+                exact = BruteForce(groups, picked)
+                return walking(space, parts, exact, check, threads, portion(report, _BRIEF, 1), progress)
+        return BruteForce(in_stretches(space, self.order, threads, portion(brief, 0.8, 1)), picked)
 
-    def neighbors(self, k: int, threads: Threads, report: Report) -> tuple[np.ndarray, np.ndarray]:
+    def neighbors(
+        self, k: int, threads: Threads, report: Report, progress: Progress
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Every point's `k` nearest and their distances, with points numbered by their place in `order`."""
         space, order, places = self._space, self.order, places_in(self.order)
 
         def find(finder: Finder, points: np.ndarray, report: Report) -> tuple[np.ndarray, np.ndarray]:
             return find_all(finder, space.points, points, points, threads, report, places)
 
-        if not space.scale:
-            return find(self.finder(k, threads, portion(report, 0, 0.1)), order, portion(report, 0.1, 1))
-        picker = self._finder(space, k, threads, portion(report, 0, 0.1))
-        indices, distances = find(Reranked(picker, space.points, k), order, portion(report, 0.1, 0.98))
+        picker = self._finder(space, k, threads, portion(report, 0, _BEFORE_WALK), progress)
+        report = portion(report, _BEFORE_WALK * (1 if isinstance(picker, Walk) else _BRIEF), 1)
+        if not space.rounding.scale:
+            return find(picker, order, report)
+        indices, distances = find(Reranked(picker, space.points, k), order, portion(report, 0, 0.98))
         again = unresolved(space, distances)
         if again.any():
             del picker  # its copy of the points
-            finder = self.finder(k, threads, portion(report, 0.98, 0.99))
+            lists, space = cast(InvertedLists, self._parts), space._replace(rounding=EXACT)
+            groups = lay_out(space, order, lists.sizes, threads, portion(report, 0.98, 0.99))
+            finder = probing(space, lists, groups, k, threads)(_CROWDED_SCAN * k)
             indices[again], distances[again] = find(finder, order[again], portion(report, 0.99, 1))
         return indices, distances

@@ -1,4 +1,4 @@
-"""Picking candidates by 16-bit coordinates, which are measured twice as fast, then measuring them truly."""
+"""Picking candidates by coordinates of 7 or 16 bits, which is faster, and then measuring them truly."""
 
 import math
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.jit.simd import LANES, Memory, Value, formula, lane_numbers, minimum, total, where
 from tsnewidget.engine.neighbors.dense.brute import BruteForce, in_stretches
-from tsnewidget.engine.neighbors.dense.groups import Space
+from tsnewidget.engine.neighbors.dense.groups import Rounding, Space
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, portion
 from tsnewidget.engine.neighbors.top_k import key_of
 from tsnewidget.engine.threads import Threads
@@ -17,42 +17,54 @@ from tsnewidget.engine.threads import Threads
 _RADIUS = 16_000
 # With a typical difference of this many steps, rounding moves a neighbour by a few ranks at most.
 _STEPS = 32
+# In 7 bits fewer must do. Their errors even out over this many features, and fewer need more steps.
+_BYTE_STEPS, _BYTE_FEATURES = 6, 128
 _SAMPLE = 256
 # Candidates measured at once, so that their loads and sums overlap.
 _TOGETHER = 6
 
 
-def is_large(points: np.ndarray) -> bool:
+def is_worth_rounding(space: Space) -> bool:
     """Whether rounding saves more than measuring the candidates again costs."""
-    return points.shape[1] >= 32 and points.size >= 3_000_000 and len(points) >= 4 * _SAMPLE
+    count, features = space.points.shape
+    return space.metric == "euclidean" and features >= 32 and count >= max(3e6 / features, 4 * _SAMPLE)
 
 
 def rounded(space: Space, k: int, threads: Threads, report: Report) -> Space:
-    """The space with a scale, unless rounding would blur the `k` nearest of more than a few points."""
-    points, step = space.points, 2**20 // space.points.shape[1] + 1
+    """The space with the coarsest rounding that blurs the `k` nearest of only a few points, if any does."""
+    points, step = space.points, 2**17 // space.points.shape[1] + 1
 
-    def farthest(start: int) -> float:
-        return np.einsum("ij,ij->i", points[start : start + step], points[start : start + step]).max()
+    def extent(start: int) -> tuple[np.ndarray, np.ndarray, float]:
+        rows = points[start : start + step]
+        return rows.min(axis=0), rows.max(axis=0), np.einsum("ij,ij->i", rows, rows).max()
 
-    radius = math.sqrt(max(threads.map(farthest, range(0, len(points), step), portion(report, 0, 0.5))))
+    extents = threads.map(extent, range(0, len(points), step), portion(report, 0, 0.5))
+    least, greatest, squares = map(np.array, zip(*extents, strict=True))
+    corner = least.min(axis=0)
+    roundings = [
+        Rounding(min(127, math.sqrt(2**30 / len(corner))) / float((greatest - corner).max()), corner),
+        Rounding(_RADIUS / math.sqrt(squares.max())),
+    ]
     # The nearest of one point in k lies about as far as the k-th nearest of all.
     chosen = np.random.default_rng(0).choice(len(points), _SAMPLE + len(points) // k, replace=False)
     few = Space(points[chosen], space.metric)
     finder = BruteForce(in_stretches(few, np.arange(len(chosen)), threads), 1)
     sample = np.arange(_SAMPLE, dtype=np.int32)
     _, distances = find_all(finder, few.points, sample, sample, threads, portion(report, 0.5, 1))
-    scaled = space._replace(scale=_RADIUS / radius)
-    return scaled if unresolved(scaled, distances).mean() <= 0.01 else space
+    spaces = (space._replace(rounding=rounding) for rounding in roundings)
+    return next((each for each in spaces if unresolved(each, distances).mean() <= 0.01), space)
 
 
 def unresolved(space: Space, distances: np.ndarray) -> np.ndarray:
     """Which rows have all their neighbours, at these squared distances, too near for rounding to rank."""
-    return distances[:, -1] < (_STEPS / space.scale) ** 2 * space.points.shape[1]
+    (scale, corner), features = space.rounding, space.points.shape[1]
+    least = _STEPS**2 * features if corner is None else _BYTE_STEPS**2 * max(features, _BYTE_FEATURES)
+    return distances[:, -1] < least / scale**2
 
 
 def with_spares(space: Space, k: int) -> int:
     """How many candidates to pick for `k` neighbours."""
-    return min(k + k // 8, len(space.points) - 1) if space.scale else k
+    return min(k + k // 8, len(space.points) - 1) if space.rounding.scale else k
 
 
 class Reranked:

@@ -16,9 +16,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsnewidget.engine.jit.compiling import kernel, subroutine
-from tsnewidget.engine.jit.simd import FLOAT, LANES, Memory, Value, bits, formula, lowest_bit, splat
+from tsnewidget.engine.jit.simd import FLOAT, LANES, Memory, Value, bits, formula, lowest_bit, prefetch, splat
 from tsnewidget.engine.metrics import BitMetric, set_bits
 from tsnewidget.engine.neighbors.dense.groups import aligned
+from tsnewidget.engine.neighbors.finder import compile_once
 from tsnewidget.engine.neighbors.top_k import OFFER, TopK, close, empty_top_k, new_rows, offer, ranked
 from tsnewidget.engine.threads import Progress
 
@@ -77,10 +78,10 @@ class BitColumns:
 
 
 def compile_bit_columns(progress: Progress) -> None:
-    if not _scan.signatures:
-        progress("compiling", 0.0)
-        point = np.ones((1, 1), np.uint32)
-        BitColumns(point, BitMetric("hamming", 32), 1).find(point, new_rows(1))
+    point = np.ones((1, 1), np.uint32)
+    compile_once(
+        "bits", progress, lambda: BitColumns(point, BitMetric("hamming", 32), 1).find(point, new_rows(1))
+    )
 
 
 def _unpacked(rows: np.ndarray) -> np.ndarray:
@@ -198,11 +199,6 @@ def _used_lanes(near: Memory, lanes: Value) -> Value:
     return bits(~lanes.equals(0))
 
 
-@formula
-def _prefetch(block: Memory, column: Value) -> None:
-    block.prefetch(column * LANES)
-
-
 @subroutine
 def _planes_for(count: int) -> int:
     planes = _LOW_PLANES
@@ -266,7 +262,7 @@ def _scan(blocks: _Blocks, teams: _Teams, weights: Any, top_k: TopK, limits: Any
         for first in range(0, len(limits), teams.size):
             # Columns are read in no order that the processor could foresee, so each row fetches a few.
             for column in range(first * ahead, (first + teams.size) * ahead):
-                _prefetch(following, column)
+                prefetch(following, column * LANES)
             planes = _count_shared(blocks.columns[block], teams, first // teams.size, counts)
             for row in range(first, min(first + teams.size, len(limits))):
                 # The formula solved for the shared bits, with a margin for its rounding.

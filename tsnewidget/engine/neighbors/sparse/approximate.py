@@ -19,6 +19,7 @@ from tsnewidget.engine.jit.simd import (
     formula,
     maximum,
     minimum,
+    prefetch,
     total,
     where,
 )
@@ -151,11 +152,6 @@ def _level(priority: Value) -> Value:
 
 
 @formula
-def _prefetch(array: Memory, index: Value) -> None:
-    array.prefetch(index)
-
-
-@formula
 def _line_of(queries: Rows, entry: Value, postings: Postings) -> tuple[Value, Value]:
     """The line of the postings that have this entry's sign, and by how much the entry exceeds the mean."""
     column, a = queries.lines.places[entry].to(INT64), queries.lines.values[entry]
@@ -204,8 +200,8 @@ def _pick(
             levels[level] = 0
         for entry in range(first, last):
             line, excess = _line_of(queries, entry, postings)
-            _prefetch(points, starts[line])
-            _prefetch(sizes, starts[line])
+            prefetch(points, starts[line])
+            prefetch(sizes, starts[line])
             _prefix(postings, line, excess, np.int64(0), budget, levels)
         lowest, spent = _LEVELS, 0
         while lowest > 0 and spent < budget:
@@ -235,7 +231,7 @@ def _pick(
         for place in range(count):
             point = np.uint64(met[place])
             if len(postings.common):
-                _prefetch(postings.common, met[place + 4 * _AHEAD] * LANES)
+                prefetch(postings.common, met[place + 4 * _AHEAD] * LANES)
                 shared[point] += _common_overlap(common, postings.common, point, manhattan)
             estimates[place] = maximum(norm + postings.baselines[point] - shared[point], 0.0)
             shared[point] = 0
@@ -252,13 +248,13 @@ def _rerank(queries: Rows, points: Rows, manhattan: bool, keys: Any, dense: Any)
             dense[queries.lines.places[entry]] = queries.lines.values[entry]
         for place in range(keys.shape[1]):
             later = keys[row, min(place + 2 * _AHEAD, keys.shape[1] - 1)] & 0x7FFFFFFF
-            _prefetch(starts, later)
-            _prefetch(points.norms, later)
-            _prefetch(points.shifts, later)
+            prefetch(starts, later)
+            prefetch(points.norms, later)
+            prefetch(points.shifts, later)
             later = min(keys[row, min(place + _AHEAD, keys.shape[1] - 1)] & 0x7FFFFFFF, len(starts) - 2)
             for other in range(starts[later], starts[later + 1] + LANES - 1, LANES):
-                _prefetch(columns, other)
-                _prefetch(values, other)
+                prefetch(columns, other)
+                prefetch(values, other)
             if keys[row, place] != EMPTY:
                 point, shared = keys[row, place] & 0x7FFFFFFF, 0.0
                 for other in range(np.uint64(starts[point]), np.uint64(starts[point + 1])):
