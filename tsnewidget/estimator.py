@@ -40,6 +40,7 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     - `embedding_`: the map, (n, n_components) float32.
     - `kl_divergence_`: KL(P‖Q) of that map, for the unexaggerated P.
     - `n_iter_`, `perplexity_`: the iterations taken, and the perplexity in use at the end, if any.
+    - `learning_rate_`: the step size at the end, in the units of `learning_rate`.
     - `gradient_error_`: the last step's error against exact sums, on a sample of points.
     - `n_features_in_`, `feature_names_in_`: the features used, without a frame's other columns.
 

@@ -267,6 +267,8 @@ def test_a_frame_is_standardised_and_its_selection_embedded(notebook):
         frame = frame.rename(columns={{"h": {HOSTILE!r}}})
         w = TSNEWidget(frame, color="kind", max_iter=300, speed=np.inf); w""")
     expect(view.root).to_contain_text("8 features: 'a', 'b'")
+    expect(view.root).to_contain_text("Standardised the columns")
+    view.click("Undo standardising")
     expect(view.root).to_contain_text(f"The scale of “{HOSTILE}” decides")
     view.click("Standardise")
     view.until("app.get('measured').standardized").rests()

@@ -98,7 +98,7 @@ def test_a_column_that_numbers_the_rows_is_no_feature(reading, points, iris, cle
 )
 def test_a_measurement_is_never_taken_for_row_numbers(reading, iris, convert, name, values):
     table = reading(convert(iris.assign(**{name: values}))).table
-    assert (table.features, table.remarks) == ([*MEASURES, name], ())
+    assert (table.features, table.left_out) == ([*MEASURES, name], ())
 
 
 def test_classes_that_colour_the_map_do_not_shape_it(reading, iris):
@@ -110,7 +110,7 @@ def test_classes_that_colour_the_map_do_not_shape_it(reading, iris):
     for color in (X.petal_width, X.target > 0, X.index.astype(str)):
         assert reading(X, color=color).table.features == [*MEASURES, "target"]
     assert reading(X, color=X.target, features=["petal_width", "target"]).table.shape[1] == 2
-    assert reading(X, color="target").table.remarks == ()
+    assert "as color or hover: 'target'" in reading(X, color="target").table.note
 
 
 def test_two_samples_of_a_frame_are_not_matched_by_position(reading, iris):
@@ -147,9 +147,12 @@ def test_a_counter_is_known_after_shuffling_and_filtering(reading, iris):
 
 def test_the_estimator_names_a_feature_that_decides_all_distances(iris):
     X = iris.assign(income=np.random.default_rng(0).normal(5e4, 1e4, 150))
-    for given, name in [(X, "income"), (X.drop(columns="species").to_numpy(), "column 4")]:
+    for given, name, choice in [
+        (X, "income", False),
+        (X.drop(columns="species").to_numpy(), "column 4", "auto"),
+    ]:
         with pytest.warns(UserWarning, match=f"'{name}'.* 90%.*standardize=True"):
-            TSNE(max_iter=1).fit(given)
+            TSNE(max_iter=1, standardize=choice).fit(given)
 
 
 def test_without_a_guess_there_is_no_warning(iris):
@@ -180,10 +183,11 @@ def test_numbers_of_other_types(points, iris, clean):
     assert np.array_equal(points(pd.DataFrame(iris[MEASURES].to_numpy())), clean)
 
 
-def test_a_missing_value_is_named(embed, iris, convert):
-    iris.loc[[12, 40], "petal_length"] = None
-    with pytest.raises(ValueError, match=r"missing value .* column 'petal_length', first in row 12"):
-        embed(convert(iris))
+def test_gaps_and_categories_are_read_alike_from_any_library(points, iris, convert):
+    X = iris.assign(seen=pd.date_range("2024-01-01", periods=150), is_long=iris.sepal_length > 6)
+    X = X.astype({"is_long": object}).mask(np.random.default_rng(0).random(X.shape) < 0.05)
+    X = X.assign(is_long=X.is_long.where(X.is_long.notna(), None), kind=X.species.astype("category"))
+    assert np.array_equal(points(convert(X), features=list(X)), points(X, features=list(X)))
 
 
 @pytest.mark.parametrize("text", ["1,5", "n/a", "4.5%", "1 234,5", "about 4"])
@@ -309,7 +313,6 @@ def test_a_bad_vector_is_named(reading, iris, convert, spoil, message):
         (lambda X: X, {"features": ["petal_lenght"]}, "Did you mean 'petal_length'"),
         (lambda X: X, {"color": "specie"}, "Did you mean 'species'"),
         (lambda X: X, {"hover": ["species", "sepal_widht"]}, "Did you mean 'sepal_width'"),
-        (lambda X: X, {"features": ["species"]}, "'species' cannot be a feature"),
         (lambda X: X[["species"]], {}, "no numeric column"),
         (lambda X: X.iloc[:0], {}, "n_samples=0"),
         (lambda X: X.iloc[:1], {}, "n_samples=1"),
@@ -432,7 +435,6 @@ def test_files_that_give_the_clean_result(points, iris, clean, write, options):
         (lambda X: X.to_csv(**GERMAN), {"sep": ";"}, "'sepal_length' is text.*'5,1'.*decimal=','"),
         (lambda X: X[MEASURES].to_csv(**GERMAN), {}, "sep=';'"),
         (lambda X: X.to_csv(sep="\t"), {}, r"sep='\\t'"),
-        (lambda X: X.to_csv(index=False) + ",,,,\n", {}, "row 150. That row is empty"),
         (
             lambda X: "Irises,,,,\n" + X.to_csv(index=False),
             {},
@@ -441,7 +443,7 @@ def test_files_that_give_the_clean_result(points, iris, clean, write, options):
         (lambda X: "Irises\n" + X.to_csv(index=False), {}, "no numeric column.*skiprows"),
         (lambda X: X.to_csv(index=False).replace("\n", "\ncm,cm,cm,cm,\n", 1), {}, "'cm'.*units"),
     ],
-    ids=["decimal commas", "semicolons", "tabs", "empty row", "padded title", "title", "units"],
+    ids=["decimal commas", "semicolons", "tabs", "padded title", "title", "units"],
 )
 def test_files_that_get_an_error_naming_the_cause(embed, iris, write, options, cause):
     with pytest.raises(ValueError, match=cause):

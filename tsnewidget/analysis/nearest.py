@@ -10,7 +10,7 @@ from tsnewidget.engine.metrics import FAR, UNLISTED, Metric
 from tsnewidget.engine.neighbors.by_row import by_row
 from tsnewidget.engine.neighbors.strongest import strongest
 from tsnewidget.engine.threads import Threads, silent
-from tsnewidget.inputs.encodings.units import in_units
+from tsnewidget.inputs.units import in_units
 from tsnewidget.parameters.rules import Number
 from tsnewidget.state import MapState
 

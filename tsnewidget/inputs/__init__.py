@@ -12,7 +12,7 @@ NaN and infinity are refused with their column and row. Constant columns are dro
 the data nor its distance from the origin matters. Identical rows share one position and weigh as many.
 
 A sparse matrix stays sparse if it has over 256 columns and is less than an eighth full. It is made dense
-under "mahalanobis" and "nan_euclidean", and by `standardize=True` under a metric that centring changes.
+under "mahalanobis", "gower" and "nan_euclidean", and by `standardize=True` if centring changes the metric.
 
 ## Frames
 
@@ -28,10 +28,28 @@ offered for colour and hover. `features=` takes exactly the columns that it name
 
 Where names have two levels, give the pair, `("PE", "CD4")`, or one level for all the columns that have it.
 
+Under `standardize="auto"` a frame is standardised if its widest column has over 10 times the standard
+deviation of its median one, or if it has categories, booleans or dates among its features. A series is not:
+a column of vectors, or numbered columns that are over 30 or in falling order, as pixels, spectra, embeddings
+and principal components are. Nor is a frame under a metric such as "jaccard", to which scales mean nothing.
+
+`features=` may name dates and columns of up to 500 categories. Each weighs as one standardised number, and
+any two categories are equally far apart. In new rows, an unknown category is as far from each of the others.
+
+A gap takes the value of the most similar row that has one, also in new rows. Only the features are compared,
+so a row with no value at all is placed at random. A column with values in under a quarter of the rows is
+refused; a map of a selection leaves it out. Under "nan_euclidean" nothing is filled.
+
+What was standardised, filled or left out is said at the widget's foot, and in one warning.
+
+With `embedding=`, features that cannot be used do not keep the map from opening, unless `features=` names
+them. What needs them, such as `start` or `quality`, then raises with the cause.
+
 ## AnnData
 
 `features=` names an `obsm` key, "X", a layer, a list of genes, or with `metric="precomputed"` an `obsp` key.
-The default is `X_pca`, or else `X`. Raw counts are refused unless you pass `features="X"`.
+The default is `X_pca`, `pca`, or else `X`. Raw counts are refused unless you pass `features="X"`. anndata's
+accessors stand for their keys, as `A.obsm["X_pca"]` and `A.obs["type"]` do. A backed file must stay open.
 
 `color` and `hover` name genes, `obs` columns or "obs_names". As in scanpy, genes are shown from `.raw` if
 there is one. Two genes named CD4 become "CD4 #1" and "CD4 #2", and one named like an `obs` column becomes
@@ -43,10 +61,13 @@ there is one. Two genes named CD4 become "CD4 #1" and "CD4 #2", and one named li
 those of the fitted rows. The Gaussian applies to the square of the distance, except that cosine and
 correlation distances are already squares. A row with no direction is refused under those two.
 
-Euclidean, Manhattan, cosine, correlation, standardised Euclidean and Mahalanobis distances are searched on
-coordinates, which is fastest. Other metrics, and those with weights, get a spectral start and cannot take
-`pca_components`; nor can "mahalanobis". Bits, "hamming", "jensenshannon" and "haversine" cannot be
-standardised. A metric of bits reads all that is not 0 as 1, and "haversine" takes radians.
+"gower" is the mean over the columns of a number's or date's difference over its range, and of whether a
+category differs. "tanimoto" is "jaccard".
+
+Euclidean, Manhattan, cosine, correlation, standardised Euclidean, Mahalanobis and Gower distances are
+searched on coordinates, which is fastest. Other metrics, and those with weights, get a spectral start and
+cannot take `pca_components`; nor can "mahalanobis". Bits, "hamming", "jensenshannon" and "haversine" cannot
+be standardised. A metric of bits reads all that is not 0 as 1, and "haversine" takes radians.
 
 A function gets two dense float64 vectors, and may be called from several threads. A lambda cannot be pickled.
 A distance that is NaN or negative is refused. An infinite one puts two rows behind all others.

@@ -1,16 +1,19 @@
 """What `embedding=` may be: an array, a key of `obsm`, columns of a frame, or a fitted estimator."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tsnewidget.inputs.conversion import as_array, as_dense, as_frame, index_of
+from tsnewidget.inputs.refusals import check_order
 from tsnewidget.inputs.row_arguments import names_in
+from tsnewidget.inputs.tables.anndata import AnnDataTable, Cells, is_anndata
 from tsnewidget.inputs.tables.arrays import ArrayTable
 from tsnewidget.inputs.tables.frames import FrameTable
 from tsnewidget.inputs.tables.genes import loaded
-from tsnewidget.inputs.tables.table import unknown_name
+from tsnewidget.inputs.tables.table import Table, unknown_name
 from tsnewidget.parameters.rules import without_accessors
 
 
@@ -50,7 +53,7 @@ def coordinates(embedding: Any, X: Any) -> Coordinates:
             raise unknown_name(embedding, list(X.obsm), "obsm key")
         return Coordinates(_layout(loaded(X.obsm[embedding])), key=embedding)
     if frame is not None and (names := _names(embedding)):
-        table = FrameTable(frame, names)
+        table = FrameTable(frame, names, coded={})
         return Coordinates(_layout(table.matrix), columns=tuple(table.features))
     if any(isinstance(name, str) for name in _names(embedding)):
         raise ValueError(
@@ -62,6 +65,29 @@ def coordinates(embedding: Any, X: Any) -> Coordinates:
     are_of_x = columns and set(columns) <= set(frame.columns)  # type: ignore[union-attr]
     are_of_x = are_of_x and np.array_equal(layout, coordinates(list(columns), X).layout)
     return Coordinates(layout, index_of(embedding), columns if are_of_x else ())
+
+
+def without_features(X: Any, given: Coordinates) -> Table:
+    """The columns of `X`, if there is one, with the coordinates in place of its features."""
+    table: Table = CoordinateTable(given)
+    n_rows = table.n_rows
+    if is_anndata(X):
+        cells, key = Cells.of(X), given.key or "embedding"
+        obsm = cells.obsm if given.key else {**cells.obsm, key: given.layout}
+        table = AnnDataTable(dataclasses.replace(cells, obsm=obsm), key)
+        n_rows = len(cells.obs)
+    elif as_frame(X) is not None:
+        table = FrameTable(X, list(given.columns))
+        n_rows = table.n_rows
+        if not given.columns:
+            table.shape, table.matrix = given.layout.shape, given.layout
+    elif X is not None:
+        n_rows = ArrayTable(X, None).n_rows
+    if n_rows != len(given.layout):
+        raise ValueError(f"embedding has {len(given.layout)} values, but X has {n_rows} rows.")
+    check_order("embedding", given.index, table.index)
+    table.detach()
+    return table
 
 
 def are_coordinates(values: Any, layout: np.ndarray) -> bool:

@@ -10,7 +10,9 @@ from tsnewidget.inputs.conversion import as_frame
 from tsnewidget.inputs.encodings.affinities import AffinityEncoding
 from tsnewidget.inputs.encodings.choice import Encoding
 from tsnewidget.inputs.encodings.distances import DistanceEncoding
-from tsnewidget.inputs.refusals import Label, check_shape
+from tsnewidget.inputs.encodings.gaps import Donors
+from tsnewidget.inputs.encodings.mixed import Mixed
+from tsnewidget.inputs.refusals import Label, check_shape, refuse_infinity
 from tsnewidget.inputs.tables.anndata import AnnDataTable, is_anndata
 from tsnewidget.inputs.tables.arrays import ArrayTable
 from tsnewidget.inputs.tables.dask_blocks import blocks_of
@@ -37,10 +39,23 @@ class Reader:
     loadings: np.ndarray | None = None
     #: Whether an AnnData's genes were mapped, and were no raw counts.
     is_normalized: bool = False
+    #: `Table.coded`, as pairs.
+    coded: tuple[tuple[str, list[str]], ...] = ()
+    #: The steps before the encoding: categories become coordinates, and a frame's gaps are filled.
+    mixed: Mixed | None = None
+    donors: Donors | None = None
 
     @classmethod
-    def of(cls, table: Table, encoding: Encoding) -> "Reader":
-        reader = cls(type(table), table.features, table.matrix_names, table.shape[1], encoding)
+    def of(cls, table: Table, encoding: Encoding, **steps: Any) -> "Reader":
+        reader = cls(
+            type(table),
+            table.features,
+            table.matrix_names,
+            table.shape[1],
+            encoding,
+            coded=tuple(table.coded.items()),
+            **steps,
+        )
         if not isinstance(table, AnnDataTable):
             return reader
         genes, loadings = table.loadings or (None, None)
@@ -80,9 +95,13 @@ class Reader:
         )
 
     def _table(self, kind: type[Table], X: Any) -> Table:
-        if kind is self.kind:
-            return kind(X, self.features)
-        return kind(X, self.names) if self.names and kind is FrameTable else kind.whole(X)
+        if kind is FrameTable and (self.kind is FrameTable or self.names):
+            return FrameTable(X, self.features if kind is self.kind else self.names, coded=dict(self.coded))
+        if self.coded:
+            raise ValueError(
+                f"The map's feature {self.coded[0][0]!r} is no number, so X must be a frame too."
+            )
+        return kind(X, self.features) if kind is self.kind else kind.whole(X)
 
     @staticmethod
     def _by_name(table: Table, names: list[str]) -> Table:
@@ -115,7 +134,14 @@ class Reader:
 
     def points(self, matrix: Any, label: Label, threads: Threads) -> Any:
         """Rows of a table's matrix in the form of `Data.points`, before any reduction."""
-        return self.encoding.encode(blocks_of(matrix, threads), label)
+        return self.encoding.encode(blocks_of(self.numbers(matrix, label), threads), label)
+
+    def numbers(self, matrix: Any, label: Label = str) -> Any:
+        """Rows of a table's matrix as the encoding takes them."""
+        if self.donors and isinstance(matrix, np.ndarray):
+            refuse_infinity(matrix, label)
+        matrix = self.mixed(matrix) if self.mixed else matrix
+        return self.donors.filled(matrix) if self.donors and isinstance(matrix, np.ndarray) else matrix
 
 
 def kind_of(X: Any) -> tuple[type[Table], Any]:

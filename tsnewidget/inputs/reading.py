@@ -12,14 +12,17 @@ from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.inputs.columns.images import looks_like_images, thumbnails
 from tsnewidget.inputs.conversion import index_of, is_out_of_core
 from tsnewidget.inputs.encodings.affinities import AffinityEncoding, affinity_graph
-from tsnewidget.inputs.encodings.choice import Encoding, check_size, encoded
+from tsnewidget.inputs.encodings.choice import check_size, encoded
+from tsnewidget.inputs.encodings.gaps import Donors
+from tsnewidget.inputs.encodings.mixed import Mixed
 from tsnewidget.inputs.encodings.other_metrics import (
     MetricEncoding,
     check_fit,
     follows_scales,
+    takes_categories,
 )
 from tsnewidget.inputs.reader import Reader, kind_of
-from tsnewidget.inputs.refusals import check_order, check_shape
+from tsnewidget.inputs.refusals import check_order, check_shape, refuse_infinity
 from tsnewidget.inputs.row_arguments import check_rows, color_column, columns_of, names_shown
 from tsnewidget.inputs.tables.anndata import AnnDataTable
 from tsnewidget.inputs.tables.arrays import ArrayTable
@@ -32,6 +35,7 @@ from tsnewidget.inputs.tables.pairwise import (
     given_affinities,
     is_network,
     looks_like_distances,
+    refuse_other_graphs,
     summary_of_graph,
     uncondensed,
     with_distinct_names,
@@ -70,6 +74,7 @@ def read(
     parameters = parameters.checked()
     metric = resolved(parameters.metric, parameters.metric_params)
     _check_together(table, parameters, metric)
+    parameters.standardize = table.is_standardized = _standardizes(table, parameters, metric)
     given = given_affinities(table, parameters.affinities)
     graph = None if given is None else affinity_graph(given, table.n_rows)
     check_size(table.stored, *table.shape, parameters, metric, shown)
@@ -89,6 +94,7 @@ def table_of(
     X: Any, parameters: Parameters, color: Any, hover: Any, no_features: Sequence[Any] = ()
 ) -> Table:
     """With its features chosen, but not yet read."""
+    refuse_other_graphs(X)
     kind, X = kind_of(with_distinct_names(X) if is_pairwise(parameters) else X)
     features = features_for(X, parameters)
     if is_precomputed(parameters.metric) and kind is ArrayTable and (square := uncondensed(X)) is not None:
@@ -97,7 +103,7 @@ def table_of(
     elif is_pairwise(parameters) and features is None:
         table = kind.whole(X)
     elif kind is FrameTable and features is None:
-        table = FrameTable(X, None, [*names_shown(color, X), *names_shown(hover, X), *no_features])
+        table = FrameTable(X, None, [*names_shown(color, X), *names_shown(hover, X)], no_features)
         if table.n_rows > 1 and (classes := color_column(table, color)) is not None:
             table.leave_out_classes(classes)
     else:
@@ -121,28 +127,55 @@ def _check_together(table: Table, parameters: Parameters, metric: NamedMetric) -
         check_square(table, parameters)
     else:
         check_fit(metric, parameters, table.shape[1])
+    if table.coded and (has_only_graph or not takes_categories(metric)):
+        raise ValueError(
+            f"Column {next(iter(table.coded))!r} holds categories or dates, which this metric cannot take. "
+            "Use metric='euclidean' or 'gower', or leave it out of features=."
+        )
     check_init(parameters, table.n_rows)
+
+
+def _standardizes(table: Table, parameters: Parameters, metric: NamedMetric) -> bool:
+    if parameters.standardize != "auto":
+        return bool(parameters.standardize) and metric.name != "gower"  # which has a scale of its own
+    if not isinstance(table, FrameTable) or is_pairwise(parameters) or not follows_scales(metric):
+        return False
+    if is_unlike := table.has_unlike_units():
+        table.remarks += ("Standardised the columns, whose units are unlike",)
+    return is_unlike
 
 
 def _encode(
     table: Table, parameters: Parameters, metric: NamedMetric, progress: Progress
 ) -> tuple[Reader, Data]:
-    matrix = completed(table.matrix) if metric.name == "precomputed" else table.matrix
-    blocks, label = blocks_of(matrix, Threads(parameters.n_jobs), progress), table.column_label
-    encoding: Encoding
+    matrix, label, threads = table.matrix, table.column_label, Threads(parameters.n_jobs)
     if is_network(table, parameters):
-        encoding, data = AffinityEncoding.fit(blocks, label)
-    else:
-        reduced_to = parameters.pca_components if is_out_of_core(table.stored) else None
-        encoding, data = encoded(blocks, label, metric, parameters.standardize, reduced_to)
-    table.scales_matter &= follows_scales(metric) and not parameters.standardize
-    return Reader.of(table, encoding), data
+        affinity_encoding, data = AffinityEncoding.fit(blocks_of(matrix, threads), label)
+        return Reader.of(table, affinity_encoding), data
+    standardize, mixed, donors = table.is_standardized, None, None
+    table.scales_matter &= follows_scales(metric) and not (standardize or table.coded)
+    is_filled = isinstance(table, FrameTable) and metric.name not in ("precomputed", "nan_euclidean")
+    if isinstance(table, FrameTable) and is_filled:
+        refuse_infinity(matrix, label)
+        table.count_gaps()
+    if metric.name == "gower" or (table.coded and metric.name != "hamming"):
+        names = table.matrix_names or []
+        n_labels = {names.index(name): len(labels) for name, labels in table.coded.items()}
+        mixed, standardize = Mixed.fit(matrix, n_labels, metric.name, standardize), False
+        matrix, metric = mixed(matrix), NamedMetric("manhattan", {}) if metric.name == "gower" else metric
+    if is_filled:
+        donors = Donors.fit(matrix, standardize or not follows_scales(metric))
+        matrix = donors.filled(matrix, is_fitted=True)
+    blocks = blocks_of(completed(matrix) if metric.name == "precomputed" else matrix, threads, progress)
+    reduced_to = parameters.pca_components if is_out_of_core(table.stored) else None
+    encoding, data = encoded(blocks, label, metric, standardize, reduced_to)
+    return Reader.of(table, encoding, mixed=mixed, donors=donors), data
 
 
 def _describe(table: Table, parameters: Parameters, reader: Reader, data: Data) -> None:
     if data.affinities is not None:  # the features shape nothing, and are no cause for a caution
         table.summary = summary_of_graph(data.affinities, parameters.affinities)
-        table.remarks, table.scales_matter = (), False
+        table.remarks, table.left_out, table.scales_matter = (), (), False
     elif data.metric == "precomputed":
         if not table.representations:  # a frame's columns are named after rows, and those are no features
             table.summary = f"Distances between {table.n_rows:,} rows"

@@ -30,12 +30,19 @@ class RowError(ValueError):
         return RowError(before, first_row + row, after)
 
 
-def not_finite(value: float, column: str, row: int, *, is_empty: bool = False) -> RowError:
-    what = "a missing value (NaN)" if np.isnan(value) else f"an infinite value ({value})"
-    advice = "Fill in or drop such values first."
-    if is_empty:
-        advice = "That row is empty altogether; pandas drops such rows with X.dropna(how='all')."
+def not_finite(value: float, column: str, row: int) -> RowError:
+    what, advice = f"an infinite value ({value})", "Replace or drop such values first."
+    if np.isnan(value):
+        what, advice = (
+            "a missing value (NaN)",
+            "Fill in such values, or pass a frame of features, whose gaps are filled.",
+        )
     return RowError(f"X has {what} in {column}, first in row ", row, f". {advice}")
+
+
+def refuse_infinity(matrix: np.ndarray, label: Label) -> None:
+    for row, column in np.argwhere(np.isinf(matrix))[:1]:
+        raise not_finite(matrix[row, column], label(column), int(row))
 
 
 def directionless_row(row: int, metric: str, standardized: bool) -> RowError:

@@ -48,6 +48,7 @@ def code(state: MapState, until: int | None) -> str:
     # On some of the rows, the columns' roles would be guessed anew, and perhaps otherwise.
     measured = table if has_distances else state.table
     given["features"] = None if is_square else _features(measured, insist=has_distances or rows is not None)
+    given["standardize"] = state.table.is_standardized or given["standardize"]
     if has_distances and chose_features and rows is not None:
         given["features"] = [given["features"][row] for row in rows]
     defaults, statements = Parameters(), []
@@ -117,7 +118,7 @@ def _features(table: Table, insist: bool) -> Any:
     if isinstance(table, FrameTable):
         try:
             plain = None if insist else type(table)(table.source, None)
-            if plain and plain.features == features and not plain.remarks:
+            if plain and plain.features == features and not plain.left_out:
                 return None
         except ValueError:  # without those keywords, the frame is refused
             pass

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.parameters.metric_names import checked_keywords, checked_metric
-from tsnewidget.parameters.rules import Choice, Custom, Number, Rule, without_accessors
+from tsnewidget.parameters.rules import Choice, Custom, Number, Rule, refuse_network, without_accessors
 from tsnewidget.parameters.suggestions import refuse_unknown
 
 Schedule = dict[int, dict[str, Any]]
@@ -72,6 +72,7 @@ def _affinities(name: str, value: Any) -> Any:
         isinstance(value, sparse.csr_array) and not value.data.flags.writeable
     ):
         return value
+    refuse_network(name, value)
     try:
         given = value if sparse.issparse(value) else np.asarray(value, np.float64)
         if given.ndim != 2:
@@ -248,12 +249,13 @@ class Parameters:
     features: Any = _declare(
         None,
         Custom("names, or None", without_accessors),  # only the input can tell whether they exist
-        "Which columns of a frame, or which obsm key (or 'X') of an AnnData, are mapped.",
+        "Which columns of a frame, or which obsm key (or 'X') of an AnnData, are mapped.\n"
+        "A frame's may be categories, booleans and dates too.",
     )
-    standardize: bool = _declare(
-        False,
-        Choice((False, True)),
-        "Give each feature unit variance first.",
+    standardize: bool | str = _declare(
+        "auto",
+        Choice(("auto", False, True)),
+        "Give each feature unit variance first. 'auto' does so for a frame with columns in unlike units.",
     )
     pca_components: int | None = _declare(
         None,

@@ -10,6 +10,7 @@ import numpy as np
 BOOLEAN = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 _WEIGHTED = "braycurtis canberra chebyshev correlation cosine euclidean hamming manhattan sqeuclidean"
 _KEYWORDS: dict[str, tuple[str, ...]] = dict.fromkeys([*BOOLEAN, *_WEIGHTED.split()], ("w",)) | {
+    "gower": (),
     "haversine": (),
     "jensenshannon": (),
     "mahalanobis": ("VI",),
@@ -26,7 +27,7 @@ _SYNONYMS = {
     "cosine": "cos",
     "euclidean": "l2 euclid eu e",
     "hamming": "matching hamm ha h",
-    "jaccard": "jacc ja j",
+    "jaccard": "jacc ja j tanimoto",
     "jensenshannon": "js",
     "mahalanobis": "mahal mah",
     "manhattan": "cityblock l1 taxicab cblock cb c",

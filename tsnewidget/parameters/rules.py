@@ -84,3 +84,11 @@ def without_accessors(name: str, value: Any) -> Any:
 
 def _is_accessor(value: Any) -> bool:
     return any(kind.__module__ == "anndata.acc" for kind in type(value).__mro__)
+
+
+def refuse_network(name: str, value: Any) -> None:
+    if hasattr(type(value), "adjacency"):
+        raise TypeError(
+            f"{name} is a networkx graph. Pass its matrix, whose rows are in the order of G.nodes: "
+            "affinities=networkx.to_scipy_sparse_array(G)."
+        )

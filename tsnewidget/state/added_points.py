@@ -15,10 +15,10 @@ from tsnewidget.engine.neighbors.strongest import strongest
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads, silent
 from tsnewidget.inputs import Column, Input, Table
-from tsnewidget.inputs.encodings.units import distances_to
 from tsnewidget.inputs.reading import label_rows
 from tsnewidget.inputs.tables.anndata import is_anndata
 from tsnewidget.inputs.tables.table import unused_name
+from tsnewidget.inputs.units import distances_to
 from tsnewidget.state.columns import Columns
 from tsnewidget.state.events import Event
 from tsnewidget.state.source import Source
@@ -106,7 +106,7 @@ class AddedPoints:
             neighbors = NeighborSearch(data, parameters, Threads(parameters.n_jobs)).nearest(1)
         places = places_in(neighbors.order)[data.point_of_row]
         rows = data.row_of_point[neighbors.order[neighbors.indices[places, 0]]]
-        found = distances_to(matrix, matrix, rows, neighbors.distances[places, 0], self.reader.encoding, data)
+        found = distances_to(matrix, self._fitted, rows, neighbors.distances[places, 0], self.reader, data)
         return Column(NEAREST, numbers=found)
 
     def take_over(self, other: "AddedPoints") -> None:
@@ -130,9 +130,7 @@ class AddedPoints:
             snapshot = self._source.current()
             positions = snapshot.rotated(self._source.placement(run).place(points, run.threads))
             anchors, squared = _nearest_rows(run, points)
-            found = distances_to(
-                matrix, self._fitted.matrix, anchors, squared, self.reader.encoding, run.cache.data
-            )
+            found = distances_to(matrix, self._fitted, anchors, squared, self.reader, run.cache.data)
             distances = Column("distance", numbers=found)
             batch = Batch(
                 shown,

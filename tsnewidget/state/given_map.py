@@ -72,8 +72,11 @@ class Viewer(Source):
 
     has_data = False
 
-    def __init__(self, snapshot: Snapshot, saved_run: Any = None) -> None:
-        """`saved_run` is what a file held of the run. It is kept so that saving again loses nothing."""
+    def __init__(self, snapshot: Snapshot, saved_run: Any = None, fault: str = "") -> None:
+        """`saved_run` is what a file held of the run. It is kept so that saving again loses nothing.
+
+        `fault` is why the features cannot be used, if X was given.
+        """
         n_rows, n_axes = snapshot.layout.shape
         #: Stands in for the data, in which all rows differ.
         self.outline = Data(snapshot.layout, "euclidean", np.arange(n_rows))
@@ -81,7 +84,7 @@ class Viewer(Source):
         super().__init__(Run(self.outline, Parameters(n_components=min(n_axes, 3))))
         requested = dataclasses.replace(self.report.requested, n_components=n_axes)
         self.report = self.report._replace(iteration=snapshot.iteration, finished=True, requested=requested)
-        self.snapshot, self.saved_run = snapshot, saved_run
+        self.snapshot, self.saved_run, self._fault = snapshot, saved_run, fault
 
     @property
     def status(self) -> str:
@@ -95,6 +98,8 @@ class Viewer(Source):
         return self.current(), None
 
     def check_data(self, *_: Any) -> NoReturn:
+        if self._fault:
+            raise ValueError(f"This needs the features, which cannot be used. {self._fault}")
         raise ValueError(
             "This needs the data, but the widget has only the map. "
             "Pass X too: TSNEWidget(X, embedding=...), or TSNEWidget.load(path, X)."

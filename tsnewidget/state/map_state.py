@@ -364,10 +364,10 @@ class MapState:
         """Some of the rows, to be mapped alone."""
         table = self.table
         if is_pairwise(parameters) and not table.representations:
-            X, features = table.matrix[rows][:, rows], None
+            X, same = table.matrix[rows][:, rows], dict[str, Any](features=None)
         else:
-            X, features = table.take(rows), table.features
-        state = MapState.read(X, dataclasses.replace(parameters, features=features), **table.labels(rows))
+            X, same = table.take(rows), table.keywords_for(rows)
+        state = MapState.read(X, dataclasses.replace(parameters, **same), **table.labels(rows))
         state.columns = self.columns.take(rows)
         state.origin = self.origin._replace(rows=rows if self.origin.rows is None else self.origin.rows[rows])
         state.parent = self

@@ -6,11 +6,11 @@ from typing import Any
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Input, Table, read
 from tsnewidget.inputs.conversion import as_frame
-from tsnewidget.inputs.coordinates import Coordinates, CoordinateTable, coordinates
+from tsnewidget.inputs.coordinates import Coordinates, coordinates, without_features
 from tsnewidget.inputs.reading import label_rows
 from tsnewidget.inputs.row_arguments import check_rows
 from tsnewidget.inputs.tables.anndata import PCA_KEYS, AnnDataTable
-from tsnewidget.inputs.tables.frames import FrameTable, NoFeatures
+from tsnewidget.inputs.tables.frames import NoFeatures
 from tsnewidget.parameters.declarations import MAX_TREE_COMPONENTS, NAMES, Parameters
 from tsnewidget.state.given_map import GivenMap, Viewer, start_from
 from tsnewidget.state.map_state import MapState
@@ -22,32 +22,30 @@ _OF_ITS_OWN_RUN = ("init", "schedule", "early_exaggeration_iter", "max_iter")
 
 def opened(X: Any, embedding: Any, keywords: dict[str, Any], **labels: Any) -> MapState:
     """`X` is None if there is none. `keywords` are parameters, and `labels` as for `MapState.read`."""
-    given = coordinates(embedding, X)
+    given, fault = coordinates(embedding, X), ""
     if X is not None and not _has_only_maps(X, given, keywords):
+        parameters = _parameters(embedding, keywords, given).checked()
         try:
-            return with_data(X, given, _parameters(embedding, keywords, given), **labels)
-        except NoFeatures:
-            if not given.columns:
+            found = read(X, parameters, no_features=_no_features(X, given), **labels)
+        except (ValueError, MemoryError) as error:
+            if keywords.keys() & {"features", "affinities"}:  # these were asked for
                 raise
-    if keywords:
+            fault = "" if isinstance(error, NoFeatures) and given.columns else str(error)
+        else:
+            return _with_data(found, given, parameters)
+    if keywords and not fault:
         raise ValueError(
             f"{next(iter(keywords))} is for a run, which needs the data that the map was made of. "
             "Pass that as X, or leave the keyword out."
         )
-    viewer = Viewer(Snapshot(0, given.layout))
-    if X is None:
-        return viewing(viewer, CoordinateTable(given), **labels)
-    table = AnnDataTable(X, given.key) if given.key else FrameTable(X, list(given.columns))
-    table.detach()
-    state = viewing(viewer, table, **labels)
+    state = viewing(Viewer(Snapshot(0, given.layout), fault=fault), without_features(X, given), **labels)
     state.embedding_key = given.key
+    state.table.remarks = (fault,) if fault else ()
     return state
 
 
-def with_data(X: Any, given: Coordinates, parameters: Parameters, **labels: Any) -> MapState:
+def _with_data(found: Input, given: Coordinates, parameters: Parameters) -> MapState:
     """`parameters` are those of the run that may carry on, but for its start."""
-    # Without the start, so that a map of other rows is refused in the caller's words.
-    found = read(X, parameters, no_features=_no_features(X, given), **labels)
     check_rows("embedding", given, len(given.layout), found.table)
     run = Run(found.data, dataclasses.replace(parameters, init=start_from(given.layout)))
     state = MapState(found, GivenMap(run, Snapshot(0, given.layout)))
@@ -58,7 +56,8 @@ def with_data(X: Any, given: Coordinates, parameters: Parameters, **labels: Any)
 def shown_in_place(old: MapState, given: Coordinates, parameters: Parameters) -> MapState:
     """The same rows, columns and view, on a given map."""
     parameters = dataclasses.replace(parameters, **_carrying_on(given), init=Parameters.init)
-    return old.succeeded_by(with_data(old.table.source, given, parameters, **old.table.labels()))
+    found = read(old.table.source, parameters, **old.table.labels())
+    return old.succeeded_by(_with_data(found, given, parameters))
 
 
 def viewing(viewer: Viewer, table: Table, **labels: Any) -> MapState:

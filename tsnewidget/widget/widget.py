@@ -1,6 +1,7 @@
 """TSNEWidget: the public calls and attributes. A MapState holds the values, and features do the work."""
 
 import os
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -95,6 +96,8 @@ class TSNEWidget(StoreWidget, Attributes):
             playground = None
             if embedding is None:
                 state = MapState.read(X, parameters, **labels)
+                if state.table.changes:
+                    warnings.warn(state.table.changes, stacklevel=2)
             else:
                 state = opened(None if X is NO_DATA else X, embedding, keywords, **labels)
         state.update(**settings)

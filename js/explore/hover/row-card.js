@@ -36,13 +36,14 @@ function numberInX(app, row) {
 export function rowCard(description, most = Infinity) {
   const list = element("dl", { class: "tsne-row-card" });
   for (const [name, whole] of description) {
-    if (!whole) continue;
-    const text = whole.length > most ? `${whole.slice(0, most)}…` : whole;
     // A bare array is known only by its keyword.
     const isNamed = !/^(color|hover( \d+)?)$/.test(name);
+    if (!whole && !isNamed) continue;
+    const text = whole.length > most ? `${whole.slice(0, most)}…` : whole;
     const isCell = isNamed && text.length <= LONG;
     const term = element("dt", { hidden: !isNamed }, name);
-    list.append(element("div", { class: !isCell && "tsne-wide" }, term, element("dd", {}, text)));
+    const value = element("dd", { class: !text && "tsne-soft" }, text || "no value");
+    list.append(element("div", { class: !isCell && "tsne-wide" }, term, value));
   }
   return list;
 }

@@ -49,7 +49,7 @@ def test_the_frame_is_of_the_callers_kind(make, X, kind):
 
 
 def test_the_code_for_a_plain_call_is_plain(make):
-    code = make(pd.DataFrame(COLUMNS), perplexity=12).wait().to_code()
+    code = make(pd.DataFrame(COLUMNS).drop(columns="dose"), perplexity=12).wait().to_code()
     assert code == "from tsnewidget import TSNE\n\nY = TSNE(perplexity=12).fit_transform(X)\n"
 
 

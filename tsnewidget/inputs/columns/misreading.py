@@ -29,7 +29,7 @@ def numbers_as_text(series: nw.Series[Any]) -> ValueError:
         )
         cause = f"Row {row} has {text!r}: {advice}."
     elif PLACEHOLDER.fullmatch(text):
-        cause = f"Row {row} has {text[:40]!r}: name it in na_values=, and then fill or drop such rows."
+        cause = f"Row {row} has {text[:40]!r}: name it in na_values=, to read it as a gap."
     else:
         advice = (
             "if that is the header or a line of units, leave it out with skiprows="

@@ -58,7 +58,7 @@ def check_size(
 ) -> None:
     """Refuse what cannot fit or be run, before it is read. `stored` is None for a frame."""
     reduced = min(width, parameters.pca_components or width)
-    is_sparse = is_kept_sparse(stored, metric, parameters.standardize)
+    is_sparse = is_kept_sparse(stored, metric, parameters.standardize is True)
     if not is_sparse and is_kept_sparse(stored, metric, False):
         advice = "To scale the columns without centring them, use StandardScaler(with_mean=False) instead."
         check_room("Under this metric, standardize=True fills in the sparse X, which", 8 * n * width, advice)

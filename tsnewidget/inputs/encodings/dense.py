@@ -132,9 +132,7 @@ def check_finite(blocks: Blocks, label: Label) -> tuple[np.ndarray, np.ndarray]:
     if fault:
         row, values = fault
         column = int(np.isfinite(values).argmin())
-        raise not_finite(
-            values[column], label(column), row, is_empty=len(values) > 1 and np.isnan(values).all()
-        )
+        raise not_finite(values[column], label(column), row)
     return low, high
 
 

@@ -18,11 +18,20 @@ from tsnewidget.parameters.declarations import Parameters
 from tsnewidget.parameters.metric_names import BOOLEAN, NamedMetric
 
 #: Without weights, these are Euclidean or Manhattan distance between rows that have been transformed.
-_ON_COORDINATES = ("euclidean", "manhattan", "cosine", "correlation", "seuclidean", "mahalanobis")
+_ON_COORDINATES = ("euclidean", "manhattan", "cosine", "correlation", "seuclidean", "mahalanobis", "gower")
 #: These give the values a meaning that standardising would take away.
 _OF_RAW_VALUES = (*BOOLEAN, "hamming", "haversine", "jensenshannon")
 #: Under these, a feature counts in proportion to its scale.
-_BY_SCALE = ("euclidean", "manhattan", "cosine", "correlation", "chebyshev", "minkowski", "sqeuclidean")
+_BY_SCALE = (
+    "euclidean",
+    "manhattan",
+    "cosine",
+    "correlation",
+    "chebyshev",
+    "minkowski",
+    "sqeuclidean",
+    "nan_euclidean",
+)
 #: These depend on differences alone, so standardising need not centre the columns.
 _OF_DIFFERENCES = (
     "euclidean",
@@ -46,17 +55,25 @@ def follows_scales(metric: NamedMetric) -> bool:
     return metric.name in _BY_SCALE and "w" not in metric.keywords
 
 
+def takes_categories(metric: NamedMetric) -> bool:
+    return follows_scales(metric) or metric.name in ("gower", "hamming")
+
+
 def is_kept_sparse(matrix: Any, metric: NamedMetric, standardize: bool) -> bool:
     """Centring the columns fills in the zeros."""
     needs_centring = standardize and metric.name not in _OF_DIFFERENCES
-    return stays_sparse(matrix) and not needs_centring and metric.name not in ("mahalanobis", "nan_euclidean")
+    return (
+        stays_sparse(matrix)
+        and not needs_centring
+        and metric.name not in ("mahalanobis", "nan_euclidean", "gower")
+    )
 
 
 def check_fit(metric: NamedMetric, parameters: Parameters, width: int) -> None:
     """Refuse a metric that does not go with the other parameters, or with rows of this width."""
     name, count = metric.name, parameters.pca_components
     given = f"metric={getattr(name, '__name__', repr(parameters.metric))}"
-    if parameters.standardize and name in _OF_RAW_VALUES:
+    if parameters.standardize is True and name in _OF_RAW_VALUES:
         raise ValueError(f"standardize=True would change the values that {given} compares. Leave it out.")
     if count and count < width and (name == "mahalanobis" or not has_coordinates(metric)):
         raise ValueError(

@@ -12,10 +12,15 @@ from tsnewidget.inputs.columns.column import MAX_LABELS, Column
 from tsnewidget.inputs.columns.misreading import check_separator, numbers_as_text, vectors_as_text
 from tsnewidget.inputs.columns.printed_vectors import DOUBTFUL
 from tsnewidget.inputs.columns.roles import Role, numbers_the_rows, role_of
+from tsnewidget.inputs.columns.scales import are_unlike
 from tsnewidget.inputs.conversion import as_array, as_dense, as_frame, index_of, is_missing, without_tensors
-from tsnewidget.inputs.tables.table import Table, counted, for_pandas, listed, unknown_name
+from tsnewidget.inputs.tables.table import Coded, Table, counted, for_pandas, listed, unknown_name
 from tsnewidget.inputs.tables.unused_categories import without_unused_categories
 
+#: Each label is a coordinate. A column with more is names or prose, in which all rows differ alike.
+_MOST_LABELS = 500
+#: A column that fewer of the rows have would be mostly made up.
+_LEAST_KNOWN = 1 / 4
 #: This many numeric columns are a set of features, and no mere notes beside a column of vectors.
 _SET_OF_FEATURES = 5
 
@@ -25,8 +30,17 @@ class NoFeatures(ValueError):
 
 
 class FrameTable(Table):
-    def __init__(self, X: Any, features: Any, shown: Collection[Any] = ()) -> None:
-        """`shown` are the names that `color` and `hover` give."""
+    def __init__(
+        self,
+        X: Any,
+        features: Any,
+        shown: Collection[Any] = (),
+        no_features: Collection[Any] = (),
+        coded: Coded | None = None,
+    ) -> None:
+        """Without `features`, the names that are `shown` by `color` and `hover` are left out, and so without
+        a word are `no_features`. `coded` is that of the fitted rows, or empty to take only numbers.
+        """
         frame = as_frame(X)
         assert frame is not None
         self._frame, self.source = frame, frame.to_native()
@@ -44,24 +58,25 @@ class FrameTable(Table):
             return
         self._roles = {name: role_of(self._series(name)) for name in chosen}
         if features is None:
-            self._use(self._choose({name for each in shown for name in self._columns_named(each)}))
+            self._use(self._choose(self._all_named(shown), self._all_named(no_features)))
         else:
+            self.coded = self._coded_among(chosen) if coded is None else coded
             self._use(self._insist(chosen))
 
     def _use(self, names: list[str]) -> None:
         self._used, self.features = names, [self._keys[name] for name in names]
         self.shape = len(self._frame), sum(map(self._width, names))
         self.summary = f"{counted(self.shape[1], 'feature')}: {listed(names)}"
-        for cached in ("matrix", "feature_names", "other_names"):
+        for cached in ("matrix", "matrix_names", "feature_names", "other_names"):
             vars(self).pop(cached, None)
 
     def _leave_out(self, names: list[str], why: str) -> None:
         if names:
-            self.remarks += (f"Left out {why}: {listed(names)}. Choose the columns with features=",)
+            self.left_out += (f"{why}: {listed(names)}",)
 
     @classmethod
     def whole(cls, X: Any) -> "FrameTable":
-        return cls(X, slice(None))
+        return cls(X, slice(None), coded={})
 
     def _series(self, name: str) -> nw.Series[Any]:
         return self._frame.get_column(self._keys[name])
@@ -72,7 +87,7 @@ class FrameTable(Table):
         return self._roles[name][0]
 
     def _width(self, name: str) -> int:
-        return self._roles[name][1]
+        return 1 if name in self.coded else self._roles[name][1] or 1
 
     def _columns_named(self, name: Any) -> list[str]:
         """Of two-level names, one level will do: the upper, as in pandas, or else a lower."""
@@ -82,6 +97,9 @@ class FrameTable(Table):
         start = name if isinstance(name, tuple) else (name,)
         upper = [text for text, key in levels.items() if key[: len(start)] == start or str(key) == name]
         return upper or [text for text, key in levels.items() if name in key]
+
+    def _all_named(self, names: Collection[Any]) -> set[str]:
+        return {name for each in names for name in self._columns_named(each)}
 
     def named(self, name: Any) -> list[str]:
         return self._columns_named(name) or super().named(name)
@@ -98,10 +116,11 @@ class FrameTable(Table):
             names += found
         return list(dict.fromkeys(names))
 
-    def _choose(self, shown: set[str]) -> list[str]:
-        having = {role: [n for n in self._keys if self._role(n) is role and n not in shown] for role in Role}
+    def _choose(self, shown: set[str], others: set[str]) -> list[str]:
+        free = [name for name in self._keys if name not in shown and name not in others]
+        having = {role: [name for name in free if self._role(name) is role] for role in Role}
         numbers, vectors = having[Role.NUMBERS], having[Role.VECTORS]
-        counters = [name for name in numbers if numbers_the_rows(name, self._numbers(name)[:, 0], self.index)]
+        counters = [name for name in numbers if self._counts_rows(name)]
         if len(counters) == len(self._keys):  # there is nothing else to map
             counters = []
         numbers = [name for name in numbers if name not in counters]
@@ -112,6 +131,8 @@ class FrameTable(Table):
             is_parsed = vectors and self._width(name) <= self._width(vectors[0])
             if not is_parsed and (self._width(name) > DOUBTFUL or len(numbers) < 2):
                 raise vectors_as_text(self._series(name))
+        named = [name for name in self._keys if name in shown - others and self._role(name) is Role.NUMBERS]
+        self._leave_out([name for name in named if not self._counts_rows(name)], "as color or hover")
         if vectors:
             return self._choose_vectors(vectors, numbers + having[Role.NUMBERS_AS_TEXT])
         for name in having[Role.NUMBERS_AS_TEXT]:
@@ -126,6 +147,9 @@ class FrameTable(Table):
                 "Name some in features=, or, if it came from a file, check sep= and skiprows=."
             )
         return numbers
+
+    def _counts_rows(self, name: str) -> bool:
+        return numbers_the_rows(name, self._numbers(name)[:, 0], self.index)
 
     def _choose_vectors(self, vectors: list[str], numbers: list[str]) -> list[str]:
         name, width = vectors[0], self._width(vectors[0])
@@ -142,20 +166,44 @@ class FrameTable(Table):
         self._leave_out(numbers, f"beside {name!r}")
         return vectors
 
+    def _coded_among(self, names: list[str]) -> Coded:
+        coded = {}
+        for name in (name for name in names if self._role(name) is Role.OTHER):
+            coded[name] = sorted(self.column(name).as_numbers().categories or [])
+            if len(coded[name]) > _MOST_LABELS:
+                raise ValueError(
+                    f"Column {name!r} has {len(coded[name]):,} different texts, but a feature may have at "
+                    f"most {_MOST_LABELS} categories. Merge the rare ones, or leave it out of features=."
+                )
+        return coded
+
     def _insist(self, names: list[str]) -> list[str]:
-        for name in names:
+        for name in (name for name in names if name not in self.coded):
             if (role := self._role(name)) is Role.NUMBERS_AS_TEXT:
                 raise numbers_as_text(self._series(name))
             if role is Role.VECTORS_AS_TEXT:
                 raise vectors_as_text(self._series(name))
-            if role is Role.OTHER:
-                raise ValueError(
-                    f"Column {name!r} cannot be a feature: it holds no numbers, but {role.value}."
-                )
+            if role is Role.OTHER and not self.column(name).missing.all():
+                raise ValueError(f"Column {name!r} must hold numbers, but holds {role.value}.")
         return names
 
+    def _codes(self, name: str) -> np.ndarray:
+        """A date's year, or a label's place among those that are `coded`; past their end for any other."""
+        column, labels = self.column(name), self.coded[name]
+        if labels:
+            column, code_of = column.as_labels(), {label: code for code, label in enumerate(labels)}
+            codes = [code_of.get(label, len(labels)) for label in column.categories or []]
+            return np.array([*codes, np.nan])[column.codes]
+        if column.missing.all():
+            return np.full(len(column), np.nan)
+        if (numbers := column.as_numbers().numbers) is None:
+            raise ValueError(f"Column {name!r} must hold dates, as it did in the fitted rows.")
+        return numbers
+
     def _numbers(self, name: str) -> np.ndarray:
-        """(n, width)."""
+        """(n, width), with NaN for a gap."""
+        if name in self.coded:
+            return self._codes(name)[:, None]
         values = self._series(name).to_numpy()
         try:
             if self._role(name) is Role.VECTORS:
@@ -197,21 +245,62 @@ class FrameTable(Table):
         self._frame = self._frame.clone()
         self.source = self._frame.to_native()
 
+    def has_unlike_units(self) -> bool:
+        if Role.VECTORS in map(self._role, self._used):  # one is a series, however short
+            return False
+        others = [name for name in self._used if name in self.coded or _is_boolean(self._series(name))]
+        return are_unlike(self._used, set(others), self._numbers)
+
+    def count_gaps(self) -> None:
+        """Say what will be filled, or refuse a column of which too little is known."""
+        missing, names = np.isnan(self.matrix), self.matrix_names
+        counts = missing.sum(axis=0)
+        if not counts.any():
+            return
+        if (known := self.n_rows - counts.max()) < _LEAST_KNOWN * self.n_rows:
+            raise ValueError(
+                f"Column {names[counts.argmax()]!r} has a value in only {known:,} of {self.n_rows:,} rows, "
+                "which is too few to fill its gaps. Drop it, or leave it out of features=."
+            )
+        self.gaps = missing.sum(axis=1)
+        each = [f"{counts[at]:,} in {names[at]!r}" for at in np.argsort(-counts, kind="stable") if counts[at]]
+        where = ", ".join(each[:4]) + f" and the rest in {counted(len(each) - 4, 'other column')}" * (
+            len(each) > 4
+        )
+        self.remarks += (f"Filled {counted(int(counts.sum()), 'gap')} from similar rows: {where}",)
+        if empty := int((self.gaps == len(names)).sum()):
+            self.remarks += (f"Placed {counted(empty, 'row')} at random, for having no value at all",)
+
+    def keywords_for(self, rows: np.ndarray) -> dict[str, Any]:
+        """These rows may all lack some feature, and would alone be judged otherwise for their units."""
+        features = self.features
+        if self.gaps is not None:
+            shares = (np.mean(~np.isnan(self._numbers(name)[rows]), axis=0).min() for name in self._used)
+            features = [key for key, share in zip(features, shares, strict=True) if share >= _LEAST_KNOWN]
+        return {"features": features or self.features, "standardize": self.is_standardized}
+
     @functools.cached_property
-    def feature_names(self) -> list[str]:
+    def matrix_names(self) -> list[str]:
         return [
             f"{name}[{place}]" if self._role(name) is Role.VECTORS else name
             for name in self._used
             for place in range(self._width(name))
         ]
 
-    @property
-    def matrix_names(self) -> list[str]:
-        return self.feature_names
+    @functools.cached_property
+    def feature_names(self) -> list[str]:
+        return [name for name in self.matrix_names if name not in self.coded]
+
+    def values(self) -> np.ndarray:
+        return (
+            self.matrix[:, [name not in self.coded for name in self.matrix_names]]
+            if self.coded
+            else self.matrix
+        )
 
     @functools.cached_property
     def other_names(self) -> list[str]:
-        used = set(self._used)
+        used = set(self._used) - self.coded.keys()
         return [name for name in self._keys if name not in used and self._role(name) is not Role.VECTORS]
 
     def column(self, name: Any) -> Column:
@@ -236,6 +325,11 @@ class FrameTable(Table):
             for name, part in ours.items()
         }
         return nw.from_dict(plain, backend=self._frame.implementation).to_native()
+
+
+def _is_boolean(series: nw.Series[Any]) -> bool:
+    """With a gap, pandas holds them as objects."""
+    return not series.dtype.is_numeric() and isinstance(next(iter(series.drop_nulls()), 0), bool | np.bool_)
 
 
 def _are_few_and_whole(numbers: Any) -> bool:

@@ -14,7 +14,20 @@ from tsnewidget.inputs.refusals import is_reordered
 from tsnewidget.inputs.tables.anndata import AnnDataTable, is_anndata
 from tsnewidget.inputs.tables.table import Table, counted, unknown_name
 from tsnewidget.parameters.declarations import Parameters, is_precomputed
-from tsnewidget.parameters.rules import without_accessors
+from tsnewidget.parameters.rules import refuse_network, without_accessors
+
+
+def refuse_other_graphs(X: Any) -> None:
+    """Neighbours as a search gives them, in either order, would be read as two rows."""
+    refuse_network("X", X)
+    pair = X[:2] if isinstance(X, tuple | list) and len(X) in (2, 3) else ()
+    are_alike = len({getattr(each, "shape", ()) for each in pair}) == 1 and getattr(pair[0], "ndim", 0) == 2
+    if are_alike and {"int" in str(each.dtype) for each in pair} == {True, False}:
+        raise ValueError(
+            "X looks like the indices and distances of rows' neighbours. With n, k = indices.shape, pass "
+            "scipy.sparse.csr_array((distances.ravel(), indices.ravel(), range(0, n * k + 1, k)), (n, n)) "
+            "as X, and metric='precomputed'."
+        )
 
 
 def check_square(table: Table, parameters: Parameters) -> None:
@@ -33,7 +46,7 @@ def check_square(table: Table, parameters: Parameters) -> None:
             "or X.to_numpy(), if they are in it already."
         )
     for name in ("standardize", "pca_components", *["metric"] * (not are_distances)):
-        if getattr(parameters, name) != getattr(Parameters, name):
+        if getattr(parameters, name) not in (False, getattr(Parameters, name)):
             raise ValueError(f"{name} needs the features, but {keyword} gives only {held}. Leave it out.")
 
 

@@ -4,6 +4,7 @@ import abc
 import difflib
 import functools
 from collections.abc import Collection, Mapping
+from types import MappingProxyType
 from typing import Any
 
 import narwhals as nw
@@ -16,6 +17,9 @@ from tsnewidget.inputs.columns.images import Images
 
 #: The share of all squared distance above which one feature decides the map.
 _DOMINANT_SHARE = 0.9
+
+#: For each feature that is no number: its labels, whose places stand in `matrix`; or none, for dates.
+Coded = Mapping[str, list[str]]
 
 
 class Table(abc.ABC):
@@ -32,8 +36,13 @@ class Table(abc.ABC):
     features: Any = None
     #: One line on which features are used.
     summary: str
-    #: What was guessed about them, which the caller must get to see.
+    #: What the caller did not ask for, and must get to see: why which columns were left out, and all else.
+    left_out: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
+    coded: Coded = MappingProxyType({})
+    is_standardized: bool = False
+    #: How many of each row's values are filled in, if any are.
+    gaps: np.ndarray | None = None
     #: The rows' labels, as a pandas index, if they have any.
     index: Any = None
     #: How distances came, if `source` is their square form: as a "vector" or as "ragged" rows.
@@ -84,7 +93,13 @@ class Table(abc.ABC):
 
     @property
     def note(self) -> str:
-        return ". ".join([self.summary, *self.remarks])
+        return ". ".join(filter(None, [self.summary, self.changes]))
+
+    @property
+    def changes(self) -> str:
+        """What was done to the table unasked."""
+        left_out = f"Left out {'; '.join(self.left_out)}. Choose the columns with features="
+        return ". ".join([*self.remarks, *[left_out] * bool(self.left_out)])
 
     @property
     def n_rows(self) -> int:
@@ -97,7 +112,7 @@ class Table(abc.ABC):
 
     @property
     def other_names(self) -> list[str]:
-        """The columns that are no features: a frame's texts and labels, or `obs`."""
+        """The columns beside `feature_names`: a frame's texts and labels, mapped or not, or `obs`."""
         return []
 
     def named(self, name: Any) -> list[str]:
@@ -121,6 +136,10 @@ class Table(abc.ABC):
     def take(self, rows: np.ndarray) -> Any:
         """Some rows of `source`, as an object of the same kind."""
         return self.source[rows]
+
+    def keywords_for(self, rows: np.ndarray) -> dict[str, Any]:
+        """The parameters under which these rows alone are measured as they are here."""
+        return {"features": self.features}
 
     def labels(self, rows: np.ndarray | slice = slice(None)) -> dict[str, Any]:
         """The keywords that give these rows their colour, hover and pictures when they are read anew."""
@@ -188,7 +207,7 @@ class Table(abc.ABC):
     @property
     def cautions(self) -> list[str]:
         """What the widget shows at its foot, for a caller who has no widget."""
-        cautions = [". ".join(self.remarks)] if self.remarks else []
+        cautions = [self.changes] if self.changes else []
         if name := self.dominant_feature:
             cautions.append(
                 f"One feature, {name!r}, makes up over {_DOMINANT_SHARE:.0%} of the squared distances, so "

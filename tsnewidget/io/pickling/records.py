@@ -16,7 +16,9 @@ from tsnewidget.engine.placement import Placement
 from tsnewidget.inputs.encodings.affinities import AffinityEncoding
 from tsnewidget.inputs.encodings.dense import DenseEncoding
 from tsnewidget.inputs.encodings.distances import DistanceEncoding
+from tsnewidget.inputs.encodings.gaps import Donors
 from tsnewidget.inputs.encodings.islands import Islands
+from tsnewidget.inputs.encodings.mixed import Mixed
 from tsnewidget.inputs.encodings.other_metrics import MetricEncoding
 from tsnewidget.inputs.encodings.sparse import SparseEncoding
 from tsnewidget.inputs.reader import Reader
@@ -36,6 +38,8 @@ _DATACLASSES: dict[str, Any] = {
     "bit_metric": BitMetric,
     "affinity_encoding": AffinityEncoding,
     "islands": Islands,
+    "mixed": Mixed,
+    "donors": Donors,
     "data": Data,
     "projection": Projection,
 }

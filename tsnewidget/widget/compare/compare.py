@@ -1,5 +1,6 @@
 """`compare`: from its arguments to the kind of comparison that they ask for."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -52,6 +53,8 @@ def compare(X: Any = NO_DATA, y: Any = None, **keywords: Any) -> Comparison:
         states = embedding_states(X, keywords, labels)
     else:
         listed, states = variants(X, keywords, labels)
+    for changes in dict.fromkeys(filter(None, (state.table.changes for state in states))):
+        warnings.warn(changes, stacklevel=2)
     for state in states:
         state.update(**{"replay_megabytes": REPLAY_MEGABYTES / len(states)} | settings)
     if isinstance(X, Mapping):

@@ -96,7 +96,8 @@ def _read(name: Any, X: Any, parameters: Parameters, labels: dict[str, Any]) -> 
 
 def _for_map(parameters: Parameters) -> dict[str, Any]:
     """A map's neighbours are those that the eye sees, whatever measures the other embeddings."""
-    return {name: getattr(parameters, name) for name in ("features", "n_components", "neighbors", "n_jobs")}
+    kept = {name: getattr(parameters, name) for name in ("features", "n_components", "neighbors", "n_jobs")}
+    return kept | {"standardize": False}
 
 
 def _starts_on_axes(data: Data, parameters: Parameters) -> bool:

@@ -17,7 +17,7 @@ from tsnewidget.widget.compare.quality import KEPT, Scoring
 
 #: Its name beside a column of the caller's that is called `KEPT`.
 _OUR_KEPT = f"{KEPT} (computed)"
-COPIES = "copies"
+COPIES, GAPS = "copies", "gaps"
 DISAGREEMENT = "disagreement"
 _DISAGREEMENT = re.compile(rf"{DISAGREEMENT} \((.*)\)", re.DOTALL)
 
@@ -43,6 +43,8 @@ class ComputedColorings(Mapping[str, Computed]):
             return Computed(self._nearest)
         if name == COPIES:
             return Computed(lambda _: self._copies)
+        if name == GAPS:
+            return Computed(lambda _: self._gaps)
         if name == DISAGREEMENT:
             return Computed(functools.partial(self._disagreeing, self._classes_shown()), (0, 1))
         if (classes := classes_judged(name)) in names:
@@ -57,6 +59,7 @@ class ComputedColorings(Mapping[str, Computed]):
         if state.added.batches and state.source.has_data and not state.source.cache.data.is_network:
             names.append(NEAREST)
         names += [COPIES] * bool(state.point_of_row.max() + 1 < state.n_rows)
+        names += [GAPS] * (state.table.gaps is not None)
         return (name for name in [*self.added, *names] if name in self)
 
     def __len__(self) -> int:
@@ -67,6 +70,11 @@ class ComputedColorings(Mapping[str, Computed]):
         points = self._state.point_of_row
         counts = np.bincount(points)[points]
         return Column(COPIES, numbers=counts.astype(np.float64), exact=counts)
+
+    @functools.cached_property
+    def _gaps(self) -> Column:
+        gaps = self._state.table.gaps
+        return Column.of(np.zeros(self._state.n_rows, int) if gaps is None else gaps, GAPS)
 
     def _kept_beside_callers(self, progress: Progress) -> Column:
         return dataclasses.replace(self._scoring.kept_by_row(progress), name=_OUR_KEPT)

@@ -25,7 +25,8 @@ class FeatureChoice:
             chosen, representations = _AFFINITIES, [_AFFINITIES]
         measured = {
             "dominant": table.dominant_feature,
-            "standardized": state.source.requested.standardize,
+            "standardized": table.is_standardized,
+            "is_in_note": state.source.requested.standardize == "auto",
             "representations": representations,
             "maps": maps,
             "chosen": chosen,
@@ -37,7 +38,7 @@ class FeatureChoice:
         """A page offers no choice, so it names no column or representation that was not chosen."""
         values = self._store.values
         return {
-            "measured": values["measured"] | {"representations": (), "maps": ()},
+            "measured": values["measured"] | {"representations": (), "maps": (), "is_in_note": False},
             "about": values["about"] | {"note": self._state.table.summary},
         }
 
@@ -62,6 +63,7 @@ class FeatureChoice:
 
     def _show(self, new: MapState) -> None:
         old = self._state
+        new.table.left_out = old.table.left_out  # it was told its features, and not why
         self._replace(new)
         take_color(new, old)
         new.added.take_over(old.added)

@@ -67,9 +67,10 @@ class Hover:
         values = as_dense(table.matrix[row : row + 1])[0].astype(np.float64)
 
         def text(name: str, value: float) -> str:
-            # The matrix is quick to read, but as floats it rounds long integers.
-            is_rounded = abs(value) >= 2**53 and name in table.names
-            return columns[name].text(row) if is_rounded else Column(name, numbers=np.array([value])).text(0)
+            # The matrix is quick to read, but it rounds long integers, and it has codes for labels.
+            if name in table.coded or (abs(value) >= 2**53 and name in table.names):
+                return columns.remember(name).text(row)
+            return Column(name, numbers=np.array([value])).text(0)
 
         return [(name, text(name, value)) for name, value in zip(names, values, strict=True)]
 

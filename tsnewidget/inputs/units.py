@@ -9,6 +9,8 @@ from tsnewidget.engine.data import Data
 from tsnewidget.inputs.conversion import as_dense
 from tsnewidget.inputs.encodings.dense import ANGULAR, DenseEncoding
 from tsnewidget.inputs.encodings.sparse import SparseEncoding, nonzeros
+from tsnewidget.inputs.reader import Reader
+from tsnewidget.inputs.tables.table import Table
 
 _SPARSE_HEIGHT = 16_384
 
@@ -25,19 +27,23 @@ def in_units(squared: np.ndarray, encoding: Any, data: Data) -> np.ndarray:
 
 
 def distances_to(
-    matrix: Any, fitted: Any, rows: np.ndarray, squared: np.ndarray, encoding: Any, data: Data
+    matrix: Any, fitted: Table, rows: np.ndarray, squared: np.ndarray, reader: Reader, data: Data
 ) -> np.ndarray:
     """From each row of `matrix` to its one of `rows` in `fitted`, which the engine found `squared` away.
 
     All features count, also those that the map leaves out as constant or minor: a novel row may differ in
     nothing else.
     """
-    if not isinstance(encoding, DenseEncoding | SparseEncoding):  # it leaves nothing out
+    encoding = reader.encoding
+    # The others leave nothing out; and what filled the fitted rows' gaps is known only to the engine.
+    if not isinstance(encoding, DenseEncoding | SparseEncoding) or fitted.gaps is not None:
         return in_units(squared, encoding, data)
     width, parts = matrix.shape[1], []
     height = _SPARSE_HEIGHT if isinstance(encoding, SparseEncoding) else cached_height(width)
     for start in range(0, len(rows), height):
-        pair = matrix[start : start + height], fitted[rows[start : start + height]]
+        pair = map(
+            reader.numbers, (matrix[start : start + height], fitted.matrix[rows[start : start + height]])
+        )
         if isinstance(encoding, SparseEncoding):
             first, second = (encoding.measured(nonzeros(each, str)) for each in pair)
         else:
