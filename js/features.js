@@ -4,6 +4,7 @@ import { quality } from "./compare/quality.js";
 import { navigation } from "./drawing/navigation.js";
 import { rotation } from "./drawing/rotation.js";
 import { addedPoints } from "./explore/added-points.js";
+import { clusters } from "./explore/clusters/clusters.js";
 import { legend } from "./explore/coloring/legend.js";
 import { explore } from "./explore/explore.js";
 import { errorMonitor } from "./run/error-monitor.js";
@@ -46,6 +47,7 @@ export const FEATURES = [
   timeline,
   explanation,
   quality,
+  clusters,
   sharing,
   size,
   staticPreview,

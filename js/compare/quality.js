@@ -1,14 +1,12 @@
 /** How true the map is to the data: two scores, which Python works out while someone looks at them. */
 
-import { coalesce, pause } from "../core/coalesce.js";
+import { followFrames } from "../core/coalesce.js";
 import { onAbort } from "../core/store.js";
 import { element, textButton } from "../ui/dom.js";
 
 /** @typedef {import("../core/app.js").App} App */
 
 const KEPT = "neighbours kept";
-/** While the map moves, judging rests this many times as long as it has worked, and at least the least (ms). */
-const [REST, LEAST_REST] = [8, 500];
 
 /** Up to this many rows, scoring is too quick to wait for being asked. */
 const MOST_UNASKED = 20_000;
@@ -49,15 +47,7 @@ export function isScored(app) {
  * @param {() => boolean} isWanted
  */
 export function keepScored(app, isWanted) {
-  const refresh = coalesce(app, async () => {
-    if (!app.live || !isWanted() || isScored(app) || app.get("state").status === "preparing") return;
-    const began = performance.now();
-    await app.request("score");
-    if (app.get("state").status === "running")
-      await pause(Math.max(LEAST_REST, REST * (performance.now() - began)));
-  });
-  app.watch("frame", refresh);
-  return refresh;
+  return followFrames(app, "score", () => isWanted() && !isScored(app));
 }
 
 /** Both scores, each with a bar. They are faint while they are not those of the map in sight. @param {App} app */

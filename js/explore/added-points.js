@@ -4,6 +4,8 @@ import { isDimmed } from "../drawing/colors.js";
 import { element, formatted, icon } from "../ui/dom.js";
 import { drawable, drawn } from "../views/offscreen-canvas.js";
 import { colorBar } from "./coloring/legend.js";
+import { addedCount, addedPlaces } from "./picking.js";
+import { combine } from "./selection/selection.js";
 
 /**
  * @typedef {import("../drawing/painter.js").Scene} Scene
@@ -35,16 +37,20 @@ export function addedPoints(app) {
     const { palette = [], ends } =
       app.get("added").find((/** @type {Batch} */ { colors }) => colors?.ends)?.colors ?? {};
     if (ends) entries.push(colorBar({ colors: palette, ends }));
-    key.replaceChildren(
-      ...(count ? [element("span", {}, icon(DIAMOND), `${formatted(count)} added`), ...entries] : []),
-    );
+    const { rows } = app.get("about");
+    const onclick = (/** @type {MouseEvent} */ keys) =>
+      combine(app, new Uint8Array(rows + count).fill(1, rows), keys);
+    const attributes = { class: "tsne-button tsne-text-button", title: "Select the added rows", onclick };
+    const all = element("button", attributes, icon(DIAMOND), `${formatted(count)} added`);
+    key.replaceChildren(...(count ? [all, ...entries] : []));
     app.painter.redraw();
   });
   /** @param {Scene} scene */
   function shownIn(scene) {
     if (kept?.scene === scene) return kept;
     const spots = spotsInSight(scene, app.get("added"));
-    kept = { scene, spots, marks: drawable(drawn(scene, (canvas) => diamonds(canvas, spots, scene))) };
+    const lit = app.get("dimming") ? app.get("added_mask") : null;
+    kept = { scene, spots, marks: drawable(drawn(scene, (canvas) => diamonds(canvas, spots, scene, lit))) };
     return kept;
   }
   app.painter.layers.unshift((context, scene) => {
@@ -86,31 +92,21 @@ function radiusOf(spots) {
   return Math.max(1.2, Math.min(6, 24 * spots.length ** -0.3));
 }
 
-/** @param {import("../core/app.js").App} app */
-export function addedCount(app) {
-  return /** @type {Batch[]} */ (app.get("added")).reduce((sum, batch) => sum + batch.anchors.length, 0);
-}
-
 /**
- * In CSS pixels, and just one where several would coincide. In any other frame than the one that they were
- * placed in, rows ride on their anchors.
+ * In CSS pixels, and just one where several would coincide.
  * @param {Scene} scene
  * @param {Batch[]} batches
  */
-function spotsInSight({ frame, points, camera }, batches) {
-  const axes = frame.low.length;
+function spotsInSight(scene, batches) {
+  const [{ camera }, places] = [scene, addedPlaces(scene, batches)];
   const columns = Math.ceil(camera.width / 2);
   const taken = new Uint8Array(columns * Math.ceil(camera.height / 2));
   const spots = [];
   let number = -1;
   for (const batch of batches) {
-    const { anchors, positions, serial } = batch;
-    for (const [at, anchor] of anchors.entries()) {
+    for (const at of batch.anchors.keys()) {
       number++;
-      const [x, y] =
-        serial === frame.serial
-          ? camera.toScreen(...points.place(positions.subarray(at * axes, (at + 1) * axes)))
-          : camera.toScreen(points.x[anchor], points.y[anchor]);
+      const [x, y] = camera.toScreen(places.x[number], places.y[number]);
       const cell = (y >> 1) * columns + (x >> 1);
       if (x < 0 || y < 0 || x >= camera.width || y >= camera.height || taken[cell]) continue;
       taken[cell] = 1;
@@ -125,15 +121,16 @@ function spotsInSight({ frame, points, camera }, batches) {
  * @param {OffscreenCanvasRenderingContext2D} context
  * @param {Spot[]} spots
  * @param {Scene} scene
+ * @param {Uint8Array | null} lit those that are selected, if any are
  */
-function diamonds(context, spots, { colors, dark }) {
+function diamonds(context, spots, { colors, dark }, lit) {
   const radius = radiusOf(spots);
   const [ink, paper] = dark ? ["#fff", "#111"] : ["#111", "#fff"];
   // Squares on a canvas turned by 45°, which are much quicker to fill than paths.
   context.transform(1, 1, -1, 1, 0, 0);
-  for (const { x, y, batch, at } of spots) {
+  for (const { x, y, batch, at, number } of spots) {
     const color = batch.colors?.palette[batch.colors.codes[at]];
-    const isFaint = isDimmed(colors[batch.anchors[at]]);
+    const isFaint = lit ? !lit[number] : isDimmed(colors[batch.anchors[at]]);
     context.globalAlpha = isFaint ? 0.15 : 1;
     for (const side of radius > 2.5 || color ? [1.3 * radius, radius] : [radius]) {
       context.fillStyle = isFaint ? "#909090" : side > radius ? (color ? ink : paper) : (color ?? ink);

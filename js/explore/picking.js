@@ -3,6 +3,7 @@
 import { isDimmed } from "../drawing/colors.js";
 
 /** @typedef {import("../drawing/painter.js").Scene} Scene */
+/** @typedef {import("./added-points.js").Batch} Batch */
 /** @typedef {[x: number, y: number][]} Polygon in CSS pixels */
 
 /** How far (px) the pointer may be from a point. */
@@ -56,7 +57,7 @@ export function pickPicture(scene, pictured, px, py) {
 
 /**
  * 1 for each row inside the polygon. A loop that overlaps itself encloses all that it goes round.
- * @param {Scene} scene
+ * @param {{points: {x: ArrayLike<number>, y: ArrayLike<number>}, camera: Scene["camera"]}} scene
  * @param {Polygon} polygon
  */
 export function enclosed({ points: { x, y }, camera }, polygon) {
@@ -99,4 +100,27 @@ export function enclosed({ points: { x, y }, camera }, polygon) {
  */
 export function spotOf({ points, camera }, row) {
   return camera.toScreen(points.x[row], points.y[row]);
+}
+
+/** @param {import("../core/app.js").App} app */
+export function addedCount(app) {
+  return /** @type {Batch[]} */ (app.get("added")).reduce((sum, batch) => sum + batch.anchors.length, 0);
+}
+
+/**
+ * Where the added rows lie, in the map's units. In any other frame than the one that they were placed in, they ride
+ * on their anchors.
+ * @param {Scene} scene
+ * @param {Batch[]} batches
+ */
+export function addedPlaces({ frame, points }, batches) {
+  const axes = frame.low.length;
+  const places = batches.flatMap(({ anchors, positions, serial }) =>
+    Array.from(anchors, (anchor, at) =>
+      serial === frame.serial
+        ? points.place(positions.subarray(at * axes, (at + 1) * axes))
+        : [points.x[anchor], points.y[anchor]],
+    ),
+  );
+  return { x: Float32Array.from(places, ([x]) => x), y: Float32Array.from(places, ([, y]) => y) };
 }

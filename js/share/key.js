@@ -2,8 +2,9 @@
 
 import { css, isDimmed, packed, titleOf } from "../drawing/colors.js";
 import { DIMMED, FAINT } from "../drawing/style.js";
-import { addedClasses, addedCount } from "../explore/added-points.js";
+import { addedClasses } from "../explore/added-points.js";
 import { scaleOf } from "../explore/coloring/legend.js";
+import { addedCount } from "../explore/picking.js";
 import { formatted } from "../ui/dom.js";
 
 /** @typedef {{width: number, draw: (context: CanvasRenderingContext2D) => void}} Item draws at the origin */

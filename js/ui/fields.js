@@ -15,14 +15,16 @@ import { parseValue } from "./parse-value.js";
  * @param {Value[]} options.stops the values that the slider offers, in order
  * @param {Record<string, Value>} [options.words] names for special values, such as Infinity or null
  * @param {boolean} [options.onRelease] assign only when the slider is let go
+ * @param {(value: Value, drag?: number) => void} [options.assign] in place of setting an attribute
  */
-export function slider(app, name, { label, stops, words = {}, onRelease = false }) {
+export function slider(app, name, { label, stops, words = {}, onRelease = false, assign }) {
+  const set = assign ?? app.set.bind(app, name);
   const textOf = (/** @type {Value} */ value) =>
     Object.keys(words).find((word) => words[word] === value) ??
     (typeof value === "number" ? formatted(value, 6) : (value ?? "none"));
   /** Names the drag under way, or the key held down, whose many values are one change to the user. */
   let drag = 0;
-  const slide = () => app.set(name, stops[range.valueAsNumber], drag);
+  const slide = () => set(stops[range.valueAsNumber], drag);
   /** @param {{repeat?: boolean}} event */
   const grab = ({ repeat }) => {
     if (!repeat) drag = Math.random();
@@ -58,7 +60,7 @@ export function slider(app, name, { label, stops, words = {}, onRelease = false 
     cancel();
     if (!typed) return;
     try {
-      app.set(name, parseValue(typed, app.get("declarations")[name], words));
+      set(parseValue(typed, app.get("declarations")[name], words));
     } catch (error) {
       app.store.put("refusal", { name, message: /** @type {Error} */ (error).message });
     }

@@ -4,8 +4,11 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.analysis.quality import NEIGHBORS
+from tsnewidget.engine.data import Data
 from tsnewidget.engine.neighbors import Neighbors
 from tsnewidget.engine.neighbors.finder import places_in
+from tsnewidget.inputs import Column
+from tsnewidget.state.columns import voted
 
 
 def disagreement(codes: np.ndarray, point_of_row: np.ndarray, neighbors: Neighbors) -> np.ndarray:
@@ -34,3 +37,10 @@ def disagreement(codes: np.ndarray, point_of_row: np.ndarray, neighbors: Neighbo
         votes += is_listed & (voters[nearest] > 0)
     result[rows] = 1 - agreeing / np.where(votes > 0, votes, np.nan)
     return result
+
+
+def suggested(classes: Column, rows: list[int], data: Data, neighbors: Neighbors) -> list[str]:
+    """For each of `rows`, the class that its neighbours vote for; "" if that is its own."""
+    places = places_in(neighbors.order)[data.point_of_row[rows]]
+    votes = voted(classes, data.row_of_point[neighbors.order[neighbors.indices[places, :NEIGHBORS]]])
+    return ["" if votes.text(at) == classes.text(row) else votes.text(at) for at, row in enumerate(rows)]

@@ -16,15 +16,17 @@ from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads, silent
 from tsnewidget.inputs import Column, Input, Table
 from tsnewidget.inputs.reading import label_rows
+from tsnewidget.inputs.row_arguments import selected_rows
 from tsnewidget.inputs.tables.anndata import is_anndata
 from tsnewidget.inputs.tables.table import unused_name
 from tsnewidget.inputs.units import distances_to
-from tsnewidget.state.columns import Columns
+from tsnewidget.state.columns import Columns, voted
 from tsnewidget.state.events import Event
 from tsnewidget.state.source import Source
 
 #: The colouring by each row's distance from the nearest fitted row that is not itself.
 NEAREST = "distance to nearest"
+_VOTERS = 10
 
 
 class Batch(NamedTuple):
@@ -34,12 +36,23 @@ class Batch(NamedTuple):
     distances: Column  # from its anchors
     matrix: Any  # the features that are measured
     points: Any  # the same in the form of the run's data; None in a viewer
-    anchors: np.ndarray  # the nearest fitted row of each, which it follows while the map moves
+    voters: np.ndarray  # the nearest fitted rows of each, nearest first
     positions: np.ndarray
     serial: int  # of the snapshot in which it has those positions
 
+    @property
+    def anchors(self) -> np.ndarray:
+        """The row that each follows while the map moves."""
+        return self.voters[:, 0].copy()
+
     def color_beside(self, color: Column | None) -> Column | None:
-        """Its values for the column that colours the map."""
+        """For the column that colours the map: its own values, or else what its neighbours vote for."""
+        if (own := self.own(color)) is not None or color is None or color.numbers is not None:
+            return own
+        return dataclasses.replace(voted(color, self.voters), name=f"{color.name} (voted)")
+
+    def own(self, color: Column | None) -> Column | None:
+        """Its values for a column of the map's."""
         if color is not None and color.name in self.columns.names:
             return self.columns.remember(color.name)
         if color is not None and color.name == NEAREST:
@@ -47,13 +60,19 @@ class Batch(NamedTuple):
         is_meant = color is None or color.name == self.stands_for
         return self.table.color if is_meant else None
 
-    def values(self, axes: list[str], of_the_map: list[str]) -> dict[str, np.ndarray]:
-        """Its part of `to_frame`: what was given, and those of the map's columns that it has too."""
+    def values(self, axes: list[str], of_the_map: list[str], classes: list[Column]) -> dict[str, np.ndarray]:
+        """Its part of `to_frame`: what was given, and those of the map's columns that it has too.
+
+        In those of the `classes` that it lacks, it has its neighbours' votes.
+        """
         count, known, distances = len(self.anchors), set(self.columns.names), self.distances.to_numpy()
         values = dict(zip(axes, self.positions.T, strict=True))
-        values |= {"selected": np.zeros(count, bool), "added": np.ones(count, bool), "distance": distances}
+        values |= {"added": np.ones(count, bool), "distance": distances}
         for name in dict.fromkeys([*filter(known.__contains__, of_the_map), *self.columns.given]):
             values[unused_name(name, values)] = self.columns[name].to_numpy()
+        values |= {
+            each.name: voted(each, self.voters).to_numpy() for each in classes if each.name not in values
+        }
         return ({NEAREST: distances} if NEAREST in of_the_map else {}) | values
 
 
@@ -67,9 +86,26 @@ class AddedPoints:
         source.events.resting.connect(self._place_anew)
 
     @property
+    def n_rows(self) -> int:
+        return sum(len(batch.voters) for batch in self.batches)
+
+    @property
     def positions(self) -> np.ndarray:
         none = np.empty((0, self._source.requested.n_components), np.float32)
         return np.concatenate([none, *(batch.positions for batch in self.batches)])
+
+    def rows_in(self, given: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The fitted and the added rows of a selection. A mask may be as long as `to_frame()`."""
+        n_fitted, added = self._fitted.n_rows, np.empty(0, int)
+        if self.batches and np.shape(given) == (n_fitted + self.n_rows,) and np.asarray(given).dtype == bool:
+            given, added = np.asarray(given)[:n_fitted], np.flatnonzero(np.asarray(given)[n_fitted:])
+        return selected_rows(self._fitted, given), added
+
+    def mask(self, fitted: np.ndarray, added: np.ndarray) -> np.ndarray:
+        """The inverse of `rows_in`."""
+        mask = np.zeros(self._fitted.n_rows, bool)
+        mask[fitted] = True
+        return np.append(mask, np.isin(np.arange(self.n_rows), added))
 
     def add(self, X: Any, stands_for: Column | None = None, **labels: Any) -> Future[np.ndarray]:
         """`labels` are `color` and `hover`."""
@@ -97,7 +133,7 @@ class AddedPoints:
             self._keep([])
 
     def spacing(self, neighbors: Neighbors) -> Column:
-        """The fitted rows' own distances, against which those of added rows can be judged."""
+        """The fitted rows' own distances, which show near-duplicates and put added rows' in proportion."""
         data, matrix = self._source.cache.data, self._fitted.matrix
         if data.is_network:
             return Column(NEAREST, numbers=np.full(data.n_rows, np.nan))
@@ -107,7 +143,7 @@ class AddedPoints:
         places = places_in(neighbors.order)[data.point_of_row]
         rows = data.row_of_point[neighbors.order[neighbors.indices[places, 0]]]
         found = distances_to(matrix, self._fitted, rows, neighbors.distances[places, 0], self.reader, data)
-        return Column(NEAREST, numbers=found)
+        return Column(NEAREST, numbers=np.where(data.counts[data.point_of_row] > 1, 0, found))
 
     def take_over(self, other: "AddedPoints") -> None:
         """Add the other's rows, less those that lack the features that are measured now."""
@@ -129,8 +165,8 @@ class AddedPoints:
         def add(run: Run) -> np.ndarray:
             snapshot = self._source.current()
             positions = snapshot.rotated(self._source.placement(run).place(points, run.threads))
-            anchors, squared = _nearest_rows(run, points)
-            found = distances_to(matrix, self._fitted, anchors, squared, self.reader, run.cache.data)
+            voters, squared = _nearest_rows(run, points)
+            found = distances_to(matrix, self._fitted, voters[:, 0], squared, self.reader, run.cache.data)
             distances = Column("distance", numbers=found)
             batch = Batch(
                 shown,
@@ -139,7 +175,7 @@ class AddedPoints:
                 distances,
                 matrix,
                 points,
-                anchors,
+                voters,
                 positions,
                 snapshot.serial,
             )
@@ -173,11 +209,12 @@ def _named_after(fitted: Column, added: Column) -> Column:
 
 
 def _nearest_rows(run: Run, points: Any) -> tuple[np.ndarray, np.ndarray]:
-    """And their squared distances, as the engine has them."""
+    """The voters of each point, and the squared distance of the first as the engine has it."""
     data = run.cache.data
     if data.is_network:
-        return strongest(points, 1, run.threads)[0][:, 0], np.full(points.shape[0], np.nan)
+        rows, weights = strongest(points, _VOTERS, run.threads)
+        return np.where(weights > 0, rows, rows[:, :1]), np.full(points.shape[0], np.nan)
     if data.projection:
         points = data.projection.stack(Blocks(points, run.threads, silent))
-    nearest, squared = run.cache.search(silent).query(points, 1)
-    return data.row_of_point[nearest[:, 0]], squared[:, 0]
+    nearest, squared = run.cache.search(silent).query(points, min(_VOTERS, data.n_points))
+    return data.row_of_point[nearest], squared[:, 0]

@@ -93,6 +93,13 @@ class Columns:
         return columns
 
 
+def voted(classes: Column, voters: np.ndarray) -> Column:
+    """The commonest class among each line of rows. Of those that tie, the first in the line wins."""
+    codes = np.asarray(classes.codes)[voters]
+    support = sum(codes == each[:, None] for each in codes.T) * (codes >= 0)
+    return classes.take(voters[np.arange(len(voters)), np.argmax(support, axis=1)])
+
+
 def same_values(first: Column, second: Column) -> bool:
     if first is second:
         return True

@@ -20,6 +20,7 @@ class Draft:
         self._code_of = {name: code for code, name in enumerate(column.categories or [])}
         self._counts = np.bincount(self._codes + 1, minlength=len(self._code_of) + 1)
         self._kind: np.dtype | None = None
+        self.found = column.found
         self._take_style(column)
 
     def label(self, rows: np.ndarray, name: str | None, kind: np.dtype | None = None) -> None:
@@ -40,6 +41,7 @@ class Draft:
     def overlay(self, rows: np.ndarray, other: Column) -> None:
         """`other` has the classes of these rows. If it knows all classes, they take its order and colours."""
         self._assign(rows, names := other.categories or [], np.asarray(other.codes))
+        self.found = tuple(dict.fromkeys([*self.found, *other.found]))
         if self._code_of.keys() <= set(names):
             self._code_of = {name: self._code_of[name] for name in names if name in self._code_of}
             self._take_style(other)
@@ -51,7 +53,7 @@ class Draft:
         ranks = np.array([self._ranks[name] for name in names], np.int64)
         exact = None if exact is None else exact[codes]
         former = {name: rank for name, rank in self._former.items() if name not in self._code_of}
-        return Column(self._name, names, codes, None, exact, ranks, self._n_ranks, former)
+        return Column(self._name, names, codes, None, exact, ranks, self._n_ranks, former, self.found)
 
     def _take_style(self, column: Column) -> None:
         self._ranks = dict(zip(column.categories or [], column.ranks.tolist(), strict=True))

@@ -290,7 +290,10 @@ class Labels:
         for name in dict.fromkeys(edit.source.name for edit in (*self._log, *log)):
             old, new = columns.get(name), self._column(name, log)
             if old is new or (
-                old and new and old.categories == new.categories and same(old.codes, new.codes)
+                old
+                and new
+                and (old.categories, old.found) == (new.categories, new.found)
+                and same(old.codes, new.codes)
             ):
                 continue
             columns.pop(name, None)

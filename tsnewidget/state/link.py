@@ -75,7 +75,9 @@ def _take_selection(
 ) -> None:
     """No selection in a part stands for all of its rows in the whole."""
     if (within := source_rows if rows is None else rows) is None:
-        return target.update(selection=source.view.selection)
+        if not np.array_equal(target.view.selection, source.view.selection):  # an echo would drop added rows
+            target.update(selection=source.view.selection)
+        return
     whole, part = (target, source) if rows is None else (source, target)
     selected = whole.selected[within]
     in_part = np.flatnonzero(selected & ~selected.all())

@@ -18,7 +18,7 @@ from tsnewidget.engine.threads import Progress, silent
 from tsnewidget.inputs import Column, Input, Table, read
 from tsnewidget.inputs.columns.images import Images
 from tsnewidget.inputs.fingerprint import Fingerprint
-from tsnewidget.inputs.row_arguments import color_column, selected_rows
+from tsnewidget.inputs.row_arguments import color_column
 from tsnewidget.inputs.tables.appending import appended
 from tsnewidget.inputs.tables.table import listed, unknown_name
 from tsnewidget.parameters.declarations import Parameters, is_pairwise
@@ -131,6 +131,10 @@ class MapState:
         mask = np.zeros(self.n_rows, bool)
         mask[self.view.selection] = True
         return mask
+
+    @property
+    def selected_with_added(self) -> np.ndarray:
+        return self.added.mask(self.view.selection, self.view.added_selection)
 
     def share_labels(self, labels: Labels) -> None:
         """Show and edit those of another map of the same X. Call it before any feature is made."""
@@ -303,7 +307,7 @@ class MapState:
         """What cannot be shown is refused if it is asked for now, and otherwise gives way."""
         new = checked_settings(changes)
         if "selection" in changes:
-            new["selection"] = selected_rows(self.table, changes["selection"])
+            new["selection"], new["added_selection"] = self.added.rows_in(changes["selection"])
         if "pinned" in changes:
             new["pinned"] = row_number(changes["pinned"], self.n_rows)
         if changes.get("density_class") is not None:
@@ -331,6 +335,8 @@ class MapState:
             lacks["explain"] = f"explain needs a flat map, but n_components={axes}. Use 2."
         if view.explain and not self.source.has_data:
             lacks["explain"] = "explain needs the data, but the widget has only the map. Pass X too."
+        if view.links and not self.source.has_data:
+            lacks["links"] = "links needs the data, but the widget has only the map. Pass X too."
         return lacks
 
     def adopt_view(self, other: "MapState", *left_out: str) -> None:
@@ -338,7 +344,7 @@ class MapState:
         chosen: dict[str, Any] = other.view.differences(other.default_view) | {"color": other.view.color}
         if other.view.color not in (None, *self.columns.names):
             chosen["color"] = None
-        for name in left_out:
+        for name in (*left_out, "added_selection"):
             chosen.pop(name, None)
         color = chosen.pop("color", self.view.color)
         self.view = dataclasses.replace(self.view, color=None, **chosen)
@@ -392,7 +398,18 @@ class MapState:
             return table.frame(ours, labels)
         ours |= {"added": np.zeros(self.n_rows, bool), "distance": np.full(self.n_rows, np.nan)}
         others = [*shown, *own - {"obs_names"}]  # which is the index
-        parts = [(batch.values([*names], others), batch.table.index) for batch in batches]
+        classes = [
+            each
+            for each in shown.values()
+            if each.categories and (each is color or each.name in self.labels.columns)
+        ]
+        ends = np.cumsum([len(batch.voters) for batch in batches])
+        parts = [
+            (batch.values([*names], others, classes) | {"selected": selected}, batch.table.index)
+            for batch, selected in zip(
+                batches, np.split(self.selected_with_added[self.n_rows :], ends[:-1]), strict=True
+            )
+        ]
         return appended(table.frame(ours, labels), parts)
 
 

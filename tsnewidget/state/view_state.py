@@ -44,6 +44,8 @@ class ViewState:
     color: str | None = None
     #: The selected rows' numbers: sorted, distinct and read-only.
     selection: np.ndarray = dataclasses.field(default_factory=lambda: np.broadcast_to(0, 0))
+    #: The same for the rows of `add_points`, which are numbered from 0 among themselves.
+    added_selection: np.ndarray = dataclasses.field(default_factory=lambda: np.broadcast_to(0, 0))
     view: str = _setting("scatter", "Or 'density', 'class_density' or 'images'.", Choice(VIEWS))
     palette: Palette = _setting(  # noqa: RUF009
         None,
@@ -73,6 +75,13 @@ class ViewState:
     )
     pinned: int | None = _setting(None, "The number of the row whose nearest neighbours are shown.")
     class_names: bool = _setting(False, "Write the classes' names on the map.", Choice((False, True)))
+    links: bool = _setting(
+        False,
+        "Draw the strong neighbour links that the map has stretched. A false gap has a bundle across it.\n"
+        "A link is stretched if it is over three times as long as the mean link. The 1,000 strongest are "
+        "drawn. `color='torn'` gives each row's share of stretched links, by weight.",
+        Choice((False, True)),
+    )
     bandwidth: float = _setting(
         1.0, "The width of the density's Gaussian, as a multiple of the automatic one.", Number(0.01, 100)
     )

@@ -12,6 +12,7 @@ from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import Transport
 from tsnewidget.widget.compare.quality import Scoring
 from tsnewidget.widget.explore.added_points import AddedRows
+from tsnewidget.widget.explore.clusters import Clusters
 from tsnewidget.widget.explore.coloring import Coloring
 from tsnewidget.widget.explore.computed import ComputedColorings
 from tsnewidget.widget.explore.contrast import Contrast
@@ -20,6 +21,7 @@ from tsnewidget.widget.explore.earlier_colors import EarlierColors
 from tsnewidget.widget.explore.feature_choice import FeatureChoice
 from tsnewidget.widget.explore.hover import Hover
 from tsnewidget.widget.explore.labelling import Labelling
+from tsnewidget.widget.explore.links import StretchedLinks
 from tsnewidget.widget.explore.pin import Pin
 from tsnewidget.widget.explore.selection import Selection
 from tsnewidget.widget.explore.submap import Submap
@@ -54,7 +56,8 @@ class Features:
         self.publisher = Publisher(state, store, transport, self._summary)
         self.error_monitor.start()  # after the publisher, so that no frame waits for a reading
         self.scoring = Scoring(state, store)
-        self.computed = ComputedColorings(state, self.scoring)
+        self.links = StretchedLinks(state, store)
+        self.computed = ComputedColorings(state, self.scoring, self.links)
         state.offer(self.computed)
         self.coloring = Coloring(state, store)
         self.earlier_colors = EarlierColors(state, store, self.coloring)
@@ -63,6 +66,7 @@ class Features:
         self.thumbnails = Thumbnails(state, store)
         self.selection = Selection(state, store)
         self.labelling = Labelling(state, store)
+        self.clusters = Clusters(state, store)
         self.contrast = Contrast(state, store)
         self.pin = Pin(state.source)
         self.timeline = Timeline(state)
@@ -71,7 +75,10 @@ class Features:
         self.submap = Submap(state, store, new_pane)
         self.feature_choice = FeatureChoice(state, store, replace)
         exporters = (self.hover, self.thumbnails, self.explanation, self.submap, self.feature_choice)
-        exports = [each.exported for each in (*exporters, self.labelling, self.earlier_colors)]
+        exports = [
+            each.exported
+            for each in (*exporters, self.labelling, self.earlier_colors, self.links, self.clusters)
+        ]
         self.sharing = Sharing(
             state, store, self.publisher, plot, self.coloring, self.added, self.timeline, exports
         )

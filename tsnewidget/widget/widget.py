@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import traitlets
 
+from tsnewidget.analysis.clusters.labelling import summary
 from tsnewidget.analysis.contrast import contrast
 from tsnewidget.analysis.nearest import nearest
 from tsnewidget.analysis.quality import Quality
@@ -66,7 +67,8 @@ class TSNEWidget(StoreWidget, Attributes):
     The live parameters, the settings of the view and `color` are also attributes. So are these:
 
     - `selection` has the selected rows' numbers. Assign positions, a mask, labels of the index or None. An
-      integer is always a position, and a mask's missing values select nothing.
+      integer is always a position, and a mask's missing values select nothing. A mask as long as
+      `to_frame()` also selects added rows, which that frame and `contrast` have, and `selection` does not.
     - `iteration` counts the iterations taken.
     - `status` is "preparing", "running", "paused", "finished" or "failed".
 
@@ -206,15 +208,19 @@ class TSNEWidget(StoreWidget, Attributes):
         """
         return nearest(self._state, k)
 
-    def contrast(self, n: int | None = 20) -> Any:
+    def contrast(self, n: int | None = 20, *, against: Any = None, by: str | None = None) -> Any:
         """What sets the selection apart, as a pandas frame: up to `n` each of features, columns and words.
 
-        `inside` and `outside` are means, or the shares of rows that have a `label`. `effect` is Cohen's d,
-        and those below 0.2 are left out. It is no test of significance, since a group that was chosen on the
-        map differs from the rest by construction. Words are counted in a sample of at most 5,000 texts a
-        side.
+        The selection is compared with the other fitted rows, or with those that `against` gives: a class of
+        the colouring, or rows in any form that `selection` takes. A row on both sides counts as selected.
+        `by` names a column of classes, and compares each of them, named in `class`, with all other rows.
+
+        `inside` and `outside` are means, or the shares of rows that have a `label`. `effect` is Cohen's d.
+        What is higher inside comes first. Effects below 0.2 are left out, and so are features that are known
+        only by position, such as an array's. It is no test of significance, since a group that was chosen on
+        the map differs from the rest by construction. Words are counted in at most 5,000 texts a group.
         """
-        return contrast(self._state, n)
+        return contrast(self._state, n, against, by)
 
     def to_frame(self) -> Any:
         """The coordinates and `selected`, beside the columns that are no features, the labels and the
@@ -249,6 +255,24 @@ class TSNEWidget(StoreWidget, Attributes):
             file.write(page(*contents([self._features.sharing], columns, replay)))
 
     # Labelling
+
+    def cluster(self, resolution: float = 1.0, column: str = "cluster") -> Any:
+        """Find clusters in the data's neighbour graph, name them, and return a pandas frame of their `name`,
+        `size` and `stability`.
+
+        With a selection, only those rows are divided. A higher `resolution` gives more clusters. The result
+        is a column of labels, which colours the map with its names written on it. If the caller's data has
+        such a `column` already, the labels go to `"column (found)"`.
+
+        Rows whose class the user has named keep it, and are listed under that name. If all the rows that are
+        divided have the same one, their clusters are named "B cells: …" after it.
+
+        `stability`, from 0 to 1, is how well a cluster comes back in random halves of the rows. Trust 0.8 or
+        more. It stays with the cluster under any name, and is NaN once its rows have changed. Up to a
+        resolution of 1, unstable pieces that together stand apart from the other rows become one cluster.
+        """
+        cell = self._features.labelling.editing_cell()
+        return summary(self._state, self._features.clusters.cluster(resolution, column, cell))
 
     def label(self, name: Any, column: str | None = None) -> Self:
         """Put the selected rows in the class `name`, or with None in no class, and colour by the classes.
@@ -364,6 +388,9 @@ class TSNEWidget(StoreWidget, Attributes):
         They do not move the map. If the run moves it, they are placed anew when it comes to rest. `color` and
         `hover` are as for the widget. `to_frame()` gives each row's `distance` from the nearest fitted one,
         over all features, also those that are constant in `X` or that `pca_components` leaves out.
+
+        A row that has no class of its own in the colouring, or in a column of labels, takes the one that its
+        ten nearest fitted rows vote for, on the map and in `to_frame()`.
         """
         state = self._state
         shown = state.color if state.view.color in state.columns.names else state.table.color
@@ -371,6 +398,7 @@ class TSNEWidget(StoreWidget, Attributes):
 
     def clear_points(self) -> Self:
         """Remove all that `add_points` has added."""
+        self._state.update(selection=self._state.view.selection)  # which leaves out the added rows
         self._state.added.clear()
         return self
 

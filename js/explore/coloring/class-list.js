@@ -29,14 +29,25 @@ export function classList(app) {
   renamer.classList.add("tsne-link");
   renamer.hidden = !app.live;
   const more = element("div", { class: "tsne-soft" });
-  const panel = app.tabs.explore.panel("Classes", app.liveOnly(renamer), filter, list, more);
+  const heads = element("div", { class: "tsne-soft tsne-heads" }, "rows · stability");
+  const panel = app.tabs.explore.panel("Classes", app.liveOnly(renamer), filter, heads, list, more);
   Object.assign(panel, { open: true, className: "tsne-classes" });
 
   function fill() {
     const typed = filter.value.trim().toLowerCase();
     const found = classesOf(app.get("coloring")).filter(({ label }) => label.toLowerCase().includes(typed));
+    const { column, classes, stable } = app.get("stability");
+    const stabilities = new Map(column === app.get("coloring")?.name ? classes : []);
+    heads.hidden = !stabilities.size;
     for (const [at, entry] of fillList(found.slice(0, MOST_LISTED)).entries()) {
       entry.append(element("small", {}, formatted(found[at].count)));
+      if (!stabilities.size) continue;
+      const stability = stabilities.get(found[at].label) ?? Number.NaN;
+      const title = `Stability: how well it comes back in random halves of the rows. Trust ${stable} or more.`;
+      entry.append(
+        element("b", { class: "tsne-stability", title }, stability >= 0 ? stability.toFixed(2) : ""),
+      );
+      entry.classList.toggle("tsne-unstable", stability < stable);
     }
     more.textContent = found.length > MOST_LISTED ? `and ${formatted(found.length - MOST_LISTED)} more` : "";
   }
@@ -47,6 +58,7 @@ export function classList(app) {
     filter.hidden = !(coloring?.labels?.length > FILTER_ABOVE);
     fill();
   });
+  app.watch("stability", fill);
   return () => {
     panel.open = true;
     app.tabs.explore.show(panel);

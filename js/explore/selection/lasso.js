@@ -1,7 +1,7 @@
 /** Lasso and box. They take a drag when their button is pressed, or when Shift or Alt is held. */
 
 import { element, textButton } from "../../ui/dom.js";
-import { enclosed } from "../picking.js";
+import { addedCount, addedPlaces, enclosed } from "../picking.js";
 import { combine, select } from "./selection.js";
 
 /** @typedef {import("../picking.js").Polygon} Polygon */
@@ -33,7 +33,7 @@ export function lasso(app) {
         painter.redrawLayers();
       },
       end() {
-        if (painter.scene) combine(app, inSight(app, enclosed(painter.scene, outline)), event);
+        if (painter.scene) combine(app, within(app, painter.scene, outline), event);
         outline = [];
         painter.redrawLayers();
       },
@@ -43,7 +43,7 @@ export function lasso(app) {
   painter.overlay.addEventListener("keydown", (event) => {
     if (event.key !== "Escape") return;
     if (app.get("pinned") !== null) app.set("pinned", null);
-    else if (app.get("selection_mask")) select(app, null);
+    else if (app.get("selection_mask") || app.get("added_mask")) select(app, null);
     else app.store.put("tool", null);
   });
 
@@ -75,13 +75,20 @@ function box([x0, y0], [x1, y1]) {
 }
 
 /**
- * Leave out the rows that the legend or a search has dimmed.
+ * The fitted and then the added rows in an outline, less those that the legend or a search has dimmed.
  * @param {import("../../core/app.js").App} app
- * @param {Uint8Array} rows
+ * @param {import("../picking.js").Scene} scene
+ * @param {Polygon} outline
  */
-function inSight(app, rows) {
+function within(app, scene, outline) {
+  const [fitted, batches] = [scene.points.x.length, app.get("added")];
+  const rows = new Uint8Array(fitted + addedCount(app));
+  rows.set(enclosed(scene, outline));
+  rows.set(enclosed({ ...scene, points: addedPlaces(scene, batches) }, outline), fitted);
+  const anchors = batches.flatMap((/** @type {{anchors: Int32Array}} */ batch) => [...batch.anchors]);
   for (const mask of [app.get("isolated_mask"), app.get("found_mask")]) {
-    for (let row = 0; mask && row < rows.length; row++) rows[row] &= mask[row];
+    for (let row = 0; mask && row < rows.length; row++)
+      rows[row] &= mask[row < fitted ? row : anchors[row - fitted]];
   }
   return rows;
 }

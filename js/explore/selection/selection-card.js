@@ -5,15 +5,14 @@ import { selectionCsv } from "../../share/csv.js";
 import { download } from "../../share/download.js";
 import { element, formatted, textButton } from "../../ui/dom.js";
 import { card, part } from "../cards.js";
-import { rowList } from "../hover/row-card.js";
 import { nameBox } from "./labelling.js";
-import { countOf, firstRows, select } from "./selection.js";
+import { selectedRows } from "./selected-rows.js";
+import { countOf, select, selected } from "./selection.js";
 
 /** @typedef {import("../../core/app.js").App} App */
 /** @typedef {{name: string, label: string | null, inside: number, outside: number, means?: string[], effect: number, sampled?: boolean}} Difference */
 
 const HEADINGS = { words: "Words", features: "Features", columns: "Columns" };
-const LISTED = 50;
 
 /** @param {App} app */
 export function selectionCard(app) {
@@ -23,6 +22,12 @@ export function selectionCard(app) {
   csv.hidden = app.live;
   const dim = textButton("Dim the rest", () => app.store.put("dimming", !app.get("dimming")));
   app.watch("dimming", (dimming) => dim.setAttribute("aria-pressed", String(dimming)));
+  const hold = app.liveOnly(textButton("Hold", () => app.order("hold", { is_held: !app.get("held_rows") })));
+  hold.title = "Compare the next selection with this one, in place of the rest.";
+  hold.hidden = !app.live;
+  const added = textButton("Only the added", () =>
+    select(app, selected(app)?.fill(0, 0, app.get("about").rows) ?? null),
+  );
   const clear = () => select(app, null);
   const { setShown, title, body } = card(
     app,
@@ -32,44 +37,50 @@ export function selectionCard(app) {
     embed,
     csv,
     dim,
+    hold,
+    added,
     nameBox(app),
   );
-  const [rows, apart] = [element("div", { class: "tsne-part" }), element("div", { class: "tsne-apart" })];
-  body.append(apart, rows);
+  const apart = element("div", { class: "tsne-apart" });
+  body.append(apart, selectedRows(app));
 
+  const isAny = () => Boolean(app.get("selection_mask") || app.get("added_mask"));
+  let version = 0;
   const contrast = coalesce(app, async () => {
-    const mask = app.get("selection_mask");
-    if (!mask || app.get("cards_shown") === false) return;
-    const found = await app.request("contrast");
-    if (mask !== app.get("selection_mask")) return;
-    const kinds = Object.entries(HEADINGS).filter(([kind]) => found[kind].length);
+    if (!isAny() || app.get("cards_shown") === false) return;
+    const [asked, found] = [version, await app.request("contrast")];
+    if (asked !== version) return;
+    const kinds = Object.entries(HEADINGS).filter(([kind]) => found?.[kind].length);
     apart.replaceChildren(...kinds.map(([kind, heading]) => table(app, kind, heading, found[kind])));
-    if (!kinds.length) apart.append(part("Nothing sets it apart from the rest."));
+    const others = app.get("held_rows") ? "the held rows" : "the rest";
+    const why = found ? `Nothing with a name sets it apart from ${others}.` : "Select other rows to compare.";
+    if (!kinds.length) apart.append(part(why));
     apart.ariaBusy = null;
   });
-  app.watch("selection_mask", (mask) => {
-    setShown(Boolean(mask));
-    if (!mask) return apart.replaceChildren();
-    const [count, all] = [countOf(mask), app.get("about").rows];
-    title.textContent = `${formatted(count)} of ${formatted(all)} selected`;
-    list();
-    if (!app.live) return apart.replaceChildren();
-    renew();
-  });
-
-  app.watch("cards_shown", () => apart.ariaBusy && contrast());
-
-  function list() {
-    const mask = app.get("selection_mask");
-    if (mask) rows.replaceChildren(part("First rows", rowList(app, firstRows(mask, LISTED))));
-  }
-  for (const name of ["coloring", "cells"]) app.watch(name, list);
-  app.watch("columns_version", () => app.live && app.get("selection_mask") && renew());
 
   function renew() {
+    version++;
+    if (!(app.live && isAny())) return apart.replaceChildren();
     apart.ariaBusy = "true";
     contrast();
   }
+
+  function show() {
+    const [fitted, more] = [countOf(app.get("selection_mask")), countOf(app.get("added_mask"))];
+    const all = formatted(app.get("about").rows);
+    title.textContent = `${formatted(fitted)} of ${all} selected${more ? `, and ${formatted(more)} added` : ""}`;
+    added.hidden = !(fitted && more);
+    setShown(isAny());
+    renew();
+  }
+  for (const name of ["selection_mask", "added_mask"]) app.watch(name, show);
+  app.watch("cards_shown", () => apart.ariaBusy && contrast());
+  app.watch("columns_version", renew);
+  app.watch("held_rows", (count) => {
+    hold.ariaPressed = String(count > 0);
+    hold.textContent = count ? `Against ${formatted(count)} held` : "Hold";
+    renew();
+  });
 }
 
 /**
@@ -80,6 +91,7 @@ export function selectionCard(app) {
  * @param {Difference[]} differences
  */
 function table(app, kind, heading, differences) {
+  const other = app.get("held_rows") ? "held" : "rest";
   const lines = differences.map(({ name, label, inside, outside, means, effect }) => {
     const isWord = kind === "words";
     const text = label === null ? name : isWord || name === "color" ? label : `${label} (${name})`;
@@ -95,7 +107,7 @@ function table(app, kind, heading, differences) {
       "button",
       {
         class: "tsne-line tsne-difference",
-        title: `${text}: ${here} in the selection, ${rest} in the rest (effect ${formatted(effect, 2)}). ${action}.`,
+        title: `${text}: ${here} in the selection, ${rest} in the ${other} (effect ${formatted(effect, 2)}). ${action}.`,
         onclick,
       },
       bar,
@@ -104,7 +116,7 @@ function table(app, kind, heading, differences) {
       element("small", {}, rest),
     );
   });
-  const columns = ["here", "rest"].map((word) => element("small", {}, word));
+  const columns = ["here", other].map((word) => element("small", {}, word));
   const remark = differences.some(({ sampled }) => sampled) ? ", in a sample" : "";
   const group = part(heading, ...lines);
   group.firstElementChild?.replaceChildren(element("span", {}, heading + remark), ...columns);

@@ -96,7 +96,8 @@ def test_added_rows_have_colours_texts_and_a_place_in_the_frame(make, blobs, sha
     described = [[column["name"] for column in each["cells"]] for each in shared(widget, "added")]
     assert described == [["x", "sort", "distance"], ["digit", "sort", "distance"]]
     widget.color = "digit"
-    assert colors() == [None, [shared(widget, "coloring")["palette"][1]] * 3]
+    zero, one, *_ = shared(widget, "coloring")["palette"]
+    assert colors() == [[zero] * 2, [one] * 3]  # the first by their neighbours' vote
 
     assert type(widget.to_frame()) is type(kind(rows))
     frame = nw.from_native(widget.to_frame())
@@ -104,7 +105,7 @@ def test_added_rows_have_colours_texts_and_a_place_in_the_frame(make, blobs, sha
     assert frame["added"].to_list() == [False] * 300 + [True] * 5
     assert frame["sort"].to_list()[299:] == ["c", "c", "novel", "b", "b", "b"]
     assert frame["x_input"].to_list()[300:302] == ["p", "q"]
-    assert (frame["digit"].dtype, frame["digit"].null_count()) == (nw.Int64, 2)
+    assert (frame["digit"].dtype, frame["digit"].to_list()[300:]) == (nw.Int64, [0, 0, 1, 1, 1])
 
     listen(widget).request("measure", standardize=True)
     assert nw.from_native(widget.wait().to_frame())["sort"].to_list()[301] == "novel"

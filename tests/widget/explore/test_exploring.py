@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from tsnewidget import TSNE
-from tsnewidget.analysis.contrast import means_and_effects
+from tsnewidget.analysis.effects import effects, moments, origin_of
 from tsnewidget.widget.explore import hover
 
 
@@ -78,12 +78,13 @@ def test_effects_are_standardised_differences_of_means(form):
     selected = X[:, 5] + X[:, 6] > 20
     inside, outside = X[selected, 1:], X[~selected, 1:]
     expected = (inside.mean(0) - outside.mean(0)) / np.sqrt((inside.var(0) + outside.var(0)) / 2)
-    assert_allclose(means_and_effects(form(X), selected)[1], [0, *expected], atol=1e-6)
+    origin = origin_of(form(X))
+    assert_allclose(effects(moments(form(X), 1 - selected, 2, origin)).effect, [[0, *expected]], atol=1e-6)
 
 
 def test_missing_values_count_on_neither_side():
-    means, _ = means_and_effects(np.array([[np.nan], [1], [3], [np.nan], [10]]), np.arange(5) < 3)
-    assert_allclose(means, [[2], [10]])
+    values = np.array([[np.nan], [1], [3], [np.nan], [10], [99]])
+    assert_allclose(effects(moments(values, np.array([0, 0, 0, 1, 1, -1]), 2))[:2], [[[2]], [[10]]])
 
 
 def test_words_of_many_texts_are_estimated_and_marked_so(held, listen):
@@ -236,7 +237,8 @@ def test_hover_shows_a_shuffled_index_and_search_finds_it(make, listen, blobs):
 
 def test_the_card_reads_a_backed_file(make, listen, blobs, tmp_path):
     X, labels = blobs
-    anndata.AnnData(sparse.csr_matrix(X), obsm={"X_pca": X}).write_h5ad(tmp_path / "cells.h5ad")
+    var = pd.DataFrame(index=list("ABCDEFGH"))
+    anndata.AnnData(sparse.csr_matrix(X), var=var, obsm={"X_pca": X}).write_h5ad(tmp_path / "cells.h5ad")
     cards = []
     for backed in ("r", None):
         widget = make(anndata.read_h5ad(tmp_path / "cells.h5ad", backed), autostart=False)

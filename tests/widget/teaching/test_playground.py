@@ -92,6 +92,16 @@ def test_noise_falls_apart_into_islands():
     assert islands(Y) >= 5
 
 
+def test_the_islands_of_noise_are_linked_and_unstable(shared, until):
+    widget = TSNEWidget(dataset="noise", perplexity=5).wait()
+    widget.links = True
+    assert widget.cluster().stability.max() < 0.8
+    island = connected_components(kneighbors_graph(widget.embedding, 5), directed=False)[1]
+    first, second = island[until(lambda: shared(widget, "stretched"))["ends"].reshape(-1, 2).T]
+    assert (first != second).sum() > 30
+    widget.close()
+
+
 def test_nested_clusters_mix_and_then_form_a_ring():
     X, Y, cluster = mapped("nested")
     outer = cluster == "outer"

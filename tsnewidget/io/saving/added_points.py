@@ -20,6 +20,7 @@ def saved_batch(batch: Batch, snapshot: Snapshot, names: Iterable[str]) -> dict[
     return {
         "positions": batch.positions,
         "anchors": batch.anchors,
+        "voters": batch.voters,
         "is_placed": batch.serial == snapshot.serial,
         "distances": batch.distances,
         "features": batch.matrix if sparse.issparse(batch.matrix) else as_dense(batch.matrix),
@@ -33,12 +34,13 @@ def saved_batch(batch: Batch, snapshot: Snapshot, names: Iterable[str]) -> dict[
 
 def loaded_batch(saved: dict[str, Any], snapshot: Snapshot) -> Batch:
     """Without its `points`, which only the map's data can give."""
-    table, positions, anchors = _SavedRows(saved), saved["positions"], saved["anchors"]
+    table, positions = _SavedRows(saved), saved["positions"]
+    voters = saved.get("voters", saved["anchors"][:, None])  # 0.3.0 kept only the nearest
     columns = [*table.shown_columns, *saved["columns"].values(), saved["distances"]]
-    if {*map(len, columns), len(anchors), saved["features"].shape[0]} != {len(positions)}:
+    if {*map(len, columns), len(voters), saved["features"].shape[0]} != {len(positions)}:
         raise ValueError("its added points differ in their number")
     n_rows, n_axes = snapshot.layout.shape
-    if positions.shape[1] != n_axes or not 0 <= anchors.min() <= anchors.max() < n_rows:
+    if positions.shape[1] != n_axes or not 0 <= voters.min() <= voters.max() < n_rows:
         raise ValueError("its added points are not of its map")
     return Batch(
         table,
@@ -47,7 +49,7 @@ def loaded_batch(saved: dict[str, Any], snapshot: Snapshot) -> Batch:
         saved["distances"],
         saved["features"],
         None,
-        anchors,
+        voters,
         positions,
         snapshot.serial if saved["is_placed"] else -1,
     )

@@ -49,7 +49,14 @@ def without_hidden_names(
     view["color"] = view["color"] if view["color"] in present else None
     own_colors = {name: colors for name, colors in own_colors.items() if name in present}
     kept_map = saved | {"columns": columns, "color": color, "own_colors": own_colors, "view": view}
-    return kept_map, [dataclasses.replace(column, former_ranks={}) for column in labels]
+    return kept_map, [*map(_without_former_names, labels)]
+
+
+def _without_former_names(column: Column) -> Column:
+    """A renamed cluster is still known by its rows."""
+    names = set(column.categories or [])
+    found = tuple(each if each[0] in names else ("", "", *each[2:]) for each in column.found)
+    return dataclasses.replace(column, former_ranks={}, found=found)
 
 
 def hideable(saved: dict[str, Any]) -> dict[str, Any]:

@@ -4,16 +4,20 @@ import dataclasses
 import functools
 import re
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future
 
 import numpy as np
 
-from tsnewidget.analysis.disagreement import disagreement
-from tsnewidget.engine.threads import Progress
+from tsnewidget.analysis.disagreement import disagreement, suggested
+from tsnewidget.engine.threads import Progress, silent
 from tsnewidget.inputs import Column
 from tsnewidget.state import MapState
 from tsnewidget.state.added_points import NEAREST
+from tsnewidget.state.background import background
 from tsnewidget.state.map_state import Computed
+from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.compare.quality import KEPT, Scoring
+from tsnewidget.widget.explore.links import TORN, StretchedLinks
 
 #: Its name beside a column of the caller's that is called `KEPT`.
 _OUR_KEPT = f"{KEPT} (computed)"
@@ -25,8 +29,8 @@ _DISAGREEMENT = re.compile(rf"{DISAGREEMENT} \((.*)\)", re.DOTALL)
 class ComputedColorings(Mapping[str, Computed]):
     """It lists those worth offering now, and knows more. A column of the caller's keeps its name."""
 
-    def __init__(self, state: MapState, scoring: Scoring) -> None:
-        self._state, self._scoring = state, scoring
+    def __init__(self, state: MapState, scoring: Scoring, links: StretchedLinks) -> None:
+        self._state, self._scoring, self._links = state, scoring, links
         #: Those that take more than this map to work out, which a comparison adds.
         self.added: dict[str, Computed] = {}
         self._spacing: Column | None = None
@@ -39,6 +43,8 @@ class ComputedColorings(Mapping[str, Computed]):
             return self.added[name]
         if name in (KEPT, _OUR_KEPT):
             return Computed(self._kept_beside_callers if KEPT in names else self._scoring.kept_by_row, (0, 1))
+        if name == TORN:
+            return Computed(self._links.torn, (0, 1))
         if name == NEAREST:
             return Computed(self._nearest)
         if name == COPIES:
@@ -55,8 +61,8 @@ class ComputedColorings(Mapping[str, Computed]):
         state = self._state
         classes = dict.fromkeys(filter(None, [self._classes_shown(), *state.columns.labelled]))
         kept = _OUR_KEPT if KEPT in state.columns.names else KEPT
-        names = [kept, *(f"{DISAGREEMENT} ({name})" for name in classes)] * state.source.has_data
-        if state.added.batches and state.source.has_data and not state.source.cache.data.is_network:
+        names = [kept, TORN, *(f"{DISAGREEMENT} ({name})" for name in classes)] * state.source.has_data
+        if state.source.has_data and not state.source.cache.data.is_network:
             names.append(NEAREST)
         names += [COPIES] * bool(state.point_of_row.max() + 1 < state.n_rows)
         names += [GAPS] * (state.table.gaps is not None)
@@ -64,6 +70,14 @@ class ComputedColorings(Mapping[str, Computed]):
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
+
+    @request
+    def suggest(self, rows: list[int]) -> Future[list[str]] | None:
+        """While a disagreement is in sight: the other class that each row's neighbours suggest."""
+        if (name := classes_judged(self._state.view.color)) is None:
+            return None
+        classes, data = self._state.columns.remember(name), self._state.source.cache.data
+        return background(lambda: suggested(classes, rows, data, self._scoring.neighbors(silent)))
 
     @functools.cached_property
     def _copies(self) -> Column:

@@ -35,13 +35,17 @@ class Labelling:
         state.on_change("color", self._share)
         state.on_change("selection", self._note_selection)
 
+    def editing_cell(self) -> str | None:
+        """No cell can make a lasso again, so an edit of one is by hand wherever it is done."""
+        is_lasso = self._selected_by_hand and len(self._state.view.selection)
+        return None if is_lasso else editing_cell(self._labels)
+
     @request
     def label(self, name: Any, column: str | None = None) -> None:
         selection, rows = self._state.view.selection, self._state.origin.rows
         if not len(selection):
             raise ValueError("No rows are selected. Select some first, with the lasso or w.selection = rows.")
-        # No cell can make a lasso again, so naming one is an edit by hand wherever it is done.
-        cell = None if self._selected_by_hand else editing_cell(self._labels)
+        cell = self.editing_cell()
         kind = np.asarray(name).dtype if isinstance(name, int | np.integer | np.bool_) else None
         name, source, what = _class_name(name), self._source(column), counted(len(selection), "row")
         rows = selection if rows is None else rows[selection]

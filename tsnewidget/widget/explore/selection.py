@@ -1,4 +1,4 @@
-"""The selection, as a bit for each row on the way to and from the views."""
+"""The selection, as a bit for each row, fitted and then added, on the way to and from the views."""
 
 from typing import Any
 
@@ -17,16 +17,18 @@ class Selection:
         store.put("selection_bits", None)
         if len(state.view.selection):
             self._share()
-        state.on_change("selection", self._share)
+        state.changed.connect(
+            lambda names: self._share() if names & {"selection", "added_selection"} else None
+        )
 
     def _share(self) -> None:
         edit, self._edit = self._edit, None  # what an observer assigns in turn is no echo
-        bits = np.packbits(self._state.selected, bitorder="little")
+        bits = np.packbits(self._state.selected_with_added, bitorder="little")
         self._store.put("selection_bits", {"bits": bits, "edit": edit})
 
     @request
     def select(self, bits: np.ndarray, edit: Any = None) -> None:
-        self._edit, n_rows = edit, self._state.n_rows
+        self._edit, n_rows = edit, self._state.n_rows + self._state.added.n_rows
         try:
             self._state.update(selection=np.unpackbits(bits, count=n_rows, bitorder="little").view(bool))
         finally:

@@ -141,7 +141,8 @@ DATASETS = {
     "noise": Dataset(
         "Pure noise",
         "This is one Gaussian cloud, so every clump and gap in the map is chance. At a perplexity of 5 "
-        "it falls apart into islands that look like findings.",
+        "it falls apart into islands that look like findings. In Explore, the stretched links tie them "
+        "together, and no cluster that is found is stable.",
         _noise,
         color_name="first axis",
         n_points=400,

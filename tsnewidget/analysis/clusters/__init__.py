@@ -1,0 +1,1 @@
+"""Clusters in the data's neighbour graph, how stable they are, and their names. Start at `labelling.py`."""

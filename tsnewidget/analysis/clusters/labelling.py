@@ -1,0 +1,109 @@
+"""`cluster`: finding clusters among some rows, and writing them into a column of labels."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from tsnewidget.analysis.clusters.naming import cluster_meanings, distinct_names
+from tsnewidget.analysis.clusters.record import Found, checksums, given_names, unchanged
+from tsnewidget.analysis.clusters.stability import stable_clusters
+from tsnewidget.analysis.graph import NeighborGraph
+from tsnewidget.engine.threads import Progress, Threads
+from tsnewidget.inputs import Column
+from tsnewidget.inputs.columns.column import GROWING
+from tsnewidget.inputs.tables.table import counted
+from tsnewidget.parameters.rules import Number
+from tsnewidget.state import MapState
+from tsnewidget.state.label_columns import Draft
+from tsnewidget.state.labels import Edit
+
+RESOLUTION = Number(0.01, 100)
+
+
+def cluster(state: MapState, resolution: float, name: str, cell: str | None, progress: Progress) -> str:
+    """Divide the selection, or else all rows, and colour by the result. It returns the column's name."""
+    resolution, labels = RESOLUTION("resolution", resolution), state.labels
+    if not (isinstance(name, str) and name.strip()):
+        raise ValueError(f"column={name!r} must be a column's name, such as 'cluster'.")
+    # The caller's own column stays in sight.
+    while name not in labels.columns and not labels.source(state.original_column(name)).missing.all():
+        name += " (found)"
+    clusters, stability = _clusters(state, _chosen(state), resolution, progress)
+    progress("naming", 0.0)
+    meanings = cluster_meanings(
+        state, clusters, [name, *(each.name for each in labels.columns.values() if each.found)]
+    )
+    of_all = np.full(labels.n_rows, -1, np.int32)
+    of_all[slice(None) if state.origin.rows is None else state.origin.rows] = clusters
+    change = functools.partial(_write, of_all, meanings, stability)
+    edit = Edit(labels.source(state.original_column(name)), change, cell)
+    labels.edit(f"finding {counted(len(stability), 'cluster')}", edit)
+    state.update(color=name, class_names=True)
+    return name
+
+
+def summary(state: MapState, name: str) -> Any:
+    """The classes of the selection, or else of all rows, as a pandas frame."""
+    import pandas as pd
+
+    column, known = state.columns[name].take(_chosen(state)), stabilities(state, name)
+    names, sizes = column.categories or [], np.bincount(np.asarray(column.codes) + 1)[1:]
+    frame = pd.DataFrame({"name": names, "size": sizes, "stability": [known.get(each) for each in names]})
+    return frame.astype({"stability": float}).sort_values(
+        "size", ascending=False, kind="stable", ignore_index=True
+    )
+
+
+def stabilities(state: MapState, name: str) -> dict[str, float]:
+    """By class, for those of the column that have one."""
+    column = state.labels.columns.get(name)
+    return (
+        {name: found.stability for name, found in unchanged(column).items()}
+        if column and column.found
+        else {}
+    )
+
+
+def _chosen(state: MapState) -> np.ndarray:
+    return state.view.selection if len(state.view.selection) else np.arange(state.n_rows)
+
+
+def _clusters(
+    state: MapState, rows: np.ndarray, resolution: float, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's cluster, from the largest down, or −1 if it is not among `rows`; and their stabilities."""
+    graph = NeighborGraph.of(state.source, progress, rows)
+    of_nodes, stability = stable_clusters(graph, resolution, Threads(state.source.requested.n_jobs), progress)
+    data = state.source.cache.data
+    of_points, clusters = np.empty(data.n_points, int), np.full(state.n_rows, -1)
+    of_points[graph.points] = of_nodes
+    found = of_points[data.point_of_row[rows]]
+    order = np.argsort(-np.bincount(found), kind="stable")
+    clusters[rows] = np.argsort(order)[found]
+    return clusters, stability[order]
+
+
+def _write(clusters: np.ndarray, meanings: list[str], stability: np.ndarray, draft: Draft) -> None:
+    """Rows keep a name that the user gave. If all have the same one, their clusters' names begin with it."""
+    old = draft.column()
+    given, old_codes = [*given_names(old), ""], np.asarray(old.codes)
+    stems = {given[code] for code in np.unique(old_codes[clusters >= 0])}
+    stem = stems.pop() if len(stems) == 1 else ""
+    is_written = (clusters >= 0) & np.array([each == stem for each in given])[old_codes]
+    kept = old.take(~is_written).categories or []
+    names = distinct_names(meanings, f"{stem}: " if stem else "", kept)
+    new = Column("", names, np.where(is_written, clusters, -1), taken_n_ranks=GROWING)
+    sums, still = (
+        checksums(new),
+        {*kept, *(found.name for name, found in unchanged(old).items() if name in kept)},
+    )
+    draft.overlay(np.flatnonzero(is_written), new.take(is_written))
+    draft.found = (
+        *(each for each in map(Found._make, old.found) if each.name in still),
+        *(
+            Found(name, stem, float(value), sums[name])
+            for name, value in zip(names, stability, strict=True)
+            if sums[name]
+        ),
+    )
