@@ -64,6 +64,13 @@ def field_at(field: Field, points: np.ndarray) -> np.ndarray:
 
 
 @formula
+def part_of(layout: Any, part: Any, parts: Any) -> tuple[Any, Any]:
+    """The points of one part, in whole vectors."""
+    vectors = (layout.n + LANES - 1) >> 4
+    return tuple(vectors * end // parts * LANES for end in (part, part + 1))
+
+
+@formula
 def position(flat: Any, axes: Any, point: Any) -> Vector:
     return tuple(flat[point * row_width(axes) + axis] for axis in range(len(axes)))
 

@@ -16,13 +16,12 @@ import numpy as np
 
 from tsnewidget.engine.forces.bisection import POINT_MASK, bisect
 from tsnewidget.engine.forces.kernel import MAX_EXPANDED_AXES, Cell, Vector, axis_pairs, difference, dot
-from tsnewidget.engine.forces.layout import Field, Layout, block_masses, block_positions, gather, new_field
+from tsnewidget.engine.forces.layout import Field, Layout, block_masses, block_positions, new_field
+from tsnewidget.engine.forces.sorting import KEY_BITS, Sorting, measure_reach, new_sorting
 from tsnewidget.engine.jit import simd
 from tsnewidget.engine.jit.compiling import subroutine
 from tsnewidget.engine.jit.simd import LANES, formula
 
-_KEY_BITS = 30
-_DIGIT_BITS = 10
 #: Halving leaves parts two thirds full, so up to eleven times a part's limit makes up to about 16.
 _FAN = 11
 #: In many dimensions a halving hardly shrinks a cell, so a walk does better with more sizes to choose from.
@@ -32,26 +31,28 @@ _LEAST_OF_REACH = 0.35
 #: Each level lowers the limit, uses up three bits of the key or, among equal keys, leaves an eighth.
 MAX_DEPTH = 32
 _SAMPLE_LEAVES = 512
+#: The points are sorted afresh once the leaves have spread by this factor.
+_LOOSENESS = 1.15
+_SORTING = -1.0
 START, STOP, FIRST_CHILD, CHILDREN = range(4)
 
 
 class Tree(NamedTuple):
     axes: tuple[int, ...]
-    size: (
-        np.ndarray
-    )  # (1,) nodes in use, or 0 until sorted; node 0 is the root, and children follow their parent
-    sorted_spread: np.ndarray  # (1,) `leaf_spread` just after the latest sort
+    size: np.ndarray  # (1,) nodes in use, or 0; node 0 is the root, and children follow their parent
+    sorted_spread: np.ndarray  # (1,) `leaf_spread` just after the latest sort; _SORTING until that is done
     links: np.ndarray  # (nodes, 4) START and STOP in `keys`, FIRST_CHILD and number of CHILDREN
     cells: np.ndarray  # flat: the numbers of each node's Cell, `_cell_width` apart
     points: np.ndarray  # (nodes, axes + 1, 16) the positions of a leaf's members, and their masses or 0
     field: Field  # one block per node
-    keys: np.ndarray  # (2, n) sort key · 2³² + point
-    counts: np.ndarray  # for the sort
+    keys: np.ndarray  # (n,) sort key · 2³² + point
+    sorting: Sorting
 
 
 def new_tree(layout: Layout, capacity: int) -> Tree:
-    """With no capacity it takes no memory either, and the first build finds it full."""
+    """With no capacity it takes no memory either, and the first step finds it full."""
     n_axes, n_points = len(layout.axes), layout.n if capacity else 0
+    sorting = new_sorting(n_points)
     return Tree(
         axes=layout.axes,
         size=np.zeros(1, np.int64),
@@ -60,8 +61,8 @@ def new_tree(layout: Layout, capacity: int) -> Tree:
         cells=np.zeros((capacity + LANES) * _cell_width(layout.axes), np.float32),
         points=np.zeros((capacity, n_axes + 1, LANES), np.float32),
         field=new_field(capacity, n_points, n_axes),
-        keys=np.zeros((2, n_points + LANES), np.int64),
-        counts=np.zeros(1 << _DIGIT_BITS, np.int64),
+        keys=sorting.keys[0],
+        sorting=sorting,
     )
 
 
@@ -87,7 +88,7 @@ def _by_node(tree: Tree) -> dict[str, np.ndarray]:
 
 
 def members(tree: Tree, node: int) -> np.ndarray:
-    return tree.keys[0, tree.links[node, START] : tree.links[node, STOP]] & POINT_MASK
+    return tree.keys[tree.links[node, START] : tree.links[node, STOP]] & POINT_MASK
 
 
 def _cell_width(axes: Vector) -> int:
@@ -137,60 +138,10 @@ def population(tree: Any, node: Any) -> Any:
 
 
 @formula
-def morton_key(place: Vector, reach: Any) -> Any:
-    """The bits of each coordinate, which lies within ±reach, interleaved."""
-    depth = _KEY_BITS // len(place)
-    steps = [((x / reach + 1) * (0.499 * 2**depth)).to(simd.INT32) for x in place]
-    return sum(
-        ((step >> bit) & 1) << (bit * len(place) + axis)
-        for axis, step in enumerate(steps)
-        for bit in range(depth)
-    )
-
-
-@formula
-def _extend_reach(reach: Any, positions: Any, at: Any) -> Any:
-    return simd.maximum(reach, abs(positions.lanes(at)))
-
-
-@formula
-def _store_keys(layout: Any, keys: Any, first: Any, reach: Any) -> None:
-    place = gather(layout.positions, layout.axes, [first + lane for lane in range(LANES)])
-    key = morton_key(place, reach)
-    for lane in range(LANES):
-        keys[1, first + lane] = key[lane].to(simd.INT64) << 32 | first + lane
-
-
-@subroutine
-def _sort(layout: Layout, tree: Tree) -> None:
-    """Leave the points in keys[0] in Morton order, by a radix sort in three passes."""
-    lanes = simd.splat(1e-30)
-    for at in range(0, len(layout.positions), LANES):
-        lanes = _extend_reach(lanes, layout.positions, at)
-    for first in range(0, layout.n, LANES):
-        _store_keys(layout, tree.keys, first, simd.largest(lanes))
-
-    counts, mask = tree.counts, len(tree.counts) - 1
-    for digit in range(_KEY_BITS // _DIGIT_BITS):
-        source, target, shift = tree.keys[1 - digit % 2], tree.keys[digit % 2], 32 + digit * _DIGIT_BITS
-        for bucket in range(len(counts)):
-            counts[bucket] = 0
-        for i in range(layout.n):
-            counts[np.uint64(source[i] >> shift & mask)] += 1
-        below = 0
-        for bucket in range(len(counts)):
-            below, counts[bucket] = below + counts[bucket], below
-        for i in range(layout.n):
-            into = np.uint64(source[i] >> shift & mask)
-            target[np.uint64(counts[into])] = source[i]
-            counts[into] += 1
-
-
-@formula
 def _start_node(tree: Any, node: Any, start: Any, stop: Any, limit: Any) -> None:
     """While its parent is being split, FIRST_CHILD holds how wide a node is, or 0 if it is within `limit`."""
-    spread = (tree.keys[0, start] >> 32) ^ (tree.keys[0, stop - 1] >> 32)
-    width = simd.where(spread > 0, spread + 2**_KEY_BITS, stop - start)
+    spread = (tree.keys[start] >> 32) ^ (tree.keys[stop - 1] >> 32)
+    width = simd.where(spread > 0, spread + 2**KEY_BITS, stop - start)
     for column, number in enumerate([start, stop, simd.where(stop - start > limit, width, 0), 0]):
         tree.links[node, column] = number
 
@@ -199,7 +150,7 @@ def _start_node(tree: Any, node: Any, start: Any, stop: Any, limit: Any) -> None
 def _fill_leaf(layout: Any, tree: Any, leaf: Any) -> None:
     start, last = tree.links[leaf, START], tree.links[leaf, STOP] - 1
     for lane in reversed(range(LANES)):
-        point = tree.keys[0, simd.minimum(start + lane, last)] & POINT_MASK
+        point = tree.keys[simd.minimum(start + lane, last)] & POINT_MASK
         tree.field.members[leaf, lane], tree.field.slot[point] = point, leaf * LANES + lane
     tree.points[leaf, len(tree.axes), 0] = block_masses(layout, tree.field, leaf, population(tree, leaf))
 
@@ -219,30 +170,39 @@ def _middle(keys: np.ndarray, start: int, stop: int) -> int:
 
 
 @subroutine
+def review(layout: Layout, tree: Tree, is_due: bool) -> None:
+    """Decide whether to sort the points afresh. A sort that was cut short begins again."""
+    is_due |= tree.size[0] == 0 or is_sorting(tree)
+    if is_due or leaf_spread(layout, tree) > _LOOSENESS * tree.sorted_spread[0]:
+        tree.sorted_spread[0] = _SORTING
+        measure_reach(layout, tree.sorting)
+
+
+@subroutine
+def is_sorting(tree: Tree) -> bool:
+    return tree.sorted_spread[0] == _SORTING
+
+
+@subroutine
 def build(layout: Layout, tree: Tree, axes: tuple[int, ...]) -> bool:
-    """Sort the points into nodes. False if the tree has too few.
+    """Divide the sorted points among nodes. False if the tree has too few.
 
     Given `axes` as an argument, the compiler leaves out the branches for other dimensions.
     """
     links = tree.links
-    if len(links) == 0:
-        return False
     tree.size[0] = 0  # so that a build which fails is never walked
     if len(axes) > MAX_EXPANDED_AXES:
         most_children = _BALL_CHILDREN
         for point in range(layout.n):
-            tree.keys[0, point] = point
+            tree.keys[point] = point
     else:
         most_children = LANES
-        _sort(layout, tree)
     _start_node(tree, 0, 0, layout.n, 0)
     node, size = 0, 1
     while node < size:
-        if node and population(tree, node) <= LANES:
-            _fill_leaf(layout, tree, node)
-        elif size + LANES > len(links):
-            return False
-        else:
+        if node == 0 or population(tree, node) > LANES:
+            if size + LANES > len(links):
+                return False
             # Sizes go by tiers from the leaves up, so that the many low nodes are the well-filled ones.
             limit = LANES
             while most_children == LANES and limit * _FAN < population(tree, node):
@@ -253,9 +213,9 @@ def build(layout: Layout, tree: Tree, axes: tuple[int, ...]) -> bool:
             while size - first < most_children and links[widest, FIRST_CHILD]:
                 start, stop = np.int64(links[widest, START]), np.int64(links[widest, STOP])
                 if len(axes) > MAX_EXPANDED_AXES:
-                    middle = bisect(layout, tree.keys[0], start, stop)
+                    middle = bisect(layout, tree.keys, start, stop)
                 else:
-                    middle = _middle(tree.keys[0], start, stop)
+                    middle = _middle(tree.keys, start, stop)
                 _start_node(tree, widest, start, middle, limit)
                 _start_node(tree, size, middle, stop, limit)
                 size += 1
@@ -320,11 +280,15 @@ def leaf_spread(layout: Layout, tree: Tree) -> float:
 def refit_leaves(layout: Layout, tree: Tree, part: int, parts: int) -> None:
     for node in range(tree.size[0] * part // parts, tree.size[0] * (part + 1) // parts):
         if tree.links[node, CHILDREN] == 0:
+            if is_sorting(tree):
+                _fill_leaf(layout, tree, node)
             _refit_leaf(layout, tree, node)
 
 
 @subroutine
-def refit_branches(tree: Tree) -> None:
+def refit_branches(layout: Layout, tree: Tree) -> None:
     for node in range(tree.size[0] - 1, -1, -1):
         if tree.links[node, CHILDREN]:
             _refit_branch(tree, node)
+    if is_sorting(tree):
+        tree.sorted_spread[0] = leaf_spread(layout, tree)

@@ -18,10 +18,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsnewidget.engine.forces.kernel import Vector
-from tsnewidget.engine.forces.layout import Layout, position
+from tsnewidget.engine.forces.layout import Layout, gather, position, zeros_like
 from tsnewidget.engine.jit import simd
 from tsnewidget.engine.jit.compiling import subroutine
-from tsnewidget.engine.jit.simd import formula
+from tsnewidget.engine.jit.simd import LANES, formula
 
 _POINTS_PER_NODE, _LEAST_CELLS = 64, 4
 #: Below the width of φ the points' own steps do as well.
@@ -120,15 +120,16 @@ def finest_size(grids: Any) -> Any:
 
 @formula
 def _no_extent(layout: Any) -> Any:
-    first = position(layout.positions, layout.axes, 0)
-    return first, first, tuple(0 * x for x in first), 0.0
+    first = tuple(map(simd.splat, position(layout.positions, layout.axes, 0)))
+    return first, first, zeros_like(first), simd.splat(0.0)
 
 
 @formula
-def _extended(sums: Any, layout: Any, point: Any) -> Any:
-    """(lower, upper, Σ m y, Σ m) with one more point."""
-    (lower, upper, moment, total), mass = sums, layout.mass[point]
-    here = position(layout.positions, layout.axes, point)
+def _extended(sums: Any, layout: Any, first: Any) -> Any:
+    """(lower, upper, Σ m y, Σ m) in each lane, with 16 more points."""
+    (lower, upper, moment, total), mass = sums, layout.mass.lanes(first)
+    here = gather(layout.positions, layout.axes, [first + lane for lane in range(LANES)])
+    here = tuple(simd.where(mass > 0, x, inside) for x, inside in zip(here, lower, strict=True))  # or padding
     moment = tuple(before + mass * x for before, x in zip(moment, here, strict=True))
     return tuple(map(simd.minimum, lower, here)), tuple(map(simd.maximum, upper, here)), moment, total + mass
 
@@ -139,8 +140,9 @@ def _store_extent(grids: Any, sums: Any) -> Any:
     *by_axis, total = sums
     span: Any = 1e-30
     for axis, (lower, upper, moment) in enumerate(zip(*by_axis, strict=True)):
-        grids.extent[_LOWER + axis], grids.extent[_CENTRE + axis] = lower, moment / total
-        span = simd.maximum(span, upper - lower)
+        grids.extent[_LOWER + axis] = least = simd.smallest(lower)
+        grids.extent[_CENTRE + axis] = simd.total(moment) / simd.total(total)
+        span = simd.maximum(span, simd.largest(upper) - least)
     spacing = simd.maximum(span / grids.cells, _LEAST_SPACING)
     grids.extent[_SPAN], grids.extent[_SPACING] = span, spacing
     return simd.minimum(simd.maximum((span / spacing - 0.001).to(simd.INT64), 0), grids.cells) + 2
@@ -156,8 +158,8 @@ def _add_level(grids: Any, level: Any, side: Any) -> None:
 def lay_out(layout: Layout, grids: Grids) -> None:
     """Fit the grids to the map. The coarsest has at most two cells along an axis."""
     sums = _no_extent(layout)
-    for point in range(layout.n):
-        sums = _extended(sums, layout, point)
+    for first in range(0, layout.n, LANES):
+        sums = _extended(sums, layout, first)
     side = _store_extent(grids, sums)
     for level in range(_MAX_LEVELS):
         _add_level(grids, level, side)

@@ -13,9 +13,10 @@ import numpy as np
 from tsnewidget.engine.affinities.packing import Edges
 from tsnewidget.engine.forces.attraction import attract
 from tsnewidget.engine.forces.exact import repel_exactly
-from tsnewidget.engine.forces.kernel import Dof
+from tsnewidget.engine.forces.kernel import MAX_EXPANDED_AXES, Dof
 from tsnewidget.engine.forces.layout import Field, Layout
-from tsnewidget.engine.forces.tree import Tree, build, leaf_spread, refit_branches, refit_leaves
+from tsnewidget.engine.forces.sorting import MOST_PARTS, PASSES, sort_pass
+from tsnewidget.engine.forces.tree import Tree, build, is_sorting, refit_branches, refit_leaves, review
 from tsnewidget.engine.forces.walk import Opening, Walk, repel
 from tsnewidget.engine.jit.atomics import (
     DONE,
@@ -35,22 +36,25 @@ from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.optimizer.coarse import Grids, lay_out, solve
 from tsnewidget.engine.optimizer.step import Memory, combine, motion_at, move
 
-# The tree is sorted afresh once its leaves have spread by this factor, and now and then for stragglers.
-_LOOSENESS, _SORT_EVERY = 1.15, 16
+#: The tree is sorted afresh at least this often, for stragglers.
+_SORT_EVERY = 16
+_POINTS_PER_SORT_PART = 4096
 
 
 class Stage(enum.IntEnum):
     """Attraction needs no tree, so its chunks fill the time in which threads would wait."""
 
-    SORT_AND_ATTRACT = 0  # the serial sort and the grids' layout, and then the first chunks
-    REFIT_LEAVES = 1
-    REFIT_BRANCHES = 2
-    REPEL_AND_ATTRACT = 3  # the walks, which never take equally long, and then the other chunks
-    SUM_PAIRS = 4  # in place of the three before, for exact repulsion
-    NORMALISE = 5
-    COMBINE = 6  # from here on a step is completed, whatever happens
-    SOLVE_COARSE = 7
-    MOVE = 8
+    REVIEW = 0  # whether to sort
+    SORT = 1  # the first of its passes, each of which is a stage
+    BUILD_AND_ATTRACT = SORT + PASSES  # the tree's nodes, the grids' layout, and then the first chunks
+    REFIT_LEAVES = enum.auto()
+    REFIT_BRANCHES = enum.auto()
+    REPEL_AND_ATTRACT = enum.auto()  # the walks, which never take equally long, and then the other chunks
+    SUM_PAIRS = enum.auto()  # in place of the tree's stages, for exact repulsion
+    NORMALISE = enum.auto()
+    COMBINE = enum.auto()  # from here on a step is completed, whatever happens
+    SOLVE_COARSE = enum.auto()
+    MOVE = enum.auto()
 
 
 class Plan(NamedTuple):
@@ -64,15 +68,25 @@ class Plan(NamedTuple):
     normaliser: np.ndarray  # (1,) receives Z
 
 
-def stage_parts(n_chunks: int, n_threads: int, n_walks: int, exact_blocks: int, n_grids: int) -> np.ndarray:
+def stage_parts(
+    layout: Layout, n_chunks: int, n_threads: int, n_walks: int, exact_blocks: int, n_grids: int
+) -> np.ndarray:
     """For exact repulsion if there are `exact_blocks`, and otherwise for the tree.
 
     With no grids there is no coarse step, and with no chunks no step at all.
     """
+    parts = np.zeros(Stage.MOVE + 1, np.int64)
     later = 0 if exact_blocks else n_chunks // 2
-    repulsion = [0, 0, 0, exact_blocks] if exact_blocks else [n_threads, 1, n_walks + later, 0]
-    step = [n_grids or n_threads, n_grids > 0, n_threads]
-    return np.array([1 + n_chunks - later, *repulsion, 1, *(step if n_chunks else [0, 0, 0])])
+    parts[[Stage.BUILD_AND_ATTRACT, Stage.SUM_PAIRS, Stage.NORMALISE]] = 2 + n_chunks - later, exact_blocks, 1
+    if not exact_blocks:
+        parts[Stage.REVIEW] = 1
+        parts[Stage.REFIT_LEAVES : Stage.SUM_PAIRS] = n_threads, 1, n_walks + later
+    if not exact_blocks and len(layout.axes) <= MAX_EXPANDED_AXES:  # a ball tree sorts as it is built
+        most = min(MOST_PARTS, 1 + layout.n // _POINTS_PER_SORT_PART)
+        parts[Stage.SORT : Stage.BUILD_AND_ATTRACT] = min(n_threads, most)
+    if n_chunks:
+        parts[Stage.COMBINE :] = n_grids or n_threads, n_grids > 0, n_threads
+    return parts
 
 
 @kernel
@@ -110,8 +124,8 @@ def iterate(
                 give_way()
 
         chunk = -1
-        if stage == Stage.SORT_AND_ATTRACT:
-            chunk = part - 1
+        if stage == Stage.BUILD_AND_ATTRACT:
+            chunk = part - 2
         elif stage == Stage.REPEL_AND_ATTRACT and part >= plan.n_walks:
             chunk = len(edges.place_mask) - parts + part
 
@@ -139,20 +153,24 @@ def iterate(
         elif stage == Stage.REFIT_LEAVES:
             refit_leaves(layout, tree, part, parts)
         elif stage == Stage.REFIT_BRANCHES:
-            refit_branches(tree)
+            refit_branches(layout, tree)
         elif stage == Stage.REPEL_AND_ATTRACT:
             first, length = plan.targets[0], plan.targets[1] - plan.targets[0]
             start = first + length * part // plan.n_walks
             stop = first + length * (part + 1) // plan.n_walks
             if not repel(tree, plan.opening, start, stop, walk, board, plan.dof, axes):
                 board[HALT] = WALK_FULL
-        else:
-            if grids is not None and plan.parts[Stage.SOLVE_COARSE.value]:
-                lay_out(layout, grids)
-            due = tree.size[0] == 0 or (plan.first_iteration + step) % _SORT_EVERY == 0
-            if plan.n_walks and (due or leaf_spread(layout, tree) > _LOOSENESS * tree.sorted_spread[0]):
-                if not build(layout, tree, axes):
-                    board[HALT] = TREE_FULL
-                else:
-                    tree.sorted_spread[0] = leaf_spread(layout, tree)
+        elif stage == Stage.REVIEW:
+            if len(tree.links) == 0:
+                board[HALT] = TREE_FULL
+            else:
+                review(layout, tree, (plan.first_iteration + step) % _SORT_EVERY == 0)
+        elif stage < Stage.BUILD_AND_ATTRACT:
+            if len(axes) <= MAX_EXPANDED_AXES and is_sorting(tree):
+                sort_pass(layout, tree.sorting, stage - Stage.SORT.value, part, parts)
+        elif part == 0:
+            if plan.n_walks and is_sorting(tree) and not build(layout, tree, axes):
+                board[HALT] = TREE_FULL
+        elif grids is not None and plan.parts[Stage.SOLVE_COARSE.value]:
+            lay_out(layout, grids)
         increment(board, DONE)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsnewidget.engine.forces.kernel import Vector
-from tsnewidget.engine.forces.layout import Field, Layout, position, row_width
+from tsnewidget.engine.forces.layout import Field, Layout, part_of, position, row_width
 from tsnewidget.engine.jit import simd
 from tsnewidget.engine.jit.compiling import subroutine
 from tsnewidget.engine.jit.simd import LANES, formula
@@ -64,13 +64,6 @@ def _store(flat: Any, point: Any, vector: Vector) -> None:
 
 
 @formula
-def _range_of(layout: Any, part: Any, parts: Any) -> tuple[Any, Any]:
-    """The points of one part, in whole vectors."""
-    vectors = (layout.n + LANES - 1) >> 4
-    return tuple(vectors * end // parts * LANES for end in (part, part + 1))
-
-
-@formula
 def _combine_forces(layout: Any, field: Any, point: Any, motion: Any, repulsion_scale: Any) -> None:
     slot = field.slot[point]
     gradient = (
@@ -99,7 +92,7 @@ def combine(
     parts: int,
 ) -> None:
     """Make one part of the gradient, α Σ pᵢⱼ w (yᵢ − yⱼ) / mᵢ + ∇Σmφ / 2Z, and spread it on its grid."""
-    start, stop = _range_of(layout, part, parts)
+    start, stop = part_of(layout, part, parts)
     for point in range(start, min(stop, layout.n)):
         _combine_forces(layout, field, point, motion, 0.5 / normaliser)
     if grids is not None and motion.coarse_rate:
@@ -136,7 +129,7 @@ def _move_block(layout: Any, memory: Any, first_point: Any, motion: Any) -> None
 @subroutine
 def move(layout: Layout, memory: Memory, grids: Grids | None, motion: Motion, part: int, parts: int) -> None:
     """Take the step for one part of the points."""
-    start, stop = _range_of(layout, part, parts)
+    start, stop = part_of(layout, part, parts)
     if grids is not None and motion.coarse_rate:
         for point in range(start, min(stop, layout.n)):
             _add_coarse_step(layout, memory, grids, point)
