@@ -35,6 +35,7 @@ _SAMPLE_LEAVES = 512
 _LOOSENESS = 1.15
 _SORTING = -1.0
 START, STOP, FIRST_CHILD, CHILDREN = range(4)
+_WIDTH = 2
 
 
 class Tree(NamedTuple):
@@ -42,6 +43,7 @@ class Tree(NamedTuple):
     size: np.ndarray  # (1,) nodes in use, or 0; node 0 is the root, and children follow their parent
     sorted_spread: np.ndarray  # (1,) `leaf_spread` just after the latest sort; _SORTING until that is done
     links: np.ndarray  # (nodes, 4) START and STOP in `keys`, FIRST_CHILD and number of CHILDREN
+    parts: np.ndarray  # (nodes, 16, 3) while building: the START, STOP and _WIDTH of each child to be
     cells: np.ndarray  # flat: the numbers of each node's Cell, `_cell_width` apart
     points: np.ndarray  # (nodes, axes + 1, 16) the positions of a leaf's members, and their masses or 0
     field: Field  # one block per node
@@ -58,6 +60,7 @@ def new_tree(layout: Layout, capacity: int) -> Tree:
         size=np.zeros(1, np.int64),
         sorted_spread=np.zeros(1),
         links=np.zeros((capacity, 4), np.int32),
+        parts=np.zeros((capacity, LANES, 3), np.int32),
         cells=np.zeros((capacity + LANES) * _cell_width(layout.axes), np.float32),
         points=np.zeros((capacity, n_axes + 1, LANES), np.float32),
         field=new_field(capacity, n_points, n_axes),
@@ -138,11 +141,17 @@ def population(tree: Any, node: Any) -> Any:
 
 
 @formula
-def _start_node(tree: Any, node: Any, start: Any, stop: Any, limit: Any) -> None:
-    """While its parent is being split, FIRST_CHILD holds how wide a node is, or 0 if it is within `limit`."""
+def _set_part(tree: Any, node: Any, part: Any, start: Any, stop: Any, limit: Any) -> None:
+    """With how wide it is, or 0 if it is within `limit`."""
     spread = (tree.keys[start] >> 32) ^ (tree.keys[stop - 1] >> 32)
     width = simd.where(spread > 0, spread + 2**KEY_BITS, stop - start)
-    for column, number in enumerate([start, stop, simd.where(stop - start > limit, width, 0), 0]):
+    for column, number in enumerate([start, stop, simd.where(stop - start > limit, width, 0)]):
+        tree.parts[node, part, column] = number
+
+
+@formula
+def _new_node(tree: Any, node: Any, start: Any, stop: Any) -> None:
+    for column, number in enumerate([start, stop, 0, 0]):
         tree.links[node, column] = number
 
 
@@ -184,51 +193,68 @@ def is_sorting(tree: Tree) -> bool:
 
 
 @subroutine
-def build(layout: Layout, tree: Tree, axes: tuple[int, ...]) -> bool:
-    """Divide the sorted points among nodes. False if the tree has too few.
+def _divide(layout: Layout, tree: Tree, node: int, axes: tuple[int, ...]) -> None:
+    """Find the `parts` that will be a node's children.
 
     Given `axes` as an argument, the compiler leaves out the branches for other dimensions.
     """
-    links = tree.links
-    tree.size[0] = 0  # so that a build which fails is never walked
-    if len(axes) > MAX_EXPANDED_AXES:
-        most_children = _BALL_CHILDREN
-        for point in range(layout.n):
+    most = _BALL_CHILDREN if len(axes) > MAX_EXPANDED_AXES else LANES
+    # Sizes go by tiers from the leaves up, so that the many low nodes are the well-filled ones.
+    limit = LANES
+    while most == LANES and limit * _FAN < population(tree, node):
+        limit *= _FAN
+    parts, count, widest = tree.parts[node], 1, 0
+    _set_part(tree, node, 0, tree.links[node, START], tree.links[node, STOP], limit)
+    while count < most and parts[widest, _WIDTH]:
+        start, stop = np.int64(parts[widest, START]), np.int64(parts[widest, STOP])
+        if len(axes) > MAX_EXPANDED_AXES:
+            middle = bisect(layout, tree.keys, start, stop)
+        else:
+            middle = _middle(tree.keys, start, stop)
+        _set_part(tree, node, widest, start, middle, limit)
+        _set_part(tree, node, count, middle, stop, limit)
+        count += 1
+        best = 0
+        for part in range(count):
+            best = max(best, parts[np.uint64(part), _WIDTH] * LANES | part)
+        widest = best % LANES
+    tree.links[node, CHILDREN] = count
+
+
+@subroutine
+def grow(layout: Layout, tree: Tree, only_top: bool, axes: tuple[int, ...]) -> bool:
+    """Give children to the nodes that need them; first those at the top. False if the tree has too few.
+
+    Most of the work is in the nodes just above the leaves, which `divide_low_nodes` shares out in between.
+    """
+    links, node, size = tree.links, 0, 1 if only_top else tree.size[0]
+    if only_top:
+        _new_node(tree, 0, 0, layout.n)
+        for point in range(layout.n if len(axes) > MAX_EXPANDED_AXES else 0):  # `bisect` will order them
             tree.keys[point] = point
-    else:
-        most_children = LANES
-    _start_node(tree, 0, 0, layout.n, 0)
-    node, size = 0, 1
     while node < size:
-        if node == 0 or population(tree, node) > LANES:
+        is_large = node == 0 or population(tree, node) > (LANES * _FAN if only_top else LANES)
+        if is_large and not links[node, FIRST_CHILD]:
             if size + LANES > len(links):
                 return False
-            # Sizes go by tiers from the leaves up, so that the many low nodes are the well-filled ones.
-            limit = LANES
-            while most_children == LANES and limit * _FAN < population(tree, node):
-                limit *= _FAN
-            first = widest = size
-            _start_node(tree, first, links[node, START], links[node, STOP], limit)
-            size += 1
-            while size - first < most_children and links[widest, FIRST_CHILD]:
-                start, stop = np.int64(links[widest, START]), np.int64(links[widest, STOP])
-                if len(axes) > MAX_EXPANDED_AXES:
-                    middle = bisect(layout, tree.keys, start, stop)
-                else:
-                    middle = _middle(tree.keys, start, stop)
-                _start_node(tree, widest, start, middle, limit)
-                _start_node(tree, size, middle, stop, limit)
+            if not links[node, CHILDREN]:
+                _divide(layout, tree, node, axes)
+            links[node, FIRST_CHILD] = size
+            for part in range(links[node, CHILDREN]):
+                _new_node(tree, size, tree.parts[node, part, START], tree.parts[node, part, STOP])
                 size += 1
-                best = 0
-                for child in range(first, size):
-                    best = max(best, links[np.uint64(child), FIRST_CHILD] * LANES | child - first)
-                widest = first + best % LANES
-            links[node, FIRST_CHILD], links[node, CHILDREN] = first, size - first
         node += 1
     tree.size[0] = size
     for node in range(len(links)):
         tree.field.totals[node] = 0
     return True
+
+
+@subroutine
+def divide_low_nodes(layout: Layout, tree: Tree, part: int, parts: int, axes: tuple[int, ...]) -> None:
+    for node in range(tree.size[0] * part // parts, tree.size[0] * (part + 1) // parts):
+        if population(tree, node) > LANES and not tree.links[node, CHILDREN]:
+            _divide(layout, tree, node, axes)
 
 
 def _store_union(tree: Any, node: Any, parts: Cell, count: Any) -> None:

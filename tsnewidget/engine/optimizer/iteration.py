@@ -16,7 +16,15 @@ from tsnewidget.engine.forces.exact import repel_exactly
 from tsnewidget.engine.forces.kernel import MAX_EXPANDED_AXES, Dof
 from tsnewidget.engine.forces.layout import Field, Layout
 from tsnewidget.engine.forces.sorting import MOST_PARTS, PASSES, sort_pass
-from tsnewidget.engine.forces.tree import Tree, build, is_sorting, refit_branches, refit_leaves, review
+from tsnewidget.engine.forces.tree import (
+    Tree,
+    divide_low_nodes,
+    grow,
+    is_sorting,
+    refit_branches,
+    refit_leaves,
+    review,
+)
 from tsnewidget.engine.forces.walk import Opening, Walk, repel
 from tsnewidget.engine.jit.atomics import (
     DONE,
@@ -46,7 +54,9 @@ class Stage(enum.IntEnum):
 
     REVIEW = 0  # whether to sort
     SORT = 1  # the first of its passes, each of which is a stage
-    BUILD_AND_ATTRACT = SORT + PASSES  # the tree's nodes, the grids' layout, and then the first chunks
+    GROW_TOP_AND_ATTRACT = SORT + PASSES  # with the grids' layout, and then the first chunks
+    DIVIDE_LOW_NODES = enum.auto()
+    GROW_REST = enum.auto()
     REFIT_LEAVES = enum.auto()
     REFIT_BRANCHES = enum.auto()
     REPEL_AND_ATTRACT = enum.auto()  # the walks, which never take equally long, and then the other chunks
@@ -77,13 +87,14 @@ def stage_parts(
     """
     parts = np.zeros(Stage.MOVE + 1, np.int64)
     later = 0 if exact_blocks else n_chunks // 2
-    parts[[Stage.BUILD_AND_ATTRACT, Stage.SUM_PAIRS, Stage.NORMALISE]] = 2 + n_chunks - later, exact_blocks, 1
+    parts[Stage.GROW_TOP_AND_ATTRACT] = 2 + n_chunks - later
+    parts[Stage.SUM_PAIRS], parts[Stage.NORMALISE] = exact_blocks, 1
     if not exact_blocks:
         parts[Stage.REVIEW] = 1
-        parts[Stage.REFIT_LEAVES : Stage.SUM_PAIRS] = n_threads, 1, n_walks + later
+        parts[Stage.DIVIDE_LOW_NODES : Stage.SUM_PAIRS] = n_threads, 1, n_threads, 1, n_walks + later
     if not exact_blocks and len(layout.axes) <= MAX_EXPANDED_AXES:  # a ball tree sorts as it is built
         most = min(MOST_PARTS, 1 + layout.n // _POINTS_PER_SORT_PART)
-        parts[Stage.SORT : Stage.BUILD_AND_ATTRACT] = min(n_threads, most)
+        parts[Stage.SORT : Stage.GROW_TOP_AND_ATTRACT] = min(n_threads, most)
     if n_chunks:
         parts[Stage.COMBINE :] = n_grids or n_threads, n_grids > 0, n_threads
     return parts
@@ -124,7 +135,7 @@ def iterate(
                 give_way()
 
         chunk = -1
-        if stage == Stage.BUILD_AND_ATTRACT:
+        if stage == Stage.GROW_TOP_AND_ATTRACT:
             chunk = part - 2
         elif stage == Stage.REPEL_AND_ATTRACT and part >= plan.n_walks:
             chunk = len(edges.place_mask) - parts + part
@@ -165,11 +176,15 @@ def iterate(
                 board[HALT] = TREE_FULL
             else:
                 review(layout, tree, (plan.first_iteration + step) % _SORT_EVERY == 0)
-        elif stage < Stage.BUILD_AND_ATTRACT:
+        elif stage < Stage.GROW_TOP_AND_ATTRACT:
             if len(axes) <= MAX_EXPANDED_AXES and is_sorting(tree):
                 sort_pass(layout, tree.sorting, stage - Stage.SORT.value, part, parts)
+        elif stage == Stage.DIVIDE_LOW_NODES:
+            if is_sorting(tree):
+                divide_low_nodes(layout, tree, part, parts, axes)
         elif part == 0:
-            if plan.n_walks and is_sorting(tree) and not build(layout, tree, axes):
+            only_top = stage == Stage.GROW_TOP_AND_ATTRACT
+            if plan.n_walks and is_sorting(tree) and not grow(layout, tree, only_top, axes):
                 board[HALT] = TREE_FULL
         elif grids is not None and plan.parts[Stage.SOLVE_COARSE.value]:
             lay_out(layout, grids)
