@@ -96,16 +96,19 @@ def _unstuck(layout: np.ndarray, noise: np.ndarray) -> np.ndarray:
 
 
 def _principal_coordinates(points: Any, dimensions: int, threads: Threads) -> np.ndarray:
-    sample = points[strided_rows(points.shape[0], _SAMPLE)].astype(np.float64)
-    lengths = np.sqrt((sample * sample).sum(axis=1))
-    if lengths.max() > _far(lengths):  # an outlier would take an axis for itself
-        sample = sample[lengths <= _far(lengths)]
-    total = sample.sum(axis=0)
+    width, chosen = points.shape[1], strided_rows(points.shape[0], _SAMPLE)
+    # Each block's product has `width` rows, which for sparse ones would outweigh the block.
+    height = _SAMPLE if sparse.issparse(points) else max(_SAMPLE // 32, cached_height(width))
+    sample = list(Blocks(points, threads, rows=chosen).map(lambda block: block.astype(np.float64), height))
+    lengths = threads.map(lambda block: np.sqrt((block * block).sum(axis=1)), sample)
+    limit = _far(np.concatenate(lengths))  # an outlier would take an axis for itself
+    sample = [b if own.max() <= limit else b[own <= limit] for b, own in zip(sample, lengths, strict=True)]
+    total, count = sum(threads.map(lambda block: block.sum(axis=0), sample)), sum(b.shape[0] for b in sample)
 
     def scatter(vectors: np.ndarray) -> np.ndarray:
-        return sample.T @ (sample @ vectors) - np.outer(total / sample.shape[0], total @ vectors)
+        products = threads.map(lambda block: block.T @ (block @ vectors), sample)
+        return sum(products) - np.outer(total / count, total @ vectors)
 
-    width = points.shape[1]
     with serial_blas():
         axes = leading_eigenvectors(scatter, width, min(width, dimensions), spare=2, steps=6).astype(
             np.float32
