@@ -1,18 +1,22 @@
 """Where our time goes, beside what the hardware allows."""
 
 import argparse
+import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Any
+from unittest import mock
 
 import numpy as np
 from datasets import add_mnist_option, load
 from report import publish, table, timed
 
+from tsnewidget import TSNE
 from tsnewidget.engine.forces.tree import CHILDREN, START, STOP
 from tsnewidget.engine.jit.atomics import new_board
 from tsnewidget.engine.optimizer.iteration import Plan, Stage, iterate
 from tsnewidget.engine.run import Run
-from tsnewidget.engine.threads import serial_blas, silent
+from tsnewidget.engine.threads import Threads, serial_blas, silent
 from tsnewidget.inputs import read
 from tsnewidget.parameters.declarations import Parameters
 
@@ -35,28 +39,47 @@ def machine() -> tuple[float, float]:
         return memory.nbytes / fastest(lambda: memory @ memory), 1500**3 / fastest(lambda: square @ square)
 
 
-def stage_seconds(run: Run, parts: dict[int, int], sort: bool = False) -> float:
+def stage_seconds(run: Run, *stages: int, sort: bool = False, **parts: int) -> float:
     """Some stages of one iteration alone, on the present map, which they leave in place.
 
-    A sort happens only if a walk follows, so it gets one with no targets.
+    Each has one part, unless its name is given with a number.
     """
     workspace, settings = run._optimizer._workspace, run.settings
-    counts = np.array([parts.get(stage, 0) for stage in Stage])
+    counts = np.zeros(Stage.MOVE + 1, np.int64)
+    counts[[*stages, *(Stage[name] for name in parts)]] = [1] * len(stages) + list(parts.values())
     still = np.array([settings.motion._replace(learning_rate=0.0, momentum=0.0, max_step=0.0)], np.float32)
-    layout, n_walks = workspace.layout, parts.get(Stage.REPEL_AND_ATTRACT, 0)
-    opening, targets = settings.repulsion.opening(len(layout.axes)), (0, 0 if sort else layout.n)
-    plan = Plan(counts, n_walks, 0 if sort else 1, still, opening, None, targets, np.ones(1))
+    layout = workspace.layout
+    opening = settings.repulsion.opening(len(layout.axes))
+    plan = Plan(counts, 1, 0 if sort else 1, still, opening, None, (0, layout.n), np.ones(1))
     shared = layout, workspace._memory, workspace.edges, workspace.field, workspace.tree, workspace._grids
-    return fastest(
-        lambda: iterate(new_board(), plan, *shared, workspace._tables[0], workspace._walks[0], layout.axes)
-    )
+
+    def call(plan: Plan) -> float:
+        own = workspace._tables[0], workspace._walks[0]
+        return fastest(lambda: iterate(new_board(), plan, *shared, *own, layout.axes))
+
+    return call(plan) - call(plan._replace(motions=still[:0]))
+
+
+def unshared_seconds(points: np.ndarray) -> tuple[float, float]:
+    """Those of a fit on one thread that are spent outside the work that threads would share, and all."""
+    shared, plain = [], Threads.map
+
+    def watched(threads: Threads, function: Callable, items: Iterable, *report: Any) -> list:
+        items, before, start = list(items), len(shared), time.perf_counter()
+        results = plain(threads, function, items, *report)
+        if len(items) > 1 or function.__qualname__.startswith("Workspace."):
+            shared[before:] = [time.perf_counter() - start]  # in place of any within it
+        return results
+
+    with mock.patch.object(Threads, "map", watched):
+        whole = timed(lambda: TSNE(n_jobs=1).fit(points))
+    return whole - sum(shared), whole
 
 
 def main(points: np.ndarray) -> None:
     bandwidth, arithmetic = machine()
     parameters, n = Parameters(n_jobs=1), len(points)
-    warm = Run(read(points[:20_000], parameters).data, parameters)
-    warm.advance(1)
+    TSNE(max_iter=1).fit(points)  # loads the kernels
 
     reading = timed(lambda: read(points, parameters, shown=False))
     run = Run(read(points, parameters).data, parameters)
@@ -69,15 +92,23 @@ def main(points: np.ndarray) -> None:
         sorts, spread = sorts + (workspace.tree.sorted_spread[0] != spread), workspace.tree.sorted_spread[0]
 
     edges, links = workspace.edges, workspace.tree.links
-    walk = {Stage.REPEL_AND_ATTRACT: 1}
-    repelling = stage_seconds(run, walk)
-    sorting = stage_seconds(run, walk | {Stage.SORT_AND_ATTRACT: 1}, sort=True) * sorts / run.iteration
-    attracting = stage_seconds(run, {Stage.SORT_AND_ATTRACT: 1 + len(edges.place_mask)})
-    leaves, branches = (stage_seconds(run, {part: 1}) for part in (Stage.REFIT_LEAVES, Stage.REFIT_BRANCHES))
-    step = {Stage.NORMALISE: 1, Stage.COMBINE: len(workspace._grids.nodes), Stage.SOLVE_COARSE: 1}
-    moving = stage_seconds(run, step | {Stage.SORT_AND_ATTRACT: 1, Stage.MOVE: 1})
-    alone = (Stage.SORT_AND_ATTRACT, Stage.REFIT_BRANCHES, Stage.NORMALISE, Stage.SOLVE_COARSE)
-    serial = sorting + stage_seconds(run, dict.fromkeys(alone, 1))
+    top, sort = Stage.GROW_TOP_AND_ATTRACT, range(Stage.REFIT_LEAVES + 1)
+    # Each of these leaves a sort unfinished, and the last finishes it.
+    begun, divided, grown = (
+        stage_seconds(run, Stage.REVIEW, *range(top, top + k), sort=True) for k in (1, 2, 3)
+    )
+    sorting = stage_seconds(run, *sort, Stage.REFIT_BRANCHES, sort=True)
+    refitting = stage_seconds(run, Stage.REFIT_LEAVES, Stage.REFIT_BRANCHES)
+    sorting = (sorting - refitting) * sorts / run.iteration
+    repelling = stage_seconds(run, Stage.REPEL_AND_ATTRACT)
+    attracting = stage_seconds(run, GROW_TOP_AND_ATTRACT=2 + len(edges.place_mask))
+    step = Stage.NORMALISE, Stage.SOLVE_COARSE
+    moving = stage_seconds(
+        run, *step, Stage.MOVE, GROW_TOP_AND_ATTRACT=2, COMBINE=len(workspace._grids.nodes)
+    )
+    alone = stage_seconds(run, Stage.REVIEW, Stage.REFIT_BRANCHES, *step, GROW_TOP_AND_ATTRACT=2)
+    unshared, whole = unshared_seconds(points)
+    serial = unshared + run.iteration * alone + sorts * (begun + grown - divided)
 
     target, source, lanes = workspace.trace(run.settings.repulsion, range(n)).T
     sizes, is_leaf = links[:, STOP] - links[:, START], links[target, CHILDREN] == 0
@@ -101,7 +132,7 @@ def main(points: np.ndarray) -> None:
             6 * 8 * n * sorts / run.iteration,
             0,
         ),
-        ("refitting the cells", leaves + branches, 20 * n, 0),
+        ("refitting the cells", refitting, 20 * n, 0),
         ("attraction", attracting, edges.words.nbytes + 12 * len(edges.partners), 0),
         ("repulsion", repelling, 0, _PER_PAIR * pairs + _PER_EXPANSION * expansions),
         ("moving the points, with the coarse step", moving, 72 * n, 0),
@@ -116,11 +147,10 @@ def main(points: np.ndarray) -> None:
         for group, suffix in ((once, ""), (each, ", per iteration"))
         for name, took, moved, made in group
     ]
-    share = serial / sum(row[1] for row in each)
     summary = (
-        f"All iterations took {iterating:.1f} s, and the serial share of one is {share:.0%}. The floors "
-        f"take one core at {bandwidth / 1e9:.0f} GB/s and {arithmetic / 1e9:.0f} billion multiply-adds "
-        "a second."
+        f"The fit took {whole:.1f} s, and its iterations {iterating:.1f} s. Threads cannot share "
+        f"{serial / whole:.1%} of the fit. The floors take one core at {bandwidth / 1e9:.0f} GB/s and "
+        f"{arithmetic / 1e9:.0f} billion multiply-adds a second."
     )
     publish("performance.md", "stages", f"{table(['stage', 'time', 'floor', 'set by'], rows)}\n\n{summary}")
 

@@ -7,6 +7,9 @@ export const PAUSE = "M4.5 3.5h1.5v9H4.5zM10 3.5h1.5v9H10z";
 const STEP = "M3.5 3.5l6.5 4.5-6.5 4.5zM12.5 3.5v9";
 export const RESTART = "M3 8.5a5 5 0 1 0 1.3-3.9L2.8 6.2M2.6 2.8v3.6h3.6";
 
+/** How much of a stage must have been watched before its pace is trusted. */
+const [SURE_SHARE, SURE_SECONDS] = [0.05, 2];
+
 /** @type {Record<string, string>} */
 const STAGES = {
   starting: "Starting",
@@ -50,6 +53,7 @@ export function playback(app) {
     ),
   );
 
+  const stageLeft = stageTimer();
   app.watch("state", (state) => {
     const over = ["failed", "stopped", ...(state.given ? [] : ["finished"])];
     const ended = over.includes(state.status);
@@ -60,7 +64,7 @@ export function playback(app) {
     if (app.root.dataset.status !== state.status) app.root.dataset.status = state.status;
 
     const end = Math.max(state.parameters.max_iter, state.iteration);
-    const [name, remark] = describe(state);
+    const [name, remark] = describe(state, stageLeft(state, performance.now() / 1000));
     if (stage.textContent !== name) stage.textContent = name;
     detail.textContent = remark;
     count.replaceChildren(element("b", {}, formatted(state.iteration)), ` /\u00a0${formatted(end)}`);
@@ -73,20 +77,26 @@ export function playback(app) {
   });
 }
 
-/** The name of the stage, and a remark on it. @param {any} state */
-function describe({
-  status,
-  stage,
-  fraction,
-  iteration,
-  parameters,
-  exaggeration,
-  seconds_left,
-  steered,
-  given,
-}) {
-  if (status === "preparing")
-    return [STAGES[stage] ?? stage, fraction >= 0.01 ? `${Math.floor(100 * fraction)} %` : ""];
+/** A function that gives the seconds left of a slow stage, at its pace so far; null while that is unsure. */
+export function stageTimer() {
+  let first = { stage: null, fraction: 0, time: 0 };
+  let latest = 0;
+  return (/** @type {any} */ { stage, fraction }, /** @type {number} */ time) => {
+    if (stage !== first.stage || fraction < latest || !first.fraction) first = { stage, fraction, time };
+    latest = fraction;
+    const [done, elapsed] = [fraction - first.fraction, time - first.time];
+    return done >= SURE_SHARE && elapsed >= SURE_SECONDS ? (elapsed * (1 - fraction)) / done : null;
+  };
+}
+
+/** The name of the stage, and a remark on it. @param {any} state @param {number | null} stageLeft */
+function describe(state, stageLeft) {
+  const { status, stage, fraction, iteration, parameters, exaggeration, seconds_left, steered, given } =
+    state;
+  if (status === "preparing") {
+    const share = fraction >= 0.01 ? `${Math.floor(100 * fraction)} %` : "";
+    return [STAGES[stage] ?? stage, stageLeft === null ? share : timeLeft(stageLeft)];
+  }
   if (given && status === "finished") return ["As given", "Play starts t-SNE"];
   if (status !== "running") return [status[0].toUpperCase() + status.slice(1), steered ? "steered" : ""];
   const isEarly = iteration < parameters.early_exaggeration_iter;

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from tsnewidget.engine.blocks import Blocks, cached_height
 from tsnewidget.engine.threads import serial_blas
@@ -95,7 +95,9 @@ class Projection:
 
         with serial_blas():
             if width <= _COVARIANCE_WIDTH and not is_sparse:
-                axes = _signed(np.linalg.eigh(scatter(None))[1][:, ::-1][:, :count])
+                axes = _signed(
+                    linalg.eigh(scatter(None), subset_by_index=(width - count, width - 1))[1][:, ::-1]
+                )
             else:
                 axes = leading_eigenvectors(
                     lambda v: visible(scatter(visible(v))), width, count, spare=_SPARE, steps=_STEPS

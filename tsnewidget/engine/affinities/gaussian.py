@@ -58,20 +58,15 @@ def calibrate(
     n, width = distances.shape
     k = neighbor_count(perplexity, width)
     gaussians = Gaussians(indices, distances, k, np.empty(n, np.float32), np.empty(n, np.float32))
-    perplexity = perplexity if far else min(perplexity, k)  # k neighbours can give no more
+    perplexity = float(perplexity if far else min(perplexity, k))  # k neighbours can give no more
+    size = max(1, _BLOCK_EDGES // k)
     room = len(row_buffer(gaussians)) + (far.distances.shape[1] if far else 0)
     threads.map(
-        lambda rows: _solve(gaussians, far, *rows, float(perplexity), np.zeros(room, np.float32)),
-        row_blocks(gaussians),
+        lambda at: _solve(gaussians, far, at, min(n, at + size), perplexity, np.zeros(room, np.float32)),
+        range(0, n, size),
         lambda fraction: progress("affinities", fraction / 4),
     )
     return gaussians
-
-
-def row_blocks(gaussians: Gaussians) -> list[tuple[int, int]]:
-    """Ranges of rows that each make one short task."""
-    n, size = len(gaussians.indices), max(1, _BLOCK_EDGES // gaussians.k)
-    return [(start, min(n, start + size)) for start in range(0, n, size)]
 
 
 def row_buffer(gaussians: Gaussians) -> np.ndarray:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from tsnewidget.engine.affinities.interface import Band
 from tsnewidget.engine.jit.simd import LANES
-from tsnewidget.engine.threads import Progress
+from tsnewidget.engine.threads import Progress, Threads
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,7 +32,7 @@ class GivenAffinities:
         strongest_first = np.argsort(-row.data, kind="stable")
         return self.place[row.indices[strongest_first]], row.data[strongest_first] / row.data.sum()
 
-    def bands(self, size: int, progress: Progress) -> Callable[[int], Band]:
+    def bands(self, size: int, threads: Threads, progress: Progress) -> Callable[[int], Band]:
         return functools.partial(self._band, size)
 
     def _band(self, size: int, number: int) -> Band:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from tsnewidget.engine.threads import Progress
+from tsnewidget.engine.threads import Progress, Threads
 
 #: The most bands that P is asked for in.
 MAX_BANDS = 64
@@ -35,5 +35,5 @@ class Affinities(Protocol):
     def neighbors_of(self, point: int) -> tuple[np.ndarray, np.ndarray]:
         """The points that it draws on, nearest first, and their p(j|i)."""
 
-    def bands(self, size: int, progress: Progress) -> Callable[[int], Band]:
+    def bands(self, size: int, threads: Threads, progress: Progress) -> Callable[[int], Band]:
         """What gives each band of `size` rows, a power of two, by its number. Any thread may call that."""

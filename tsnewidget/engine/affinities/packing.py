@@ -58,7 +58,7 @@ def pack_edges(affinities: Affinities, threads: Threads, progress: Progress) -> 
     n = affinities.n_points
     # A point's weights are worked out for each band that it reaches, so bands are no smaller than need be.
     size = _power_of_two(max(_chunk_size(n), n / MAX_BANDS, min(_BAND_ROWS, n / threads.count)))
-    band = affinities.bands(size, progress)
+    band = affinities.bands(size, threads, progress)
     # What is left unused is never touched, and takes no memory.
     words = _Pool(affinities.max_entries + n * LANES)
     packed = threads.map(

@@ -21,13 +21,14 @@ from tsnewidget.engine.affinities.gaussian import (
     conditional,
     load_gaps,
     probabilities,
-    row_blocks,
     row_buffer,
 )
 from tsnewidget.engine.affinities.interface import Band
 from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.jit.simd import LANES, formula
-from tsnewidget.engine.threads import Progress
+from tsnewidget.engine.threads import Progress, Threads
+
+_CENSUS_SHARES = 8
 
 
 class Census(NamedTuple):
@@ -63,19 +64,13 @@ class GaussianAffinities:
         neighbors = neighbors[neighbors != point]  # which fills a short row
         return neighbors, np.bincount(listed, weights)[neighbors]
 
-    def bands(self, size: int, progress: Progress) -> Callable[[int], Band]:
-        n, parts = self.n_points, self._parts
-        degree = np.full(n, sum(part.k for part in parts), np.int32)
-        censuses = [Census(size.bit_length() - 1, degree, np.empty(n, np.int64)) for _ in parts]
-        for done, (part, census) in enumerate(zip(parts, censuses, strict=True)):
-            for start, stop in row_blocks(part):
-                progress("affinities", (1 + (done + start / n) / len(parts) / 2) / 4)
-                _count(part, census, start, stop)
+    def bands(self, size: int, threads: Threads, progress: Progress) -> Callable[[int], Band]:
+        censuses = [_census(part, size, threads, progress) for part in self._parts]
         return functools.partial(self._band, self.mass if np.ptp(self.mass) else self.mass[:0], censuses)
 
     def _band(self, mass: np.ndarray, censuses: list[Census], number: int) -> Band:
         bits = censuses[0].band_bits
-        degree = censuses[0].degree[number << bits : number + 1 << bits]
+        degree = np.sum([census.degree[number << bits : number + 1 << bits] for census in censuses], axis=0)
         stop = np.cumsum(degree, dtype=np.int64)
         room = stop[-1] + LANES
         band = Band(stop - degree, stop - degree, np.empty(room, np.int32), np.zeros(room, np.float32))
@@ -85,6 +80,19 @@ class GaussianAffinities:
         if self.wide:
             band.weight[:] /= 2
         return band
+
+
+def _census(gaussians: Gaussians, band_size: int, threads: Threads, progress: Progress) -> Census:
+    n = len(gaussians.indices)
+    census = Census(band_size.bit_length() - 1, np.full(n, gaussians.k, np.int32), np.empty(n, np.int64))
+
+    def entering(share: int) -> np.ndarray:
+        own = census._replace(degree=np.zeros(n, np.int32))
+        _count(gaussians, own, n * share // _CENSUS_SHARES, n * (share + 1) // _CENSUS_SHARES)
+        return own.degree
+
+    counts = threads.map(entering, range(_CENSUS_SHARES), lambda done: progress("affinities", (2 + done) / 8))
+    return census._replace(degree=sum(counts, census.degree))
 
 
 @kernel

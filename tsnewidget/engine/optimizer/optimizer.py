@@ -97,13 +97,12 @@ class Optimizer:
         Forces are linear in so small a map, so enlarging it leaves its shape and its course as they are.
         """
         layout = self.layout
-        positions, velocity = rows(layout, layout.positions), rows(layout, self._memory.velocity)
-        for axis in positions.T:
+        for axis in rows(layout, layout.positions).T:
             axis -= axis.mean()
-        reach = float(abs(positions).max())
+        reach = float(abs(layout.positions).max())
         if 0 < reach < _SMALLEST_REACH:
-            positions *= _SMALLEST_REACH / reach
-            velocity *= _SMALLEST_REACH / reach
+            for flat in (layout.positions, self._memory.velocity):
+                flat *= _SMALLEST_REACH / reach
 
     # The state
 
