@@ -271,10 +271,10 @@ def test_identical_rows_weigh_as_many(method, n_components, dof):
     Q = np.outer(m, m) * W**dof / (m @ W**dof @ m)
     gradient = ((P - Q) * W).sum(1)[:, None] * Y - ((P - Q) * W) @ Y
     rows = np.r_[np.arange(700), np.repeat(np.arange(700), m - 1)]
-    followed, _ = followed_gradient(X[rows], Y[rows], method=method, theta=0.2, dof=dof)
+    followed, _ = followed_gradient(X[rows], Y[rows], method=method, theta=0.2, dof=dof, perplexity=30)
     per_row = 4 * gradient / m[:, None] * drawn.sum() / 700  # the step size follows the edges' total
     assert relative_error(followed[:700], per_row) < 0.005
-    run = run_of(X[rows], init=Y[rows], n_components=n_components, method=method, dof=dof)
+    run = run_of(X[rows], init=Y[rows], n_components=n_components, method=method, dof=dof, perplexity=30)
     assert run.divergence() == pytest.approx(entropy(P.ravel(), Q.ravel()), rel=1e-3)
 
 
