@@ -69,6 +69,29 @@ def test_marimo_and_a_cell_that_it_runs_again(tmp_path, new_page, map_in):
         page.close()
 
 
+def test_a_marimo_cell_replaces_its_own_labels_and_no_others(tmp_path, new_page, map_in):
+    prelude = PRELUDE.replace("\n", "\n    ")
+    cells = [
+        f"def _():{prelude}import marimo as mo\n    return",
+        'def _(mo):\n    fewer = mo.ui.button(value=100, on_click=lambda n: n // 2, label="Fewer")\n'
+        "    fewer\n    return",
+        "def _(TSNEWidget, X, fewer):\n    w = TSNEWidget(X, embedding=X[:, :2])\n    w\n    return",
+        "def _(fewer, mo, w):\n    w.selection = range(fewer.value)\n"
+        "    mo.md(str(w.label('high').to_frame().label.value_counts().to_dict()))\n    return",
+    ]
+    with marimo(tmp_path, *cells) as address:
+        page = new_page()
+        page.goto(address)
+        view = map_in(page).until("app.get('labelling').columns.length")
+        view.js("app.order('select', { bits: new Uint8Array(38).fill(1, 37) })")
+        view.js("app.order('label', { name: 'odd' })")
+        view.until("app.get('coloring').labels.includes('odd')")
+        for rows in 50, 25:
+            page.get_by_role("button", name="Fewer").click()
+            expect(page.get_by_text(f"{{'high': {rows}, 'odd': 1}}")).to_be_visible()
+        page.close()
+
+
 def test_every_control_has_a_name_and_is_reached_by_the_keyboard(notebook):
     view = notebook.show("w = TSNEWidget(X, color=labels, autostart=False)\nw")
     keyboard = notebook.page.keyboard

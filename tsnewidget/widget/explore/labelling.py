@@ -132,7 +132,7 @@ class Labelling:
         self._edit(f"taking the labels in {listed(list(earlier.columns))}", *edits)
 
     def _note_selection(self) -> None:
-        self._selected_by_hand = running_cell() is None
+        self._selected_by_hand = running_cell().cell is None
 
     def _column_name(self, given: Any) -> str:
         if given is None:

@@ -13,7 +13,7 @@ import threading
 import warnings
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from IPython import get_ipython
 from ipywidgets import Widget
@@ -50,13 +50,24 @@ def next_place() -> tuple[str | None, int]:
     return cells.cell, next(cells.places) if cells.cell else 0
 
 
-def running_cell() -> str | None:
-    """The cell whose code is calling: "" if it has no name, and None for a view's request or a callback."""
-    return _cells_of(get_ipython()).caller() if _in_kernel() else ""
+class CellRun(NamedTuple):
+    #: The cell's id; "" if it has none, as in a script; None for a view's request or a callback.
+    cell: str | None
+    #: It is another object for each run.
+    token: Any = None
+
+
+def running_cell() -> CellRun:
+    """The one whose code is calling."""
+    if in_marimo():
+        run = sys.modules["marimo._runtime.context"].get_context().execution_context
+        return CellRun(None) if run is None or run.setting_element_value else CellRun(run.cell_id, run)
+    return _cells_of(get_ipython()).caller() if _in_kernel() else CellRun("")
 
 
 def after_cell(job: Callable[[], Any]) -> None:
-    _cells_of(get_ipython()).jobs.append(job)
+    """Or at once, if no end of a cell will be heard of."""
+    _cells_of(get_ipython()).jobs.append(job) if _in_kernel() and running_cell().cell else job()
 
 
 def release_on_rerun(widget: Widget) -> None:
@@ -92,10 +103,11 @@ class _Cells:
         self._earlier.discard(widget._model_id)
         self._has_map = True
 
-    def caller(self) -> str | None:
+    def caller(self) -> CellRun:
         request = self._shell.get_parent().get("header", {})
         is_cell = (request.get("msg_id"), request.get("msg_type")) == (self._request, "execute_request")
-        return (self.cell or "") if is_cell and threading.current_thread() is self._thread else None
+        is_cell &= threading.current_thread() is self._thread
+        return CellRun(self.cell or "", self._request) if is_cell else CellRun(None)
 
     def _begin(self, _: Any = None) -> None:
         message = self._shell.get_parent()

@@ -33,8 +33,8 @@ class _Place(NamedTuple):
 _places: weakref.WeakKeyDictionary[Labels, _Place] = weakref.WeakKeyDictionary()
 #: Those that await a widget, the latest last, with their rows' names. They hold none of the data.
 _left: dict[Labels, Any] = {}
-#: Those of which the running cell has taken back its edits.
-_begun: set[Labels] = set()
+#: The run of a cell that last edited each, or took its edits back.
+_runs: weakref.WeakKeyDictionary[Labels, Any] = weakref.WeakKeyDictionary()
 
 
 def leave_labels(state: MapState) -> None:
@@ -61,8 +61,11 @@ def switch_labels(old: MapState, new: MapState) -> None:
 
 def editing_cell(labels: Labels) -> str | None:
     """The cell to which an edit that is made now belongs."""
-    if (cell := running_cell()) and labels not in _begun:
-        _rerun(labels, cell) if labels.has_edits_of(cell) else _begin(labels)
+    cell, run = running_cell()
+    if cell and labels.has_edits_of(cell):
+        _rerun(labels)
+    if cell:
+        _runs[labels] = run
     return cell
 
 
@@ -74,8 +77,7 @@ def _receive(state: MapState, place: _Place) -> None:
             labels.files = []
         state.labels.files = []
         state.share_labels(labels)
-        if place.cell and place.cell == running_cell() and labels not in _begun:
-            _rerun(labels, place.cell)
+        _rerun(labels)
         for file in labels.files:
             file.refresh()
         for name in labels.columns:
@@ -84,7 +86,7 @@ def _receive(state: MapState, place: _Place) -> None:
             state.show_labels()
     _places[state.labels] = place
     # A later map of this cell may yet take them.
-    after_cell(lambda: _offer(state)) if running_cell() else _offer(state)
+    after_cell(lambda: _offer(state))
 
 
 def _may_take(state: MapState, place: _Place, labels: Labels) -> bool:
@@ -114,22 +116,20 @@ def _is_news(earlier: Column, own: Column | None) -> bool:
     return bool((~earlier.missing & (own is None or differing(earlier, own))).any())
 
 
-def _begin(labels: Labels) -> None:
-    _begun.add(labels)
-    after_cell(lambda: _begun.discard(labels))
-
-
-def _rerun(labels: Labels, cell: str) -> None:
-    _begin(labels)
-    after_cell(labels.end_rerun)
-    labels.begin_rerun(cell)
+def _rerun(labels: Labels) -> None:
+    """Once for each run of a cell."""
+    cell, run = running_cell()
+    if cell and _runs.get(labels) is not run:
+        _runs[labels] = run
+        labels.begin_rerun(cell)
+        after_cell(labels.end_rerun)
 
 
 def _take_back(cell: str) -> None:
     """Labels that await a widget stay whole until they have one: the cell may have turned to other data."""
     for labels in list(_places):
         if labels not in _left and labels.has_edits_of(cell):
-            _rerun(labels, cell)
+            _rerun(labels)
 
 
 cell_begins.connect(_take_back)
