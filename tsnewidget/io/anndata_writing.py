@@ -40,16 +40,11 @@ def write_to(state: MapState, adata: Any, key: str | None, overwrite: bool) -> N
             raise ValueError(
                 f"The labels in {name!r} go to adata.obs[{obs_key!r}], and so do others. Drop one."
             )
-        if obs_key in adata.obs and not overwrite:
-            theirs = Column.of(adata.obs[obs_key], name)
-            ours = [each.take(in_whole) for each in (state.labels.columns[name], *state.labels.written[name])]
-            if digest(theirs.take(np.argsort(in_whole))) not in state.labels.versions[name] and (
-                digest(theirs) not in map(digest, ours)
-            ):
-                raise ValueError(
-                    f"adata.obs has a column {obs_key!r} with other values than the labels. "
-                    "Pass overwrite=True to replace it, or rename it in adata.obs first."
-                )
+        if obs_key in adata.obs and not (overwrite or _is_ours(state, adata.obs[obs_key], name, in_whole)):
+            raise ValueError(
+                f"adata.obs has a column {obs_key!r} with other values than the labels. "
+                "Pass overwrite=True to replace it, or rename it in adata.obs first."
+            )
 
     _write_map(state, state.source.current().layout[rows], adata, key)
     for name, obs_key in keys.items():
@@ -59,10 +54,17 @@ def write_to(state: MapState, adata: Any, key: str | None, overwrite: bool) -> N
         adata.obs[obs_key] = values = _categorical(column, adata.obs.get(obs_key))
         colors = dict(zip(column.categories or [], state.class_colors(column), strict=True))
         adata.uns[f"{obs_key}_colors"] = [colors[label(each)] for each in values.categories]
-        state.labels.written[name].append(state.labels.columns[name])
-        state.labels.versions[name].add(digest(column.take(np.argsort(in_whole))))
+        if (content := digest(column.take(np.argsort(in_whole)))) not in state.labels.past[name]:
+            state.labels.past[name].append(content)
     if (color := state.color) is not None and color.numbers is None and color.name not in labels:
         _write_colors(state, color, adata)
+
+
+def _is_ours(state: MapState, values: Any, name: str, rows: np.ndarray) -> bool:
+    """Whether the labels have had these values in these rows."""
+    content = digest(Column.of(values, name).take(np.argsort(rows)))
+    earlier = (digest(each.take(np.sort(rows))) for each in state.labels.log.contents(name))
+    return content in state.labels.past[name][1:] or content in earlier
 
 
 def _write_map(state: MapState, layout: np.ndarray, adata: Any, key: str | None) -> None:

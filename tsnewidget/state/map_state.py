@@ -5,7 +5,6 @@ import difflib
 import functools
 import math
 import threading
-import weakref
 from collections.abc import Callable, Mapping
 from concurrent import futures
 from typing import Any, NamedTuple
@@ -98,7 +97,7 @@ class MapState:
         #: The map of which this one is a submap.
         self.parent: MapState | None = None
         self.added.changed.connect(self._note_added)
-        self.share_labels(Labels(self.n_rows))
+        self.share_labels(Labels())
 
     @classmethod
     def read(cls, X: Any, parameters: Parameters, **labels: Any) -> "MapState":
@@ -139,15 +138,17 @@ class MapState:
     def share_labels(self, labels: Labels) -> None:
         """Show and edit those of another map of the same X. Call it before any feature is made."""
         self.labels = labels
-        if self.origin.rows is None:
-            labels.original = weakref.WeakMethod(self.original_column)
         labels.follow(self.update)
         self.update()
 
     def original_column(self, name: str) -> Column:
         """The caller's, for all rows of X, from the widest map that has it. It is empty if there is none."""
         columns, rows = self.columns.with_labels({}, None), self.origin.rows
-        whole = empty(name, self.labels.n_rows) if self.parent is None else self.parent.original_column(name)
+        whole = (
+            empty(name, self.origin.table.n_rows)
+            if self.parent is None
+            else self.parent.original_column(name)
+        )
         if name not in columns.names or not whole.missing.all():
             return whole
         if (column := columns[name]).codes is None or rows is None:

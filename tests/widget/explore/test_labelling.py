@@ -230,6 +230,7 @@ def test_write_to_matches_cells_by_name_and_replaces_only_its_own(make, cells, c
     some = cells[::-2].copy()
     label(widget.write_to(some), ["cell-1"], "B").write_to(some)
     np.testing.assert_array_equal(some.obsm["X_tsne"], widget.embedding[::-2])
+    label(widget, ["cell-3"], "B").write_to(some[:100].copy()).undo_label()  # filtered since it was written
     assert some.obs["type"].dropna().to_dict() == {"cell-299": "T", "cell-1": "B"}
     assert dict(zip(some.obs["type"].cat.categories, some.uns["type_colors"], strict=True)) == colors(widget)
 

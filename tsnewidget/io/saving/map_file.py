@@ -1,6 +1,5 @@
 """What a file holds of a MapState, and the MapState that it gives."""
 
-import dataclasses
 import os
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.engine.run import Run
-from tsnewidget.inputs import Column, read
+from tsnewidget.inputs import read
 from tsnewidget.inputs.columns.image_files import ImageFiles
 from tsnewidget.inputs.columns.images import looks_like_images
 from tsnewidget.inputs.conversion import as_frame
@@ -28,8 +27,7 @@ from tsnewidget.state.history import Curve
 from tsnewidget.state.labels import Labelled
 from tsnewidget.state.map_state import Transient
 from tsnewidget.state.opening import opened, viewing
-from tsnewidget.state.palettes import class_colors
-from tsnewidget.state.view_state import ViewState, same
+from tsnewidget.state.view_state import same
 
 Saved = dict[str, Any]
 
@@ -57,7 +55,7 @@ def save(state: MapState, path: str | os.PathLike[str], overwrite: bool) -> None
     linked = [each for each in labels.files if each.path == path and same(each.rows, rows)]
     file: Any = linked[0] if linked else LabelFile(path, labels, rows)
     before = labels.columns
-    file.create(_saved(state), state.fingerprints, overwrite)
+    file.create(_saved(state), state.fingerprints, state.original_column, overwrite)
     if labels.columns != before:
         state.show_labels()
 
@@ -106,7 +104,6 @@ def _saved(state: MapState) -> Saved:
     snapshot, run_state = source.checkpoint()
     columns, color, view = state.preview()
     shown = [*columns.given.values(), *filter(None, [color])]
-    own_colors, view = _colors(state, shown, view)
     is_of_x = looks_like_images(getattr(table.source, "shape", ())) and view.view != "images"
     run = source.saved_run if isinstance(source, Viewer) else None
     if run_state is not None:
@@ -137,30 +134,13 @@ def _saved(state: MapState) -> Saved:
         "hover": columns.hover,
         "color": None if color is None or color.name in columns.given else color,
         "color_is_computed": view.color not in (None, *columns.names),
-        "own_colors": own_colors,
+        "own_colors": {column.name: table.own_colors(column.name) for column in shown},
         "images": images.to_dict() if isinstance(images, ImageFiles) else None if is_of_x else images,
         "view": vars(view),
         "added": [
             saved_batch(batch, snapshot, [each.name for each in shown]) for batch in state.added.batches
         ],
     }
-
-
-def _colors(state: MapState, columns: list[Column], view: ViewState) -> tuple[Saved, ViewState]:
-    """The data's own colours, and the view with its palette. A submap's name only the classes that it has."""
-    own = {column.name: state.table.own_colors(column.name) for column in columns}
-    if state.origin.rows is None:
-        return own, view
-    for column in filter(lambda column: own[column.name], columns):
-        colors = class_colors(column, None, own[column.name])
-        own[column.name] = dict(zip(column.categories or [], colors, strict=True))
-    if isinstance(palette := view.palettes.get("classes"), dict):
-        names = [name for each in columns for name in (*(each.categories or []), *each.former_ranks)]
-        kept = {name: palette[name] for name in names if name in palette}
-        view = dataclasses.replace(view, palettes=view.palettes | {"classes": kept}).recolored(
-            state.color, ()
-        )
-    return own, view
 
 
 # Loading

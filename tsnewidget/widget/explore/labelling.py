@@ -14,13 +14,14 @@ from tsnewidget.inputs.tables.table import counted, listed
 from tsnewidget.io import saving
 from tsnewidget.state import MapState
 from tsnewidget.state.background import background
+from tsnewidget.state.edits import Edit
 from tsnewidget.state.label_columns import empty
-from tsnewidget.state.labels import Edit, Labelled
+from tsnewidget.state.labels import RERUN, Labelled
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.explore.computed import classes_judged
 from tsnewidget.widget.notebook.cell_lifecycle import running_cell
-from tsnewidget.widget.notebook.handover import editing_cell
+from tsnewidget.widget.notebook.handover import before_this_run, editing_cell
 
 _DEFAULT_COLUMN = "label"
 _MOST_OFFERED = 200
@@ -62,6 +63,8 @@ class Labelling:
 
     @request
     def undo_label(self) -> None:
+        if before_this_run(self._labels) is not None and self._labels.last_edit == RERUN:
+            self._labels.undo()  # a step that the caller has not seen
         self._labels.undo()
 
     def drop_labels(self, column: str | None = None) -> None:
@@ -78,7 +81,7 @@ class Labelling:
             )
         if source.labels is self._labels:  # a cell that runs again names this widget's predecessor
             source = source.whole
-            columns = self._labels.before_rerun or self._labels.columns
+            columns = before_this_run(self._labels) or self._labels.columns
         else:
             columns = source.columns.labelled
         viewed = [] if source.source.has_data else [Fingerprint.of(source.source.current().layout)]
@@ -110,7 +113,7 @@ class Labelling:
 
     def _edit(self, description: str, *edits: Edit) -> None:
         self._labels.edit(description, *edits)
-        name = edits[-1].source.name
+        name = edits[-1].name
         # Its disagreement shows the edit in its own way.
         if name in self._labels.columns and classes_judged(self._state.view.color) != name:
             self._state.update(color=name)

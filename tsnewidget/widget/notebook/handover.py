@@ -5,15 +5,16 @@ offered them. A cell that runs again first takes back the edits that it made its
 """
 
 import contextlib
+import dataclasses
 import weakref
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 from tsnewidget.inputs import Column
 from tsnewidget.inputs.fingerprint import row_names
-from tsnewidget.io import saving
 from tsnewidget.state import MapState
 from tsnewidget.state.label_columns import differing
-from tsnewidget.state.labels import Labelled, Labels
+from tsnewidget.state.labels import File, Labelled, Labels
 from tsnewidget.widget.notebook.cell_lifecycle import (
     after_cell,
     cell_begins,
@@ -23,24 +24,24 @@ from tsnewidget.widget.notebook.cell_lifecycle import (
 )
 
 
-class _Place(NamedTuple):
-    cell: str | None
-    #: How many maps that cell had made before.
-    number: int
+@dataclasses.dataclass
+class _Record:
+    #: The cell that made their widget, and how many maps it had made before.
+    place: tuple[str | None, int]
+    #: The run of a cell that last edited them, and what they were before it took its edits back.
+    run: Any = None
+    before: dict[str, Column] | None = None
 
 
-#: Where the widget of each was made.
-_places: weakref.WeakKeyDictionary[Labels, _Place] = weakref.WeakKeyDictionary()
+_records: weakref.WeakKeyDictionary[Labels, _Record] = weakref.WeakKeyDictionary()
 #: Those that await a widget, the latest last, with their rows' names. They hold none of the data.
 _left: dict[Labels, Any] = {}
-#: The run of a cell that last edited each, or took its edits back.
-_runs: weakref.WeakKeyDictionary[Labels, Any] = weakref.WeakKeyDictionary()
 
 
 def leave_labels(state: MapState) -> None:
     """Its widget is closing, or its cell is running again."""
     labels = state.labels
-    if labels in _places and state.origin.rows is None and (labels.columns or labels.file):
+    if labels in _records and state.origin.rows is None and (labels.columns or labels.file):
         labels.fingerprints.add(state.fingerprint)
         _left.pop(labels, None)
         _left[labels] = row_names(state.table.index)
@@ -49,87 +50,113 @@ def leave_labels(state: MapState) -> None:
 def receive_labels(state: MapState) -> None:
     """It is new. If a cell makes several maps of the same rows, each gets what its predecessor left."""
     if in_notebook():
-        _receive(state, _Place(*next_place()))
+        _receive(state, next_place())
 
 
 def switch_labels(old: MapState, new: MapState) -> None:
     """A widget turns to other rows, perhaps for good, or back to rows that it has shown before."""
     leave_labels(old)
-    if old.labels in _places:
-        _receive(new, _places[old.labels])
+    if old.labels in _records:
+        _receive(new, _records[old.labels].place)
 
 
 def editing_cell(labels: Labels) -> str | None:
     """The cell to which an edit that is made now belongs."""
     cell, run = running_cell()
-    if cell and labels.has_edits_of(cell):
-        _rerun(labels)
-    if cell:
-        _runs[labels] = run
+    if cell and labels in _records:
+        if _has_edits_of(cell, labels):
+            _take_back(labels)
+        if _records[labels].run is not run:
+            _records[labels].run, _records[labels].before = run, None
     return cell
 
 
-def _receive(state: MapState, place: _Place) -> None:
-    fitting = [labels for labels in _left if _may_take(state, place, labels)]
-    if labels := max(reversed(fitting), key=lambda each: _places[each] == place, default=None):
+def before_this_run(labels: Labels) -> dict[str, Column] | None:
+    """The columns as they were, if the running cell has taken edits back."""
+    record = _records.get(labels)
+    return record.before if record and record.run is running_cell().token else None
+
+
+def _receive(state: MapState, place: tuple[str | None, int]) -> None:
+    loaded = state.labels.file
+    if labels := next(_fitting(state, place), None):
         del _left[labels]
-        if _places[labels] != place or not place.cell:  # nothing says that this widget is meant for its file
-            labels.files = []
         state.labels.files = []
         state.share_labels(labels)
-        _rerun(labels)
+        if not (place[0] and _records[labels].place == place):  # nothing says that it is meant for that file
+            labels.files = []
         for file in labels.files:
             file.refresh()
-        for name in labels.columns:
+        _take_back(labels)
+        for name in () if loaded else labels.columns:
             labels.give_way(state.original_column(name))
         if state.color is None:
             state.show_labels()
-    _places[state.labels] = place
-    # A later map of this cell may yet take them.
-    after_cell(lambda: _offer(state))
+    _records.setdefault(state.labels, _Record(place)).place = place
+    after_cell(lambda: _offer(state))  # a later map of this cell may yet take them
 
 
-def _may_take(state: MapState, place: _Place, labels: Labels) -> bool:
-    """A widget from `load` shows its file, and so goes on only from a predecessor that had the same."""
-    was, file = _places[labels], state.labels.file
-    if (place.cell and was.cell == place.cell and was.number > place.number) or labels.n_rows != state.n_rows:
-        return False
-    if file:
-        saving.flush()
-        return bool(was == place and place.cell and labels.file and labels.file.is_same(file))
-    return state.fingerprint in labels.fingerprints and bool(labels.columns or was == place)
+def _fitting(state: MapState, place: tuple[str | None, int]) -> Iterator[Labels]:
+    """Those that it may take, its predecessor's first. A widget from `load` takes only its own file's."""
+    (cell, number), loaded = place, state.labels.file
+    for labels in sorted([*_left][::-1], key=lambda each: _records[each].place != place):
+        was_cell, was_number = was = _records[labels].place
+        if loaded:
+            fits = cell and was == place and labels.file and _are_one(labels.file, loaded)
+        else:
+            fits = (labels.columns or was == place) and not (
+                cell and was_cell == cell and was_number > number
+            )
+        if fits and not state.fingerprints.isdisjoint(labels.fingerprints):
+            yield labels
+
+
+def _are_one(first: File, second: File) -> bool:
+    return (first.path, first.lineage) == (second.path, second.lineage)
 
 
 def _offer(state: MapState) -> None:
-    state.labels.offer = None
+    own, state.labels.offer = state.labels.columns, None
     for labels, names in reversed([each for each in _left.items() if each[0].columns]):
         earlier = Labelled(labels.columns, labels.fingerprints, names)
         with contextlib.suppress(ValueError):  # which says that the rows cannot be matched
             _, columns = earlier.on([state.fingerprint], row_names(state.table.index))
-            if any(_is_news(column, state.labels.columns.get(column.name)) for column in columns):
+            if any(
+                (~new.missing & (new.name not in own or differing(new, own[new.name]))).any()
+                for new in columns
+            ):
                 state.labels.offer = earlier
                 break
     state.labels.tell()
 
 
-def _is_news(earlier: Column, own: Column | None) -> bool:
-    return bool((~earlier.missing & (own is None or differing(earlier, own))).any())
+def _has_edits_of(cell: str, labels: Labels) -> bool:
+    return any(edit.cell == cell and edit.name for edit in labels.log.edits)
 
 
-def _rerun(labels: Labels) -> None:
-    """Once for each run of a cell."""
-    cell, run = running_cell()
-    if cell and _runs.get(labels) is not run:
-        _runs[labels] = run
-        labels.begin_rerun(cell)
-        after_cell(labels.end_rerun)
+def _take_back(labels: Labels) -> None:
+    """Once for each run of a cell. Their file waits until it has ended, since it may name another."""
+    (cell, run), record, file = running_cell(), _records[labels], labels.file
+    if not cell or record.run is run:
+        return
+    record.run, record.before = run, labels.columns
+    labels.let_go(None)
+    labels.take_back(cell)
+    log = labels.log
+
+    def resume() -> None:
+        if file and not labels.file:
+            labels.send_to(file)
+            labels.tell() if labels.log is log else labels.publish()
+
+    after_cell(resume)
 
 
-def _take_back(cell: str) -> None:
+def _begin(cell: str) -> None:
     """Labels that await a widget stay whole until they have one: the cell may have turned to other data."""
-    for labels in list(_places):
-        if labels not in _left and labels.has_edits_of(cell):
-            _rerun(labels)
+    for labels in list(_records):
+        if labels not in _left and _has_edits_of(cell, labels):
+            _take_back(labels)
 
 
-cell_begins.connect(_take_back)
+cell_begins.connect(_begin)

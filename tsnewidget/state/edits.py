@@ -1,0 +1,123 @@
+"""Labels as a log of edits to the caller's columns.
+
+Each edit knows the notebook cell that made it. When a cell runs again, its new edits take the place of its
+old ones in the log, so whatever was done since, in the view or by other cells, still follows them.
+"""
+
+import dataclasses
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from tsnewidget.inputs import Column
+from tsnewidget.inputs.tables.table import listed
+from tsnewidget.state.label_columns import Draft, differing, digest, empty
+from tsnewidget.state.view_state import same
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Edit:
+    #: The column that it starts from, if no edit before it has made one of that name.
+    source: Column
+    #: None drops the column.
+    change: Callable[[Draft], None] | None
+    #: The cell whose code made it: "" if that has no name, and None if it was made by hand.
+    cell: str | None = None
+    #: The classes that it needs.
+    classes: Sequence[str] = ()
+    #: Whether `save` found it in the file. It may then stand for edits that the notebook has yet to repeat.
+    is_ahead: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @classmethod
+    def overlay(cls, source: Column, other: Column, rows: np.ndarray, **fields: Any) -> "Edit":
+        """The `rows` get their classes in `other`."""
+        exact = None if other.exact is None else np.empty(0, other.exact.dtype)
+        part = dataclasses.replace(other, codes=np.asarray(other.codes)[rows], exact=exact)
+        return cls(source, lambda draft: draft.overlay(rows, part), **fields)
+
+    @classmethod
+    def aside(cls, column: Column, taken: Collection[str]) -> "Edit":
+        """Labels that must give way are kept under another name."""
+        name = f"{column.name} (earlier)"
+        while name in taken:
+            name += "'"
+        return cls.overlay(empty(name, len(column)), column, np.flatnonzero(~column.missing))
+
+
+Edits = tuple[Edit, ...]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Log:
+    edits: Edits = ()
+    #: What they make, by name, the one last changed last.
+    columns: dict[str, Column] = dataclasses.field(default_factory=dict)
+
+    def of(self, edits: Edits) -> "Log":
+        """That of other edits. A column that stays the same stays the same object."""
+        columns = dict(self.columns)
+        for name in dict.fromkeys(edit.name for edit in (*self.edits, *edits)):
+            old, new = columns.get(name), self._column(name, edits)
+            if not (old and new and old.categories == new.categories and same(old.codes, new.codes)):
+                columns.pop(name, None)
+                columns |= {name: new} if new else {}
+        return Log(edits, columns)
+
+    def without(self, cell: str) -> "Log":
+        """An edit of no column keeps the cell's place. One that had none comes first."""
+        at = next((at for at, edit in enumerate(self.edits) if edit.cell == cell), 0)
+        others = tuple(edit for edit in self.edits if edit.cell != cell)
+        return self.of((*others[:at], Edit(empty("", 0), None, cell), *others[at:]))
+
+    def with_edit(self, edit: Edit, past: Collection[str]) -> "Log":
+        """In its cell's place, or at the end if it needs what was made since. `past` is its column's."""
+        edits, last = self.edits, next(reversed(_on(edit.name, self.edits)), None)
+        if last and last.is_ahead and edit.cell is not None:
+            before, after = edits[: edits.index(last)], edits[edits.index(last) + 1 :]
+            made = None if self._lack(edit, before) else self._column(edit.name, (*before, edit))
+            if made and digest(made) in past:  # the file's labels have had this edit
+                now = self.columns[edit.name]
+                rest = Edit.overlay(last.source, now, np.flatnonzero(differing(now, made)), is_ahead=True)
+                return self.of((*before, edit, rest, *after))
+        at = max((at + 1 for at, each in enumerate(edits) if edit.cell and each.cell == edit.cell), default=0)
+        if not at or self._lack(edit, edits[:at]):
+            at = len(edits)
+            if lack := self._lack(edit, edits):
+                raise ValueError(lack)
+        return self.of((*edits[:at], edit, *edits[at:]))
+
+    def contents(self, name: str) -> Iterator[Column]:
+        """That column after each of its edits."""
+        log = Log()
+        for edit in _on(name, self.edits):
+            yield from (log := log.of((*log.edits, edit))).columns.values()
+
+    def _lack(self, edit: Edit, before: Edits) -> str | None:
+        """Why it cannot follow these."""
+        column = self._column(edit.name, before) if edit.classes or not edit.change else None
+        if not (edit.change or column):
+            return f"No labels were made in {edit.name!r}, only in: {listed([*self.columns])}."
+        classes = (column or edit.source).categories or []
+        unknown = sorted(set(edit.classes).difference(classes))
+        return f"{edit.name!r} has no class {unknown[0]!r}. It has {listed(classes)}." if unknown else None
+
+    def _column(self, name: str, edits: Edits) -> Column | None:
+        """As these leave it. Those that have been made already are not made again."""
+        todo, made, column, draft = _on(name, edits), _on(name, self.edits), None, None
+        if todo[: len(made)] == made:
+            todo, column = todo[len(made) :], self.columns.get(name)
+        for edit in todo:
+            if edit.change is None:
+                column = draft = None
+            else:
+                edit.change(draft := draft or Draft(column or edit.source))
+        return draft.column() if draft else column
+
+
+def _on(name: str, edits: Edits) -> list[Edit]:
+    return [edit for edit in edits if edit.name == name]
