@@ -9,6 +9,9 @@ from scipy import sparse
 from tsnewidget.engine.blocks import cached_height
 from tsnewidget.inputs.tables.arrays import as_dense, is_dask
 
+#: NaN has many forms.
+_GAP = 0x7FF8 << 48
+
 
 class Fingerprint(NamedTuple):
     """Rows are the same if their mapped values are. Files hold it, so the formulas must not change."""
@@ -71,5 +74,6 @@ def row_keys(matrix: Any) -> np.ndarray:
 def _mixed(values: np.ndarray) -> np.ndarray:
     """The bits of float64, with the upper half folded down: in a product, high bits alone would cancel."""
     bits = np.add(values, 0.0, dtype=np.float64).view(np.uint64)  # −0 becomes 0
+    bits[np.isnan(bits.view(np.float64))] = _GAP
     bits ^= bits >> np.uint64(32)
     return bits

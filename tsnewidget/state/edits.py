@@ -63,7 +63,7 @@ class Log:
         columns = dict(self.columns)
         for name in dict.fromkeys(edit.name for edit in (*self.edits, *edits)):
             old, new = columns.get(name), self._column(name, edits)
-            if not (old and new and old.categories == new.categories and same(old.codes, new.codes)):
+            if not (old and new and _are_alike(old, new)):
                 columns.pop(name, None)
                 columns |= {name: new} if new else {}
         return Log(edits, columns)
@@ -117,6 +117,12 @@ class Log:
             else:
                 edit.change(draft := draft or Draft(column or edit.source))
         return draft.column() if draft else column
+
+
+def _are_alike(first: Column, second: Column) -> bool:
+    return (first.categories, first.found) == (second.categories, second.found) and same(
+        first.codes, second.codes
+    )
 
 
 def _on(name: str, edits: Edits) -> list[Edit]:

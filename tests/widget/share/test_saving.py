@@ -7,6 +7,7 @@ import pickle
 import re
 import subprocess
 import sys
+import warnings
 import zipfile
 
 import anndata
@@ -267,6 +268,15 @@ def test_take_labels_brings_them_by_name(make, blobs, cells, path):
         first = labelled(make(frame.set_axis(index), autostart=False), [0], "a")
         with pytest.raises(ValueError, match=words):
             make(frame.set_axis(index)[::-1], autostart=False).take_labels(first)
+
+
+def test_a_gap_is_the_same_value_in_any_form(make, blobs, path, load):
+    frame = pd.DataFrame(blobs[0]).copy()
+    frame.iloc[0, 0] = -np.nan
+    with warnings.catch_warnings(action="ignore"):  # of the gap
+        make(frame, autostart=False).save(path)
+        frame.iloc[0, 0] = np.nan
+        assert load(frame).status == "paused"
 
 
 def test_a_function_is_asked_for_again(make, blobs, path, load):

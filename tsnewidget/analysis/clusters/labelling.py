@@ -15,8 +15,8 @@ from tsnewidget.inputs.columns.column import GROWING
 from tsnewidget.inputs.tables.table import counted
 from tsnewidget.parameters.rules import Number
 from tsnewidget.state import MapState
+from tsnewidget.state.edits import Edit
 from tsnewidget.state.label_columns import Draft
-from tsnewidget.state.labels import Edit
 
 RESOLUTION = Number(0.01, 100)
 
@@ -34,7 +34,7 @@ def cluster(state: MapState, resolution: float, name: str, cell: str | None, pro
     meanings = cluster_meanings(
         state, clusters, [name, *(each.name for each in labels.columns.values() if each.found)]
     )
-    of_all = np.full(labels.n_rows, -1, np.int32)
+    of_all = np.full(state.origin.table.n_rows, -1, np.int32)
     of_all[slice(None) if state.origin.rows is None else state.origin.rows] = clusters
     change = functools.partial(_write, of_all, meanings, stability)
     edit = Edit(labels.source(state.original_column(name)), change, cell)

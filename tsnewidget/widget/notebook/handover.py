@@ -56,7 +56,9 @@ def receive_labels(state: MapState) -> None:
 def switch_labels(old: MapState, new: MapState) -> None:
     """A widget turns to other rows, perhaps for good, or back to rows that it has shown before."""
     leave_labels(old)
-    if old.labels in _records:
+    if new.labels in _left:
+        del _left[new.labels]
+    elif old.labels in _records:
         _receive(new, _records[old.labels].place)
 
 
@@ -99,7 +101,8 @@ def _receive(state: MapState, place: tuple[str | None, int]) -> None:
 def _fitting(state: MapState, place: tuple[str | None, int]) -> Iterator[Labels]:
     """Those that it may take, its predecessor's first. A widget from `load` takes only its own file's."""
     (cell, number), loaded = place, state.labels.file
-    for labels in sorted([*_left][::-1], key=lambda each: _records[each].place != place):
+    candidates = sorted(_left, key=lambda each: _records[each].place == place)
+    for labels in reversed(candidates):
         was_cell, was_number = was = _records[labels].place
         if loaded:
             fits = cell and was == place and labels.file and _are_one(labels.file, loaded)
