@@ -143,7 +143,7 @@ def test_exact_searches_on_random_shapes(method, metric):
 
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("method", ["brute", "vp_tree", "sparse", "matrix"])
-def test_ties_go_to_the_lower_number(method, metric):
+def test_ties_favour_no_point(method, metric):
     grid = (
         np.random.default_rng(0)
         .permutation(np.indices((3,) * 6).reshape(6, -1).T)
@@ -158,8 +158,11 @@ def test_ties_go_to_the_lower_number(method, metric):
         )
     else:
         search = search_of(grid, method, metric)
-    indices, _ = by_point(search.nearest(90))
-    np.testing.assert_array_equal(indices, np.argsort(squared, axis=1, kind="stable")[:, :96])
+    indices, distances = by_point(search.nearest(90))
+    assert_exact(indices, distances, squared)
+    for k in (20, 96):
+        listed = np.bincount(indices[:, :k].ravel(), minlength=len(grid))
+        assert listed[:200].mean() == pytest.approx(listed[-200:].mean(), rel=0.15)
 
 
 @pytest.mark.parametrize("metric", METRICS)

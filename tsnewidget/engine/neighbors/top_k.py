@@ -1,7 +1,10 @@
 """Keeping the k nearest of the candidates that each row is offered.
 
 A candidate is one 64-bit key: the 32 bits of its distance above its point number. Distances are not negative,
-so keys sort by distance and then by number, and the k smallest do not depend on the order of offer.
+so keys sort by distance, and the k smallest do not depend on the order of offer.
+
+While keys are compared, each row shuffles the numbers in a way of its own. Otherwise rows with many points
+at one distance would list the same few, and the map would gather them around those.
 """
 
 import functools
@@ -9,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine.jit.compiling import subroutine
+from tsnewidget.engine.jit.compiling import kernel, subroutine
 from tsnewidget.engine.jit.simd import (
     LANES,
     Memory,
@@ -32,7 +35,10 @@ EMPTY = np.iinfo(np.int64).max
 #: The point number of a row that is not one of the points.
 NEW_ROW = -1
 
-_INFINITY = 0x7F800000
+_INFINITY, _NUMBER = 0x7F800000, 0x7FFFFFFF
+# Multiplying by these spreads consecutive numbers evenly over 31 bits.
+_BY_POINT, _BY_ROW = 0x4F1BBCDD, 0x3504F335
+_UNDO = pow(_BY_POINT, -1, 2**31)
 
 
 class TopK(NamedTuple):
@@ -68,14 +74,39 @@ def new_rows(count: int) -> np.ndarray:
 
 def ranked(top_k: TopK) -> np.ndarray:
     """The k smallest keys of each row, in order, once `close` has seen the row."""
-    keys = top_k.keys[:, : top_k.kept]
-    keys.sort(axis=1)
-    return keys[:, : top_k.k]
+    top_k.keys[:, : top_k.kept].sort(axis=1)
+    _renumber(top_k.keys, top_k.own, top_k.k, False)
+    return top_k.keys[:, : top_k.k]
 
 
-def least_keys(keys: np.ndarray, k: int) -> np.ndarray:
-    """The k smallest of each row, in order."""
-    return np.sort(np.partition(keys, k - 1, axis=1)[:, :k], axis=1)
+def least_keys(keys: np.ndarray, own: np.ndarray, k: int) -> np.ndarray:
+    """The k smallest of each row, in order. `keys` is overwritten."""
+    _renumber(keys, own, keys.shape[1], True)
+    if keys.shape[1] > 2 * k:
+        keys.partition(k - 1, axis=1)
+    keys[:, : 2 * k].sort(axis=1)
+    _renumber(keys, own, k, False)
+    return keys[:, :k]
+
+
+@formula
+def _shuffled(number: Value, own: Value) -> Value:
+    return number * _BY_POINT + own * _BY_ROW & _NUMBER
+
+
+@formula
+def point_of(key: Value, own: Value) -> Value:
+    """The number in one of the keys of a `TopK`."""
+    return (key - own * _BY_ROW) * _UNDO & _NUMBER
+
+
+@kernel
+def _renumber(keys: Any, own: Any, count: int, shuffle: bool) -> None:
+    for row in range(len(own)):
+        for place in range(count):
+            key = keys[row, place]
+            number = _shuffled(key, own[row]) if shuffle else point_of(key, own[row])
+            keys[row, place] = key if key == EMPTY else key & ~_NUMBER | number
 
 
 def pack(distances: np.ndarray, numbers: np.ndarray) -> np.ndarray:
@@ -110,7 +141,9 @@ def _append(keys: Memory, row: Value, count: Value, offered: tuple[Any, ...], ma
     distances, start, numbers, first, own = offered
     for offset in range(0, OFFER, LANES):
         number, distance = numbers.lanes(first + offset), distances.lanes(start + offset)
-        lanes = distance.view(INT32).to(INT64) << splat_wide(Value(INT64(32))) | number.to(INT64)
+        lanes = distance.view(INT32).to(INT64) << splat_wide(Value(INT64(32))) | _shuffled(number, own).to(
+            INT64
+        )
         count = compress_store(keys, row, count, lanes, mask >> offset & ~bits(number.equals(own)))
     return count
 
@@ -191,7 +224,9 @@ def offer(top_k: TopK, row: int, distances: Any, start: int, numbers: Any, first
                     place = offset + lowest_bit(mask)
                     mask &= mask - 1
                     number = numbers[np.uint64(first + place)]
-                    top_k.keys[row, np.uint64(count)] = key_of(distances[np.uint64(start + place)], number)
+                    top_k.keys[row, np.uint64(count)] = key_of(
+                        distances[np.uint64(start + place)], _shuffled(number, own)
+                    )
                     count += number != own
             top_k.accepted[row] += count - top_k.counts[row]
             top_k.counts[row] = count

@@ -13,6 +13,7 @@ import numpy as np
 
 from tsnewidget.engine.jit.compiling import kernel, subroutine
 from tsnewidget.engine.jit.simd import LANES, prefetch
+from tsnewidget.engine.neighbors.dense.groups import aligned
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
 from tsnewidget.engine.neighbors.recall import RECALL, RecallCheck, assured
 from tsnewidget.engine.neighbors.top_k import (
@@ -22,6 +23,7 @@ from tsnewidget.engine.neighbors.top_k import (
     numbers_of,
     offer,
     pivot,
+    point_of,
     ranked,
 )
 from tsnewidget.engine.threads import Threads
@@ -146,7 +148,7 @@ def try_walker(walker: Walker) -> None:
 
 def _links(nearest: np.ndarray, threads: Threads, report: Report) -> np.ndarray:
     count, forward = len(nearest), min(_LINKS // 2, nearest.shape[1])
-    links, counts = np.empty((count, _LINKS), np.int32), np.full(count, forward, np.int32)
+    links, counts = aligned((count, _LINKS), np.int32), np.full(count, forward, np.int32)
     by_rank = np.empty((min(_LINKS, nearest.shape[1]), count), np.int32)
 
     def copy(first: int) -> None:
@@ -171,7 +173,9 @@ def _links(nearest: np.ndarray, threads: Threads, report: Report) -> np.ndarray:
 def _link_back(points: Any, first: int, last: int, links: Any, counts: Any) -> None:
     """Link those of the rows' `points` that are from `first` to `last` back, while they have room."""
     for row in range(len(points)):
-        point = points[row]
+        point, ahead = points[row], points[min(row + 24, len(points) - 1)]
+        for link in range(0, _LINKS, LANES):
+            prefetch(links, min(max(ahead, first), last) * _LINKS + link)
         if first <= point < last and counts[point] < _LINKS:
             repeats = 0
             for link in range(_LINKS):
@@ -194,7 +198,7 @@ def _mark_scanned(trail: Trail, point: int, mark: int) -> None:
 def _follow(trail: Trail, count: int) -> None:
     links, marks, met, end = trail.links, trail.marks, trail.met, trail.state[1]
     for place in range(count):
-        for link in range(0, _LINKS + 1, LANES):
+        for link in range(0, _LINKS, LANES):
             prefetch(links, trail.chosen[place] * _LINKS + link)
     for place in range(count):
         point = np.uint64(trail.chosen[place])
@@ -243,7 +247,7 @@ def advance(trail: Trail, top_k: TopK, row: int) -> tuple[int, int]:
         was_deepest, state[2] = state[2] == trail.depth, min(2 * state[2], trail.depth)
         farthest, count = pivot(top_k, row, state[2], state[2] + state[2] // 8), 0
         for place in range(top_k.counts[row]):
-            trail.chosen[count] = point = keys[row, place] & 0x7FFFFFFF
+            trail.chosen[count] = point = point_of(keys[row, place], top_k.own[row])
             count += (keys[row, place] <= farthest) & (trail.marks[point] < _FOLLOWED)
         if was_deepest and not count:
             _end(trail, np.int64(top_k.own[row]))

@@ -5,7 +5,6 @@ neighbours. So a row whose neighbours are scattered over many lists searches fur
 """
 
 import bisect
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -109,34 +108,29 @@ def _plan_round(
     return count
 
 
-def probing(
-    space: Space, lists: InvertedLists, groups: Groups, k: int, threads: Threads
-) -> Callable[[float], ProbedLists]:
-    """The search whose rows scan at least a given number of points. The `groups` are the lists."""
-    power, homes = (
-        1 if space.metric == "euclidean" else 2,
-        centroid_search(space, lists.centroids, 1, threads),
-    )
-    some = space.points[lists.order[:: len(lists.order) // 128 + 1]]
-    spread = float(np.median(distances_of(homes.find(some, new_rows(len(some)))))) ** power
-    return lambda least: ProbedLists(groups, homes.groups, _Rule(int(least), _FEW * k, spread, power), k)
-
-
 def calibrated(
-    search: Callable[[float], ProbedLists], check: RecallCheck, most: float, report: Report
+    space: Space, lists: InvertedLists, exact: BruteForce, check: RecallCheck, most: float, report: Report
 ) -> ProbedLists | None:
-    """The narrowest search that has enough recall, or None if the mean row would scan over `most` points."""
-    points, few = check.points, check.sample[::4]
-    most = min(most, _WORTHWHILE_SHARE * len(points))
-    searches = list(map(search, np.geomspace(_LEAST_SCANNED, max(most / _GROWTH, _LEAST_SCANNED), 32)))
+    """The narrowest search that has enough recall, or None if the mean row would scan over `most` points.
+
+    The groups of `exact` are the lists.
+    """
+    few, power = check.sample[::4], 1 if space.metric == "euclidean" else 2
+    rows, homes = space.points[few], centroid_search(space, lists.centroids, 1, Threads(1))
+    spread = float(np.median(distances_of(homes.find(rows, new_rows(len(few)))))) ** power
+    most = min(most, _WORTHWHILE_SHARE * len(space.points))
+    searches = [
+        ProbedLists(exact.groups, homes.groups, _Rule(int(least), _FEW * exact.k, spread, power), exact.k)
+        for least in np.geomspace(_LEAST_SCANNED, max(most / _GROWTH, _LEAST_SCANNED), 32)
+    ]
 
     def passes(search: ProbedLists) -> bool:
         return check.recall(search, report) >= RECALL
 
-    def is_too_wide(search: ProbedLists) -> bool:
-        return search.mean_scanned(points[few], few) > most
-
-    if is_too_wide(searches[0]):
+    if passes(searches[0]):
+        search = searches[0]
+    elif passes(searches[-1]):
+        search = searches[bisect.bisect(searches, False, 1, len(searches) - 1, key=passes)]
+    else:
         return None
-    choice = 0 if passes(searches[0]) else bisect.bisect(searches, False, lo=1, key=passes)
-    return None if choice == len(searches) or (choice and is_too_wide(searches[choice])) else searches[choice]
+    return search if search.mean_scanned(rows, few) <= most else None

@@ -82,7 +82,7 @@ def lay_out(
     group = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
     numbers = np.zeros(((len(order) + gaps.sum()) // BLOCK, BLOCK), np.int32)
     numbers.ravel()[np.arange(len(order)) + (np.cumsum(gaps) - gaps)[group]] = order
-    of_point = np.empty_like(group)
+    of_point = np.zeros(len(space.points), np.int32)
     of_point[order] = group
 
     words = encoded(space.points[0], space.rounding)

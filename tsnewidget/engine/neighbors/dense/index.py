@@ -1,10 +1,8 @@
 """The searches of dense points, and the index that they share between tiers and queries."""
 
-from typing import cast
-
 import numpy as np
 
-from tsnewidget.engine.neighbors.dense.approximate import calibrated, probing
+from tsnewidget.engine.neighbors.dense.approximate import calibrated
 from tsnewidget.engine.neighbors.dense.brute import BruteForce, in_stretches
 from tsnewidget.engine.neighbors.dense.groups import EXACT, Space, lay_out
 from tsnewidget.engine.neighbors.dense.inverted_lists import InvertedLists, partition
@@ -16,8 +14,6 @@ from tsnewidget.engine.neighbors.recall import RecallCheck
 from tsnewidget.engine.neighbors.walk import Walk
 from tsnewidget.engine.threads import Progress, Threads
 
-# A row that rounding fails lies in a crowd, which few lists hold. It scans this many times k, or more.
-_CROWDED_SCAN = 30
 # The share of the time that goes into preparing a walk, and the share of that for preparing another search.
 _BEFORE_WALK, _BRIEF = 0.55, 0.12
 
@@ -42,26 +38,18 @@ class DenseIndex:
         self, space: Space, k: int, threads: Threads, report: Report, progress: Progress | None = None
     ) -> Finder:
         """With `progress` it is for the points themselves, and may be a walk."""
-        parts, picked, brief = (
-            self._parts,
-            with_spares(space, k),
-            portion(report, 0, _BRIEF if progress else 1),
-        )
+        parts, picked = self._parts, with_spares(space, k)
+        brief = portion(report, 0, _BRIEF) if progress else report
         if isinstance(parts, Tree):
             return TreeSearch(space, parts, k, threads, brief)
         if self._method == "approximate":
             groups = lay_out(space, parts.order, parts.sizes, threads, portion(brief, 0, 0.3))
-            check = RecallCheck(
-                BruteForce(groups, k), space.points, parts.order, threads, portion(brief, 0.3, 0.8)
-            )
-            search, most = (
-                probing(space, parts, groups, picked, threads),
-                walk_cost(parts) if progress else np.inf,
-            )
-            if finder := calibrated(search, check, most, portion(brief, 0.8, 0.8)):
+            truth, exact = BruteForce(groups, k), BruteForce(groups, picked)
+            check = RecallCheck(truth, space.points, parts.order, threads, portion(brief, 0.3, 0.8))
+            most = walk_cost(parts, k) if progress else np.inf
+            if finder := calibrated(space, parts, exact, check, most, portion(brief, 0.8, 0.8)):
                 return finder
             if progress and most < len(self.order):
-                exact = BruteForce(groups, picked)
                 return walking(space, parts, exact, check, threads, portion(report, _BRIEF, 1), progress)
         return BruteForce(in_stretches(space, self.order, threads, portion(brief, 0.8, 1)), picked)
 
@@ -79,11 +67,11 @@ class DenseIndex:
         if not space.rounding.scale:
             return find(picker, order, report)
         indices, distances = find(Reranked(picker, space.points, k), order, portion(report, 0, 0.98))
-        again = unresolved(space, distances)
-        if again.any():
-            del picker  # its copy of the points
-            lists, space = cast(InvertedLists, self._parts), space._replace(rounding=EXACT)
-            groups = lay_out(space, order, lists.sizes, threads, portion(report, 0.98, 0.99))
-            finder = probing(space, lists, groups, k, threads)(_CROWDED_SCAN * k)
-            indices[again], distances[again] = find(finder, order[again], portion(report, 0.99, 1))
+        again = np.flatnonzero(unresolved(space, distances))
+        if len(again):  # their true neighbours are each other, or among those that they have
+            crowd = order[np.union1d(again, indices[again])]
+            groups = in_stretches(space._replace(rounding=EXACT), crowd, threads, portion(report, 0.98, 0.98))
+            indices[again], distances[again] = find(
+                BruteForce(groups, k), order[again], portion(report, 0.98, 1)
+            )
         return indices, distances

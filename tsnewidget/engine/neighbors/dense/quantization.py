@@ -6,11 +6,21 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.engine.jit.compiling import kernel
-from tsnewidget.engine.jit.simd import LANES, Memory, Value, formula, lane_numbers, minimum, total, where
+from tsnewidget.engine.jit.simd import (
+    LANES,
+    Memory,
+    Value,
+    formula,
+    lane_numbers,
+    minimum,
+    prefetch,
+    total,
+    where,
+)
 from tsnewidget.engine.neighbors.dense.brute import BruteForce, in_stretches
 from tsnewidget.engine.neighbors.dense.groups import Rounding, Space
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, portion
-from tsnewidget.engine.neighbors.top_k import key_of
+from tsnewidget.engine.neighbors.top_k import key_of, least_keys
 from tsnewidget.engine.threads import Threads
 
 # Within this radius, coordinates fit 16 bits and squared distances 31.
@@ -77,8 +87,7 @@ class Reranked:
     def find(self, rows: np.ndarray, own: np.ndarray) -> np.ndarray:
         keys = self._picker.find(rows, own).copy()
         _rerank(rows, self._points, keys)
-        keys.sort(axis=1)
-        return keys[:, : self.k]
+        return least_keys(keys, own, self.k)
 
 
 @formula
@@ -119,6 +128,9 @@ def _rerank(rows: Any, points: Any, keys: Any) -> None:
         for first in range(0, keys.shape[1], _TOGETHER):
             places = _places(first, keys.shape[1])
             numbers = _numbers(keys, row, places)
+            for ahead in _numbers(keys, row, _places(first + _TOGETHER, keys.shape[1])):
+                for start in range(0, features, LANES):
+                    prefetch(points, ahead * features + start)
             sums = _last_squares(rows, row, points, numbers, features)
             for start in range(0, features - LANES, LANES):
                 sums = _add_squares(sums, rows, row, points, numbers, start)

@@ -1,6 +1,7 @@
 """The search of many dense points that lists alone serve poorly: a scan of a few lists, and then a walk."""
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
@@ -19,16 +20,21 @@ from tsnewidget.engine.neighbors.top_k import TopK, close, new_rows, numbers_of
 from tsnewidget.engine.neighbors.walk import Start, Trail, advance, calibrated_walk, try_walker
 from tsnewidget.engine.threads import Progress, Threads
 
-_PROBES = 40
+# The lists that a point scans for 100 neighbours.
+_PROBES = 44
 # A point that a walk meets is fetched from anywhere, and costs as much as this many in a list.
 _DEARNESS = 24
 # Points measured at once, and how far ahead they are fetched.
 _TOGETHER, _AHEAD = 8, 16
 
 
-def walk_cost(lists: InvertedLists) -> float:
+def walk_cost(lists: InvertedLists, k: int) -> float:
     """About how many points a row could scan in the time that this search takes."""
-    return 2.2 * _PROBES * float(np.square(lists.sizes).sum() / lists.sizes.sum())
+    return 2.2 * _probes(k) * float(np.square(lists.sizes).sum() / lists.sizes.sum())
+
+
+def _probes(k: int) -> int:
+    return int(_PROBES * math.sqrt(k / 100))
 
 
 class _NearestLists:
@@ -63,7 +69,7 @@ def walking(
     rows = _in_rows(space, order, threads, portion(report, 0, 0.04))
     walker, work = functools.partial(_walk, rows, exact.groups), _DEARNESS * rows.shape[1]
     compile_once(("walk", space.kind), progress, lambda: try_walker(walker))
-    ranking = centroid_search(space, lists.centroids, min(_PROBES, len(lists.sizes)), threads)
+    ranking = centroid_search(space, lists.centroids, min(_probes(exact.k), len(lists.sizes)), threads)
     first = _NearestLists(exact.groups, ranking, places, exact.k)
     renumbered = np.append(places, np.int32(-1))  # no point, which is -1, stays so
     found = find_all(first, space.points, order, order, threads, portion(report, 0.04, 0.7), renumbered)

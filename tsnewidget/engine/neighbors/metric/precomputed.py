@@ -21,7 +21,7 @@ class Precomputed:
 
     def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
         keys = self._edges(rows, own) if sparse.issparse(rows) else _entries(rows, own)
-        return least_keys(keys, self.k)
+        return least_keys(keys, own, self.k)
 
     def _edges(self, graph: Any, own: np.ndarray) -> np.ndarray:
         lengths = np.diff(graph.indptr)

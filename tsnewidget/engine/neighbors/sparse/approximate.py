@@ -88,7 +88,7 @@ class PrunedSearch:
         return PrunedSearch(self.exact, self._postings, int(factor * self._budget))
 
     def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
-        return least_keys(self.candidates(rows, own), self.k)
+        return least_keys(self.candidates(rows, own), own, self.k)
 
     def candidates(self, rows: Any, own: np.ndarray) -> np.ndarray:
         """The keys, with true distances, of each row's most promising points, the most promising first."""
@@ -116,8 +116,10 @@ class RetriedSearch:
 
     def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
         keys = self._search.candidates(rows, own)
-        nearest = least_keys(keys, self.k)
-        surprises = np.count_nonzero(keys[:, (self.k + keys.shape[1]) // 2 :] <= nearest[:, -1:], axis=1)
+        nearest = least_keys(keys.copy(), own, self.k)
+        surprises = np.count_nonzero(
+            keys[:, (self.k + keys.shape[1]) // 2 :] >> 32 < nearest[:, -1:] >> 32, axis=1
+        )
         again = np.flatnonzero(surprises > _FEW * self.k)
         if len(again):
             nearest[again] = _retried(self._search.widened(_RETRY)).find(rows[again], own[again])
