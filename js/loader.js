@@ -21,12 +21,13 @@ async function entryPoints(reference, library) {
  * @param {any} model that of ipywidgets, and not anywidget's stand-in for it
  */
 async function hearAgainIfLate(model) {
+  if (!model.comm?.on_msg) return; // as in marimo
   try {
     await model._handle_comm_msg({ content: { data: {} } });
   } catch {
     const plain = Object.getPrototypeOf(model.constructor).prototype._handle_comm_msg;
-    model.comm?.on_msg(plain.bind(model));
-    model.comm?.send({ method: "request_state" });
+    model.comm.on_msg(plain.bind(model));
+    model.comm.send({ method: "request_state" });
   }
 }
 
