@@ -288,7 +288,10 @@ class TSNEWidget(StoreWidget, Attributes):
         return self
 
     def rename_label(self, old: Any, new: Any, column: str | None = None) -> Self:
-        """Give the class `old`, or each in a list, the name `new`. Classes of one name are merged."""
+        """Give the class `old`, or each in a list, the name `new`. Classes of one name are merged.
+
+        Rows of `add_points` keep the classes that they came with, also in a file.
+        """
         self._features.labelling.rename_label(old, new, column)
         return self
 

@@ -101,6 +101,12 @@ def test_classes_that_are_numbers_stay_numbers(widget):
     assert values(label(widget, [1], "odd"), "digit")[:3] == ["7", "odd", "0"]
     assert values(widget.drop_labels(), "digit")[:3] == [0, 0, 0]
     assert values(label(widget, [1], 3, column="new"), "new")[:2] == [None, 3]
+    assert values(label(widget, [1], True, column="flag"), "flag")[:2] == [None, True]
+
+
+def test_an_unlabelled_date_is_missing(make, blobs):
+    widget = make(color={"day": np.datetime64("2024-01-01") + blobs[1]}, autostart=False)
+    assert values(label(widget, [0], None, column="day"), "day")[:2] == [None, pd.Timestamp("2024-01-01")]
 
 
 def test_a_mistyped_class_is_refused_also_if_the_new_name_exists(widget):

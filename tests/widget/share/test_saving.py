@@ -314,6 +314,14 @@ def test_a_submap_saves_its_own_rows(make, blobs, path, load):
     assert classes(load(blobs[0][100:200])) == {"a": 10, "b": 1}
 
 
+def test_labels_made_in_the_file_of_a_submap_reach_the_whole(make, blobs, path, load):
+    widget = make(color={"label": blobs[1]}, autostart=False)
+    widget.selection = range(100, 200)
+    labelled(widget.embed_selection().pause(), [0], 7).save(path)
+    labelled(load(), [1], 8)
+    assert classes(widget) == {0: 100, 1: 98, 2: 100, 7: 1, 8: 1}
+
+
 def test_a_renamed_class_keeps_its_colour_in_the_file(make, blobs, path, load, shared):
     widget = make(color={"kind": blobs[1]}, palette={0: "red"}, autostart=False)
     widget.save(path)

@@ -171,8 +171,8 @@ class Column:
     def to_numpy(self) -> np.ndarray:
         """The values, in their own type where that is known; None, NaN or NaT where missing."""
         if self.exact is not None:
-            has_gaps = self.exact.dtype.kind in "iu" and self.missing.any()
-            return np.where(self.missing, np.array(None), self.exact) if has_gaps else self.exact.copy()
+            gap = np.array(None, self.exact.dtype if self.exact.dtype.kind in "Mm" else object)
+            return np.where(self.missing, gap, self.exact) if self.missing.any() else self.exact.copy()
         if self.numbers is not None:
             return self.numbers.copy()
         return np.array([*(self.categories or []), None], object)[self.codes]

@@ -117,7 +117,7 @@ class LabelFile:
     @contextlib.contextmanager
     def _locked(self) -> Iterator[list[str]]:
         """Against other threads and processes. Listeners may label, and so hear of it only afterwards."""
-        lock = SoftFileLock(writable(self.path).with_name(f".{self.path.name}.lock"), _LOCK_SECONDS)
+        lock = SoftFileLock(writable(self.path).with_name(f".{self.path.name[:60]}.lock"), _LOCK_SECONDS)
         remarks: list[str] = []
         try:
             with self._syncing, lock:
@@ -170,7 +170,8 @@ class LabelFile:
                 Edit(seen[name], None) for name in seen.keys() - theirs.keys() if own.get(name) is seen[name]
             ]
             for name, column in theirs.items():
-                rows, clashes = self._changes(column, past := _past(part, name))
+                past = _past(part, name) if self.rows is None else []  # which is of all rows
+                rows, clashes = self._changes(column, past)
                 if clashes:
                     edits.append(Edit.aside(column, {*theirs, *own}))
                     remarks.append(
@@ -196,7 +197,7 @@ class LabelFile:
             self.holds is None and digest(theirs) in self.labels.past[theirs.name][1:]
         ):  # we have gone on from it
             return None, False
-        if past and not source.missing.all() and digest(source) not in [*past, digest(theirs)]:
+        if past and not base and not source.missing.all() and digest(source) not in [*past, digest(theirs)]:
             return None, True
         if not (ours and base):
             base = ours if ours and digest(ours) in past else source
