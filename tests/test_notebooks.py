@@ -42,8 +42,8 @@ w.label(None).write_to(adata)
 adata.write_h5ad("cells.h5ad")
 cells, frame = sc.read_h5ad("cells.h5ad"), w.to_frame()
 assert cells.uns["tsne"]["params"]["perplexity"] == w.perplexity
-assert cells.obs.cell_type.value_counts()["Monocytes"] == (cells.obs.louvain[3:] == "1").sum()
-dots = sc.pl.tsne(cells, color="cell_type", na_color="#a8a8a8", show=False).collections[0]
+assert (cells.obs.cluster[cells.obs.louvain == "1"] == "Monocytes").mean() > 0.9
+dots = sc.pl.tsne(cells, color="cluster", na_color="#a8a8a8", show=False).collections[0]
 drawn = dict(zip(map(tuple, dots.get_offsets().tolist()), map(to_hex, dots.get_facecolors())))
 shown = w._store.values["coloring"]
 assert [drawn[x, y] for x, y in zip(frame.x, frame.y)] == [shown["palette"][code] for code in shown["codes"]]

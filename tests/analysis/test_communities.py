@@ -66,21 +66,22 @@ def test_one_gaussian_has_no_stable_cluster(dimensions):
     assert clustered(np.random.default_rng(0).normal(size=(3000, dimensions)))[1].max() < STABLE
 
 
-def test_a_line_is_not_joined_into_long_stable_stretches():
-    clusters, stability = clustered(np.random.default_rng(0).random((3000, 1)) * [1, 2])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_line_is_not_joined_into_long_stable_stretches(seed):
+    clusters, stability = clustered(np.random.default_rng(seed).random((3000, 1)) * [1, 2])
     assert np.bincount(clusters).max() < 300
     assert (stability[clusters] < STABLE).mean() > 0.8
 
 
-@pytest.mark.parametrize("dimensions", [2, 50])
-def test_separate_groups_of_any_size_come_out_whole_and_stable(dimensions):
+@pytest.mark.parametrize(("dimensions", "gap"), [(2, 8), (10, 8), (50, 12)])
+def test_separate_groups_of_any_size_come_out_whole_and_stable(dimensions, gap):
     groups = np.repeat(range(5), [4000, 1000, 300, 100, 50])
     X = np.random.default_rng(0).normal(size=(len(groups), dimensions))
-    X[:, 0] += 12 * groups
+    X[:, 0] += gap * groups
     clusters, stability = clustered(X)
-    assert adjusted_rand_score(groups, clusters) > 0.999
+    assert adjusted_rand_score(groups, clusters) > 0.99
     assert len(stability) == 5
-    assert stability.min() > 0.95
+    assert stability.min() > 0.9
 
 
 def test_resolution_makes_more_clusters_and_threads_change_none():

@@ -94,9 +94,9 @@ class Columns:
 
 
 def voted(classes: Column, voters: np.ndarray) -> Column:
-    """The commonest class among each line of rows. Of those that tie, the first in the line wins."""
+    """The commonest class, or lack of one, in each line of rows. Of those that tie, the first wins."""
     codes = np.asarray(classes.codes)[voters]
-    support = sum(codes == each[:, None] for each in codes.T) * (codes >= 0)
+    support = sum(codes == each[:, None] for each in codes.T)
     return classes.take(voters[np.arange(len(voters)), np.argmax(support, axis=1)])
 
 
