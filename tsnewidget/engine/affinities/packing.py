@@ -99,7 +99,7 @@ class _Pool:
     """Words that bands take as they finish. Where a row's words lie changes no result."""
 
     def __init__(self, size: int) -> None:
-        self.array, self.used, self._lock = np.zeros(size, np.int32), 0, threading.Lock()
+        self.array, self.used, self._lock = simd.aligned(size, np.int32), 0, threading.Lock()
 
     def take(self, count: int) -> int:
         with self._lock:

@@ -7,7 +7,15 @@ import scipy.sparse
 
 from tsnewidget.engine.affinities.packing import Edges, places
 from tsnewidget.engine.forces.kernel import Dof, Vector, add_pull
-from tsnewidget.engine.forces.layout import Layout, gather, position, row_width, rows, zeros_like
+from tsnewidget.engine.forces.layout import (
+    Layout,
+    gather,
+    position,
+    row_width,
+    rows,
+    store_position,
+    zeros_like,
+)
 from tsnewidget.engine.jit import simd
 from tsnewidget.engine.jit.compiling import kernel, subroutine
 from tsnewidget.engine.jit.simd import LANES, formula
@@ -65,8 +73,8 @@ def _add_edges(pull: Vector, here: Vector, table: Any, words: Any, at: Any, mask
 
 @formula
 def _store(layout: Any, point: Any, pull: Vector, unit: Any) -> None:
-    for axis, lanes in enumerate(pull):
-        layout.gradient[point * row_width(pull) + axis] = unit / layout.mass[point] * simd.total(lanes)
+    scale = unit / layout.mass[point]
+    store_position(layout.gradient, point, tuple(scale * simd.total(lanes) for lanes in pull))
 
 
 @subroutine
@@ -76,11 +84,13 @@ def attract(layout: Layout, edges: Edges, chunk: int, table: np.ndarray, dof: Do
     for place in range(len(partners)):
         _fetch(layout, partners[place], table, place)
     mask = edges.place_mask[chunk]
-    for row in range(chunk * edges.chunk_size, min((chunk + 1) * edges.chunk_size, layout.n)):
-        here = position(layout.positions, layout.axes, edges.point[row])
+    first = chunk * edges.chunk_size
+    for row in range(np.uint64(first), np.uint64(min(first + edges.chunk_size, layout.n))):
+        point = edges.point[row]
+        here = position(layout.positions, layout.axes, point)
         pull = zeros_like(here)
         at, stop = edges.span[row, 0], edges.span[row, 1]
         while at < stop:
             pull = _add_edges(pull, here, table, edges.words, at, mask, dof)
             at += LANES
-        _store(layout, edges.point[row], pull, edges.unit[row])
+        _store(layout, point, pull, edges.unit[row])

@@ -37,7 +37,7 @@ def new_layout(positions: np.ndarray, mass: np.ndarray | float = 1) -> Layout:
     n, axes = len(positions), tuple(range(positions.shape[1]))
     padded = -(-n // LANES) * LANES
     layout = Layout(
-        axes, n, np.zeros(padded, np.float32), *np.zeros((2, padded * row_width(axes)), np.float32)
+        axes, n, np.zeros(padded, np.float32), *simd.aligned((2, padded * row_width(axes)), np.float32)
     )
     layout.mass[:n], rows(layout, layout.positions)[:] = mass, positions
     return layout
@@ -50,9 +50,9 @@ def rows(layout: Layout, flat: np.ndarray) -> np.ndarray:
 
 def new_field(n_blocks: int, n_points: int, n_axes: int) -> Field:
     return Field(
-        members=np.zeros((n_blocks, LANES), np.int32),
+        members=simd.aligned((n_blocks, LANES), np.int32),
         slot=np.arange(n_points),
-        values=np.zeros((n_blocks, 1 + n_axes, LANES), np.float32),
+        values=simd.aligned((n_blocks, 1 + n_axes, LANES), np.float32),
         totals=np.zeros(n_blocks, np.float32),
     )
 
@@ -73,6 +73,11 @@ def part_of(layout: Any, part: Any, parts: Any) -> tuple[Any, Any]:
 @formula
 def position(flat: Any, axes: Any, point: Any) -> Vector:
     return tuple(flat[point * row_width(axes) + axis] for axis in range(len(axes)))
+
+
+def store_position(flat: Any, point: Any, vector: Vector) -> None:
+    for axis, number in enumerate(vector):
+        flat[point * row_width(vector) + axis] = number
 
 
 def gather(flat: Any, axes: Any, points: list[Any]) -> Vector:

@@ -88,7 +88,7 @@ def new_walk(n_axes: int, room: int) -> Walk:
         queue=np.zeros(room + LANES, np.int32),
         queue_lanes=np.zeros(room + LANES, np.int32),
         deferred=np.zeros(room, np.int64),
-        expansions=np.zeros(
+        expansions=simd.aligned(
             (MAX_DEPTH + 1, len(derivatives(min(n_axes, MAX_EXPANDED_AXES))), LANES), np.float32
         ),
         near=np.zeros((n_axes + 1) * _NEAR_ROOM, np.float32),

@@ -4,8 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsnewidget.engine.forces.kernel import Vector
-from tsnewidget.engine.forces.layout import Field, Layout, part_of, position, row_width
+from tsnewidget.engine.forces.layout import Field, Layout, part_of, position, row_width, store_position
 from tsnewidget.engine.jit import simd
 from tsnewidget.engine.jit.compiling import subroutine
 from tsnewidget.engine.jit.simd import LANES, formula
@@ -37,7 +36,7 @@ class Memory(NamedTuple):
 
 
 def new_memory(size: int) -> Memory:
-    memory = Memory(*np.zeros((len(Memory._fields), size), np.float32))
+    memory = Memory(*simd.aligned((len(Memory._fields), size), np.float32))
     memory.gains[:] = 1
     return memory
 
@@ -58,11 +57,6 @@ def descend(gradient: Any, velocity: Any, gain: Any, motion: Any) -> tuple[Any, 
     return _clipped(velocity, motion.max_own_step), gain
 
 
-def _store(flat: Any, point: Any, vector: Vector) -> None:
-    for axis, number in enumerate(vector):
-        flat[point * row_width(vector) + axis] = number
-
-
 @formula
 def _combine_forces(layout: Any, field: Any, point: Any, motion: Any, repulsion_scale: Any) -> None:
     slot = field.slot[point]
@@ -70,14 +64,14 @@ def _combine_forces(layout: Any, field: Any, point: Any, motion: Any, repulsion_
         motion.exaggeration * attraction + repulsion_scale * field.values[slot >> 4, 1 + axis, slot & 15]
         for axis, attraction in enumerate(position(layout.gradient, layout.axes, point))
     )
-    _store(layout.gradient, point, tuple(gradient))
+    store_position(layout.gradient, point, tuple(gradient))
 
 
 @formula
 def _pull_and_spread(layout: Any, grids: Any, part: Any, point: Any, motion: Any) -> None:
     here, gradient = (position(flat, layout.axes, point) for flat in (layout.positions, layout.gradient))
     gradient = tuple(g + motion.pull * x for g, x in zip(gradient, from_centre(grids, here), strict=True))
-    _store(layout.gradient, point, gradient)
+    store_position(layout.gradient, point, gradient)
     spread_point(grids, part, here, gradient, layout.mass[point])
 
 
@@ -106,7 +100,7 @@ def combine(
 def _add_coarse_step(layout: Any, memory: Any, grids: Any, point: Any) -> None:
     velocity = position(memory.coarse_velocity, layout.axes, point)
     step = step_at(grids, position(layout.positions, layout.axes, point))
-    _store(
+    store_position(
         memory.coarse_velocity,
         point,
         tuple(_COARSE_MOMENTUM * v + s for v, s in zip(velocity, step, strict=True)),

@@ -26,7 +26,7 @@ from tsnewidget.engine.jit.simd.operations import (
     where,
 )
 from tsnewidget.engine.jit.simd.reciprocal import reciprocal
-from tsnewidget.engine.jit.simd.values import FLOAT, INT32, INT64, LANES, Memory, Value
+from tsnewidget.engine.jit.simd.values import FLOAT, INT32, INT64, LANES, Memory, Value, aligned
 
 __all__ = [
     "FLOAT",
@@ -35,6 +35,7 @@ __all__ = [
     "LANES",
     "Memory",
     "Value",
+    "aligned",
     "bits",
     "exp",
     "formula",

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
@@ -122,6 +123,13 @@ def call(intrinsic: str, *operands: Value, result: ir.Type | None = None) -> Val
 
 def shuffle(a: ir.Value, b: ir.Value, picks: Sequence[int]) -> ir.Value:
     return builder.get().shuffle_vector(a, b, ir.Constant(ir.VectorType(INT32, len(picks)), list(picks)))
+
+
+def aligned(shape: int | tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Zeroed words that start on a cache line: a vector that straddles two takes two loads."""
+    words = np.zeros(np.prod(shape) + LANES, dtype)
+    skip = -words.ctypes.data // 4 % LANES
+    return words[skip : skip - LANES].reshape(shape)
 
 
 class Memory:
