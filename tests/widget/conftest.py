@@ -1,6 +1,7 @@
 """Widgets with no browser: a `Listener` stands where a view would."""
 
 import base64
+import contextlib
 import gzip
 import itertools
 import re
@@ -82,27 +83,18 @@ def listen():
 
 
 @pytest.fixture
-def make(blobs):
-    """Makes widgets, on the blobs unless X is given, and closes them after the test."""
-    widgets = []
-
-    def make(X=blobs[0], **keywords):
-        widgets.append(TSNEWidget(X, **keywords))
-        return widgets[-1]
-
-    yield make
-    for widget in widgets:
-        widget.close()
+def closing():
+    """Returns the widget or comparison that it is given, and closes it after the test."""
+    with contextlib.ExitStack() as stack:
+        yield lambda made: stack.enter_context(contextlib.closing(made))
 
 
 @pytest.fixture
-def compare(blobs):
-    made = []
+def make(blobs, closing):
+    """Makes widgets, on the blobs unless X is given."""
+    return lambda X=blobs[0], **keywords: closing(TSNEWidget(X, **keywords))
 
-    def compare(X=blobs[0], **keywords):
-        made.append(tsnewidget.compare(X, **{"max_iter": 40} | keywords))
-        return made[-1]
 
-    yield compare
-    for comparison in made:
-        comparison.close()
+@pytest.fixture
+def compare(blobs, closing):
+    return lambda X=blobs[0], **keywords: closing(tsnewidget.compare(X, **{"max_iter": 40} | keywords))

@@ -25,6 +25,7 @@ from tsnewidget.state.added_points import AddedPoints
 from tsnewidget.state.background import Deadline, background
 from tsnewidget.state.columns import Columns, same_values
 from tsnewidget.state.events import Event
+from tsnewidget.state.history import Curve
 from tsnewidget.state.label_columns import empty
 from tsnewidget.state.labels import Labels
 from tsnewidget.state.live_run import LiveRun
@@ -162,8 +163,19 @@ class MapState:
         if self.labels.columns:
             self.update(color=next(reversed(self.labels.columns)))
 
-    def restore_columns(self, columns: dict[str, Column], hover: list[str]) -> None:
-        """Those of a file."""
+    def restore(
+        self,
+        fingerprint: Fingerprint,
+        key: str | None,
+        curve: Curve,
+        columns: dict[str, Column],
+        hover: list[str],
+    ) -> None:
+        """What a file holds of its rows and its run. `key` is the `embedding_key`."""
+        self.labels.fingerprints.add(fingerprint)
+        if not self.source.has_data:  # its coordinates only stand in for the values
+            self.fingerprint = fingerprint
+        self.source.curve, self.embedding_key = curve, key or self.embedding_key
         self.table.hover = [columns[name] for name in hover if name in columns]
         self.columns = functools.reduce(Columns.with_column, columns.values(), Columns(self.table))
 

@@ -30,16 +30,8 @@ def path(tmp_path):
 
 
 @pytest.fixture
-def load(path):
-    widgets = []
-
-    def load(X=None, path=path, **keywords):
-        widgets.append(TSNEWidget.load(path, X, **keywords))
-        return widgets[-1]
-
-    yield load
-    for widget in widgets:
-        widget.close()
+def load(path, closing):
+    return lambda X=None, path=path, **keywords: closing(TSNEWidget.load(path, X, **keywords))
 
 
 @pytest.fixture

@@ -158,10 +158,8 @@ def test_the_sliders_give_that_size_and_dimension_at_their_ends(name):
 
 
 @pytest.fixture
-def playground():
-    widget = TSNEWidget(max_iter=50)
-    yield widget
-    widget.close()
+def playground(closing):
+    return closing(TSNEWidget(max_iter=50))
 
 
 def test_a_data_set_starts_with_its_own_parameters_and_keeps_those_set_for_it(playground):

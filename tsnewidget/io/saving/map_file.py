@@ -75,10 +75,9 @@ def load(path: str | os.PathLike[str], X: Any, again: dict[str, Any]) -> tuple[M
     else:
         _parameters({}, again, path)
     with archive.checking(path):
-        state.labels.fingerprints.add(Fingerprint.saved(saved))
-        state.source.curve = Curve.from_state(saved["curve"])
+        key, curve = run and run["embedding_key"], Curve.from_state(saved["curve"])
+        state.restore(Fingerprint.saved(saved), key, curve, saved["columns"], saved["hover"])
         state.added.restore([loaded_batch(batch, state.source.current()) for batch in saved["added"]])
-        state.restore_columns(saved["columns"], saved["hover"])
         LabelFile(path, state.labels, None).open(saved, labels)
         state.restore_view(saved["view"] | {"color": _color(saved, labels, state.columns.names)})
     return state, bool(X is not None and run and run["is_playing"])
@@ -175,10 +174,7 @@ def _viewer(saved: Saved, images: Any) -> MapState:
         requested = Parameters(**scheduler["first"] | scheduler["requested"])
         viewer.report = report._replace(values=report.values | saved["parameters"], requested=requested)
     given = Coordinates(saved["layout"], loaded_index(saved["index"]))
-    state = viewing(viewer, CoordinateTable(given, saved["own_colors"]), images=images)
-    state.fingerprint = Fingerprint.saved(saved)
-    state.embedding_key = saved["run"] and saved["run"]["embedding_key"]
-    return state
+    return viewing(viewer, CoordinateTable(given, saved["own_colors"]), images=images)
 
 
 def _beside(X: Any, saved: Saved, again: Saved, path: Path, images: Any) -> MapState:
@@ -205,9 +201,7 @@ def _with_data(saved: Saved, X: Any, again: Saved, path: Path, images: Any) -> M
         given.table.images = given.table.images if images is None else images
         resumed = Run.from_state(given.data, run["state"])
         snapshot = Snapshot(resumed.iteration, layout, run["replay"] and resumed.replay(), run["rotation"])
-        state = MapState(given, (GivenMap if run["began_as_given"] else LiveRun)(resumed, snapshot))
-        state.fingerprint, state.embedding_key = fingerprint, run["embedding_key"]
-    return state
+        return MapState(given, (GivenMap if run["began_as_given"] else LiveRun)(resumed, snapshot))
 
 
 def _parameters(saved: Saved, again: Saved, path: Path) -> Saved:
