@@ -32,6 +32,23 @@ def test_the_map_forms_frame_by_frame(notebook):
     assert view.js("window.Bokeh") is None
 
 
+def test_a_long_search_shows_the_starting_map_and_its_time_left(notebook):
+    view = notebook.show("""
+import itertools, time
+from tsnewidget.engine.neighbors import NeighborSearch
+def endless(search, k, progress):
+    NeighborSearch.nearest = nearest
+    for step in itertools.count():
+        progress("neighbours", step / (step + 50))
+        time.sleep(0.05)
+nearest, NeighborSearch.nearest = NeighborSearch.nearest, endless
+w = TSNEWidget(X)
+w""")
+    expect(view.root.locator(".tsne-status")).to_have_text(re.compile(r"Finding neighbours\d+ s left"))
+    assert view.js("app.painter.scene.frame.iteration") == 0
+    notebook.execute("w.close()")
+
+
 def test_step_play_pause_and_restart(notebook):
     view = notebook.show(ENDLESS.replace(")", ", autostart=False)"))
     view.click("Step")
