@@ -20,6 +20,7 @@ const [MANY, STILL] = [200_000, 600];
  * @property {Camera} camera
  * @property {number} ratio device pixels per CSS pixel
  * @property {boolean} dark
+ * @property {boolean} isHurried whether the map is large and has only just moved
  *
  * @typedef {object} View
  * @property {string} label
@@ -158,8 +159,9 @@ export class Painter {
     const camera = Object.assign(this.camera, { width, height });
     camera.follow(made.points.bounds, store.get("state")?.status === "running" && !store.get("held_frame"));
     const { points, colors } = made;
+    const isHurried = colors.length >= MANY && !this.#tiled;
     const cloud = this.#tiled ?? { ...points, colors };
-    this.scene = { frame, points, colors, cloud, camera, ratio: devicePixelRatio, dark };
+    this.scene = { frame, points, colors, cloud, camera, ratio: devicePixelRatio, dark, isHurried };
     const picture = view.paint(this.scene);
     store.put("scene", this.scene);
     return picture;
@@ -170,7 +172,9 @@ export class Painter {
     clearTimeout(this.#tiling);
     this.#tiling = setTimeout(() => {
       const { points, colors } = this.#made;
-      if (points && colors && colors.length >= MANY) this.#tiled = tiled(points, colors);
+      if (!points || !colors || colors.length < MANY) return;
+      this.#tiled = tiled(points, colors);
+      this.redraw();
     }, STILL);
   }
 

@@ -67,3 +67,48 @@ export const PICTURE_FAR = 0.4;
 /** The dots beneath the pictures. */
 export const GROUND_RADIUS = 1.5;
 export const GROUND_OPACITY = 0.15;
+
+/** A row stands out if those like it are under this share of the commonest kind around it. */
+export const RARE_SHARE = 0.1;
+/** Only a class with under this share of all rows can. */
+export const SMALL_CLASS = 0.05;
+/** Numbers are alike within one step of this many on the colour bar. Classes past the most share their counts. */
+export const NUMBER_KINDS = 8;
+export const CLASS_KINDS = 256;
+/** "Around" is a cell of a grid on the map: about so many rows to a cell, and the most cells to a side. */
+export const RARE_GRID = [60, 64];
+/** The least radius of a row that stands out. One is drawn in each square of this many radii. */
+export const RARE_RADIUS = 2;
+export const RARE_SPACING = 6;
+/** The most of the picture that they may cover together. */
+export const RARE_COVER = 0.015;
+
+/** More names would fit on no screen or page. */
+export const MOST_NAMES = 300;
+/** Classes are located from about this many rows in all, and at least so many of each, on a grid of such cells. */
+export const NAME_SAMPLE = [30000, 100];
+export const NAME_GRID = 512;
+/** A class is tried at this many of its rows. Around each, a square grows until it holds half of it, or this many. */
+export const NAME_TRIALS = 32;
+export const NAME_CROWD = 60;
+/** A name may sit on this many of the most central rows that pass. */
+export const NAME_ANCHORS = 4;
+/** A clear majority, and the most of its class that a name may hide: at first, and if no line can lead to it. */
+export const MAJORITY = 0.7;
+export const MOST_HIDDEN = [0.2, 0.5];
+/** The least and the largest font. Between them, the names together take this share of the picture. */
+export const NAME_SIZES = [9, 12];
+export const NAME_SHARE = 0.11;
+/** One line of a name, which breaks after a word where it can. */
+export const NAME_LINE = ".{1,22}(?:[ _/-]+|$)|.{1,32}?(?:[ _/-]+|$)|.{1,22}";
+export const NAME_LEADING = 1.2;
+export const NAME_PADDING = 2;
+/** How far a name's colour goes from its class's towards the ink. */
+export const NAME_INK = 0.55;
+/** The opacity of the ground behind a name. */
+export const NAME_GROUND = 0.8;
+/** The lengths and the number of directions in which a line may lead to a name. */
+export const LEADER_LENGTHS = [8, 14, 22, 32, 45, 60, 80, 105, 135, 170, 210, 260, 320, 400, 500];
+export const LEADER_DIRECTIONS = 36;
+/** The radius of the dot at its other end. */
+export const LEADER_END = 1.3;

@@ -1,6 +1,6 @@
 /** Inspecting and selecting: the parts, in the order in which they draw and take their places. */
 
-import { classNames } from "./coloring/class-names.js";
+import { classNames } from "../views/class-names.js";
 import { featureChoice } from "./feature-choice.js";
 import { hover } from "./hover/hover.js";
 import { marks } from "./hover/marks.js";

@@ -1,7 +1,7 @@
 /** The key of a printed map: the classes that it shows, its colour bars and its caption, set out for a canvas. */
 
 import { css, isDimmed, packed, titleOf } from "../drawing/colors.js";
-import { DIMMED, FAINT } from "../drawing/style.js";
+import { DIMMED, FAINT, MOST_NAMES } from "../drawing/style.js";
 import { addedClasses } from "../explore/added-points.js";
 import { scaleOf } from "../explore/coloring/legend.js";
 import { addedCount } from "../explore/picking.js";
@@ -10,7 +10,8 @@ import { formatted } from "../ui/dom.js";
 /** @typedef {{width: number, draw: (context: CanvasRenderingContext2D) => void}} Item draws at the origin */
 
 const [LINE, GAP, MARGIN, BAR] = [18, 14, 12, 160];
-const MOST_LABELS = 100;
+/** A long label goes on in further pieces, which may begin a line. */
+const PIECE = /.{1,40}(?:\s|$)|.{1,40}/gsu;
 const [DISC, DIAMOND] = ["M0 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0", "M0 0l4.5-4.5L9 0L4.5 4.5z"];
 
 /**
@@ -25,18 +26,21 @@ export function printKey(app, { colors }, width) {
 
   /** @param {string} text @returns {Item} */
   function words(text) {
-    const shown = text.replace(/^(.{70}).{2,}$/su, "$1…");
     return {
-      width: /** @type {CanvasRenderingContext2D} */ (ruler).measureText(shown).width,
+      width: /** @type {CanvasRenderingContext2D} */ (ruler).measureText(text).width,
       draw: (context) =>
-        Object.assign(context, { font, fillStyle: ink, textBaseline: "middle" }).fillText(shown, 0, 0),
+        Object.assign(context, { font, fillStyle: ink, textBaseline: "middle" }).fillText(text, 0, 0),
     };
   }
 
+  const pieces = (/** @type {string} */ text) => (text.match(PIECE) ?? [""]).map(words);
   /** @param {import("../explore/coloring/legend.js").Scale} scale */
   const colorBar = ({ colors, ends: [low, high] }) => joined([words(low), bar(colors), words(high)], 5);
   /** @param {string} shape @param {string} color @param {string} label */
-  const entry = (shape, color, label) => joined([mark(shape, color), words(label)], 5);
+  function entry(shape, color, label) {
+    const [first, ...rest] = pieces(label);
+    return [joined([mark(shape, color), first], 5), ...rest];
+  }
 
   const [view, coloring] = [app.painter.views.get(app.get("view")), app.get("coloring")];
   const own = view?.key?.();
@@ -48,17 +52,18 @@ export function printKey(app, { colors }, width) {
     const shown = new Set(rows.map((row) => codes[row]));
     const hasMissing = shown.delete(palette.length - 1);
     const scale = shown.size && view?.colored && scaleOf(coloring);
+    for (const { code } of app.get("names")) shown.delete(code);
     const classes = [...labels.keys()].filter((code) => shown.has(code));
     /** @param {number} code */
     const named = (code) => {
       const label = labels[code] ?? "missing";
-      return view?.colored ? entry(DISC, palette[code], label) : words(label);
+      return view?.colored ? entry(DISC, palette[code], label) : pieces(label);
     };
-    if (titleOf(coloring)) items.push(words(`${titleOf(coloring)}:`));
+    if (titleOf(coloring))
+      items.push(pieces(`${titleOf(coloring)}${scale || classes.length || hasMissing ? ":" : ""}`));
     if (scale) items.push(colorBar(scale));
-    items.push(...classes.slice(0, MOST_LABELS).map(named));
-    if (classes.length > MOST_LABELS)
-      items.push(words(`and ${formatted(classes.length - MOST_LABELS)} more`));
+    items.push(...classes.slice(0, MOST_NAMES).map(named));
+    if (classes.length > MOST_NAMES) items.push(words(`and ${formatted(classes.length - MOST_NAMES)} more`));
     if (hasMissing) items.push(named(palette.length - 1));
   }
   if (rows.length < colors.length) items.push(entry(DISC, css(packed(DIMMED, FAINT)), "the rest"));
@@ -67,7 +72,10 @@ export function printKey(app, { colors }, width) {
   if (own?.scale) items.push(colorBar(own.scale));
   if (own) items.push(words(own.words));
 
-  const lines = [...wrapped(items, width - 2 * MARGIN), ...(view?.caption ? [words(view.caption)] : [])];
+  const lines = [
+    ...wrapped(items.flat(), width - 2 * MARGIN),
+    ...(view?.caption ? [words(view.caption)] : []),
+  ];
   return {
     height: lines.length && lines.length * LINE + MARGIN,
     /** @param {CanvasRenderingContext2D} context */

@@ -28,7 +28,7 @@ export async function printed(app) {
   app.stage.append(offscreen);
   const plot = await Plot.embed(await app.get("bokeh"), app.get("figure"), offscreen, () => {});
   try {
-    const scene = { ...painter.scene, ratio };
+    const scene = { ...painter.scene, ratio, isHurried: false };
     const view = painter.views.get(app.get("view"));
     if (view) plot.show(view.paint(scene), scene.camera);
     const above = blank(scene.camera.width, scene.camera.height, ratio);

@@ -13,6 +13,7 @@ import {
   MOST_MARKS,
 } from "../drawing/style.js";
 import { discsOf, drawDiscs } from "./copies.js";
+import { drawRareRows, rareRows } from "./rare-rows.js";
 import { Raster } from "./raster.js";
 
 /** @typedef {import("../drawing/painter.js").Scene} Scene */
@@ -22,8 +23,11 @@ export function scatter(app) {
   const raster = new Raster();
   app.store.put("discs", []);
   app.watch("point_size", () => app.painter.redraw());
+  const rare = rareRowsKeeper(app);
   app.painter.layers.push((context, scene) => {
-    if (app.get("view") === "scatter") drawDiscs(context, app.get("discs"), scene);
+    if (app.get("view") !== "scatter") return;
+    drawRareRows(context, scene, rare(scene), dotsFor(scene, app.get("point_size")).radius);
+    drawDiscs(context, app.get("discs"), scene);
   });
   app.painter.views.set("scatter", {
     label: "Points",
@@ -39,6 +43,21 @@ export function scatter(app) {
       return raster.paint(hazy(scene, scene.cloud.depth), { ...dots, opacity: dots.opacity ** 0.25 });
     },
   });
+}
+
+/**
+ * They are kept while the points and their colours stay. A large map's wait until it stands still, or is printed.
+ * @param {import("../core/app.js").App} app
+ */
+function rareRowsKeeper(app) {
+  /** @type {Partial<Scene> & {rows?: number[]}} */
+  let kept = {};
+  return (/** @type {Scene} */ scene) => {
+    const { points, colors } = scene;
+    if (kept.points !== points || kept.colors !== colors) kept = { points, colors };
+    if (!scene.isHurried) kept.rows ??= rareRows(scene, app.get("coloring"));
+    return kept.rows ?? [];
+  };
 }
 
 /**

@@ -6,6 +6,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from PIL import Image
+from playwright.sync_api import expect
 from scipy import ndimage
 
 from tsnewidget import TSNEWidget
@@ -48,9 +49,9 @@ def plotted_like(view, layout, keywords):
     left, top = left - 0.5 / scale, top + 0.5 / scale  # Bokeh draws half a pixel further
     figure = Figure((width / 96, height / 96), 96)
     widget = TSNEWidget(embedding=layout, **keywords)
-    ax = widget.plot(ax=figure.add_axes((0, 0, 1, 1)))
+    ax = widget.plot(ax=figure.add_axes((0, 0, 1, 1)), legend=False)
     widget.close()
-    ax.set(xlim=(left, left + width / scale), ylim=(top - height / scale, top), position=(0, 0, 1, 1))
+    ax.set(xlim=(left, left + width / scale), ylim=(top - height / scale, top), axes_locator=None)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     return ax, np.asarray(canvas.buffer_rgba())[..., :3].astype(int)
@@ -77,3 +78,52 @@ def test_matplotlib_draws_the_picture_that_is_on_the_screen(offline, name, count
         for pixels in (view.pixels(), plotted_like(view, layout, keywords)[1])
     )
     assert abs(screen - figure).sum() < 0.1 * screen.sum()
+
+
+@pytest.mark.parametrize("count", [25_000, 200_000])
+def test_rare_rows_show_on_the_screen_as_in_a_figure(offline, count):
+    rng = np.random.default_rng(0)
+    layout, color = rng.random((count, 2)), rng.integers(2, size=count)
+    color[:100] = 2
+    keywords = {"color": color, "palette": ["blue", "lime", "red"]}
+    view = offline(layout, **keywords).until("!app.painter.scene.isHurried")
+    x, y = view.spots()[:100].astype(int).T
+    screen, figure = (
+        abs(pixels[y, x] - (255, 0, 0)).max(axis=1) < 60
+        for pixels in (view.pixels(), plotted_like(view, layout, keywords)[1])
+    )
+    assert screen.sum() > 90
+    assert (screen != figure).sum() < 8
+
+
+def test_one_click_on_a_class_tells_what_it_is_made_of(notebook):
+    view = notebook.show("""
+        columns = {"condition": np.where((labels == "b") & (np.arange(300) % 10 > 0), "stim", "ctrl")}
+        w = TSNEWidget(X, labels, hover=columns, embedding=X[:, :2])
+        w""")
+    view.tab("Explore")
+    view.control("All classes").locator("small").nth(1).click()
+    expect(view.root.locator(".tsne-difference", has_text="stim")).to_contain_text("90%")
+    assert notebook.value("w.selection") == list(range(100, 200))
+
+
+def test_names_are_where_a_figure_has_them_and_a_zoom_brings_out_more(offline):
+    rng = np.random.default_rng(0)
+    layout = rng.uniform(0, 10, (8000, 2))
+    color = np.where(layout[:, 0] < 3, "left", "right").astype(object)
+    color[layout[:, 1] < 2] = rng.choice(["ctrl", "stim"], 8000)[layout[:, 1] < 2]
+    color[np.hypot(*(layout - 5).T) < 0.4] = "a small class in the middle"
+    keywords = {"color": color, "class_names": True}
+    view = offline(layout, **keywords)
+
+    def names():
+        view.pixels()
+        label, spot = "app.get('coloring').labels[it.code]", "app.painter.camera.toMap(...it.centre)"
+        return dict(view.js(f"app.get('names').map(it => [{label}, {spot}])"))
+
+    drawn = {text.get_text(): text.get_position() for text in plotted_like(view, layout, keywords)[0].texts}
+    assert set(names()) == {"left", "right"}
+    assert_allclose([*names().values()], [drawn[name] for name in names()], atol=0.01)
+    for _ in range(6):
+        view.surface.press("+")
+    assert "a small class in the middle" in names()

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from tsnewidget.engine.blocks import strided_rows
-from tsnewidget.figures.drawing import draw_map, draw_panel, erase
+from tsnewidget.figures.drawing import draw_map, draw_texts, erase, shape_of
+from tsnewidget.figures.panels import draw_figure
 from tsnewidget.figures.projection import Points, box
 from tsnewidget.figures.scene import Scene
 from tsnewidget.state.snapshot import layout_of
@@ -39,10 +40,10 @@ def _pictures(
     """The last, and then `count` that lead up to it."""
     figure = Figure()
     canvas = FigureCanvasAgg(figure)
-    (ax,) = draw_panel(figure, [scene], [_caption(frames[-1]["iteration"])])
+    (ax,) = draw_figure(figure, [scene], [_caption(frames[-1]["iteration"])])
     figure.set_dpi(height / figure.get_figheight() * (1 + 1e-9))  # sizes are rounded down
-    if scene.view.view in ("density", "class_density"):  # the map grows, so no number stands for a shade
-        ax.child_axes[-1].set(xticklabels=["low", "high"], xlabel="")
+    if scene.is_density:  # the map grows, so no number stands for a shade
+        ax.child_axes[-1].set(yticklabels=["low", "high"], ylabel="")
     canvas.draw()
     yield _picture(canvas)
 
@@ -55,7 +56,8 @@ def _pictures(
         part.set_visible(False)
     for iteration, points in _motion(scene, frames, count):
         canvas.restore_region(ground)
-        draw_map(ax, scene.moved(points))
+        draw_map(ax, moved := scene.moved(points), shape_of([scene]))
+        draw_texts(ax, moved)
         ax.title.set_text(_caption(iteration))
         figure.draw_artist(ax)
         erase(ax)

@@ -10,8 +10,6 @@ from matplotlib.transforms import ScaledTranslation, Transform
 
 PIXELS_PER_INCH = 96
 POINTS_PER_PIXEL = 72 / PIXELS_PER_INCH
-#: Keywords for a text of the user's, in which $ and _ mean nothing.
-AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def paper(ax: Axes) -> np.ndarray:
@@ -30,12 +28,6 @@ def ink(ax: Axes) -> np.ndarray:
 def inches_from(ax: Axes, across: float, up: float) -> Transform:
     """Inches from a place on the axes, which is given in shares of their sides."""
     return ax.figure.dpi_scale_trans + ScaledTranslation(across, up, ax.transAxes)
-
-
-def shortened(text: str, most: int) -> str:
-    """On one line."""
-    text = " ".join(text.splitlines()).expandtabs(1)
-    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 class Camera(NamedTuple):
@@ -74,6 +66,17 @@ class Camera(NamedTuple):
             & (up >= -margin)
             & (up < self.height + margin)
         )
+
+
+class BeforeDrawing(Artist):
+    """Lets other artists follow the limits and the size that the axes have in the end."""
+
+    def __init__(self, update: Callable[[Camera], object]) -> None:
+        super().__init__()
+        self._update = update
+
+    def draw(self, renderer: Any) -> None:
+        self._update(Camera.of(self.axes))
 
 
 class Raster(Artist):

@@ -1,59 +1,144 @@
-"""Each class's name, written on the map where the class is densest."""
+"""Each class's name: on the class where it hides little, or else on free ground, with a line to it.
 
-from typing import Any
+js/views/class-names.js follows the same rule.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.text import Text
-from matplotlib.transforms import Bbox
 
-from tsnewidget.figures.canvas import AS_TYPED, ink, paper, shortened
-from tsnewidget.figures.projection import box
+from tsnewidget.figures.canvas import POINTS_PER_PIXEL, BeforeDrawing, Camera, ink, paper
+from tsnewidget.figures.class_places import ClassPlaces, Located, named_codes
 from tsnewidget.figures.scene import Scene
+from tsnewidget.figures.style import style
+from tsnewidget.figures.text import AS_TYPED, size_of
 
-#: More would not fit on a page.
-_MOST_NAMES = 200
-#: A class is located from about this many rows, by the crowd within this share of the map's size.
-_SAMPLE, _NEAR = 200, 1 / 12
-
-
-class _Name(Text):
-    """It gives way where it would cover the name of a larger class."""
-
-    larger: list["_Name"]
-    room: Bbox | None = None
-
-    def draw(self, renderer: Any) -> None:
-        room = self.get_window_extent(renderer).padded(2)
-        is_free = not any(other.room and other.room.overlaps(room) for other in self.larger)
-        self.room = room if is_free else None
-        if is_free:
-            super().draw(renderer)
+_ROUNDS = 8
 
 
-def draw_class_names(ax: Axes, scene: Scene) -> None:
-    counts = np.bincount(scene.codes, minlength=len(scene.labels))[: len(scene.labels)]
-    order, starts = np.argsort(scene.codes, kind="stable"), np.cumsum(counts) - counts
-    reach, names = _NEAR * box(scene.points.spots)[1].max(), list[_Name]()
-    ground = {"facecolor": paper(ax), "alpha": 0.7, "linewidth": 0, "boxstyle": "round,pad=0.15"}
-    style = {
-        "ha": "center",
-        "va": "center",
-        "size": "small",
-        "weight": "bold",
-        "color": ink(ax),
-        "bbox": ground,
-    }
-    for code in np.argsort(-counts, kind="stable")[: min(_MOST_NAMES, np.count_nonzero(counts))]:
-        rows = order[starts[code] :][: counts[code] : counts[code] // _SAMPLE + 1]
-        x, y = _densest(scene.points.spots[:, rows], reach)
-        name = _Name(x, y, shortened(scene.labels[code], 30), **style, **AS_TYPED)
-        name.larger = names.copy()
-        names.append(name)
-        ax.add_artist(name)
+class Place(NamedTuple):
+    """In the map's units. A name that sits on its class has no `leader`."""
+
+    centre: np.ndarray
+    leader: np.ndarray | None = None
 
 
-def _densest(spots: np.ndarray, reach: float) -> np.ndarray:
-    """The mean of a class that is split in two would lie where it has no point."""
-    near = np.hypot(*(spots[:, None] - spots[..., None])) <= reach
-    return spots[:, near[near.sum(axis=1).argmax()]].mean(axis=1)
+def area_of_names(scene: Scene) -> float:
+    """In squares of the font's size."""
+    return sum(size_of(_lines(scene.labels[code]), "bold").prod() for code in named_codes(scene))
+
+
+def font_size(scene: Scene, picture: float) -> float:
+    """For a picture of this area, in CSS pixels."""
+    return np.clip(math.sqrt(style.NAME_SHARE * picture / (area_of_names(scene) or 1)), *style.NAME_SIZES)
+
+
+def draw_class_names(ax: Axes, scene: Scene) -> set[int]:
+    """Returns the classes that found a place.
+
+    The key lists the others, so if a layout shrinks the axes, the names shrink too and keep their places.
+    """
+    places, first, texts, lines = ClassPlaces(scene), Camera.of(ax), {}, {}
+    font = font_size(scene, first.width * first.height / first.ratio**2)
+    ground = {"facecolor": paper(ax), "alpha": style.NAME_GROUND, "linewidth": 0, "boxstyle": "round,pad=0.1"}
+    for code, *_ in places.classes:
+        color = scene.palette[code] + style.NAME_INK * (ink(ax) - scene.palette[code])
+        look = {"ha": "center", "va": "center", "weight": "bold", "color": color, "bbox": ground}
+        texts[code] = ax.text(0, 0, _lines(scene.labels[code]), in_layout=False, **look, **AS_TYPED)
+        end = {"markevery": 2, "markersize": 2 * POINTS_PER_PIXEL * style.LEADER_END, "markeredgewidth": 0}
+        (lines[code],) = ax.plot([], [], "o-", color=color, linewidth=0.5, **end)
+    sizes = {code: font * size_of(text.get_text(), "bold") for code, text in texts.items()}
+    known: dict[tuple[float, ...], tuple[Camera, dict[int, Place]]] = {}
+
+    def place(camera: Camera) -> set[int]:
+        limits = camera[:4]
+        if limits not in known:
+            known[limits] = camera, _most_placed(places, sizes, camera)
+        then, found = known[limits]
+        shrink = camera.scale / camera.ratio * then.ratio / then.scale
+        for code, text in texts.items():
+            centre, leader = found.get(code, (None, None))
+            text.set(visible=centre is not None, size=POINTS_PER_PIXEL * font * min(1, shrink))
+            text.set_position(limits[::2] if centre is None else centre)
+            lines[code].set_data(np.empty((2, 0)) if leader is None else leader.T)
+        return set(found)
+
+    ax.add_artist(BeforeDrawing(place))
+    return place(first)
+
+
+def _lines(label: str) -> str:
+    return "\n".join(line.strip() for line in re.findall(style.NAME_LINE, " ".join(label.split())))
+
+
+def _most_placed(places: ClassPlaces, sizes: dict[int, np.ndarray], camera: Camera) -> dict[int, Place]:
+    """Larger classes choose first. Nobody can zoom in on a figure, so those left out get further rounds."""
+    classes, best = places.classes, dict[int, Place]()
+    for _ in range(_ROUNDS):
+        found = _placed(places, classes, sizes, camera)
+        if len(best := max(best, found, key=len)) == len(classes):
+            break
+        classes = sorted(classes, key=lambda located: located.code in found)
+    return best
+
+
+def _placed(
+    places: ClassPlaces, classes: list[Located], sizes: dict[int, np.ndarray], camera: Camera
+) -> dict[int, Place]:
+    """Names cover neither each other nor the lines."""
+    pixel = camera.ratio / camera.scale
+    low, high = np.sort([camera[0:2], camera[2:4]]).T
+    # The boxes of the names so far, and points along the lines, each as (centre, half size).
+    names, dashes, found = np.empty((0, 2, 2)), np.empty((0, 2, 2)), {}
+    for located in classes:
+        in_sight = ((low <= located.anchors) & (located.anchors <= high)).all(axis=1)
+        anchors = located.anchors[in_sight][: style.NAME_ANCHORS]
+        half = pixel * (sizes[located.code] / 2 + style.NAME_PADDING)
+        for centre, leader in _choices(places, located, anchors, half, pixel):
+            if (centre - half < low).any() or (centre + half > high).any():
+                continue
+            box = np.array([[centre, half]])
+            if _overlap(box, names) or _overlap(box, dashes):
+                continue
+            line = np.empty((0, 2, 2)) if leader is None else _dashes(leader, pixel)
+            if not _overlap(line, names):
+                names, dashes = np.vstack([names, box]), np.vstack([dashes, line])
+                found[located.code] = Place(centre, leader)
+                break
+    return found
+
+
+def _choices(
+    places: ClassPlaces, located: Located, anchors: np.ndarray, half: np.ndarray, pixel: float
+) -> Iterator[Place]:
+    """For a name of this half size, the best first."""
+    first, last = places.cells(anchors - half), places.cells(anchors + half)
+    own = ((first[..., None] <= located.cells) & (located.cells <= last[..., None])).all(axis=1).sum(axis=1)
+    is_majority = located.weight * own >= style.MAJORITY * places.rows_within(first, last)
+    good, bearable = (anchors[is_majority & (own <= it * located.cells.shape[1])] for it in style.MOST_HIDDEN)
+    yield from map(Place, good)
+
+    angles = 2 * np.pi * (np.arange(style.LEADER_DIRECTIONS) / style.LEADER_DIRECTIONS + 0.25)
+    directions = np.column_stack([np.cos(angles), np.sin(angles)])
+    to_edge = 1 / (abs(directions) / half).max(axis=1, keepdims=True)
+    for anchor in anchors[:1]:
+        ends = anchor + pixel * np.multiply.outer(style.LEADER_LENGTHS, directions)
+        ends, centres = ends.reshape(-1, 2), (ends + to_edge * directions).reshape(-1, 2)
+        is_free = places.rows_within(places.cells(centres - half), places.cells(centres + half)) == 0
+        yield from (Place(centres[at], np.array([anchor, ends[at]])) for at in np.flatnonzero(is_free))
+    yield from map(Place, bearable)
+
+
+def _dashes(leader: np.ndarray, pixel: float) -> np.ndarray:
+    count = round(np.hypot(*(leader[1] - leader[0])) / pixel) // 3 + 1
+    points = np.linspace(leader[0], leader[1], count, endpoint=False)
+    return np.stack([points, np.zeros_like(points)], axis=1)
+
+
+def _overlap(boxes: np.ndarray, others: np.ndarray) -> bool:
+    apart, reach = abs(boxes[:, None, 0] - others[:, 0]), boxes[:, None, 1] + others[:, 1]
+    return bool((apart < reach).all(axis=-1).any())

@@ -32,24 +32,33 @@ class Grid(NamedTuple):
     extent: tuple[float, ...]
 
 
-def draw_density(ax: Axes, scene: Scene) -> Scale:
-    """The rows that are lit, on their own scale, over the whole map in grey."""
-    rows, is_band = np.flatnonzero(scene.is_lit), scene.points.is_band
-    sigma = (
-        scene.view.bandwidth * style.BANDWIDTH * (box(scene.points.spots)[1].max() or 1) * scene.n_rows**-0.2
-    )
+def draw_density(ax: Axes, scene: Scene, peak: float | None) -> Scale:
+    """The rows that are lit, over the whole map in grey. The scale ends at `peak`, or else at their own."""
+    rows, is_band, sigma = np.flatnonzero(scene.is_lit), scene.points.is_band, _sigma(scene)
     tone: Tone = functools.partial(_ramp if scene.view.view == "density" else _tint, is_dark(ax))
     if is_band:
         tone = functools.partial(_middle, tone)
     if len(rows) < scene.n_rows:
         _shade(ax, scene, parzen(scene, np.arange(scene.n_rows), sigma, False), _backdrop)
     grid = parzen(scene, rows, sigma, scene.view.view == "class_density")
-    _shade(ax, scene, grid, tone)
+    top = peak or grid.values.max()
+    _shade(ax, scene, grid, tone, top)
 
     own = scene.colors(rows[:1]) if scene.view.density_class is not None and len(rows) else np.full(3, 0.5)
     shades = np.column_stack(tone(np.linspace(0, 1, 64), np.broadcast_to(own, (64, 3))))
-    words = f"points per unit{'²' * (not is_band)}" + f" (of {len(rows):,})" * (len(rows) < scene.n_rows)
-    return Scale(shades, ("0", _rounded(grid.values.max(), 3)), f"{words}, σ = {_rounded(sigma, 2)}")
+    words = f"points per unit{'²' * (not is_band)}" + f" (of {len(rows):,})" * (
+        len(rows) < scene.n_rows and not peak
+    )
+    return Scale(shades, ("0", _rounded(top, 3)), f"{words}, σ = {_rounded(sigma, 2)}")
+
+
+def highest_density(scene: Scene) -> float:
+    return float(parzen(scene, np.flatnonzero(scene.is_lit), _sigma(scene), False).values.max())
+
+
+def _sigma(scene: Scene) -> float:
+    size = box(scene.points.spots)[1].max() or 1
+    return scene.view.bandwidth * style.BANDWIDTH * size * scene.n_rows**-0.2
 
 
 def parzen(scene: Scene, rows: np.ndarray, sigma: float, colored: bool) -> Grid:
@@ -82,8 +91,8 @@ def parzen(scene: Scene, rows: np.ndarray, sigma: float, colored: bool) -> Grid:
     return Grid(values, colors, tuple(np.column_stack([low, low + counts * spacing]).ravel()))
 
 
-def _shade(ax: Axes, scene: Scene, grid: Grid, tone: Tone) -> None:
-    levels = grid.values / (grid.values.max() or 1)
+def _shade(ax: Axes, scene: Scene, grid: Grid, tone: Tone, peak: float = 0) -> None:
+    levels = grid.values / (peak or grid.values.max() or 1)
     pixels = np.rint(255 * np.dstack(tone(levels, grid.colors))).astype(np.uint8)
     extent, top = grid.extent, style.BAND_HEIGHT * box(scene.points.spots)[1][0] or 0.1
     if scene.points.is_band:

@@ -10,8 +10,9 @@ from matplotlib.path import Path
 from matplotlib.transforms import IdentityTransform
 from scipy import fft
 
-from tsnewidget.figures.canvas import POINTS_PER_PIXEL, Camera, Raster, ink, paper
+from tsnewidget.figures.canvas import POINTS_PER_PIXEL, BeforeDrawing, Camera, Raster, ink, paper
 from tsnewidget.figures.projection import box, scrambled
+from tsnewidget.figures.rare_rows import rare_rows, thinned
 from tsnewidget.figures.scene import Added, Scene
 from tsnewidget.figures.style import style
 
@@ -37,6 +38,21 @@ def draw_dots(ax: Axes, scene: Scene, strength: float = 1) -> None:
                 alpha=0.8 * ceiling,
                 linewidths=0,
             )
+
+
+def draw_rare_rows(ax: Axes, scene: Scene) -> None:
+    # An animation marks the same rows throughout, or it would flicker.
+    if not len(rows := rare_rows(scene.final or scene)):
+        return
+    marks = ax.scatter([], [], marker="o", linewidths=0, rasterized=scene.n_rows > style.MOST_MARKS)
+
+    def choose(camera: Camera) -> None:
+        radius = max(style.RARE_RADIUS, dot_size(scene, camera)[0])
+        shown = thinned(scene.final or scene, rows, camera, radius)
+        areas = [(2 * POINTS_PER_PIXEL * radius) ** 2]
+        marks.set(offsets=scene.points.spots[:, shown].T, facecolor=scene.colors(shown), sizes=areas)
+
+    ax.add_artist(BeforeDrawing(choose))
 
 
 def dot_size(scene: Scene, camera: Camera) -> tuple[float, float]:

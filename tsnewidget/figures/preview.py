@@ -4,6 +4,7 @@ The key is HTML, since a browser has fonts for every script and follows the note
 """
 
 import base64
+import dataclasses
 import html
 import io
 from typing import Any
@@ -15,10 +16,10 @@ from PIL import Image, ImageOps
 
 from tsnewidget.figures.canvas import PIXELS_PER_INCH
 from tsnewidget.figures.drawing import draw_map, erase, shape_of
-from tsnewidget.figures.key import Key, Scale
+from tsnewidget.figures.key import Key, Scale, shortened
 from tsnewidget.figures.scene import Scene
 
-_HEIGHT = 480
+_HEIGHT, _MOST_LABELS = 480, 60
 _RATIO = 1.5  # pixels of the PNG for each of the page
 
 
@@ -30,13 +31,14 @@ def picture(scene: Scene, caption: str, width: int) -> tuple[bytes, str]:
 
 
 def _bare_png(scene: Scene, width: int) -> tuple[bytes, Key]:
-    """The map with no text on it, and its key. Dots in a plane suit any page, so they have no ground."""
-    across, up = shape_of(scene)
+    """The map without names, and its key. Dots in a plane suit any page, so they have no ground."""
+    scene = dataclasses.replace(scene, view=dataclasses.replace(scene.view, class_names=False))
+    across, up = shape_of([scene])
     inches = np.array([width, min(_HEIGHT, round(width * up / across))]) / PIXELS_PER_INCH
     is_clear = scene.view.view == "scatter" and scene.points.depth is None and not scene.added
     figure = Figure(tuple(inches), _RATIO * PIXELS_PER_INCH, facecolor=(1, 1, 1, not is_clear), layout="none")
     ax, canvas, file = figure.add_axes((0, 0, 1, 1), facecolor="none"), FigureCanvasAgg(figure), io.BytesIO()
-    key = draw_map(ax, scene, texts=False)
+    key = Key.of(ax, [scene], scene.lit_classes, draw_map(ax, scene, inches / inches.max()))
     canvas.draw()
     erase(ax)  # or the rows would wait for the garbage collector
     Image.fromarray(np.asarray(canvas.buffer_rgba())).save(file, "png", compress_level=3)
@@ -47,7 +49,7 @@ def _legend(key: Key) -> list[str]:
     parts = [f"<b>{html.escape(key.name)}</b>"] if key.name else []
     entries = [
         f"{_swatch([color], 9, marker == 'D')}&nbsp;{html.escape(label)}"
-        for label, color, marker in key.entries
+        for label, color, marker in shortened(key.entries, _MOST_LABELS)
     ]
     scales = list(filter(None, [key.numbers, key.density]))
     # One with no words of its own is the colouring's, and follows its name.

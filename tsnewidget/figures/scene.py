@@ -51,6 +51,10 @@ class Scene:
     added: Added | None = None
     images: Images | None = None
     has_ink: bool = False
+    #: In a figure that is split by a column, True for the rows of this panel.
+    panel: np.ndarray | None = None
+    #: Whether it has a key. "auto" lists only the classes that are not named on the map.
+    legend: bool | str = "auto"
     #: In an animation, the scene that it ends on.
     final: "Scene | None" = None
 
@@ -62,6 +66,10 @@ class Scene:
     def name(self) -> str:
         """That of the colouring. A bare array is known only by its keyword, which is no name."""
         return self.coloring["name"] if self.coloring and self.coloring["name"] != "color" else ""
+
+    @property
+    def is_density(self) -> bool:
+        return self.view.view in ("density", "class_density")
 
     @property
     def labels(self) -> list[str]:
@@ -81,13 +89,22 @@ class Scene:
 
     @functools.cached_property
     def is_lit(self) -> np.ndarray:
-        """False for the rows that are dimmed: those outside the selection, or the class of a density."""
+        """False for dimmed rows: those outside the selection, the panel or the class of a density."""
         view = self.view
         lit = np.full(self.n_rows, not len(view.selection))
         lit[view.selection] = True
         if view.view == "class_density" and view.density_class in self.labels:
             lit &= self.codes == self.labels.index(view.density_class)
-        return lit
+        return lit if self.panel is None else lit & self.panel
+
+    @functools.cached_property
+    def lit_counts(self) -> np.ndarray:
+        """For each colour of the palette."""
+        return np.bincount(self.codes[self.is_lit], minlength=len(self.palette))
+
+    @property
+    def lit_classes(self) -> list[int]:
+        return np.flatnonzero(self.lit_counts[: len(self.labels)]).tolist()
 
     def moved(self, points: Points) -> "Scene":
         """The same at an earlier iteration."""

@@ -360,19 +360,25 @@ class TSNEWidget(StoreWidget, Attributes):
         receive_labels(state)
         return cls._pane_of(state, is_playing).widget
 
-    def plot(self, color: Any = None, ax: Any = None, **look: Any) -> Any:
+    def plot(self, color: Any = None, ax: Any = None, *, split: Any = None, **look: Any) -> Any:
         """Draw the present view on matplotlib's `ax`, or on a new figure, and return the axes.
 
         `color` takes what the attribute does, and a list of up to 100 gives a panel and an array of axes.
         `look` may set `view`, `selection`, `palette`, `color_range`, `point_size`, `class_names`,
         `bandwidth`, `density_class` and `image_size`, for this figure alone.
 
+        `split` takes a column or values, and gives each class a panel over the other rows in grey; with a
+        list of colourings, a line of panels for each. Panels in the same colours share one key. It lists the
+        classes that are not named on the map; `legend=True` lists all, and `legend=False` draws no key. A new
+        figure grows to hold its texts. Your own axes give up room for the key, and if even small letters do
+        not fit there, the legend ends with the number of classes that it leaves out.
+
         The axes are in the map's units. Text and up to 3,000 points are vectors, and the rest is a raster at
         the `dpi` that you save with. For a script that matplotlib's font lacks, set
         `rcParams["font.family"]`. The browser's zoom, rotation, search and isolated classes are not drawn,
         nor are the pin and `figure`.
         """
-        return self._features.figures.plot(color, ax, look)
+        return self._features.figures.plot(color, ax, split, look)
 
     def save_animation(self, path: str | os.PathLike[str], *, seconds: float = 5, height: int = 720) -> None:
         """Write the run so far as a looping .gif or .webp, `height` pixels high, in the present view.

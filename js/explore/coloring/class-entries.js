@@ -1,6 +1,7 @@
 /** The classes as buttons, for the legend and for the list: a click isolates one, and a double click renames it. */
 
 import { element, formatted } from "../../ui/dom.js";
+import { select } from "../selection/selection.js";
 
 /** @typedef {import("../../core/app.js").App} App */
 /** @typedef {{label: string, code: number, count: number}} Class */
@@ -36,6 +37,7 @@ export function classEntries(app, list, style) {
     pressed = entry;
     const [code, old] = [Number(entry.dataset.code), app.get("isolated")];
     const isolated = new Set(shiftKey || ctrlKey || metaKey || (old.size === 1 && old.has(code)) ? old : []);
+    if (/** @type {Element} */ (target).matches("small")) return selectClasses(app, new Set([code]));
     if (!isolated.delete(code)) isolated.add(code);
     store.put("isolated", isolated);
   });
@@ -76,6 +78,27 @@ export function classEntries(app, list, style) {
     mark();
     return entries;
   };
+}
+
+/**
+ * The selection's card then tells what they are made of.
+ * @param {App} app
+ * @param {Set<number>} codes
+ */
+export function selectClasses(app, codes) {
+  app.store.put("isolated", new Set());
+  select(app, rowsOf(app.get("coloring"), codes));
+}
+
+/**
+ * @param {import("../../drawing/colors.js").Coloring} coloring
+ * @param {Set<number>} classes
+ */
+export function rowsOf({ codes, palette }, classes) {
+  const chosen = Uint8Array.from(palette, (_, code) => Number(classes.has(code)));
+  const mask = new Uint8Array(codes.length);
+  for (let row = 0; row < codes.length; row++) mask[row] = chosen[codes[row]];
+  return mask;
 }
 
 /**

@@ -40,7 +40,13 @@ export function classList(app) {
     const stabilities = new Map(column === app.get("coloring")?.name ? classes : []);
     heads.hidden = !stabilities.size;
     for (const [at, entry] of fillList(found.slice(0, MOST_LISTED)).entries()) {
-      entry.append(element("small", {}, formatted(found[at].count)));
+      entry.append(
+        element(
+          "small",
+          { title: "Select these rows, and see what they are made of" },
+          formatted(found[at].count),
+        ),
+      );
       if (!stabilities.size) continue;
       const stability = stabilities.get(found[at].label) ?? Number.NaN;
       const title = `Stability: how well it comes back in random halves of the rows. Trust ${stable} or more.`;

@@ -3,8 +3,7 @@
 import { onAbort } from "../../core/store.js";
 import { titleOf } from "../../drawing/colors.js";
 import { element, formatted, textButton } from "../../ui/dom.js";
-import { select } from "../selection/selection.js";
-import { classEntries, classesOf } from "./class-entries.js";
+import { classEntries, classesOf, rowsOf, selectClasses } from "./class-entries.js";
 import { classList } from "./class-list.js";
 import { colorMenu } from "./color-menu.js";
 
@@ -25,10 +24,7 @@ export function legend(app) {
   const names = textButton("Names", () => app.set("class_names", !app.get("class_names")));
   names.title = "Write the classes' names on the map";
   app.watch("class_names", (shown) => names.setAttribute("aria-pressed", String(shown)));
-  const take = textButton("Select", () => {
-    select(app, app.get("isolated_mask"));
-    store.put("isolated", new Set());
-  });
+  const take = textButton("Select", () => selectClasses(app, app.get("isolated")));
   take.title = "Select the isolated classes";
   const name = element("b", { class: "tsne-legend-name" });
   const title = app.live || app.standIns.has("color_with") ? app.liveOnly(colorMenu(app)) : name;
@@ -63,17 +59,6 @@ export function legend(app) {
     fit();
   });
   app.watch("view", (view) => row.classList.toggle("tsne-unused", !app.painter.views.get(view)?.colored));
-}
-
-/**
- * @param {Coloring} coloring
- * @param {Set<number>} classes
- */
-function rowsOf({ codes, palette }, classes) {
-  const chosen = Uint8Array.from(palette, (_, code) => Number(classes.has(code)));
-  const mask = new Uint8Array(codes.length);
-  for (let row = 0; row < codes.length; row++) mask[row] = chosen[codes[row]];
-  return mask;
 }
 
 /** @param {Scale} scale */

@@ -54,7 +54,9 @@ def test_numbers_span_the_colour_bar():
 def test_one_outlier_does_not_wash_out_the_colour_bar():
     values = np.linspace(0, 1, 1000)
     assert coloring(Column.of(values, "name"))["range"] == (0, 1)
-    assert len(set(colors_of([*values, 1e6]))) > 200
+    *others, outlier = colors_of([*values, 1e6])
+    assert len(set(others)) > 140
+    assert outlier not in others
 
 
 def test_colour_is_assigned_by_name_or_by_values(make, blobs, shared):

@@ -74,7 +74,7 @@ def test_points_are_in_place_and_a_raster_only_when_many(heaps, count):
     ax = w.plot(class_names=False)
     for color, corner in zip((RED, GREEN, BLUE), CORNERS, strict=True):
         assert_allclose(patches(ax, color, dpi=130)[0], corner, atol=0.4)
-    svg = ElementTree.fromstring(saved(w.plot(), "svg").getvalue())
+    svg = ElementTree.fromstring(saved(w.plot(legend=True), "svg").getvalue())
     assert sorted(text.text for text in svg.findall(".//{*}text")) == sorted(["kind", *labels, *labels])
     assert len(svg.findall(".//{*}image")) == (count > 30)
 
@@ -176,7 +176,7 @@ def test_a_comparison_is_a_panel_with_its_titles(blobs):
     c = compare(blobs[0], perplexity=[5, 10], color={"kind": blobs[1]}, autostart=False)
     axes = c.plot()
     assert [ax.get_title() for ax in axes] == c._store.values["titles"]
-    assert axes[1].get_legend().get_title().get_text() == "kind"
+    assert (axes[0].get_legend(), axes[1].get_legend().get_title().get_text()) == (None, "kind")
     c.close()
 
 

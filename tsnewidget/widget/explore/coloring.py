@@ -89,9 +89,15 @@ def coloring(
 
 
 def _colored_range(numbers: np.ndarray) -> tuple[float, float]:
-    """All of the range, unless the outer hundredths would leave the rest under a quarter of the colours."""
+    """All of the range, unless the outer hundredths would leave the rest under a quarter of the colours.
+
+    Then the rest takes at least half, and the outliers stand out at the ends.
+    """
     least, low, high, most = np.quantile(numbers, [0, 0.01, 0.99, 1], method="nearest")
-    return (low, high) if 0 < high / 2 - low / 2 < most / 8 - least / 8 else (least, most)
+    half = high / 2 - low / 2
+    return (
+        (max(least, low - half), min(most, high + half)) if 0 < half < most / 8 - least / 8 else (least, most)
+    )
 
 
 def cells(column: Column) -> dict[str, Any]:

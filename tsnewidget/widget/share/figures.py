@@ -1,5 +1,6 @@
 """The map on matplotlib's axes, as the notebook's static picture, and as an animation."""
 
+import dataclasses
 import numbers
 import os
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from tsnewidget.figures.projection import Points
 from tsnewidget.figures.scene import Added, Scene
 from tsnewidget.inputs import Column
 from tsnewidget.io.replacing import replacing, writable
-from tsnewidget.parameters.rules import Number
+from tsnewidget.parameters.rules import Choice, Number
 from tsnewidget.parameters.suggestions import refuse_unknown
 from tsnewidget.state import MapState, Snapshot
 from tsnewidget.state.events import Event
@@ -38,21 +39,29 @@ class Figures:
         self.changed = changed = Event()
         state.changed.connect(lambda names: changed() if names & {"color", "added", *DRAWN} else None)
 
-    def plot(self, color: Any, ax: Any, look: dict[str, Any]) -> Any:
-        snapshot = self._state.source.current()
-        if not self._is_several(color):
-            return plot([self.scene(snapshot, color, look)], [""], ax)[0]
-        return plot([self.scene(snapshot, each, look) for each in color], [""] * len(color), ax)
+    def plot(self, color: Any, ax: Any, split: Any, look: dict[str, Any]) -> Any:
+        snapshot, is_several = self._state.source.current(), self._is_several(color)
+        scenes = [self.scene(snapshot, each, look) for each in (color if is_several else [color])]
+        if split is None:
+            axes = plot(scenes, [""] * len(scenes), ax)
+            return axes if is_several else axes[0]
+        panels = self._panels(split, len(scenes))
+        scenes = [dataclasses.replace(scene, panel=rows) for scene in scenes for _, rows in panels]
+        titles = [title for title, _ in panels] * (len(scenes) // len(panels))
+        axes = plot(scenes, titles, ax, columns=len(panels) * is_several)
+        return axes.reshape(-1, len(panels)) if is_several else axes
 
     def scene(self, snapshot: Snapshot, color: Any, look: dict[str, Any]) -> Scene:
         """With another colouring or look, if one is given. The widget keeps its own."""
-        refuse_unknown(look, DRAWN)
+        refuse_unknown(look, [*DRAWN, "legend"])
+        look = dict(look)
+        legend = Choice(("auto", False, True))("legend", look.pop("legend", "auto"))
         if color is not None:
             look = look | {"color": color}
             if self._state.view.view == "density":  # which would show no colour
                 look = {"view": "scatter"} | look
         _, column, view = self._state.preview(**look)
-        return self._scene(snapshot, column, view)
+        return dataclasses.replace(self._scene(snapshot, column, view), legend=legend)
 
     def picture(self) -> tuple[bytes, str] | None:
         """The map as a PNG and as HTML. It waits for nothing, and any thread may ask."""
@@ -94,6 +103,20 @@ class Figures:
         copies, images = discs(state, snapshot.layout), state.table.images
         return Scene(points, view, coloring, copies, added, images, state.has_ink)
 
+    def _panels(self, split: Any, lines: int) -> list[tuple[str, np.ndarray]]:
+        """The title and the rows of each class that has any."""
+        column = self._state.preview(color=split)[1]
+        assert column is not None
+        classes = column.as_labels()
+        codes, labels = np.asarray(classes.codes), [*(classes.categories or []), "missing"]
+        present = sorted(np.unique(codes).tolist(), key=lambda code: code < 0)
+        if lines * len(present) > _MOST_PANELS:
+            raise ValueError(
+                f"split would give {lines * len(present):,} panels, and {_MOST_PANELS} is the most. "
+                "Split by a column with fewer classes; pandas.qcut makes classes of numbers."
+            )
+        return [(labels[code], codes == code) for code in present]
+
     def _is_several(self, color: Any) -> bool:
         """Whether it lists colourings, and not a value for each row."""
         is_list = isinstance(color, list | tuple) or nw.dependencies.is_pandas_index(color)
@@ -107,17 +130,16 @@ class Figures:
         return len(color) != self._state.n_rows or any(np.ndim(each) for each in color)
 
 
-def plot(scenes: Sequence[Scene], titles: Sequence[str], ax: Any) -> np.ndarray:
+def plot(scenes: Sequence[Scene], titles: Sequence[str], ax: Any, columns: int = 0) -> np.ndarray:
     """On these axes, or on a new figure of pyplot's. Returns an array of the axes."""
     from matplotlib.axes import Axes
 
-    from tsnewidget.figures.drawing import draw_map, draw_panel
-    from tsnewidget.figures.key import draw_key
+    from tsnewidget.figures.panels import draw_figure, draw_on
 
     if ax is None:
         from matplotlib import pyplot
 
-        return np.array(draw_panel(pyplot.figure(), scenes, titles))
+        return np.array(draw_figure(pyplot.figure(), scenes, titles, columns))
     axes = np.ravel(ax)
     if not all(isinstance(each, Axes) and each.name == "rectilinear" for each in axes):
         raise TypeError(f"ax={ax!r} must be flat axes, also for a 3-D map. Use those of pyplot.subplots().")
@@ -125,6 +147,5 @@ def plot(scenes: Sequence[Scene], titles: Sequence[str], ax: Any) -> np.ndarray:
         raise ValueError(
             f"ax has {len(axes)} axes, but there are {len(scenes)} maps to draw. Give one for each."
         )
-    for each, scene, title in zip(axes, scenes, titles, strict=True):
-        draw_key(each, draw_map(each, scene), title)
+    draw_on(list(axes), scenes, titles)
     return axes
