@@ -57,7 +57,7 @@ def error(run: Run) -> str:
 def tails(points: np.ndarray, labels: np.ndarray) -> str:
     first, times, rows = new_run(points), {}, []
     for dof in DOFS:
-        run = first.sibling(first.requested.checked(dof=dof))
+        run = Run(first.data, first.requested.checked(dof=dof), first.cache)
         times[dof] = time_to(run, run.values["max_iter"])
         rows.append([dof, f"{1000 * times[dof]:.1f} ms", f"{times[dof] / times[1]:.2f}", error(run)])
     return table(["`dof`", "an iteration", "against the default", "error at the end"], sorted(rows))
@@ -65,7 +65,7 @@ def tails(points: np.ndarray, labels: np.ndarray) -> str:
 
 def dimensions(points: np.ndarray, labels: np.ndarray) -> str:
     run = new_run(points, n_components=AXES)
-    exact, rows = time_to(run.sibling(run.requested.checked(method="exact")), 1), []
+    exact, rows = time_to(Run(run.data, run.requested.checked(method="exact"), run.cache), 1), []
     for end in STAGES:
         span, took = f"{run.iteration + 1} to {end:,}", time_to(run, end)
         rows.append([span, f"{1000 * took:.0f} ms", f"{exact / took:.0f}×", error(run)])

@@ -55,7 +55,7 @@ def paper_run(points: np.ndarray) -> Run:
 
 def trial(first: Run, labels: np.ndarray, **changes: Any) -> Trial:
     """The paper's settings with `changes`, on the neighbours and the start of `first`."""
-    run = first.sibling(first.requested.checked(**changes))
+    run = Run(first.data, first.requested.checked(**changes), first.cache)
     run.prepare()
     start = time.perf_counter()
     while not run.finished:

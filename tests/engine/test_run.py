@@ -235,8 +235,7 @@ def test_an_unknown_keyword_names_the_nearest(wrong, right):
 
 def test_a_sibling_shares_the_search_and_gives_the_map_it_gives_alone():
     first = advanced(new_run(perplexity=70))
-    second = first.sibling(Parameters(perplexity=8, max_iter=320))
-    assert second.cache is first.cache
+    second = Run(first.data, Parameters(perplexity=8, max_iter=320), first.cache)
     np.testing.assert_array_equal(advanced(second).layout(), map_of(perplexity=8))
 
 

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import Data, distinct_rows
 from tsnewidget.engine.neighbors.finder import places_in
-from tsnewidget.engine.pca import leading_eigenvectors
+from tsnewidget.engine.pca import leading_eigenvectors, scatter
 from tsnewidget.engine.threads import Threads, serial_blas
 from tsnewidget.parameters.declarations import Parameters
 
@@ -99,25 +99,14 @@ def _principal_coordinates(points: Any, dimensions: int, threads: Threads) -> np
     width, chosen = points.shape[1], strided_rows(points.shape[0], _SAMPLE)
     # Each block's product has `width` rows, which for sparse ones would outweigh the block.
     height = _SAMPLE if sparse.issparse(points) else max(_SAMPLE // 32, cached_height(width))
-    sample = list(Blocks(points, threads, rows=chosen).map(lambda block: block.astype(np.float64), height))
-    lengths = threads.map(lambda block: np.sqrt((block * block).sum(axis=1)), sample)
-    limit = _far(np.concatenate(lengths))  # an outlier would take an axis for itself
-    sample = [b if own.max() <= limit else b[own <= limit] for b, own in zip(sample, lengths, strict=True)]
-    total, count = sum(threads.map(lambda block: block.sum(axis=0), sample)), sum(b.shape[0] for b in sample)
-
-    def scatter(vectors: np.ndarray) -> np.ndarray:
-        products = threads.map(lambda block: block.T @ (block @ vectors), sample)
-        return sum(products) - np.outer(total / count, total @ vectors)
-
+    squares = Blocks(points, threads, rows=chosen).map(lambda b: (b.astype(float) ** 2).sum(axis=1), height)
+    lengths = np.sqrt(np.concatenate(list(squares)))
+    # An outlier would take an axis for itself.
+    sample, count = Blocks(points, threads, rows=chosen[lengths <= _far(lengths)]), min(width, dimensions)
     with serial_blas():
-        axes = leading_eigenvectors(scatter, width, min(width, dimensions), spare=2, steps=6).astype(
-            np.float32
-        )
-        if sparse.issparse(points):
-            return points @ axes
-        return Blocks(points, threads).stack(
-            lambda block: block @ axes, 8 * cached_height(width), axes.shape[1]
-        )
+        axes = leading_eigenvectors(lambda v: scatter(sample, height, v), width, count, spare=2, steps=6)
+        axes = axes.astype(np.float32)
+        return Blocks(points, threads).stack(lambda block: block @ axes, 2 * height, count)
 
 
 def _spectral_coordinates(neighbors: Any, dimensions: int) -> np.ndarray:

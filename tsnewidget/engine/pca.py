@@ -21,8 +21,23 @@ def fitting_bytes(width: int, count: int) -> int:
     return 8 * width * (width if width <= _COVARIANCE_WIDTH else count + _SPARE) * (_STEPS + 12)
 
 
+def scatter(blocks: Blocks, height: int, vectors: np.ndarray | None = None) -> np.ndarray:
+    """Σ (x − mean)(x − mean)ᵀ over the rows, times `vectors`."""
+
+    def moments(block: Any) -> tuple[np.ndarray, np.ndarray]:
+        block = block.astype(np.float64, copy=False)
+        return block.sum(axis=0), block.T @ (block if vectors is None else block @ vectors)
+
+    total: Any = 0
+    products: Any = 0
+    for block_total, block_products in blocks.map(moments, height):
+        total += block_total
+        products += block_products
+    return products - np.outer(total / len(blocks), total if vectors is None else total @ vectors)
+
+
 def leading_eigenvectors(
-    apply: Callable[[np.ndarray], np.ndarray], size: int, count: int, *, spare: int, steps: int
+    apply: Callable[[np.ndarray], np.ndarray], size: int, count: int, spare: int, steps: int
 ) -> np.ndarray:
     """The (size, count) eigenvectors of a symmetric operator with the largest eigenvalues, by block Lanczos.
 
@@ -71,36 +86,21 @@ class Projection:
         cls, blocks: Blocks, width: int, count: int, blind_axis: np.ndarray | None = None
     ) -> "Projection":
         """The `count` principal axes of `width` columns, ignoring their extent on `blind_axis`."""
-        n = len(blocks)
         is_sparse = sparse.issparse(blocks.matrix)
         # A block's result has `width` rows, so a block should be much larger than that.
         row_size = blocks.matrix.nnz // blocks.matrix.shape[0] + 1 if is_sparse else width
         height = max(256, max(2**20, 4 * width) // row_size)
-
-        def scatter(vectors: np.ndarray | None) -> np.ndarray:
-            """Σ (x − mean)(x − mean)ᵀ, times `vectors`."""
-
-            def moments(block: Any) -> tuple[np.ndarray, np.ndarray]:
-                block = block.astype(np.float64)
-                return block.sum(axis=0), block.T @ (block if vectors is None else block @ vectors)
-
-            total: Any = 0
-            products: Any = 0
-            for block_total, block_products in blocks.map(moments, height):
-                total, products = total + block_total, products + block_products
-            return products - np.outer(total / n, total if vectors is None else total @ vectors)
 
         def visible(vectors: np.ndarray) -> np.ndarray:
             return vectors if blind_axis is None else vectors - np.outer(blind_axis, blind_axis @ vectors)
 
         with serial_blas():
             if width <= _COVARIANCE_WIDTH and not is_sparse:
-                axes = _signed(
-                    linalg.eigh(scatter(None), subset_by_index=(width - count, width - 1))[1][:, ::-1]
-                )
+                products = scatter(blocks, height)
+                axes = _signed(linalg.eigh(products, subset_by_index=(width - count, width - 1))[1][:, ::-1])
             else:
                 axes = leading_eigenvectors(
-                    lambda v: visible(scatter(visible(v))), width, count, spare=_SPARE, steps=_STEPS
+                    lambda v: visible(scatter(blocks, height, visible(v))), width, count, _SPARE, _STEPS
                 )
             return cls(np.ascontiguousarray(np.rint(visible(axes) * 2**_BITS) / 2**_BITS))
 

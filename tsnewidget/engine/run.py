@@ -29,6 +29,7 @@ class Run:
     """
 
     def __init__(self, data: Data, parameters: Parameters, cache: Cache | None = None) -> None:
+        """With the `cache` of a sibling run, if it `serves` these parameters, they share the search."""
         self.data = data
         self._scheduler = Scheduler(parameters, data)
         self.cache = cache or Cache(data, self.requested)
@@ -62,10 +63,6 @@ class Run:
         if run._stepped_at:
             run._scheduler.keep_perplexity(run._stepped_at.perplexity)
         return run
-
-    def sibling(self, parameters: Parameters) -> "Run":
-        """Another run on the same data, which shares the neighbour search and the start where it can."""
-        return Run(self.data, parameters, self.cache if self.cache.serves(parameters) else None)
 
     # Steering
 
