@@ -193,7 +193,7 @@ def test_a_class_is_named_where_most_of_it_lies(exported):
     changed = np.argwhere((view.pixels() != before).any(axis=2))[:, ::-1]
     centres = np.array([view.spots()[heaps == heap].mean(axis=0) for heap in range(3)])
     distances = np.linalg.norm(changed[:, None] - centres, axis=2)
-    assert distances.min(axis=1).max() < 40
+    assert distances.min(axis=1).max() < 100  # beside these small heaps, which a name would hide
     assert set(distances.argmin(axis=1)) == {0, 1}
 
 

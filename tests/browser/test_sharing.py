@@ -106,7 +106,7 @@ def test_with_no_kernel_the_key_is_the_maps_and_hover_and_boxes_hold(exported, b
     key = keys_of(view)
     view.control("Find a class").fill("k2")
     assert sorted(key()) == sorted(["kind:", *set(frame.kind)])
-    view.click("k25")
+    view.control("All classes").get_by_text("k25").click()
     assert key() == ["kind:", "k25", "the rest"]
 
     # The later of the Classes menu and the legend stands.
@@ -114,7 +114,7 @@ def test_with_no_kernel_the_key_is_the_maps_and_hover_and_boxes_hold(exported, b
     view.control("Class").select_option("k3")
     view.until("app.get('density')?.rows?.[0] == 3")
     assert key()[:4] == ["kind:", "k3", "the rest", "0"]
-    view.click("k25")
+    view.control("All classes").get_by_text("k25").click()
     view.until("app.get('density').rows[0] == 25 && app.get('density_class') === null")
 
     for typed in ("abc", "0", "1e9"):
