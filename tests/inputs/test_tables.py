@@ -178,12 +178,19 @@ def test_gower(points, mixed):
         ({"deck": [1.5] * 20 + [None] * 100}, {}, "'deck' has a value in only 20 of 120 rows"),
         ({"deck": None}, {"features": ["height", "deck"]}, "'deck' has a value in only 0 of"),
         ({"x": [None, np.inf, *np.ones(118)]}, {"features": ["port", "x"]}, "infinite.*'x', first in row 1"),
+        ({"born": lambda X: X.born.astype(str)}, {"features": ["born"]}, "'born' is text.*numbers or dates"),
+        ({"height": [f"{n} cm" for n in range(120)]}, {"features": ["height"]}, "'height' is text.*'0 cm'"),
         ({}, {"features": ["height", "sex"], "metric": "jaccard"}, "'sex' holds categories.*'gower'"),
     ],
 )
 def test_refusals_name_the_column(reading, mixed, change, keywords, message):
     with pytest.raises(ValueError, match=message):
         reading(mixed.assign(**change), **keywords)
+
+
+def test_the_note_counts_the_categories(reading, mixed):
+    mixed.loc[0, "sex"] = "Male "
+    assert "Categories: 3 in 'sex', 4 in 'port'." in reading(mixed, features=list(mixed)).table.note
 
 
 def test_names_are_no_categories(reading):

@@ -35,6 +35,7 @@ and principal components are. Nor is a frame under a metric such as "jaccard", t
 
 `features=` may name dates and columns of up to 500 categories. Each weighs as one standardised number, and
 any two categories are equally far apart. In new rows, an unknown category is as far from each of the others.
+Texts that look like numbers or dates are refused, unless their type is a category.
 
 A gap takes the value of the most similar row that has one, also in new rows. Only the features are compared,
 so a row with no value at all is placed at random. A column with values in under a quarter of the rows is

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.blocks import cached_height
-from tsnewidget.inputs.tables.arrays import as_dense, is_dask
+from tsnewidget.inputs.conversion import as_dense, is_dask
 
 #: NaN has many forms.
 _GAP = 0x7FF8 << 48

@@ -10,6 +10,25 @@ from tsnewidget.inputs.conversion import is_missing
 
 _PARSING = r"list(map(float, re.findall(r'(?<![\w.:=])(?<!=\()-?\d[\d.]*(?:e[-+]?\d+)?', text)))"
 _AS_A_LABEL = "name it in color= or hover=, or leave it out of features=."
+#: Each label is a coordinate. A column with more is names or prose, in which all rows differ alike.
+_MOST_LABELS = 500
+#: More texts than this that start with digits are dates or measurements, and not "1st" or "18–25".
+_MOST_NUMBERED_LABELS = 20
+
+
+def check_categories(series: nw.Series[Any], labels: list[str]) -> None:
+    """Refuse as a feature the texts that are no categories."""
+    numbered = [label for label in labels if label.lstrip(" -+")[:1].isdigit()]
+    if len(numbered) > _MOST_NUMBERED_LABELS and series.dtype not in (nw.Categorical, nw.Enum):
+        raise ValueError(
+            f"Column {str(series.name)!r} is text, but looks like numbers or dates, such as "
+            f"{numbered[0][:40]!r}. Convert it to those; or, if its texts are labels, to a category."
+        )
+    if len(labels) > _MOST_LABELS:
+        raise ValueError(
+            f"Column {str(series.name)!r} has {len(labels):,} different texts, but a feature may have at "
+            f"most {_MOST_LABELS} categories. Merge the rare ones, or leave it out of features=."
+        )
 
 
 def numbers_as_text(series: nw.Series[Any]) -> ValueError:

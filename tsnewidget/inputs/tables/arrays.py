@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.inputs.conversion import as_array, index_of, is_out_of_core
-from tsnewidget.inputs.conversion import as_dense as as_dense
-from tsnewidget.inputs.conversion import is_dask as is_dask
 from tsnewidget.inputs.tables.table import Table, counted
 
 

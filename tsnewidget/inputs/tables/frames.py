@@ -9,7 +9,12 @@ import numpy as np
 
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.inputs.columns.column import MAX_LABELS, Column
-from tsnewidget.inputs.columns.misreading import check_separator, numbers_as_text, vectors_as_text
+from tsnewidget.inputs.columns.misreading import (
+    check_categories,
+    check_separator,
+    numbers_as_text,
+    vectors_as_text,
+)
 from tsnewidget.inputs.columns.printed_vectors import DOUBTFUL
 from tsnewidget.inputs.columns.roles import Role, numbers_the_rows, role_of
 from tsnewidget.inputs.columns.scales import are_unlike
@@ -17,8 +22,6 @@ from tsnewidget.inputs.conversion import as_array, as_dense, as_frame, index_of,
 from tsnewidget.inputs.tables.table import Coded, Table, counted, for_pandas, listed, unknown_name
 from tsnewidget.inputs.tables.unused_categories import without_unused_categories
 
-#: Each label is a coordinate. A column with more is names or prose, in which all rows differ alike.
-_MOST_LABELS = 500
 #: A column that fewer of the rows have would be mostly made up.
 _LEAST_KNOWN = 1 / 4
 #: This many numeric columns are a set of features, and no mere notes beside a column of vectors.
@@ -67,6 +70,8 @@ class FrameTable(Table):
         self._used, self.features = names, [self._keys[name] for name in names]
         self.shape = len(self._frame), sum(map(self._width, names))
         self.summary = f"{counted(self.shape[1], 'feature')}: {listed(names)}"
+        if counts := [f"{len(labels)} in {name!r}" for name, labels in self.coded.items() if labels]:
+            self.summary += f". Categories: {_first_few(counts)}"
         for cached in ("matrix", "matrix_names", "feature_names", "other_names"):
             vars(self).pop(cached, None)
 
@@ -131,7 +136,9 @@ class FrameTable(Table):
             is_parsed = vectors and self._width(name) <= self._width(vectors[0])
             if not is_parsed and (self._width(name) > DOUBTFUL or len(numbers) < 2):
                 raise vectors_as_text(self._series(name))
-        named = [name for name in self._keys if name in shown - others and self._role(name) is Role.NUMBERS]
+        named = [
+            name for name in self._keys if name in shown - others and self._series(name).dtype.is_numeric()
+        ]
         self._leave_out([name for name in named if not self._counts_rows(name)], "as color or hover")
         if vectors:
             return self._choose_vectors(vectors, numbers + having[Role.NUMBERS_AS_TEXT])
@@ -170,11 +177,7 @@ class FrameTable(Table):
         coded = {}
         for name in (name for name in names if self._role(name) is Role.OTHER):
             coded[name] = sorted(self.column(name).as_numbers().categories or [])
-            if len(coded[name]) > _MOST_LABELS:
-                raise ValueError(
-                    f"Column {name!r} has {len(coded[name]):,} different texts, but a feature may have at "
-                    f"most {_MOST_LABELS} categories. Merge the rare ones, or leave it out of features=."
-                )
+            check_categories(self._series(name), coded[name])
         return coded
 
     def _insist(self, names: list[str]) -> list[str]:
@@ -264,10 +267,7 @@ class FrameTable(Table):
             )
         self.gaps = missing.sum(axis=1)
         each = [f"{counts[at]:,} in {names[at]!r}" for at in np.argsort(-counts, kind="stable") if counts[at]]
-        where = ", ".join(each[:4]) + f" and the rest in {counted(len(each) - 4, 'other column')}" * (
-            len(each) > 4
-        )
-        self.remarks += (f"Filled {counted(int(counts.sum()), 'gap')} from similar rows: {where}",)
+        self.remarks += (f"Filled {counted(int(counts.sum()), 'gap')} from similar rows: {_first_few(each)}",)
         if empty := int((self.gaps == len(names)).sum()):
             self.remarks += (f"Placed {counted(empty, 'row')} at random, for having no value at all",)
 
@@ -325,6 +325,10 @@ class FrameTable(Table):
             for name, part in ours.items()
         }
         return nw.from_dict(plain, backend=self._frame.implementation).to_native()
+
+
+def _first_few(parts: list[str]) -> str:
+    return ", ".join(parts[:5]) + f" and more in {counted(len(parts) - 5, 'other column')}" * (len(parts) > 5)
 
 
 def _is_boolean(series: nw.Series[Any]) -> bool:

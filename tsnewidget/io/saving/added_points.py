@@ -6,8 +6,8 @@ from typing import Any
 from scipy import sparse
 
 from tsnewidget.inputs import Column
+from tsnewidget.inputs.conversion import as_dense
 from tsnewidget.inputs.coordinates import Coordinates, CoordinateTable
-from tsnewidget.inputs.tables.arrays import as_dense
 from tsnewidget.io.saving.index import loaded_index, saved_index
 from tsnewidget.state import Snapshot
 from tsnewidget.state.added_points import Batch

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.inputs import Column, Table
-from tsnewidget.inputs.tables.arrays import as_dense
+from tsnewidget.inputs.conversion import as_dense
 from tsnewidget.state import MapState
 from tsnewidget.state.background import background
 from tsnewidget.state.columns import Columns
