@@ -12,6 +12,7 @@ import tsnewidget.inputs
 from tsnewidget import TSNE, TSNEWidget, compare
 from tsnewidget.widget.compare.comparison import Comparison
 from tsnewidget.widget.compare.embedding_comparison import EmbeddingComparison
+from tsnewidget.widget.compare.sequence import MapSequence
 
 FOLDER = Path(__file__).parent / "reference"
 _NOTICE = "<!-- Made from the docstrings by docs/make_reference.py. Edit those, not this page. -->"
@@ -30,6 +31,8 @@ def pages() -> dict[str, str]:
             *map(_text, (compare, Comparison)),
             *_members(Comparison, "c"),
             *_members(EmbeddingComparison, "c", but=Comparison),
+            f"# A sequence\n\n{_text(MapSequence)}",
+            *_members(MapSequence, "c"),
         ],
         "parameters": [
             "# Parameters",

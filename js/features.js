@@ -1,6 +1,7 @@
 /** Everything that the widget shows, in the order in which it takes its place. */
 
 import { quality } from "./compare/quality.js";
+import { sequence } from "./compare/sequence.js";
 import { navigation } from "./drawing/navigation.js";
 import { rotation } from "./drawing/rotation.js";
 import { addedPoints } from "./explore/added-points.js";
@@ -45,6 +46,7 @@ export const FEATURES = [
   explore,
   rotation,
   timeline,
+  sequence,
   explanation,
   quality,
   clusters,

@@ -45,7 +45,7 @@ export function featureChoice(app) {
   if (standardized) {
     if (!is_in_note) note?.append(element("span", {}, "· Standardised"));
     const undo = textButton("Undo standardising", () => measure({ standardize: false }));
-    if (app.live) note?.append(app.liveOnly(undo));
+    if (app.hasData) note?.append(app.liveOnly(undo));
   }
 
   if (dominant !== null) {

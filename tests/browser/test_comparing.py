@@ -132,3 +132,30 @@ def test_maps_run_side_by_side_ranked_and_linked_also_in_their_page(notebook, ne
     expect(cell.locator(".tsne-cost:visible")).to_have_text(
         [f"KL {kl:.3f} after {n:,} iterations" for kl, n in ends]
     )
+
+
+def test_a_sequence_glides_from_step_to_step_also_in_a_page(notebook, new_page, map_in, tmp_path):
+    view = notebook.show(
+        "from tsnewidget import compare\n"
+        "w = compare({f'<b>{at}': X + at * rng.normal(size=X.shape) for at in range(3)}, sequence=True)\nw"
+    )
+    notebook.execute(f"w.wait().selection = range(50)\nw.save_html({str(tmp_path / 'steps.html')!r})")
+    maps, kept = notebook.value("[list(w.embeddings.values()), w.kept['<b>1']]")
+    (page := new_page()).goto((tmp_path / "steps.html").as_uri())
+
+    def stands_on(view, step):
+        view.until(f"app.get('sequence').shown == {step} && app.painter.scene.frame == app.get('frame')")
+        expect(view.root.locator(".tsne-step b")).to_have_text(f"<b>{step}")
+        assert np.allclose(view.points(), maps[step], atol=np.ptp(maps[step]) / 30_000)
+
+    for each in view, map_in(page):
+        stands_on(each, 2)
+        each.js("app.watch('held_frame', frame => { app.hasGlided ||= Boolean(frame) })")
+        each.js("app.hasGlided = false")
+        each.control("Step").fill("1")
+        stands_on(each, 1)
+        assert np.allclose(each.js("[...app.get('coloring').cells.numbers]"), kept)
+        assert each.js("[app.hasGlided, app.get('selection_mask').filter(Boolean).length]") == [True, 50]
+        each.click("Play the steps")
+        stands_on(each, 2)
+        expect(each.control("Play the steps")).to_be_visible()

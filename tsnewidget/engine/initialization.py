@@ -64,6 +64,12 @@ def matching_start(data: Data, target: np.ndarray) -> np.ndarray:
     return (_SPREAD * axes.T[data.point_of_row]).astype(np.float32)
 
 
+def shrunk(layout: np.ndarray) -> np.ndarray:
+    """A map as the start of another: centred, and as small as any start."""
+    centred = layout - layout.mean(axis=0, dtype=np.float64)
+    return (centred * (_SPREAD / (centred.std() or 1))).astype(np.float32)
+
+
 def check_init(parameters: Parameters, n_rows: int) -> None:
     """Refuse an `init` array that is no layout of the rows."""
     init, expected = parameters.init, (n_rows, parameters.n_components)

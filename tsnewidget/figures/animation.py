@@ -3,7 +3,7 @@
 import functools
 import io
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,13 +20,15 @@ from tsnewidget.state.snapshot import layout_of
 
 #: How long (ms) a picture shows, and the last one.
 _TICK, _REST = 50, 2000
+#: The title and the scene for a frame's iteration. The frames give the positions.
+Still = Callable[[int], tuple[str, Scene]]
 
 
 def animation(
-    scene: Scene, frames: Sequence[dict[str, Any]], kind: str, seconds: float, height: int
+    still: Still, frames: Sequence[dict[str, Any]], kind: str, seconds: float, height: int
 ) -> bytes:
-    """`frames` are those of snapshots, and the last is that of the `scene`. `kind` is "gif" or "webp"."""
-    pictures = _pictures(scene, frames, round(1000 * seconds / _TICK), height)
+    """`frames` are those of snapshots, and the last is that of its scene. `kind` is "gif" or "webp"."""
+    pictures = _pictures(still, frames, round(1000 * seconds / _TICK), height)
     last, first, *rest = _in_one_palette(pictures) if kind == "gif" else pictures
     file, durations = io.BytesIO(), [_TICK] * (1 + len(rest)) + [_REST]
     options = {"duration": durations, "loop": 0, "quality": 85, "method": 2}
@@ -35,12 +37,12 @@ def animation(
 
 
 def _pictures(
-    scene: Scene, frames: Sequence[dict[str, Any]], count: int, height: int
+    still: Still, frames: Sequence[dict[str, Any]], count: int, height: int
 ) -> Iterator[Image.Image]:
     """The last, and then `count` that lead up to it."""
-    figure = Figure()
+    figure, (title, scene) = Figure(), still(frames[-1]["iteration"])
     canvas = FigureCanvasAgg(figure)
-    (ax,) = draw_figure(figure, [scene], [_caption(frames[-1]["iteration"])])
+    (ax,) = draw_figure(figure, [scene], [title])
     figure.set_dpi(height / figure.get_figheight() * (1 + 1e-9))  # sizes are rounded down
     if scene.is_density:  # the map grows, so no number stands for a shade
         ax.child_axes[-1].set(yticklabels=["low", "high"], ylabel="")
@@ -55,10 +57,11 @@ def _pictures(
     for part in filter(None, [ax.get_legend(), ax.xaxis, *ax.child_axes]):
         part.set_visible(False)
     for iteration, points in _motion(scene, frames, count):
+        title, now = still(iteration)
         canvas.restore_region(ground)
-        draw_map(ax, moved := scene.moved(points), shape_of([scene]))
+        draw_map(ax, moved := now.moved(points), shape_of([scene]))
         draw_texts(ax, moved)
-        ax.title.set_text(_caption(iteration))
+        ax.title.set_text(title)
         figure.draw_artist(ax)
         erase(ax)
         yield _picture(canvas)
@@ -102,10 +105,6 @@ def _fitted(frame: dict[str, Any], into: tuple[np.ndarray, np.ndarray], rows: np
     centre, size = box(points.spots)
     excess = (size / np.maximum(into[1], 0.3 * into[1].max() or 1)).max()
     return points._replace(spots=into[0][:, None] + (points.spots - centre[:, None]) / (excess or 1))
-
-
-def _caption(iteration: int) -> str:
-    return f"Iteration {iteration:,}"
 
 
 def _picture(canvas: FigureCanvasAgg) -> Image.Image:

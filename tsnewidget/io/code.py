@@ -94,6 +94,22 @@ def code(state: MapState, until: int | None) -> str:
     return "\n".join([*imports, *statements, call, *turning, ""])
 
 
+def sequence_code(parameters: Parameters, tables: list[Table]) -> str:
+    """For the maps of a sequence. Each starts from the one before, so none has a call of its own."""
+    defaults, statements = Parameters(), list[str]()
+    named = _Names(statements)
+    given = {name: getattr(parameters, name) for name in NAMES}
+    given = {name: value for name, value in given.items() if repr(value) != repr(getattr(defaults, name))}
+    # These columns were kept out of the map by `color` or `hover`.
+    frames = [table for table in tables if isinstance(table, FrameTable) and _features(table, insist=False)]
+    if parameters.features is None and (shown := [name for table in frames for name in table.other_names]):
+        given["hover"] = [*dict.fromkeys(shown)]
+    keywords = "".join(f", {name}={_literal(value, named, name)}" for name, value in given.items())
+    imports = [*_imports(statements), *named.imports, "from tsnewidget import compare\n"]
+    call = [f"steps = compare(X, sequence=True{keywords})", "Y = steps.wait().embeddings", "steps.close()"]
+    return "\n".join([*imports, *statements, *call, ""])
+
+
 def _imports(statements: list[str]) -> list[str]:
     modules = {"base64.": "import base64\n", "np.": "import numpy as np", "scipy.": "import scipy.sparse"}
     return [line for use, line in modules.items() if any(use in statement for statement in statements)]

@@ -71,6 +71,10 @@ class Viewer(Source):
     """Coordinates without their data. They never move."""
 
     has_data = False
+    why_no_data = (
+        "This needs the data, but the widget has only the map. "
+        "Pass X too: TSNEWidget(X, embedding=...), or TSNEWidget.load(path, X)."
+    )
 
     def __init__(self, snapshot: Snapshot, saved_run: Any = None, fault: str = "") -> None:
         """`saved_run` is what a file held of the run. It is kept so that saving again loses nothing.
@@ -100,9 +104,6 @@ class Viewer(Source):
     def check_data(self, *_: Any) -> NoReturn:
         if self._fault:
             raise ValueError(f"This needs the features, which cannot be used. {self._fault}")
-        raise ValueError(
-            "This needs the data, but the widget has only the map. "
-            "Pass X too: TSNEWidget(X, embedding=...), or TSNEWidget.load(path, X)."
-        )
+        raise ValueError(self.why_no_data)
 
     play = step = restart = change = submit = check_data  # type: ignore[assignment]

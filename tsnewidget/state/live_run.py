@@ -72,7 +72,6 @@ class LiveRun(Source):
         self._waiters = 0
         self._last_turn = (0.0, 0)  # when it began, and its iterations
         self._unmeasured: Scales | None = None  # those of steps whose KL is only estimated
-        _runs.add(self)
 
     # From any thread
 
@@ -389,16 +388,3 @@ class LiveRun(Source):
                 self._goal = _PAUSE
             self._move("settled")
         self.events.settled()
-
-
-_runs: "weakref.WeakSet[LiveRun]" = weakref.WeakSet()
-
-
-def _close_all() -> None:
-    for patience in (0, MOMENT / 2):
-        for run in list(_runs):
-            run.close(patience)
-
-
-# `atexit` comes too late: by then Python has waited for the engine's pool to finish a whole stage.
-threading._register_atexit(_close_all)  # type: ignore[attr-defined]  # noqa: SLF001

@@ -3,6 +3,8 @@
 import dataclasses
 from typing import Any
 
+import numpy as np
+
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import Input, Table, read
 from tsnewidget.inputs.conversion import as_frame
@@ -47,10 +49,14 @@ def opened(X: Any, embedding: Any, keywords: dict[str, Any], **labels: Any) -> M
 def _with_data(found: Input, given: Coordinates, parameters: Parameters) -> MapState:
     """`parameters` are those of the run that may carry on, but for its start."""
     check_rows("embedding", given, len(given.layout), found.table)
-    run = Run(found.data, dataclasses.replace(parameters, init=start_from(given.layout)))
-    state = MapState(found, GivenMap(run, Snapshot(0, given.layout)))
+    state = on_layout(found, given.layout, parameters)
     state.embedding_key = given.key
     return state
+
+
+def on_layout(found: Input, layout: np.ndarray, parameters: Parameters) -> MapState:
+    run = Run(found.data, dataclasses.replace(parameters, init=start_from(layout)))
+    return MapState(found, GivenMap(run, Snapshot(0, layout)))
 
 
 def shown_in_place(old: MapState, given: Coordinates, parameters: Parameters) -> MapState:

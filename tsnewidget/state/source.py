@@ -3,6 +3,8 @@
 import abc
 import dataclasses
 import math
+import threading
+import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple, TypeVar
@@ -84,6 +86,7 @@ class Source(abc.ABC):
         self.stage: tuple[str, float] | None = None
         self.error: Exception | None = None
         self.closed = False
+        _sources.add(self)
 
     @property
     @abc.abstractmethod
@@ -185,3 +188,16 @@ class Source(abc.ABC):
     def check_open(self) -> None:
         if self.closed:
             raise RuntimeError("This widget is closed. Make a new one with TSNEWidget(X).")
+
+
+_sources: "weakref.WeakSet[Source]" = weakref.WeakSet()
+
+
+def _close_all() -> None:
+    for patience in (0, MOMENT / 2):
+        for source in list(_sources):
+            source.close(patience)
+
+
+# `atexit` comes too late: by then Python has waited for the engine's pool to finish a whole stage.
+threading._register_atexit(_close_all)  # type: ignore[attr-defined]  # noqa: SLF001

@@ -505,7 +505,7 @@ class TSNEWidget(StoreWidget, Attributes):
     def _attach(self, state: MapState) -> Features:
         features = Features(state, self._transport, self.figure, self._replace, new_pane)
         self._state, self._pane.features = state, features
-        self._transport.serve([self, self._own_playground, *vars(features).values()])
+        self._transport.serve([*vars(features).values(), self._own_playground, self])
         features.store.put("still_name", self._preview.name)
         features.store.put("playground", self._own_playground and self._own_playground.offer(state))
         features.publisher.saved.connect(self._preview.refresh)

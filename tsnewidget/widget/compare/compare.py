@@ -5,21 +5,24 @@ from collections.abc import Mapping
 from typing import Any
 
 from tsnewidget.inputs.encodings.affinities import with_network
+from tsnewidget.parameters.rules import Choice
 from tsnewidget.state.view_state import REPLAY_MEGABYTES
 from tsnewidget.widget.attributes import pop_own, takes_keywords
 from tsnewidget.widget.compare.comparison import Comparison
 from tsnewidget.widget.compare.embedding_comparison import EmbeddingComparison
-from tsnewidget.widget.compare.embeddings import embedding_states
-from tsnewidget.widget.compare.variants import lists_in, variants
+from tsnewidget.widget.compare.embeddings import MOST_STEPS, embedding_states, read_embeddings
+from tsnewidget.widget.compare.sequence import MapSequence
+from tsnewidget.widget.compare.variants import MOST_MAPS, lists_in, variants
 from tsnewidget.widget.teaching.playground import NO_DATA, choose, pop_chosen, refuse_choice
 
 
 @takes_keywords(playground=True)
-def compare(X: Any = NO_DATA, y: Any = None, **keywords: Any) -> Comparison:
+def compare(X: Any = NO_DATA, y: Any = None, *, sequence: bool = False, **keywords: Any) -> Any:
     """Run linked maps side by side: one for each value of a parameter, or for each embedding in a dict.
 
     >>> c = compare(X, perplexity=[5, 30, 100], color=labels)
     >>> compare({"before": A, "after": B})
+    >>> compare({f"epoch {n}": H for n, H in enumerate(activations)}, sequence=True)
     >>> compare(dataset="rings", perplexity=[5, 30, 250])
 
     It takes the keywords of `TSNEWidget`, and with no `X` the playground's data. Several lists give every
@@ -29,9 +32,16 @@ def compare(X: Any = NO_DATA, y: Any = None, **keywords: Any) -> Comparison:
     In a dict, rows match by position, and indexes that disagree are refused. An embedding with just
     `n_components` columns, or a fitted estimator, is taken for a ready map and is not run. At rest the maps
     are turned or mirrored to match the first ready map, or else the first map, so read them after `wait()`.
+
+    `sequence=True` takes a dict of up to 100, in order, and shows one map that moves from step to step. Each
+    run starts from the map before and is turned onto it, so `init` concerns only the first. A step with the
+    same values as the one before has the same map. Unless `color` is given, a row's colour is the share of
+    its 10 nearest in the data that it has "kept from the step before".
     """
     if "embedding" in keywords:
         raise TypeError('compare takes maps that exist as a dict: compare({"UMAP": U, "t-SNE": Y}).')
+    if Choice((False, True))("sequence", sequence) and not isinstance(X, Mapping):
+        raise TypeError('A sequence is a dict, in order: compare({"first": A, "then": B}, sequence=True).')
     chosen, choice = pop_chosen(keywords), None
     labels, settings, autostart = pop_own(y, keywords)
     if X is NO_DATA and "affinities" in lists_in(X, keywords):
@@ -50,11 +60,17 @@ def compare(X: Any = NO_DATA, y: Any = None, **keywords: Any) -> Comparison:
             refuse_choice(name)
 
     if isinstance(X, Mapping):
-        states = embedding_states(X, keywords, labels)
+        embeddings = read_embeddings(X, keywords, labels, MOST_STEPS if sequence else MOST_MAPS)
+        tables = [each.given.table for each in embeddings.values()]
     else:
         listed, states = variants(X, keywords, labels)
-    for changes in dict.fromkeys(filter(None, (state.table.changes for state in states))):
+        tables = [state.table for state in states]
+    for changes in dict.fromkeys(filter(None, (table.changes for table in tables))):
         warnings.warn(changes, stacklevel=2)
+    if sequence:
+        return MapSequence(embeddings, settings, autostart)
+    if isinstance(X, Mapping):
+        states = embedding_states(embeddings.values())
     for state in states:
         state.update(**{"replay_megabytes": REPLAY_MEGABYTES / len(states)} | settings)
     if isinstance(X, Mapping):

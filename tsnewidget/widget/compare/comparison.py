@@ -34,7 +34,7 @@ from tsnewidget.widget.share.sharing import contents
 from tsnewidget.widget.widget import TSNEWidget, new_pane
 
 #: The fields of the view that all the maps show alike.
-_LINKED = {"color", "selection", *SETTINGS, *LOOK} - {*OF_THE_COLORING}
+LINKED = {"color", "selection", *SETTINGS, *LOOK} - {*OF_THE_COLORING}
 
 
 class Standing(NamedTuple):
@@ -77,7 +77,7 @@ class Comparison(StoreWidget):
             pane.features.scoring.perplexity = min(
                 each.source.report.settings.perplexity for each in siblings
             )
-            link.join(pane.state, _LINKED)
+            link.join(pane.state, LINKED)
             self._follow(pane)
         self._references = [pane.reference for pane in self._panes]
         self._open(self._store)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.analysis.alignment import align
-from tsnewidget.analysis.quality import NEIGHBORS
+from tsnewidget.analysis.nearest import share_in_common, shared_count
 from tsnewidget.inputs import Column
 from tsnewidget.state import MapState
 from tsnewidget.state.map_state import Computed
@@ -27,9 +27,7 @@ class EmbeddingComparison(Comparison):
     def __init__(self, states: list[MapState], names: list[Any]) -> None:
         self._names = names
         self._are_given = [state.source.shows_given for state in states]
-        # With nearly all others as its neighbours, a row would share them in any embedding.
-        self._k = min(NEIGHBORS, max(1, (states[0].n_rows - 1) // 2))
-        self._k = min(self._k, *(state.source.cache.data.max_neighbors for state in states))
+        self._k = shared_count([state.source.cache.data for state in states])
         self._counting = threading.Lock()
         self._counted: tuple[list[MapState], Column] | None = None
         super().__init__(states, {})
@@ -39,11 +37,7 @@ class EmbeddingComparison(Comparison):
 
     def shared_neighbors(self, k: int | None = None) -> np.ndarray:
         """For each row, the share of its `k` nearest that are the same rows in every embedding."""
-        k = self._k if k is None else k
-        found = np.sort(np.hstack([pane.nearest(k)[0] for pane in self.maps]), axis=1)
-        # No embedding lists a row twice, so only one that all of them list fills a run of that length.
-        span = len(self.maps) - 1
-        return np.count_nonzero((found[:, span:] == found[:, :-span]) & (found[:, span:] >= 0), axis=1) / k
+        return share_in_common([pane.nearest(self._k if k is None else k)[0] for pane in self.maps])
 
     def _shared_column(self, _: Any) -> Column:
         with self._counting:

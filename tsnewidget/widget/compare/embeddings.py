@@ -2,16 +2,17 @@
 
 import dataclasses
 import itertools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 
 from tsnewidget.analysis.alignment import best_rotation
+from tsnewidget.analysis.sequence import Embedding
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.initialization import matching_start
 from tsnewidget.engine.run import Run
-from tsnewidget.inputs import Column, Input, Table, read
+from tsnewidget.inputs import Column, Table, read
 from tsnewidget.inputs.columns.images import thumbnails
 from tsnewidget.inputs.conversion import as_frame
 from tsnewidget.inputs.coordinates import coordinates
@@ -20,19 +21,21 @@ from tsnewidget.inputs.refusals import is_reordered
 from tsnewidget.inputs.row_arguments import check_rows, color_column, columns_of, names_in, names_shown
 from tsnewidget.parameters.declarations import Parameters, is_pairwise
 from tsnewidget.state import LiveRun, MapState
-from tsnewidget.state.opening import opened
+from tsnewidget.state.opening import on_layout
 from tsnewidget.widget.compare.variants import MOST_MAPS, check_total_memory, lists_in
 
+MOST_STEPS = 100
 _EXAMPLE = 'compare({"before": A, "after": B})'
 
 
-def embedding_states(
-    embeddings: Mapping[Any, Any], keywords: dict[str, Any], labels: dict[str, Any]
-) -> list[MapState]:
-    """One with a column for each axis of a map is shown as it is. The others are mapped by t-SNE."""
-    if not 2 <= len(embeddings) <= MOST_MAPS:
+def read_embeddings(
+    embeddings: Mapping[Any, Any], keywords: dict[str, Any], labels: dict[str, Any], most: int
+) -> dict[Any, Embedding]:
+    """One with a column for each axis of a map is taken as it is. The others are for t-SNE."""
+    if not 2 <= len(embeddings) <= most:
         raise ValueError(
-            f"compare takes 2 to {MOST_MAPS} embeddings, but was given {len(embeddings)}. Write: {_EXAMPLE}"
+            f"compare takes 2 to {MOST_MAPS} embeddings, or to {MOST_STEPS} with sequence=True, but was "
+            f"given {len(embeddings)}. Write: {_EXAMPLE}"
         )
     for name in lists_in(next(iter(embeddings.values())), keywords):
         raise ValueError(
@@ -42,21 +45,20 @@ def embedding_states(
     parameters = Parameters(**keywords)
     parameters.random_state = parameters.checked().random_state  # None is drawn from once, for all maps
     found = {name: _read(name, X, parameters, labels) for name, X in embeddings.items()}
-    tables = {name: given.table for name, (given, _) in found.items()}
+    tables = {name: each.given.table for name, each in found.items()}
     _check_same_rows(tables)
     _label(list(tables.values()), **labels)
+    return found
 
-    maps = {
-        name: coordinates(tables[name].matrix, None).layout for name, (_, is_map) in found.items() if is_map
-    }
-    target = next(iter(maps.values()), None)
+
+def embedding_states(embeddings: Collection[Embedding]) -> list[MapState]:
+    """To be shown side by side."""
+    target = next((each.layout for each in embeddings if each.layout is not None), None)
     states, runs = [], []
-    for name, (given, is_map) in found.items():
-        if is_map:
-            layout = maps[name]
+    for given, parameters, layout in embeddings:
+        if layout is not None:
             layout = layout if target is None or layout is target else layout @ best_rotation(layout, target)
-            kept = _for_map(parameters) | {"features": given.table.features}
-            states.append(opened(given.table.source, layout, kept, **given.table.labels()))
+            states.append(on_layout(given, layout, parameters))
             continue
         own, may_match = parameters, _starts_on_axes(given.data, parameters)
         if may_match and target is not None:
@@ -71,8 +73,8 @@ def embedding_states(
     return states
 
 
-def _read(name: Any, X: Any, parameters: Parameters, labels: dict[str, Any]) -> tuple[Input, bool]:
-    """The input, and whether it is a ready map. Columns that `color` and `hover` give are no features."""
+def _read(name: Any, X: Any, parameters: Parameters, labels: dict[str, Any]) -> Embedding:
+    """Columns that `color` and `hover` give are no features."""
     try:
         named, color = [], None
         if hasattr(type(X), "fit"):
@@ -87,17 +89,18 @@ def _read(name: Any, X: Any, parameters: Parameters, labels: dict[str, Any]) -> 
             not is_pairwise(parameters)
             and table_of(X, parameters, color, named).shape[1] == parameters.n_components <= 3
         )
-        own = Parameters(**_for_map(parameters)) if is_map else parameters
-        return read(X, own, color=color, hover=named), is_map
+        own = _for_map(parameters) if is_map else parameters
+        given = read(X, own, color=color, hover=named)
+        return Embedding(given, own, coordinates(given.table.matrix, None).layout if is_map else None)
     except (ValueError, TypeError) as error:
         kind = ValueError if isinstance(error, ValueError) else TypeError
         raise kind(f"In the embedding {name!r}: {error}") from None
 
 
-def _for_map(parameters: Parameters) -> dict[str, Any]:
+def _for_map(parameters: Parameters) -> Parameters:
     """A map's neighbours are those that the eye sees, whatever measures the other embeddings."""
     kept = {name: getattr(parameters, name) for name in ("features", "n_components", "neighbors", "n_jobs")}
-    return kept | {"standardize": False}
+    return Parameters(**kept, standardize=False, early_exaggeration_iter=0)
 
 
 def _starts_on_axes(data: Data, parameters: Parameters) -> bool:
@@ -111,6 +114,7 @@ def _check_same_rows(tables: dict[Any, Table]) -> None:
         counts = " and ".join(f"{name!r} has {table.n_rows:,}" for name, table in tables.items())
         raise ValueError(f"The embeddings must be of the same rows, in the same order, but {counts}.")
     indexes = [(name, table.index) for name, table in tables.items() if table.index is not None]
+    indexes[1:] = [(name, index) for name, index in indexes[1:] if not index.equals(indexes[0][1])]
     for (first, own), (second, other) in itertools.combinations(indexes, 2):
         if own.equals(other):
             continue

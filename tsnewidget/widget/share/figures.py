@@ -3,7 +3,7 @@
 import dataclasses
 import numbers
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import narwhals as nw
@@ -77,6 +77,23 @@ class Figures:
         return picture(scene, f"t-SNE of {rows} at iteration {snapshot.iteration:,}", WIDTH)
 
     def save_animation(self, path: str | os.PathLike[str], seconds: float, height: int) -> None:
+        snapshot = self._state.source.current()
+        if not (recorded := self._timeline.recorded(snapshot.iteration)):
+            raise ValueError(
+                "An animation needs earlier frames of a run, but this map has none. Let it run first, "
+                "with replay_megabytes above 0: w.restart().wait()."
+            )
+        scene, frames = self.scene(snapshot, None, {}), [*recorded["frames"], snapshot.frame]
+        self.save_frames(path, seconds, height, frames, lambda at: (f"Iteration {at:,}", scene))
+
+    def save_frames(
+        self,
+        path: str | os.PathLike[str],
+        seconds: float,
+        height: int,
+        frames: list[dict[str, Any]],
+        still: Callable[[int], tuple[str, Scene]],
+    ) -> None:
         from tsnewidget.figures.animation import animation
 
         path = writable(path)  # a wrong folder is told before the work
@@ -85,15 +102,8 @@ class Figures:
                 f"An animation is a GIF or a WebP, but {path.name!r} is neither. Use .gif or .webp."
             )
         seconds, height = Number(0.1, 30)("seconds", seconds), Number(100, 2160, whole=True)("height", height)
-        snapshot = self._state.source.current()
-        if not (recorded := self._timeline.recorded(snapshot.iteration)):
-            raise ValueError(
-                "An animation needs earlier frames of a run, but this map has none. Let it run first, "
-                "with replay_megabytes above 0: w.restart().wait()."
-            )
-        scene, frames = self.scene(snapshot, None, {}), [*recorded["frames"], snapshot.frame]
         with replacing(path) as file:
-            file.write(animation(scene, frames, kind, seconds, height))
+            file.write(animation(still, frames, kind, seconds, height))
 
     def _scene(self, snapshot: Snapshot, column: Column | None, view: ViewState) -> Scene:
         state, points = self._state, Points.of(snapshot.layout)

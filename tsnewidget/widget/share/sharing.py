@@ -60,7 +60,7 @@ class Sharing:
     ) -> None:
         """Each of `exports` gives values that stand in for a feature's requests in a page with no kernel."""
         self.state, self._store, self._publisher, self._plot = state, store, publisher, plot
-        self._coloring, self._added, self.timeline, self._exports = coloring, added, timeline, exports
+        self._coloring, self._added, self.timeline, self.exports = coloring, added, timeline, exports
         self._saved_in: Path | None = None
 
     def content(
@@ -72,7 +72,7 @@ class Sharing:
         status = "finished" if report.finished and frame["iteration"] == report.iteration else "paused"
         summary = self._publisher.summary() | {"status": status, "iteration": frame["iteration"]}
         values = self._store.values | {"figure": figure_json(self._plot), "saved_frame": frame}
-        for export in self._exports:
+        for export in self.exports:
             values |= export()
         return values | {
             "saved_state": summary,
