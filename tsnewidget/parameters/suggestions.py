@@ -30,6 +30,13 @@ _COUNTERPARTS = {
     "n_jobs": "nthreads num_threads n_threads",
     "color": "hue c y label labels target classes colour colors color_by",
     "hover": "hover_name hover_data hover_text hovertext text tooltip tooltips",
+    "point_size": "s size markersize marker_size ms",
+    "palette": "cmap colormap color_map color_key color_continuous_scale color_discrete_map",
+    "color_range": "vmin vmax clim norm hue_norm range_color",
+    "class_names": "annotate show_labels",
+    "selection": "groups mask_obs highlight subset_points",
+    "split": "split_by col row facet_col facet_row groupby",
+    "legend": "legend_loc show_legend showlegend colorbar colorbar_loc",
 }
 # Where the value must change too.
 _CONVERSIONS = {
@@ -37,6 +44,12 @@ _CONVERSIONS = {
     "add optimizer='classic', since the default one lets the exaggeration fall within the early phase.",
     "negative_gradient_method": "For 'bh' write 'barnes_hut', and for 'fft' leave it out.",
     "max_step_norm": "It limits each coordinate of a step. For None, write math.inf.",
+    **dict.fromkeys(
+        ["s", "size"], "It is a diameter in pixels: for an area s, write point_size=1.33 * s**0.5."
+    ),
+    **dict.fromkeys(["vmin", "vmax"], "Write color_range=(vmin, vmax), with None for an automatic end."),
+    "groups": "It takes rows: write selection=column.isin(groups).",
+    "legend_loc": "For 'on data' write class_names=True, and for 'none' write legend=False.",
 }
 # What to write for openTSNE's values of a parameter that has the same name here.
 _VALUES = {
@@ -67,14 +80,13 @@ _REASONS = {
     ),
     "To act during a run, use `schedule`, or observe a TSNEWidget.": "callbacks callbacks_every_iters",
     "Only TSNE has it: a TSNEWidget always shows its progress.": "verbose",
-    "Colours follow from the values of TSNEWidget's `color`.": (
-        "cmap palette colormap color_map color_key color_continuous_scale color_discrete_map"
-    ),
-    "The size and opacity of the points follow from their number.": "s size point_size alpha opacity",
+    "Leave it out: the opacity of the points follows from their number.": "alpha opacity",
+    "`plot` returns matplotlib's axes: call ax.set_title(...) or ax.figure.savefig(...).": "title save show",
+    "For a figure of your own size, write plot(ax=pyplot.subplots(figsize=...)[1]).": "figsize ncols dpi",
 }
 _OURS = {theirs: ours for ours, names in _COUNTERPARTS.items() for theirs in names.split()}
 _WHY_NOT = {theirs: reason for reason, names in _REASONS.items() for theirs in names.split()}
-_OF_THE_WIDGET = ("color", "hover", "images")
+_OF_THE_WIDGET = ("color", "hover", "images", "point_size", "palette", "color_range", "class_names")
 #: difflib's ratio from which a name counts as a misspelling: one slip in five letters passes.
 _CLOSE = 0.75
 
@@ -101,6 +113,8 @@ def _advice(name: str, known: list[str]) -> str:
         return f"Did you mean {ours!r}? {_CONVERSIONS.get(name, '')}".strip()
     if ours in _OF_THE_WIDGET:
         return f"To draw the map, call TSNEWidget(X, {ours}=...)."
+    if ours in ("split", "legend"):
+        return f"For a figure of one map, call TSNEWidget(X).plot({ours}=...)."
     if name in _WHY_NOT:
         return _WHY_NOT[name]
     if close := difflib.get_close_matches(name, known, 1, _CLOSE):

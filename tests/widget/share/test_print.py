@@ -154,3 +154,20 @@ def test_a_split_gives_each_condition_a_panel_with_one_scale_and_one_key(plot):
     assert plot(layout, [dose, -dose], split=condition).shape == (2, 3)
     with pytest.raises(ValueError, match="300 panels"):
         plot(layout, dose, split=layout[:, 0])
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        *[("s", "point_size=1.33"), ("size", "point_size"), ("cmap", "palette"), ("hue", "'color'")],
+        *[
+            ("legend_loc", "class_names=True"),
+            ("vmax", "color_range="),
+            ("col", "split"),
+            ("title", "set_title"),
+        ],
+    ],
+)
+def test_another_tools_keyword_gets_the_line_to_write(plot, theirs, ours):
+    with pytest.raises(TypeError, match=ours):
+        plot(np.eye(5, 2), None, **{theirs: 1})

@@ -53,8 +53,10 @@ class Figures:
 
     def scene(self, snapshot: Snapshot, color: Any, look: dict[str, Any]) -> Scene:
         """With another colouring or look, if one is given. The widget keeps its own."""
-        refuse_unknown(look, [*DRAWN, "legend"])
+        refuse_unknown(look, [*DRAWN, "legend", "color", "ax", "split"])
         look = dict(look)
+        if "split" in look:
+            raise TypeError("A comparison has a panel for each map already. Use c.maps[0].plot(split=...).")
         legend = Choice(("auto", False, True))("legend", look.pop("legend", "auto"))
         if color is not None:
             look = look | {"color": color}
