@@ -48,7 +48,7 @@ class MapSequence(TSNEWidget):
         state = MapState(Input(self._steps.outline, table, None), self._steps)  # type: ignore[arg-type]
         state.update(**settings)
         receive_labels(state)
-        self._set_up(state, autostart=False)
+        self._set_up(state, False)
         if state.color is None:
             state.update(color=KEPT)
         if autostart:
@@ -104,7 +104,8 @@ class MapSequence(TSNEWidget):
         self._steps.current()
         is_several = isinstance(steps, Iterable) and not isinstance(steps, str) and steps not in self._names
         asked = self._names[: len(self._steps.mapped)] if steps is None else steps if is_several else [steps]
-        numbers = [self._number(name) for name in asked]
+        if not (numbers := [self._number(name) for name in asked]):
+            raise ValueError("steps is empty. Give the keys of the steps to draw, or leave it out for all.")
         return plot([self._scene(step, color, look) for step in numbers], [*map(self._title, numbers)], ax)
 
     def save_animation(self, path: str | os.PathLike[str], *, seconds: float = 5, height: int = 720) -> None:
