@@ -186,6 +186,39 @@ def test_memory_is_linear_and_progress_is_told(reading):
     assert np.diff([0, *fractions, 1]).max() < 0.2
 
 
+@pytest.mark.parametrize("metric", ["chebyshev", "jaccard", "hamming"])
+def test_the_approximate_search_of_any_metric(reading, metric):
+    random = np.random.default_rng(2)
+    X = np.sin(random.random((2500, 8)) @ random.normal(size=(8, 300 if metric != "chebyshev" else 20)) * 2)
+    X[-25:] = random.uniform(-1, 1, X[-25:].shape)  # a rare, diffuse group
+    X = X if metric == "chebyshev" else X > 0.5
+    data = reading(X, metric=metric).data
+    searches = [NeighborSearch(data, Parameters(neighbors="approximate"), Threads(n)) for n in (1, 2)]
+    found, again = (search.nearest(90) for search in searches)
+    assert all(map(np.array_equal, found, again))
+
+    true = cdist(X[found.order], X[found.order], metric)
+    np.fill_diagonal(true, np.inf)
+    listed = np.take_along_axis(true, found.indices, axis=1)
+    np.testing.assert_allclose(data.metric.in_units(np.sqrt(found.distances)), listed, rtol=1e-5)
+    assert (np.diff(np.sort(found.indices)) > 0).all()
+    recalls = (listed[:, :90] <= np.sort(true)[:, 89:90]).mean(axis=1)
+    assert 0.95 <= recalls.mean() < 1
+    assert recalls[found.order >= 2475].mean() >= 0.9
+
+
+@pytest.mark.parametrize(("metric", "n"), [("chebyshev", 40_000), ("jaccard", 300_000)])
+def test_auto_is_approximate_for_many_rows_and_brute_never(reading, metric, n):
+    data = reading(BITS, metric=metric).data
+    for count, asked, method in [
+        (n, "auto", "brute"),
+        (n + 1, "auto", "approximate"),
+        (n + 1, "brute", "brute"),
+    ]:
+        many = data.take(np.zeros(count, int))
+        assert NeighborSearch(many, Parameters(neighbors=asked), Threads(1)).method == method
+
+
 def test_counts_are_read_as_bits_and_that_is_said():
     with pytest.warns(UserWarning, match="other than 0 as 1"):
         Y = TSNE(metric="jaccard", max_iter=5).fit_transform(BITS * np.arange(1, 71))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.data import Data
-from tsnewidget.engine.metrics import Metric
+from tsnewidget.engine.metrics import BitMetric, Metric
 from tsnewidget.engine.neighbors.dense.groups import Space
 from tsnewidget.engine.neighbors.dense.index import DenseIndex
 from tsnewidget.engine.neighbors.dense.quantization import is_worth_rounding, rounded
@@ -14,6 +14,7 @@ from tsnewidget.engine.neighbors.finder import Finder, Report, compile_once, fin
 from tsnewidget.engine.neighbors.graph_order import graph_order
 from tsnewidget.engine.neighbors.metric.pairwise import compile_search, metric_search
 from tsnewidget.engine.neighbors.metric.precomputed import Precomputed
+from tsnewidget.engine.neighbors.metric.walking import metric_walk
 from tsnewidget.engine.neighbors.sparse.approximate import PrunedSearch, calibrated
 from tsnewidget.engine.neighbors.sparse.exact import SparseSearch
 from tsnewidget.engine.neighbors.sparse.postings import postings_of
@@ -27,6 +28,8 @@ _FIRST_TIER = 96
 _STRONGEST = 12
 # How far the progress has come once the index is built, and once a search of it is ready for new rows.
 _INDEXED, _PREPARED = 0.08, 0.25
+# Under other metrics, the exact search is about as fast up to this many points, or fingerprints.
+_MANY, _MANY_BITS = 40_000, 300_000
 _ALONE = Threads(1)
 
 
@@ -50,7 +53,10 @@ def _has_coordinates(data: Data) -> bool:
 def _choose_method(data: Data, requested: str) -> str:
     count, features = data.points.shape
     if not data.is_vectors:
-        return "brute"
+        if not isinstance(data.metric, Metric) or requested not in ("auto", "approximate"):
+            return "brute"
+        fewest = 2_000 if requested != "auto" else _MANY_BITS if isinstance(data.metric, BitMetric) else _MANY
+        return "approximate" if count > fewest else "brute"
     if requested == "auto":
         is_flat = features <= 4 and _has_coordinates(data)
         return "vp_tree" if is_flat and count > 2_000 else "brute" if count <= 5_000 else "approximate"
@@ -109,6 +115,13 @@ class NeighborSearch:
             index = self._indexed(threads, portion(report, 0, _INDEXED), progress)
             indices, distances = index.neighbors(k, threads, portion(report, _INDEXED, 1), progress)
             return Neighbors(index.order, indices, self._squared(distances))
+
+        if self.method == "approximate" and not self._data.is_vectors:
+            walk = metric_walk(self._data, k, threads, portion(report, 0, 0.6), progress)
+            found = find_all(
+                walk, walk.order, walk.order, walk.order, threads, portion(report, 0.6, 1), walk.places
+            )
+            return Neighbors(walk.order, found[0], self._squared(found[1]))
 
         if self._graph_order is None and self.method == "approximate" and k > _FIRST_TIER:
             # Every tier has the same order, but an approximate search's graph differs between tiers.

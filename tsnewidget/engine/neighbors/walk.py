@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsnewidget.engine.jit.compiling import kernel, subroutine
-from tsnewidget.engine.jit.simd import LANES, prefetch
-from tsnewidget.engine.neighbors.dense.groups import aligned
+from tsnewidget.engine.jit.simd import LANES, aligned, prefetch
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
 from tsnewidget.engine.neighbors.recall import RECALL, RecallCheck, assured
 from tsnewidget.engine.neighbors.top_k import (
+    EMPTY,
     OFFER,
     TopK,
     empty_top_k,
@@ -96,7 +96,7 @@ class Walk:
         )
         self.walker(trail, top_k)
         keys = ranked(top_k)[:, : self.k]
-        numbers_of(keys)[:] = self.order.take(numbers_of(keys), mode="clip")
+        numbers_of(keys)[:] = np.where(keys == EMPTY, -1, self.order.take(numbers_of(keys)))
         return keys
 
 
@@ -136,6 +136,25 @@ def calibrated_walk(
     found = find_all(exact, check.points, order[hard], order[hard], threads, portion(report, 0.25, 1), places)
     start.numbers[hard], start.distances[hard] = found
     return walk
+
+
+def remeasured(
+    walker: Walker,
+    guesses: np.ndarray,
+    order: np.ndarray,
+    k: int,
+    point_work: float,
+    threads: Threads,
+    report: Report,
+) -> Start:
+    """A start from a short walk along links to `guesses`, (points, some), which are likely to be near."""
+    nothing, places = np.empty((len(order), 0), np.int32), places_in(order)
+    blank = Start(nothing, nothing.view(np.float32), nothing, np.zeros(1, np.int64))
+    links = _links(guesses, threads, portion(report, 0, 0.1))
+    walk = Walk(walker, blank, links, order, places, _FIRST_DEPTH, k, _FIRST_DEPTH * _LINKS * point_work)
+    renumbered = np.append(places, np.int32(-1))
+    found = find_all(walk, order, order, order, threads, portion(report, 0.1, 1), renumbered)
+    return blank._replace(numbers=found[0], distances=found[1])
 
 
 def try_walker(walker: Walker) -> None:

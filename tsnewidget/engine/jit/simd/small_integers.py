@@ -25,12 +25,12 @@ def add_byte_products(sums: Value, a: Value, b: Value) -> Value:
     """
     emit, (a, b) = builder.get(), unify(a, b)
     if "+avx512vnni" in _FEATURES:
-        return Value(_x86("avx512.vpdpbusd.512", sums.llvm.type, sums.llvm, a.llvm, b.llvm))
+        return Value(_intrinsic("x86.avx512.vpdpbusd.512", sums.llvm.type, sums.llvm, a.llvm, b.llvm))
     if "+avx2" in _FEATURES:
         left, right = (emit.bitcast(lanes.llvm, _BYTES) for lanes in (a, b))
         short = ir.VectorType(_SHORTS.element, LANES)
         low, high = (
-            _x86("avx2.pmadd.ub.sw", short, shuffle(left, left, half), shuffle(right, right, half))
+            _intrinsic("x86.avx2.pmadd.ub.sw", short, shuffle(left, left, half), shuffle(right, right, half))
             for half in (range(2 * LANES), range(2 * LANES, 4 * LANES))
         )
         pairs = shuffle(low, high, range(2 * LANES))
@@ -56,6 +56,11 @@ def add_byte_squares(sums: Value, a: Value, b: Value) -> Value:
     return add_byte_products(sums, *[Value(emit.bitcast(gaps, sums.llvm.type))] * 2)
 
 
-def _x86(name: str, result: ir.Type, *operands: ir.Value) -> ir.Value:
+def add_shared_bits(sums: Value, a: Value, b: Value) -> Value:
+    """`sums` + the number of bits that are set in both."""
+    return sums + Value(_intrinsic(f"ctpop.v{LANES}i32", sums.llvm.type, (a & b).llvm))
+
+
+def _intrinsic(name: str, result: ir.Type, *operands: ir.Value) -> ir.Value:
     emit, signature = builder.get(), ir.FunctionType(result, [operand.type for operand in operands])
-    return emit.call(cgutils.get_or_insert_function(emit.module, signature, f"llvm.x86.{name}"), operands)
+    return emit.call(cgutils.get_or_insert_function(emit.module, signature, f"llvm.{name}"), operands)

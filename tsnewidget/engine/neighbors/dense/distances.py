@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.engine.jit.compiling import kernel
-from tsnewidget.engine.jit.simd import LANES, Memory, Value, formula, minimum, splat
+from tsnewidget.engine.jit.simd import LANES, Memory, Value, aligned, formula, minimum, splat
 from tsnewidget.engine.jit.simd.compress import HAS_AVX512
 from tsnewidget.engine.jit.simd.small_integers import add_byte_products, add_short_products
 from tsnewidget.engine.jit.simd.values import FLOAT
-from tsnewidget.engine.neighbors.dense.groups import BLOCK, Groups, aligned, encoded
+from tsnewidget.engine.neighbors.dense.groups import BLOCK, Groups, encoded
 from tsnewidget.engine.neighbors.top_k import TopK, close, empty_top_k, offer, ranked
 
 #: Points measured before their distances are offered.

@@ -1,12 +1,11 @@
 """Dense points, laid out so that one vector holds one feature of many of them."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tsnewidget.engine.jit.compiling import kernel
-from tsnewidget.engine.jit.simd import LANES
+from tsnewidget.engine.jit.simd import LANES, aligned
 from tsnewidget.engine.neighbors.finder import Report
 from tsnewidget.engine.neighbors.top_k import OFFER
 from tsnewidget.engine.threads import Threads
@@ -103,10 +102,3 @@ def lay_out(
 def even_sizes(count: int, size: int) -> np.ndarray:
     """Groups of `size`, and one of what remains."""
     return np.diff(np.arange(0, count, size), append=count)
-
-
-def aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    """An array of words that starts on a cache line: a vector that straddles two takes two loads."""
-    words = np.empty(math.prod(shape) + LANES, dtype)
-    skip = -words.ctypes.data // 4 % LANES
-    return words[skip : skip - LANES].reshape(shape)

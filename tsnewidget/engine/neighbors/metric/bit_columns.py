@@ -16,9 +16,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsnewidget.engine.jit.compiling import kernel, subroutine
-from tsnewidget.engine.jit.simd import FLOAT, LANES, Memory, Value, bits, formula, lowest_bit, prefetch, splat
+from tsnewidget.engine.jit.simd import (
+    FLOAT,
+    LANES,
+    Memory,
+    Value,
+    aligned,
+    bits,
+    formula,
+    lowest_bit,
+    prefetch,
+    splat,
+)
 from tsnewidget.engine.metrics import BitMetric, set_bits
-from tsnewidget.engine.neighbors.dense.groups import aligned
 from tsnewidget.engine.neighbors.finder import compile_once
 from tsnewidget.engine.neighbors.top_k import OFFER, TopK, close, empty_top_k, new_rows, offer, ranked
 from tsnewidget.engine.threads import Progress
@@ -61,7 +71,7 @@ class BitColumns:
         filled = float(set_bits(points).mean())
         share, width = filled / metric.width, metric.width
         teams = [size for size in range(2, _LARGEST_TEAM + 1) if width * share**size >= _LEAST_COLUMNS]
-        self._team_size, self.work = max(teams, default=1), len(points) * (1 + filled / 32)
+        self._team_size, self.work = max(teams, default=1), len(points) * (16 + filled / 32)
 
     def find(self, rows: np.ndarray, own: np.ndarray) -> np.ndarray:
         top_k = empty_top_k(own, self.k)
@@ -95,7 +105,6 @@ def _by_column(points: np.ndarray) -> _Blocks:
     starts = np.random.default_rng(0).permutation(np.arange(0, len(points), _BLOCK))
     numbers = order.take(starts[:, None] + np.arange(_BLOCK), mode="clip")
     columns = aligned((len(starts), (32 * points.shape[1] + 1) * LANES), np.int32)
-    columns[:, -LANES:] = 0
     for block, members in zip(columns, numbers, strict=True):
         # Eight rows make one byte of each column.
         eights = _unpacked(points[members]).view(np.uint64).reshape(_BLOCK // 8, 8, -1)
@@ -246,7 +255,7 @@ def _count_shared(block: Any, teams: _Teams, team: int, counts: Any) -> int:
 
 
 @formula
-def _distance(total: Value, shared: Value, weights: tuple[Value, Value, Value]) -> Value:
+def bit_distance(total: Value, shared: Value, weights: tuple[Value, Value, Value]) -> Value:
     """Between two points with `total` bits set, of which `shared` are set in both."""
     differing = (total - 2 * shared).to(FLOAT)
     return differing / (weights[0] * differing + weights[1] * shared + weights[2] + 1e-30)
@@ -288,7 +297,7 @@ def _scan(blocks: _Blocks, teams: _Teams, weights: Any, top_k: TopK, limits: Any
                             shared |= (counts[slot, plane, lane] >> bit & 1) << plane
                         place = 32 * lane + bit
                         total = own_bits + blocks.set_bits[block, place]
-                        scratch.distances[found] = _distance(total, shared, weights)
+                        scratch.distances[found] = bit_distance(total, shared, weights)
                         scratch.numbers[found] = blocks.numbers[block, place]
                         found += place < blocks.sizes[block]
                 if found:

@@ -1,0 +1,72 @@
+"""The approximate search under any metric: a guess from coordinates that stand in for it, and then a walk."""
+
+import functools
+
+import numpy as np
+
+from tsnewidget.engine.data import Data
+from tsnewidget.engine.metrics import FAR, set_bits
+from tsnewidget.engine.neighbors.dense.groups import Space, lay_out
+from tsnewidget.engine.neighbors.dense.inverted_lists import partition
+from tsnewidget.engine.neighbors.dense.walking import scan_lists
+from tsnewidget.engine.neighbors.finder import Report, compile_once, portion
+from tsnewidget.engine.neighbors.metric.pairwise import checked_distances, is_packed, metric_search
+from tsnewidget.engine.neighbors.recall import RecallCheck
+from tsnewidget.engine.neighbors.walk import Walk, Walker, calibrated_walk, remeasured, try_walker
+from tsnewidget.engine.neighbors.walkers import Bits, walk_by, walk_words, word_rows
+from tsnewidget.engine.threads import Progress, Threads, serial_blas
+
+_LANDMARKS, _COORDINATES, _GUESSES = 128, 64, 32
+# A point that a walk meets costs as much as this many in an exact search: of bits, and of other rows.
+_BIT_DEARNESS, _DEARNESS = 10, 5
+
+
+def metric_walk(data: Data, k: int, threads: Threads, report: Report, progress: Progress) -> Walk:
+    space = Space(_coordinates(data, threads, portion(report, 0, 0.1)), "euclidean")
+    lists = partition(space, threads, portion(report, 0.1, 0.13))
+    order, groups = lists.order, lay_out(space, lists.order, lists.sizes, threads)
+    guesses = scan_lists(space, lists, groups, _GUESSES, threads, portion(report, 0.13, 0.25)).numbers
+
+    exact, walker = metric_search(data, k), _walker(data, order, threads, portion(report, 0.25, 0.25))
+    compile_once(("walk", is_packed(data)), progress, lambda: try_walker(walker))
+    work = (_BIT_DEARNESS if is_packed(data) else _DEARNESS) * exact.work / data.n_points
+    check = RecallCheck(exact, data.points, order, threads, portion(report, 0.25, 0.3))
+    start = remeasured(walker, guesses, order, k, work, threads, portion(report, 0.3, 0.75))
+    return calibrated_walk(walker, work, start, order, check, exact, threads, portion(report, 0.75, 1))
+
+
+def _walker(data: Data, order: np.ndarray, threads: Threads, report: Report) -> Walker:
+    if is_packed(data):
+        rows = word_rows(lambda points: data.points[points].view(np.int32), order, threads, report)
+        return functools.partial(walk_words, rows, Bits(set_bits(data.points)[order], data.metric.formula))
+
+    def measure(place: int, others: np.ndarray) -> np.ndarray:
+        own = order[place : place + 1]
+        return checked_distances(data, data.points[own], own, order[others])[0]
+
+    return functools.partial(walk_by, measure)
+
+
+def _coordinates(data: Data, threads: Threads, report: Report) -> np.ndarray:
+    """Landmark MDS (de Silva and Tenenbaum, 2004): each point is placed by its distances to a few."""
+    chosen = np.random.default_rng(0).choice(data.n_points, _LANDMARKS, replace=False)
+    landmarks, step = data.points[chosen], 128
+
+    def squares(rows: np.ndarray, most: float) -> np.ndarray:
+        return np.fmin(abs(data.metric.between(rows, landmarks)), most).astype(np.float64) ** 2
+
+    among = squares(landmarks, FAR) * (1 - np.eye(_LANDMARKS))
+    # A few that are far off, or infinitely so, would take up all the coordinates.
+    most = 4 * np.quantile(among[among < FAR**2], 0.9) ** 0.5 or 1.0
+    among = np.minimum(among, most**2)
+    centring, mean = np.eye(_LANDMARKS) - 1 / _LANDMARKS, among.mean(axis=0)
+    with serial_blas():
+        values, vectors = np.linalg.eigh(centring @ (among + among.T) @ centring / -4)
+        axes = (vectors / np.sqrt(values.clip(1e-4 * abs(values).max() + 1e-30)) * (values > 0))[
+            :, -_COORDINATES:
+        ]
+
+        def place(first: int) -> np.ndarray:
+            return ((squares(data.points[first : first + step], most) - mean) @ axes).astype(np.float32)
+
+        return np.concatenate(threads.map(place, range(0, data.n_points, step), report))
