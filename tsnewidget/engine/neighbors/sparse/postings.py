@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from tsnewidget.engine.jit.simd import LANES
+from tsnewidget.engine.jit.simd import LANES, aligned
 from tsnewidget.engine.neighbors.finder import Report
 from tsnewidget.engine.neighbors.sparse.exact import Lines, overlap, row_sums
 from tsnewidget.engine.threads import Threads
@@ -47,7 +47,9 @@ def postings_of(
     lines = Lines.of(sparse.hstack([columns, everyone], format="csc"))
     _sort_by_impact(lines, remoteness, threads, report)
     impacts = lines.values[::RUN] / remoteness[lines.places[::RUN]]
-    return Postings(lines, impacts, mean, remoteness, np.full(width, COMMON, np.int32)((0, LANES), np.int32))
+    return Postings(
+        lines, impacts, mean, remoteness, np.full(width, COMMON, np.int32), aligned((0, LANES), np.int32)
+    )
 
 
 def with_common_columns(postings: Postings, matrix: Any, norms: np.ndarray) -> Postings:
@@ -56,7 +58,7 @@ def with_common_columns(postings: Postings, matrix: Any, norms: np.ndarray) -> P
     commonest = np.argsort(-np.bincount(matrix.indices, minlength=width), kind="stable")[:COMMON]
     slots = postings.slots.copy()
     slots[commonest] = np.arange(len(commonest))
-    entries, common = matrix[:, commonest].tocoo()((count, LANES), np.int32)
+    entries, common = matrix[:, commonest].tocoo(), aligned((count, LANES), np.int32)
     halves = common.view(np.int16).reshape(count, LANES, 2)
     halves[entries.row, entries.col % LANES, entries.col // LANES] = entries.data.view(np.int32) >> 16
     return postings._replace(baselines=norms.astype(np.float32), slots=slots, common=common)
