@@ -64,7 +64,7 @@ export function navigation(app) {
   overlay.ariaLabel = `Map of ${formatted(rows)} points. ${arrows}; plus and minus zoom; 0 shows it all.`;
 
   const whole = iconButton("Show the whole map", WHOLE, follow);
-  app.watch("scene", () => whole.classList.toggle("tsne-inviting", !camera.following));
+  app.watch("scene", () => whole.classList.toggle("tsne-link", !camera.following));
   const buttons = [
     iconButton("Zoom in", ZOOM_IN, keys["+"]),
     iconButton("Zoom out", ZOOM_OUT, keys["-"]),

@@ -45,7 +45,7 @@ export function errorMonitor(app) {
   if (!app.hasData) return;
   const brief = element("small", { class: "tsne-trade-off", title: OF_FORCES });
   app.controls.querySelector('[data-name="theta"]')?.append(brief);
-  const figures = element("dl");
+  const figures = element("div");
   const tried = element("table", { "aria-label": "Approximations tried" });
   app.tabs.run.panel("Gradient error", element("div", { class: "tsne-accuracy" }, figures, tried));
 
@@ -59,10 +59,10 @@ export function errorMonitor(app) {
     brief.textContent = latest ? summary(latest) : "";
     for (const part of [brief, figures]) part.classList.toggle("tsne-outdated", !latest?.in_force);
     figures.replaceChildren(
-      ...FIGURES.flatMap(([label, title, text]) => [
-        element("dt", { title }, label),
-        element("dd", {}, latest ? text(latest) : "–"),
-      ]),
+      ...FIGURES.map(([label, title, text]) => {
+        const value = element("span", { class: "tsne-value" }, latest ? text(latest) : "–");
+        return element("div", { class: "tsne-field", title }, element("span", {}, label), value);
+      }),
     );
     tried.replaceChildren(
       ...(readings.length > 1 ? readings.toSorted((a, b) => a.theta - b.theta).map(line) : []),

@@ -47,7 +47,7 @@ export function playback(app) {
     element(
       "div",
       { class: "tsne-playback" },
-      element("div", { class: "tsne-buttons" }, play, step, restart, count),
+      element("div", { class: "tsne-bar" }, play, step, restart, count),
       bar,
       element("div", { class: "tsne-status" }, stage, detail),
     ),

@@ -135,18 +135,25 @@ function words(text) {
 
 /** @param {string} ink @param {number} count @param {string} thing @param {string} rest */
 function entry(ink, count, thing, rest) {
-  const [mark, figure] = [element("i", { "data-ink": ink }), element("b", {}, formatted(count))];
-  return element("p", { hidden: !count }, mark, figure, ` ${noun(count, thing)} ${rest}`);
+  const figure = element("b", {}, formatted(count));
+  return element("p", { hidden: !count }, swatch(ink), figure, ` ${noun(count, thing)} ${rest}`);
 }
 
 /** @param {[ink: string, size: number][]} parts @param {number} whole */
 function shares(parts, whole) {
   const pieces = parts.map(([ink, size]) => {
-    const piece = element("i", { "data-ink": ink });
+    const piece = swatch(ink);
     piece.style.width = `${(100 * size) / whole}%`;
     return piece;
   });
   return element("div", { class: "tsne-key-shares" }, ...pieces);
+}
+
+/** @param {string} ink */
+function swatch(ink) {
+  const mark = element("i", { "data-ink": ink });
+  mark.style.background = `var(--${ink})`;
+  return mark;
 }
 
 /** @param {number} count @param {string} singular */

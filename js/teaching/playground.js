@@ -29,6 +29,7 @@ export function playground(app) {
   for (const [name, value] of Object.entries(offer.choice)) app.store.hear(name, value);
 
   const reset = textButton("Back to the settings that this describes", () => app.order("reset_playground"));
+  reset.classList.add("tsne-link");
   // A restart takes the values last set, so the run's own mark does not last.
   let departed = !offer.as_in_lesson;
   app.watch("state", ({ steered }) => {

@@ -8,6 +8,8 @@ const ENTER = "M9.5 2.5h4v4M13.5 2.5L9.3 6.7M6.5 13.5h-4v-4M2.5 13.5l4.2-4.2";
 const LEAVE = "M13.3 6.7h-4v-4M9.3 6.7l4.2-4.2M2.7 9.3h4v4M6.7 9.3l-4.2 4.2";
 /** What an arrow key adds to the height (px). */
 const STEP = 20;
+/** On a full screen, all is enlarged until it has about the room that a notebook on a laptop gives (px). */
+const ROOM = [880, 540];
 
 /** @param {App} app */
 export function size(app) {
@@ -78,9 +80,13 @@ export function fullScreenButton(root, signal) {
   );
   button.classList.add("tsne-full-screen");
   button.hidden = !document.fullscreenEnabled;
-  const show = () =>
+  const show = () => {
     setIcon(button, isFull() ? "Leave the full screen" : "Full screen", isFull() ? LEAVE : ENTER);
+    const zoom = Math.max(1, Math.floor(12 * Math.min(innerWidth / ROOM[0], innerHeight / ROOM[1])) / 12);
+    host()?.style.setProperty("--zoom", isFull() ? String(zoom) : "");
+  };
   document.addEventListener("fullscreenchange", show, { signal });
+  addEventListener("resize", show, { signal });
   show();
   return button;
 }

@@ -156,4 +156,4 @@ def test_the_buttons_give_the_page_and_the_code_of_a_steered_map(notebook, new_p
     notebook.execute(notebook.page.evaluate("navigator.clipboard.readText()"))
     assert notebook.value("np.array_equal(Y, w.embedding)")
     view.control("Python code").press("Escape")
-    expect(view.control("Save")).to_be_focused()
+    expect(view.root.get_by_role("button", name="Save", exact=True)).to_be_focused()

@@ -12,7 +12,7 @@ const FILTER_ABOVE = 24;
  * @param {import("../../core/app.js").App} app
  */
 export function classList(app) {
-  const list = element("div", { class: "tsne-lines", role: "group", "aria-label": "All classes" });
+  const list = element("div", { role: "group", "aria-label": "All classes" });
   const fillList = classEntries(app, list, "tsne-line");
   const filter = element("input", {
     class: "tsne-input",

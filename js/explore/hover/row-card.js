@@ -9,8 +9,6 @@ import { described, describedInFull } from "./column-values.js";
 
 /** A text longer than this gets a paragraph rather than a cell of the table. */
 const LONG = 32;
-/** Lines no longer than this stand side by side. */
-const SHORT = 12;
 
 /**
  * @param {App} app
@@ -78,16 +76,11 @@ export function picture(app, row) {
 export function rowList(app, rows) {
   const coloring = app.get("coloring");
   const texts = rows.map(() => element("span"));
-  const list = element("div", { class: "tsne-lines" });
   const name = (/** @type {Description[]} */ descriptions) => {
     for (const [index, description] of descriptions.entries()) {
       const words = description.map(([, text]) => text).filter((text) => Number.isNaN(Number(text)));
       texts[index].textContent = texts[index].title = words.join(" · ").slice(0, 300);
     }
-    list.classList.toggle(
-      "tsne-short",
-      texts.every(({ title }) => title.length <= SHORT),
-    );
   };
   name(rows.map((row) => described(app, row)));
   describedInFull(app, rows).then(name);
@@ -105,6 +98,5 @@ export function rowList(app, rows) {
     const attributes = { class: "tsne-line", "data-row": row, ...events };
     return element("button", attributes, dot, ...picture(app, row), number, texts[index]);
   });
-  list.append(...lines);
-  return list;
+  return element("div", {}, ...lines);
 }

@@ -67,7 +67,14 @@ export function labelling(app) {
   const answers = ["Take them", "Leave them"].map((text, number) =>
     app.liveOnly(textButton(text, () => app.order("answer_offer", { accepts: number === 0 }))),
   );
-  const line = element("div", { class: "tsne-labels", role: "status" }, words, ...answers, save, undo);
+  const line = element(
+    "div",
+    { class: "tsne-notice tsne-soft tsne-labels", role: "status" },
+    words,
+    ...answers,
+    save,
+    undo,
+  );
   app.notices.prepend(line);
   // Another process may have written to the file.
   app.root.addEventListener("pointerenter", () => {
