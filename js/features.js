@@ -1,4 +1,4 @@
-/** Everything that the widget shows, in the order in which it takes its place. */
+/** Everything that the widget shows, in the order in which it draws and takes its place. */
 
 import { quality } from "./compare/quality.js";
 import { sequence } from "./compare/sequence.js";
@@ -7,7 +7,17 @@ import { rotation } from "./drawing/rotation.js";
 import { addedPoints } from "./explore/added-points.js";
 import { clusters } from "./explore/clusters/clusters.js";
 import { legend } from "./explore/coloring/legend.js";
-import { explore } from "./explore/explore.js";
+import { featureChoice } from "./explore/feature-choice.js";
+import { hover } from "./explore/hover/hover.js";
+import { marks } from "./explore/hover/marks.js";
+import { pin } from "./explore/hover/pin.js";
+import { pointing } from "./explore/hover/pointing.js";
+import { search } from "./explore/hover/search.js";
+import { labelling } from "./explore/selection/labelling.js";
+import { lasso } from "./explore/selection/lasso.js";
+import { selection } from "./explore/selection/selection.js";
+import { selectionCard } from "./explore/selection/selection-card.js";
+import { submap } from "./explore/selection/submap.js";
 import { errorMonitor } from "./run/error-monitor.js";
 import { klCurve } from "./run/kl-curve.js";
 import { playback } from "./run/playback.js";
@@ -21,6 +31,7 @@ import { playground } from "./teaching/playground.js";
 import { notices } from "./ui/notices.js";
 import { refusal } from "./ui/refusal.js";
 import { size } from "./ui/size.js";
+import { classNames } from "./views/class-names.js";
 import { density } from "./views/density.js";
 import { images } from "./views/images.js";
 import { scatter } from "./views/scatter.js";
@@ -43,7 +54,18 @@ export const FEATURES = [
   klCurve,
   notices,
   refusal,
-  explore,
+  selection,
+  lasso,
+  pointing,
+  marks,
+  hover,
+  classNames,
+  search,
+  selectionCard,
+  pin,
+  labelling,
+  submap,
+  featureChoice,
   rotation,
   timeline,
   sequence,
