@@ -50,6 +50,11 @@ export default {
   /** @param {{el: HTMLElement, model: any, host: any, signal: AbortSignal}} view */
   async render(view) {
     const reference = view.model.get("_library");
-    return (await entryPoints(reference, await view.host.getModel(reference))).render(view);
+    try {
+      return await (await entryPoints(reference, await view.host.getModel(reference))).render(view);
+    } catch (error) {
+      // Otherwise the static picture would stand there, and pass for the widget.
+      view.el.textContent = `The widget could not be loaded (${error}). Reload the page, or run the cell again.`;
+    }
   },
 };

@@ -150,6 +150,14 @@ def test_a_page_that_is_too_busy_for_anywidget_still_hears_its_kernel(server, ne
     notebook.page.evaluate(f"{PANEL}.sessionContext.shutdown()")
 
 
+def test_a_view_that_cannot_load_says_to_reload(notebook):
+    view = notebook.show("w = TSNEWidget(X, autostart=False)\nw")
+    view.js("app.store.put('submap_shown', {reference: 'anywidget:lost', rows: 9, too_large: {}})")
+    expect(view.root.get_by_text("could not be loaded. Reload the page")).to_be_visible()
+    cell = notebook.run("w._library = 'anywidget:lost'\nw")
+    expect(cell.get_by_text("Reload the page, or run the cell again")).to_be_visible()
+
+
 def test_a_view_keeps_up_where_nothing_from_a_thread_arrives(notebook):
     """Such a host is Colab."""
     view = notebook.show(

@@ -15,7 +15,7 @@ export function submap(app) {
     shown = new AbortController();
     const { signal } = shown;
     if (!details) return;
-    const widget = await host.getWidget(details.reference);
+    const widget = await host.getWidget(details.reference).catch(() => null);
     if (signal.aborted) return;
 
     let words = `${formatted(details.rows)} of ${formatted(app.get("about").rows)} rows, embedded alone.`;
@@ -38,6 +38,7 @@ export function submap(app) {
       box.remove();
       if (hasFocus) app.painter.overlay.focus({ preventScroll: true });
     });
-    await widget.render({ el, signal });
+    if (widget) await widget.render({ el, signal });
+    else el.append("This map could not be loaded. Reload the page.");
   });
 }
