@@ -149,7 +149,7 @@ def test_an_open_tooltip_follows_colours_labels_and_undo(notebook):
     for code, text in [
         ("w.color = {'dose': np.arange(300) / 4}", "Row 150dose37.5"),
         ("w.selection = [150]; w.label('second')", "Row 150labelsecond"),
-        ("w.undo_label()", "Row 150"),
+        ("w.undo_label()", "Row 150dose37.5"),  # the earlier colours come back
     ]:
         notebook.execute(code)
         expect(tooltip).to_have_text(text)

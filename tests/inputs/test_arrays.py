@@ -208,6 +208,8 @@ def test_a_dominant_feature_is_noticed(reading):
     X[:, 4] *= 1000
     assert reading(X).table.dominant_feature == "column 4"
     assert reading(X, standardize=True).table.dominant_feature is None
+    X[:, 4], X[0, 0] = X[:, 3], np.nan
+    assert reading(X, metric="nan_euclidean").table.dominant_feature is None
 
 
 def test_no_optional_library_is_imported():

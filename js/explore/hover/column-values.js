@@ -18,7 +18,19 @@
  * @returns {Description}
  */
 export function described(app, row) {
-  return carried(app).map((column) => [column.name, textOf(column, row)]);
+  return withoutUnlabelled(
+    app,
+    carried(app).map((column) => [column.name, textOf(column, row)]),
+  );
+}
+
+/**
+ * A row that has yet to be labelled has no gap to show.
+ * @param {App} app
+ * @param {Description} description
+ */
+function withoutUnlabelled(app, description) {
+  return description.filter(([name, text]) => text || !app.get("cells").labelled.includes(name));
 }
 
 /**
@@ -30,7 +42,9 @@ export function described(app, row) {
 export async function describedInFull(app, rows) {
   /** @type {Description[]} */
   const answers = needsKernel(app) ? await app.request("describe", { rows }).catch(() => []) : [];
-  return rows.map((row, index) => [...new Map([...(answers[index] ?? []), ...described(app, row)])]);
+  return rows.map((row, index) => [
+    ...new Map([...withoutUnlabelled(app, answers[index] ?? []), ...described(app, row)]),
+  ]);
 }
 
 /**

@@ -165,7 +165,7 @@ def test_texts_too_large_to_carry_are_searched_and_exported_all_the_same(
 ):
     monkeypatch.setattr(hover, "_CARRIED_BYTES", 1000)
     w = held(hover=[f"Text {row}" for row in range(300)])
-    assert shared(w, "cells") == {"columns": [], "complete": False, "unshown": False}
+    assert shared(w, "cells") == {"columns": [], "complete": False, "unshown": False, "labelled": []}
     found = np.unpackbits(listen(w).request("find", typed="xT 29")["bits"], bitorder="little")
     assert np.flatnonzero(found).tolist() == [29, *range(290, 300)]
     assert len(exported(w)["cells"]["columns"][0]["labels"]) == 300

@@ -200,7 +200,7 @@ class Table(abc.ABC):
         squares = (sample - sample[np.random.default_rng(0).permutation(len(rows))]) ** 2
         totals = squares.sum(axis=1)
         shares = np.divide(1, totals, np.zeros_like(totals), where=totals > 1e-300) @ squares
-        if shares.max() <= _DOMINANT_SHARE * shares.sum():
+        if not shares.max() > _DOMINANT_SHARE * shares.sum():  # nor where gaps make them NaN
             return None
         return (self.matrix_names or self.feature_names)[shares.argmax()]
 

@@ -45,7 +45,8 @@ class Hover:
         # A file gets passed on, so it holds no column that its author did not name.
         columns = self._state.columns
         names = dict.fromkeys([*columns.hover, *sorted(columns.labelled)])
-        return {"cells": {"columns": [cells(columns[name]) for name in names], "complete": True}}
+        carried = [cells(columns[name]) for name in names]
+        return {"cells": {"columns": carried, "complete": True, "labelled": sorted(columns.labelled)}}
 
     @request
     def describe(self, rows: list[int]) -> Texts | Future[Texts]:
@@ -102,7 +103,8 @@ class Hover:
                 room -= size
         is_all = self._is_quick or not (self._names or self._has_index)
         is_all &= len(carried) == len(described)
-        self._store.put("cells", {"columns": carried, "complete": is_all, "unshown": bool(self._unshown)})
+        shared = {"columns": carried, "complete": is_all, "unshown": bool(self._unshown)}
+        self._store.put("cells", shared | {"labelled": sorted(columns.labelled)})
 
     def _described(self, columns: Columns) -> list[Column]:
         described = [columns.given.get(column.name, column) for column in self._index]
