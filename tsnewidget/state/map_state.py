@@ -225,9 +225,10 @@ class MapState:
     def refresh_color(self, progress: Progress = silent) -> None:
         """Bring a computed colouring up to date, also while the map moves."""
         while name := self.computed_color:
-            columns, computed = self.columns.given, self.computed.get(name)  # None if its classes have gone
+            before = name, self.color, self.columns.given
+            computed = self.computed.get(name)  # None if its classes have gone
             color = computed and Transient(computed.column(progress), is_computed=True)
-            if self._update({"color": color}, only_if=(name, columns)):
+            if self._update({"color": color}, only_if=before):
                 return
 
     def wait(self, deadline: Deadline) -> None:
@@ -250,10 +251,10 @@ class MapState:
             return changes | {"color": Transient(self.computed[name].column(silent), is_computed=True)}
         return changes
 
-    def _update(self, changes: dict[str, Any], only_if: tuple[str, dict[str, Column]] | None = None) -> bool:
-        """`only_if` are the computed colouring and the columns that must still be the present ones."""
+    def _update(self, changes: dict[str, Any], only_if: tuple[Any, ...] | None = None) -> bool:
+        """`only_if` is the colouring, by name and column, and the columns: no other update may have come."""
         with self._lock:
-            if only_if not in (None, (self.computed_color, self.columns.given)):
+            if only_if not in (None, (self.computed_color, self.color, self.columns.given)):
                 return False
             columns, color, view = self._after(changes)
             differences = view.differences(self.view)

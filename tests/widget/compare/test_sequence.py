@@ -76,11 +76,13 @@ def test_each_step_has_a_linked_widget_with_its_data(compare, steps, blobs):
     c = compare(steps, sequence=True)
     c.selection = [5]
     first, noisy, _, narrow = c.maps
+    assert list(first.selection) == [5]
     assert_array_equal(narrow.embedding, c.embeddings["narrow"])
     assert_allclose(noisy.quality().kept_by_row, in_common(steps["noisy"], noisy.embedding), atol=1e-6)
     assert_allclose(noisy.wait().to_frame()[KEPT], c.kept["noisy"])
-    first.label("five")
-    assert c.to_frame().label.dropna().to_dict() == {5: "five"}
+    first.selection = [6]
+    narrow.label("six")
+    assert c.to_frame().label.dropna().to_dict() == {6: "six"}
     c.close()
     assert first.comm is None
 

@@ -151,17 +151,18 @@ class MapSequence(TSNEWidget):
     @functools.cached_property
     def _maps(self) -> tuple[TSNEWidget, ...]:
         self.start().wait()
-        own, link, widgets = self._state, Link(), []
-        link.join(own, LINKED)
+        own, widgets = self._state, []
         for step, (given, parameters, _) in enumerate(self._steps.embeddings):
             carrying_on = dataclasses.replace(parameters, early_exaggeration_iter=0)
             state = on_layout(given, self._steps.mapped[step].layout, carrying_on)
             state.share_labels(own.labels)
             pane = new_pane(state, autostart=False)
             pane.features.computed.added[KEPT] = Computed(lambda _, step=step: self._kept(step), (0, 1))  # type: ignore[misc]
+            link = Link()  # one for all would pass each change between every two of them
+            link.join(own, LINKED)
             link.join(state, LINKED)
+            link.pass_on(own, LINKED)
             widgets.append(pane.widget)
-        link.pass_on(own, LINKED)
         return tuple(widgets)
 
     def _attach(self, state: MapState) -> Features:
