@@ -3,7 +3,7 @@
 import { DIMMED as GREY, PLAIN } from "./style.js";
 
 /**
- * @typedef {object} Coloring as widget/features/coloring.py makes it
+ * @typedef {object} Coloring as widget/explore/coloring.py makes it
  * @property {string} name
  * @property {string[]} palette "#rrggbb"; the last is for a missing value
  * @property {Uint8Array | Uint16Array | Uint32Array} codes each row's place in the palette

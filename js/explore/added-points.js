@@ -9,7 +9,7 @@ import { combine } from "./selection/selection.js";
 
 /**
  * @typedef {import("../drawing/painter.js").Scene} Scene
- * @typedef {object} Batch as widget/features/added_points.py makes it
+ * @typedef {object} Batch as widget/explore/added_points.py makes it
  * @property {Int32Array} anchors
  * @property {Float32Array} positions
  * @property {number} serial

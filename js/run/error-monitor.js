@@ -4,7 +4,7 @@ import { element, formatted, percent } from "../ui/dom.js";
 import { METHODS } from "./steering.js";
 
 /**
- * @typedef {object} Reading see widget/features/error_monitor.py
+ * @typedef {object} Reading see widget/run/error_monitor.py
  * @property {string} method
  * @property {number} theta
  * @property {number | null} expansion_order

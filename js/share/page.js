@@ -1,4 +1,4 @@
-/** Reading a page that widget/features/page.py wrote. */
+/** Reading a page that widget/share/page.py wrote. */
 
 import { pack, unpack } from "../core/packets.js";
 

@@ -8,7 +8,7 @@ import { coalesce } from "../core/coalesce.js";
  * @property {Float32Array} centre of mass, in shares of its width and height
  * @property {Int32Array} mass
  *
- * @typedef {object} Explanation as widget/features/explanation.py makes it
+ * @typedef {object} Explanation as widget/teaching/explanation.py makes it
  * @property {number} row
  * @property {number} iteration
  * @property {"exact" | "barnes_hut" | "dual_tree"} method in use

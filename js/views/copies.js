@@ -5,7 +5,7 @@ import { DISC_GAIN, DISC_OPACITY, DISC_RADIUS, DISC_SLICES } from "../drawing/st
 
 /** @typedef {import("../drawing/painter.js").Scene} Scene */
 /**
- * @typedef {object} Copies as widget/features/copies.py makes it
+ * @typedef {object} Copies as widget/explore/copies.py makes it
  * @property {Uint32Array} rows those that have a copy, set after set, with the largest set first
  * @property {Uint32Array} starts where each set starts in `rows`, and where the last ends
  * @property {Float32Array} growth by how much a dot's radius grows, for each of the sets that are drawn

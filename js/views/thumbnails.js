@@ -3,7 +3,7 @@
 import { coalesce } from "../core/coalesce.js";
 
 /**
- * @typedef {object} Pictures as widget/features/thumbnails.py sends them
+ * @typedef {object} Pictures as widget/explore/thumbnails.py sends them
  * @property {number} width
  * @property {number} height
  * @property {1 | 3 | 4} channels

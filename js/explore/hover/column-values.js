@@ -2,7 +2,7 @@
 
 /** @typedef {import("../../core/app.js").App} App */
 /**
- * @typedef {object} ColumnValues one column, as `cells` in widget/features/coloring.py makes it
+ * @typedef {object} ColumnValues one column, as `cells` in widget/explore/coloring.py makes it
  * @property {string} name
  * @property {Float64Array} [numbers] by row, and rounded as they are to be shown
  * @property {string[]} [labels]

@@ -62,7 +62,7 @@ def coloring(
     palette: list[str] | None = None,
     asked: list[float | None] | None = None,
 ) -> dict[str, Any]:
-    """The `Coloring` of js/core/colors.js. The ends that are `asked` for come before the usual `ends`."""
+    """The `Coloring` of js/drawing/colors.js. The ends that are `asked` for come before the usual `ends`."""
     if column.categories is not None and column.codes is not None:
         palette = palette or class_colors(column, None, {})
         codes = np.where(column.codes < 0, len(palette), column.codes)
@@ -101,7 +101,7 @@ def _colored_range(numbers: np.ndarray) -> tuple[float, float]:
 
 
 def cells(column: Column) -> dict[str, Any]:
-    """The `ColumnValues` of js/explore/column-values.js: every row's value, for hover and search."""
+    """The `ColumnValues` of js/explore/hover/column-values.js: every row's value, for hover and search."""
     if column.shown_numbers is not None:
         return {"name": column.name, "numbers": column.shown_numbers}
     column = column.as_labels()  # dates, durations and long integers too

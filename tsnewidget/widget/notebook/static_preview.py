@@ -4,7 +4,7 @@ A live view hides it, so it shows just where the widget cannot. Were it part of 
 widget's output, a host that knows widgets would never fall back on it, and updates would rebuild the view.
 
 A host forgets display ids when its page reloads. So each picture also goes into a trait, from which
-js/features/static-preview.js writes it into the output.
+js/share/static-preview.js writes it into the output.
 """
 
 import base64

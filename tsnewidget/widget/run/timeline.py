@@ -81,7 +81,7 @@ class Timeline:
             self._drags = self._drags | {drag: _Drag(name, first, source.report.iteration + is_late)}
 
     def _marks(self) -> list[dict[str, Any]]:
-        """The `Change`s of js/features/timeline.js."""
+        """The `Change`s of js/run/timeline.js."""
         report, drags = self._state.source.report, self._drags.values()
         planned, made = report.requested.schedule or {}, report.changes
         marks: dict[int, dict[str, Any]] = {}
