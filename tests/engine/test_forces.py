@@ -177,20 +177,25 @@ def test_awkward_maps_get_the_right_forces(digits_p, kind, method, n_components)
 
 
 @pytest.mark.parametrize("theta", [0.2, 0.8])
-@pytest.mark.parametrize(("sample", "factor"), [(len(DIGITS), 1.02), (accuracy.SAMPLE_SIZE, 2)])
-def test_reported_error_is_the_true_error(half_formed, digits_p, theta, sample, factor, monkeypatch):
-    """A few points can hold most of the error, so a sample gives only its size."""
-    monkeypatch.setattr(accuracy, "SAMPLE_SIZE", sample)
-    followed, run = followed_gradient(DIGITS, half_formed, theta=theta)
+def test_reported_error_is_the_true_error(half_formed, digits_p, theta, monkeypatch):
     attraction, repulsion = forces(digits_p, half_formed)
-    true, reported = attraction + repulsion, run.gradient_error()
-    error, cosine = np.linalg.norm(followed - true), np.vdot(followed, true) / np.linalg.norm(followed)
-    ratios = [
-        reported.relative / (error / np.linalg.norm(true)),
-        reported.of_forces / (error / np.linalg.norm(repulsion)),
-        np.arccos(reported.cosine) / np.arccos(cosine / np.linalg.norm(true)),
-    ]
-    assert abs(np.log(ratios)).max() < np.log(factor)
+    true, usual_size = attraction + repulsion, accuracy.SAMPLE_SIZE
+
+    def ratios(sample_size):
+        monkeypatch.setattr(accuracy, "SAMPLE_SIZE", sample_size)
+        followed, run = followed_gradient(DIGITS, half_formed, theta=theta)
+        error, cosine = np.linalg.norm(followed - true), np.vdot(followed, true) / np.linalg.norm(followed)
+        reported = run.gradient_error()
+        return [
+            reported.relative / (error / np.linalg.norm(true)),
+            reported.of_forces / (error / np.linalg.norm(repulsion)),
+            np.arccos(reported.cosine) / np.arccos(cosine / np.linalg.norm(true)),
+        ]
+
+    assert ratios(len(DIGITS)) == pytest.approx([1, 1, 1], rel=0.02)
+    # A few points can hold most of the error, so samples give only its size. Each size draws other points.
+    samples = [ratios(usual_size + 16 * step) for step in range(-3, 4)]
+    assert abs(np.log(np.median(samples, axis=0))).max() < np.log(2)
 
 
 @pytest.mark.parametrize("given", [{}, {"exaggeration": 3}, {"theta": 1, "expansion_order": 0}, {"theta": 0}])
