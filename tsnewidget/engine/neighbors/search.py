@@ -30,6 +30,8 @@ _STRONGEST = 12
 _INDEXED, _PREPARED = 0.08, 0.25
 # Under other metrics, the exact search is about as fast up to this many points, or fingerprints.
 _MANY, _MANY_BITS = 40_000, 300_000
+# Fewer neighbours are too little evidence of how far a new row should search.
+_FEWEST_QUERIED = 32
 _ALONE = Threads(1)
 
 
@@ -99,15 +101,20 @@ class NeighborSearch:
             raise ValueError(f"k={k} neighbours cannot be found among {self._data.n_points:,} points.")
         self._compile(progress)
         report, finder = _stage(progress), self._query_finder
-        # A few neighbours are too little evidence of how far a row should search.
-        width = tier(k, self._data.n_points) if self.method == "approximate" else k
+        width = max(k, min(_FEWEST_QUERIED, self._data.n_points)) if self.method == "approximate" else k
         if finder is None or finder.k != width:
             finder = self._query_finder = self._finder(
                 width, threads, portion(report, 0, _PREPARED), progress
             )
         count, report = points.shape[0], portion(report, _PREPARED, 1)
-        indices, distances = find_all(finder, points, np.arange(count), new_rows(count), threads, report)
-        return indices[:, :k].copy(), self._squared(distances[:, :k].copy())
+        order = (
+            self._index.order_of(points, threads, portion(report, 0, 0.1))
+            if self._index
+            else np.arange(count)
+        )
+        found = find_all(finder, points, order, new_rows(count), threads, portion(report, 0.1, 1))
+        indices, distances = (each[places_in(order), :k] for each in found)
+        return indices, self._squared(distances)
 
     def _search(self, k: int, progress: Progress) -> Neighbors:
         threads, report = self._threads, _stage(progress)

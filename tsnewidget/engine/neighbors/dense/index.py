@@ -5,7 +5,7 @@ import numpy as np
 from tsnewidget.engine.neighbors.dense.approximate import calibrated
 from tsnewidget.engine.neighbors.dense.brute import BruteForce, in_stretches
 from tsnewidget.engine.neighbors.dense.groups import EXACT, Space, lay_out
-from tsnewidget.engine.neighbors.dense.inverted_lists import InvertedLists, partition
+from tsnewidget.engine.neighbors.dense.inverted_lists import InvertedLists, nearest_centroids, partition
 from tsnewidget.engine.neighbors.dense.quantization import Reranked, unresolved, with_spares
 from tsnewidget.engine.neighbors.dense.vp_tree import Tree, TreeSearch, build_tree
 from tsnewidget.engine.neighbors.dense.walking import walk_cost, walking
@@ -33,6 +33,15 @@ class DenseIndex:
     def finder(self, k: int, threads: Threads, report: Report) -> Finder:
         """A search by true distances, which suits any row."""
         return self._finder(self._space._replace(rounding=EXACT), k, threads, report)
+
+    def order_of(self, rows: np.ndarray, threads: Threads, report: Report) -> np.ndarray:
+        """New rows by their nearest list, so that those of a batch scan the same points."""
+        if isinstance(self._parts, Tree) or len(rows) < len(self._parts.sizes):
+            return np.arange(len(rows))
+        space, everyone = Space(rows, self._space.metric), np.arange(len(rows))
+        return np.argsort(
+            nearest_centroids(space, everyone, self._parts.centroids, 1, threads, report)[0][:, 0]
+        )
 
     def _finder(
         self, space: Space, k: int, threads: Threads, report: Report, progress: Progress | None = None

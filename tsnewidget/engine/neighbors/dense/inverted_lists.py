@@ -42,7 +42,7 @@ def partition(space: Space, threads: Threads, report: Report) -> InvertedLists:
         )
     count, centroids = len(centroids), centroids[_bisection_order(centroids)]
     everyone = np.arange(len(points))
-    nearby, _ = _assign(space, everyone, centroids, min(2, count), threads, portion(report, 0.2, 1))
+    nearby, _ = nearest_centroids(space, everyone, centroids, min(2, count), threads, portion(report, 0.2, 1))
     # Within a list, points that lean toward the same other list go together.
     by_lists = (nearby[:, 0].astype(np.int64) * count + nearby[:, -1]) << 31 | np.arange(len(points))
     order = (np.sort(by_lists) & 0x7FFFFFFF).astype(np.int32)
@@ -55,7 +55,7 @@ def centroid_search(space: Space, centroids: np.ndarray, k: int, threads: Thread
     return BruteForce(in_stretches(space._replace(points=centroids), shuffled, threads), k, batch=1024)
 
 
-def _assign(
+def nearest_centroids(
     space: Space, chosen: np.ndarray, centroids: np.ndarray, k: int, threads: Threads, report: Report
 ) -> tuple[np.ndarray, np.ndarray]:
     finder = centroid_search(space, centroids, k, threads)
@@ -69,7 +69,9 @@ def _k_means(
     centroids = space.points[sample[:count]]
     for step in range(_ROUNDS):
         this_round = portion(report, step / _ROUNDS, (step + 1) / _ROUNDS)
-        homes, distances = _assign(space, sample, centroids, 1, threads, portion(this_round, 0, 0.8))
+        homes, distances = nearest_centroids(
+            space, sample, centroids, 1, threads, portion(this_round, 0, 0.8)
+        )
         home, distance = homes[:, 0], distances[:, 0]
         _move_to_means(centroids, space.points, sample, home, threads, portion(this_round, 0.8, 1))
     sizes = np.bincount(home, minlength=count)
