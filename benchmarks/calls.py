@@ -66,7 +66,8 @@ if __name__ == "__main__":
     add_mnist_option(parser)
     file = str(dataset_file("mnist-70000", parser.parse_args().mnist).resolve())
     now, before = (
-        version_times(file, os.environ | path) for path in ({}, {"PYTHONPATH": str(released_package())})
+        version_times(file, os.environ | path)
+        for path in ({}, {"PYTHONPATH": str(released_package("0.2.0"))})
     )
     rows = [
         [name, seconds(now[name]), seconds(before[name]), f"{before[name] / now[name]:.1f}×"] for name in now

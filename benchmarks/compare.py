@@ -19,6 +19,7 @@ from tsnewidget.engine.threads import usable_cores
 NOT_TSNE = ["UMAP", "PaCMAP"]
 _FAST = ["tsne-h2pack", "scikit-learn-intelex", "manifolds-rs"]
 _OURS = [OURS, CLASSIC, RELEASED]
+_LARGE = [OURS, RELEASED, "tsne-h2pack", *NOT_TSNE]
 
 
 class Race(NamedTuple):
@@ -43,18 +44,24 @@ RACES = {
         2,
         {OURS: [1000], CLASSIC: [300, 500], "tsne-h2pack": [300, 500]},
     ),
-    "glosses-20000": Race(
-        "sentence embeddings 20,000 × 384", [OURS, RELEASED, *_FAST, "tsne-h2pack-exact", *NOT_TSNE], 2
-    ),
     "mnist-1120000": Race("MNIST 1,120,000 × 50", [OURS, RELEASED], 1),
+    "glosses-20000": Race(
+        "glosses 20,000 × 384", [OURS, RELEASED, *_FAST, "tsne-h2pack-exact", *NOT_TSNE], 2
+    ),
+    "glosses-117000": Race("glosses 117,000 × 384", _LARGE, 1),
+    "passages-20000": Race("passages 20,000 × 256", _LARGE, 2),
+    "passages-200000": Race("passages 200,000 × 256", _LARGE, 1),
+    "passages-1000000": Race("passages 1,000,000 × 256", [OURS, "PaCMAP"], 1),
 }
 #: A contestant, its iterations (0 for its default), its costs and its Score.
 Result = dict[str, Any]
 
 
-def race(name: str, mnist: Path | None, threads: int) -> list[Result]:
+def race(name: str, mnist: Path | None, threads: int, only: list[str] | None) -> list[Result]:
     """The contestants take turns, and each keeps its fastest round. A peer far behind another runs once."""
     _, contestants, rounds, other_lengths = RACES[name]
+    if only:
+        contestants, other_lengths = only, {}
 
     def result(contestant: str, iterations: int = 0) -> Result:
         embedding, took, megabytes = compete(contestant, dataset_file(name, mnist), threads, iterations)
@@ -67,7 +74,7 @@ def race(name: str, mnist: Path | None, threads: int) -> list[Result]:
         best[peer]["seconds"] for peer in contestants if not peer.startswith(OURS) and peer not in NOT_TSNE
     ]
     for contestant in contestants * (rounds - 1):
-        if contestant.startswith(OURS) or best[contestant]["seconds"] < 1.3 * min(peers):
+        if contestant.startswith(OURS) or best[contestant]["seconds"] < 1.3 * min(peers, default=0):
             best[contestant] = min(best[contestant], result(contestant), key=lambda each: each["seconds"])
     return [
         *best.values(),
@@ -78,7 +85,7 @@ def race(name: str, mnist: Path | None, threads: int) -> list[Result]:
 def race_table(races: dict[str, list[Result]]) -> str:
     rows = []
     for name, results in races.items():
-        ours = results[0]["seconds"]
+        ours = next(each["seconds"] for each in results if each["contestant"] == OURS)
         defaults = sorted(
             (each for each in results if not each["iterations"]), key=lambda each: each["seconds"]
         )
@@ -101,7 +108,7 @@ def race_table(races: dict[str, list[Result]]) -> str:
 
 def plot(races: dict[str, list[Result]]) -> Figure:
     """A line for each program, through its runs of different lengths."""
-    names = [name for name in races if RACES[name].other_lengths]
+    names = [name for name in races if any(each["iterations"] for each in races[name])]
     figure, lines = Figure(figsize=(4.6 * len(names), 6.4), layout="constrained"), {}
     grid = figure.subplots(2, len(names), sharex="col", squeeze=False)
     for name, column in zip(names, grid.T, strict=True):
@@ -129,15 +136,28 @@ def main() -> None:
     add_mnist_option(parser)
     parser.add_argument("--threads", type=int, default=usable_cores())
     parser.add_argument("--only", nargs="*", choices=RACES, default=RACES, help="the rest keep their results")
+    parser.add_argument(
+        "--programs", nargs="*", choices=CONTESTANTS, help="and only at their default lengths"
+    )
     given = parser.parse_args()
-    for name in given.only:
-        (CACHE / f"{name}.json").write_text(json.dumps(race(name, given.mnist, given.threads)))
     races = {
         name: json.loads(file.read_text()) for name in RACES if (file := CACHE / f"{name}.json").exists()
     }
-    publish("performance.md", "races", race_table(races))
-    if any(RACES[name].other_lengths for name in races):
-        plot(races).savefig(FIGURES / "time-against-quality.png", dpi=100)
+    for name in given.only:
+        kept = [
+            each for each in races.get(name, []) if each["contestant"] not in (given.programs or CONTESTANTS)
+        ]
+        races[name] = race(name, given.mnist, given.threads, given.programs) + kept
+        (CACHE / f"{name}.json").write_text(json.dumps(races[name]))
+    pictures, texts = (
+        {name: races[name] for name in RACES if name in races and name.startswith("mnist") == is_pictures}
+        for is_pictures in (True, False)
+    )
+    for place, results in [("races", pictures), ("texts", texts)]:
+        if results:
+            publish("performance.md", place, race_table(results))
+    if any(each["iterations"] for results in pictures.values() for each in results):
+        plot(pictures).savefig(FIGURES / "time-against-quality.png", dpi=100)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Time one program on one data set, in a process of its own.
 
 contestant.py NAME ITERATIONS THREADS DATA.npz [RESULT.npz]. With no result it stops after the warm-up.
-ITERATIONS is 0 for the program's default, which is 1,000 for every t-SNE but our present one.
+ITERATIONS is 0 for the program's default, which is 1,000 for every t-SNE but ours.
 """
 
 import functools
@@ -68,11 +68,13 @@ def pacmap(points: np.ndarray, threads: int, iterations: int) -> np.ndarray:
     return PaCMAP(num_iters=(100, 100, (iterations or 450) - 200)).fit_transform(points)
 
 
-OURS, CLASSIC, RELEASED = "tsnewidget", "tsnewidget, classic", "tsnewidget 0.2.0"
+OURS, CLASSIC = "tsnewidget", "tsnewidget, classic"
+RELEASED, EARLIER = "tsnewidget 0.3.0", "tsnewidget 0.2.0"  # timing.py sets their paths
 CONTESTANTS: dict[str, Callable[[np.ndarray, int, int], np.ndarray]] = {
     OURS: tsnewidget,
     CLASSIC: functools.partial(tsnewidget, optimizer="classic"),
-    RELEASED: tsnewidget,  # timing.py sets its path
+    RELEASED: tsnewidget,
+    EARLIER: tsnewidget,
     "tsne-h2pack": functools.partial(h2pack, search="faiss"),
     "tsne-h2pack-exact": functools.partial(h2pack, search="exact"),
     "scikit-learn-intelex": intelex,
@@ -89,6 +91,8 @@ if __name__ == "__main__":
     points = np.load(data)["points"]
     # The warm-up loads libraries and kernels. Enough rows to take the same paths, and no more.
     rows = 500 if name in SLOW else 20_000 if name.startswith(OURS) else 6000
+    if name == OURS and not result:  # only many rows call for the kernels of a walk
+        tsnewidget(points[:120_000], int(threads), 1)
     CONTESTANTS[name](points[:rows], int(threads), 20 if name == "UMAP" else 260)
     if not result:
         sys.exit()

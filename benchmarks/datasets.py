@@ -11,7 +11,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 from synthetic import Dataset
-from texts import embedded_glosses, glosses
+from texts import embedded_glosses, embedded_passages, glosses
 
 CACHE = Path(__file__).parent / ".cache"
 
@@ -66,6 +66,7 @@ REAL: dict[str, Callable[[Path | None, int], Dataset]] = {
     "mnist": _mnist,
     "pixels": _pixels,
     "glosses": embedded_glosses,
+    "passages": embedded_passages,
     "words": _words,
     "replicates": _replicates,
 }

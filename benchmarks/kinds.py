@@ -3,7 +3,7 @@
 import argparse
 
 import numpy as np
-from contestant import OURS, RELEASED
+from contestant import EARLIER, OURS
 from datasets import add_mnist_option, dataset_file, load
 from matplotlib.figure import Figure
 from report import FIGURES, publish, table
@@ -41,7 +41,7 @@ def main() -> None:
     for place, (name, title) in enumerate(KINDS.items()):
         labels, n = load(name, mnist)[1], int(name.split("-")[1])
         runs = [
-            compete(contestant, dataset_file(name, mnist), usable_cores()) for contestant in (OURS, RELEASED)
+            compete(contestant, dataset_file(name, mnist), usable_cores()) for contestant in (OURS, EARLIER)
         ]
         new, old = (score(name, mnist, run.embedding) for run in runs)
         split = [set() if labels is None else split_classes(labels, run.embedding) for run in runs]

@@ -114,7 +114,7 @@ def main(points: np.ndarray) -> None:
     sizes, is_leaf = links[:, STOP] - links[:, START], links[target, CHILDREN] == 0
     pairs = (sizes[target] * sizes[source])[is_leaf & (lanes == 0)].sum()
     expansions = np.where(is_leaf, sizes[target] * (lanes != 0), np.bitwise_count(lanes)).sum()
-    search = run.cache.search(silent)._finder(96, run.threads, lambda fraction: None)
+    search = run.cache.search(silent)._finder(96, run.threads, lambda fraction: None, silent)
     some = np.arange(0, n, 100, np.int32)
     scanned = search.mean_scanned(run.data.points[some], some) * points.shape[1]
 

@@ -96,10 +96,10 @@ def _move_to_means(
 
     def move(start: int) -> None:
         # Summing offsets, not positions, keeps a tight cluster's detail in float32.
-        features = slice(start, start + 64)
+        features = slice(start, start + 16)
         centroids[:, features] += members @ (points[sample, features] - centroids[home, features])
 
-    threads.map(move, range(0, points.shape[1], 64), report)
+    threads.map(move, range(0, points.shape[1], 16), report)
 
 
 def _bisection_order(points: np.ndarray) -> np.ndarray:
