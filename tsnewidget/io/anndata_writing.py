@@ -15,7 +15,7 @@ from tsnewidget.inputs.tables.anndata import AnnDataTable, is_anndata
 from tsnewidget.inputs.tables.table import listed
 from tsnewidget.parameters.declarations import NAMES, is_pairwise
 from tsnewidget.state.given_map import Viewer
-from tsnewidget.state.label_columns import digest
+from tsnewidget.state.labels.columns import digest
 from tsnewidget.state.map_state import MapState
 from tsnewidget.state.palettes import MISSING_COLOR
 

@@ -26,8 +26,8 @@ from tsnewidget.state.background import Deadline, background
 from tsnewidget.state.columns import Columns, same_values
 from tsnewidget.state.events import Event
 from tsnewidget.state.history import Curve
-from tsnewidget.state.label_columns import empty
-from tsnewidget.state.labels import Labels
+from tsnewidget.state.labels.columns import empty
+from tsnewidget.state.labels.owner import Labels
 from tsnewidget.state.live_run import LiveRun
 from tsnewidget.state.palettes import class_colors
 from tsnewidget.state.source import Source

@@ -15,8 +15,8 @@ from tsnewidget.inputs.columns.column import GROWING
 from tsnewidget.inputs.tables.table import counted
 from tsnewidget.parameters.rules import Number
 from tsnewidget.state import MapState
-from tsnewidget.state.edits import Edit
-from tsnewidget.state.label_columns import Draft
+from tsnewidget.state.labels.columns import Draft
+from tsnewidget.state.labels.edits import Edit
 
 RESOLUTION = Number(0.01, 100)
 

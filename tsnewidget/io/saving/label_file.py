@@ -23,9 +23,9 @@ from tsnewidget.io.replacing import writable
 from tsnewidget.io.saving import archive
 from tsnewidget.io.saving.hidden_names import without_hidden_names
 from tsnewidget.state.background import background
-from tsnewidget.state.edits import Edit
-from tsnewidget.state.label_columns import Draft, differing, digest, empty
-from tsnewidget.state.labels import Labels
+from tsnewidget.state.labels.columns import Draft, differing, digest, empty
+from tsnewidget.state.labels.edits import Edit
+from tsnewidget.state.labels.owner import Labels
 
 Saved = dict[str, Any]
 

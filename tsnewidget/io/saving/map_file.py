@@ -24,7 +24,7 @@ from tsnewidget.parameters.declarations import Parameters, is_pairwise
 from tsnewidget.state import LiveRun, MapState, Snapshot
 from tsnewidget.state.given_map import GivenMap, Viewer
 from tsnewidget.state.history import Curve
-from tsnewidget.state.labels import Labelled
+from tsnewidget.state.labels.owner import Labelled
 from tsnewidget.state.map_state import Transient
 from tsnewidget.state.opening import opened, viewing
 from tsnewidget.state.view_state import same

@@ -14,9 +14,9 @@ from tsnewidget.inputs.tables.table import counted, listed
 from tsnewidget.io import saving
 from tsnewidget.state import MapState
 from tsnewidget.state.background import background
-from tsnewidget.state.edits import Edit
-from tsnewidget.state.label_columns import empty
-from tsnewidget.state.labels import RERUN, Labelled
+from tsnewidget.state.labels.columns import empty
+from tsnewidget.state.labels.edits import Edit
+from tsnewidget.state.labels.owner import RERUN, Labelled
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.explore.computed import classes_judged

@@ -13,8 +13,8 @@ from typing import Any
 from tsnewidget.inputs import Column
 from tsnewidget.inputs.fingerprint import row_names
 from tsnewidget.state import MapState
-from tsnewidget.state.label_columns import differing
-from tsnewidget.state.labels import File, Labelled, Labels
+from tsnewidget.state.labels.columns import differing
+from tsnewidget.state.labels.owner import File, Labelled, Labels
 from tsnewidget.widget.notebook.cell_lifecycle import (
     after_cell,
     cell_begins,

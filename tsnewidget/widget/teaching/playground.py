@@ -10,7 +10,7 @@ import numpy as np
 from tsnewidget.parameters.declarations import LIVE, Parameters
 from tsnewidget.parameters.rules import Number
 from tsnewidget.state import MapState, Snapshot
-from tsnewidget.state.labels import Labels
+from tsnewidget.state.labels.owner import Labels
 from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.notebook.handover import switch_labels
 from tsnewidget.widget.run.controls import declared

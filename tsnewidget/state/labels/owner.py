@@ -13,8 +13,8 @@ import numpy as np
 from tsnewidget.inputs import Column
 from tsnewidget.inputs.fingerprint import Fingerprint, matching_rows
 from tsnewidget.inputs.tables.table import listed
-from tsnewidget.state.edits import Edit, Edits, Log
-from tsnewidget.state.label_columns import digest, empty
+from tsnewidget.state.labels.columns import digest, empty
+from tsnewidget.state.labels.edits import Edit, Edits, Log
 from tsnewidget.state.view_state import same
 
 _MOST_UNDONE = 100

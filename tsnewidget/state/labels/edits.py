@@ -12,7 +12,7 @@ import numpy as np
 
 from tsnewidget.inputs import Column
 from tsnewidget.inputs.tables.table import listed
-from tsnewidget.state.label_columns import Draft, differing, digest, empty
+from tsnewidget.state.labels.columns import Draft, differing, digest, empty
 from tsnewidget.state.view_state import same
 
 
