@@ -32,17 +32,26 @@ import { ClassPlaces, sampled } from "./class-places.js";
 
 /** Longer lines would cross the picture, where a zoom does better. */
 const LONGEST_LEADER = 80;
+const LEADERS = LEADER_LENGTHS.filter((length) => length <= LONGEST_LEADER).flatMap((length) =>
+  Array.from({ length: LEADER_DIRECTIONS }, (_, turn) => {
+    const angle = 2 * Math.PI * (turn / LEADER_DIRECTIONS + 0.25);
+    return { length, dx: Math.cos(angle), dy: Math.sin(angle) };
+  }),
+);
 
 /** @param {import("../core/app.js").App} app */
 export function classNames(app) {
   /** Each is kept until what it was made from changes. */
   let [samples, places] = [/** @type {ReturnType<typeof sampled> | null} */ (null), new WeakMap()];
+  /** @type {unknown} */
+  let placedIn;
   app.watch("coloring", () => {
     [samples, places] = [null, new WeakMap()];
   });
   app.watch("class_names", () => app.painter.redrawLayers());
 
-  app.painter.layers.push((context, { points, camera, dark }) => {
+  app.painter.layers.push((context, scene) => {
+    const { points, camera, dark } = scene;
     const [coloring, isolated] = [app.get("coloring"), app.get("isolated")];
     if (!app.get("class_names") || !coloring?.labels) return app.store.put("names", []);
     samples ??= sampled(coloring);
@@ -66,7 +75,12 @@ export function classNames(app) {
     const halves = sizes.map(
       (size) => /** @type {Spot} */ (size.map((side) => (font * side) / 2 + NAME_PADDING)),
     );
-    const names = placed(located, classes, halves, camera);
+    // Layers are drawn again at every hover.
+    const names =
+      scene === placedIn && app.get("names").length
+        ? app.get("names")
+        : placed(located, classes, halves, camera);
+    placedIn = scene;
     app.store.put("names", names);
 
     Object.assign(useFont(font), { textAlign: "center", textBaseline: "middle", lineWidth: 0.7 });
@@ -88,7 +102,7 @@ export function classNames(app) {
       if (!leader) continue;
       context.stroke(new Path2D(`M${leader[0]}L${leader[1]}`));
       context.beginPath();
-      context.arc(...leader[0], LEADER_END, 0, 2 * Math.PI);
+      context.arc(leader[0][0], leader[0][1], LEADER_END, 0, 2 * Math.PI);
       context.fill();
     }
   });
@@ -130,35 +144,34 @@ function placed(places, classes, halves, camera) {
  * @returns {Generator<Name>}
  */
 function* choices(places, { code, cells, weight, anchors }, half, camera) {
-  /** @type {(centre: Spot) => [Spot, Spot]} */
-  const corners = ([x, y]) => [
-    places.cell(...camera.toMap(x - half[0], y + half[1])),
-    places.cell(...camera.toMap(x + half[0], y - half[1])),
-  ];
-  const spots = anchors
-    .map((it) => camera.toScreen(...it))
-    .filter((centre) => isInside({ centre, half: [0, 0] }, camera));
-  const seats = spots.slice(0, NAME_ANCHORS).flatMap((centre) => {
-    const [first, last] = corners(centre);
-    const own = cells.filter(
-      ([x, y]) => x >= first[0] && x <= last[0] && y >= first[1] && y <= last[1],
-    ).length;
-    const isMajority = weight * own >= MAJORITY * places.rowsWithin(first, last);
-    return isMajority ? [{ code, centre, half, hidden: own / cells.length }] : [];
-  });
-  yield* seats.filter(({ hidden }) => hidden <= MOST_HIDDEN[0]);
-  for (const length of LEADER_LENGTHS.filter((each) => spots.length && each <= LONGEST_LEADER)) {
-    for (let turn = 0; turn < LEADER_DIRECTIONS; turn++) {
-      const angle = 2 * Math.PI * (turn / LEADER_DIRECTIONS + 0.25);
-      const [dx, dy] = [Math.cos(angle), -Math.sin(angle)];
-      /** @type {(distance: number) => Spot} */
-      const along = (distance) => [spots[0][0] + distance * dx, spots[0][1] + distance * dy];
-      const centre = along(length + Math.min(half[0] / Math.abs(dx), half[1] / Math.abs(dy)));
-      if (!places.rowsWithin(...corners(centre)))
-        yield { code, centre, half, leader: [spots[0], along(length)] };
+  const [wide, high] = half.map((side) => side / camera.scale);
+  const spots = anchors.filter((it) => isInside({ centre: camera.toScreen(...it), half: [0, 0] }, camera));
+  /** @param {number} most */
+  function* seats(most) {
+    for (const [x, y] of spots.slice(0, NAME_ANCHORS)) {
+      const [[left, bottom], [right, top]] = [
+        places.cell(x - wide, y - high),
+        places.cell(x + wide, y + high),
+      ];
+      const own = cells.filter(
+        (it) => it[0] >= left && it[0] <= right && it[1] >= bottom && it[1] <= top,
+      ).length;
+      if (own > most * cells.length || weight * own < MAJORITY * places.rowsAround(x, y, wide, high))
+        continue;
+      yield { code, centre: camera.toScreen(x, y), half };
     }
   }
-  yield* seats.filter(({ hidden }) => hidden <= MOST_HIDDEN[1]);
+  if (!spots.length) return;
+  yield* seats(MOST_HIDDEN[0]);
+  const [x, y] = spots[0];
+  for (const { length, dx, dy } of LEADERS) {
+    const line = length / camera.scale;
+    const far = line + Math.min(wide / Math.abs(dx), high / Math.abs(dy));
+    if (places.rowsAround(x + far * dx, y + far * dy, wide, high)) continue;
+    const along = (/** @type {number} */ distance) => camera.toScreen(x + distance * dx, y + distance * dy);
+    yield { code, centre: along(far), half, leader: [along(0), along(line)] };
+  }
+  yield* seats(MOST_HIDDEN[1]);
 }
 
 /** @param {Spot} from @param {Spot} to @returns {Box[]} */

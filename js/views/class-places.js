@@ -29,6 +29,8 @@ export function sampled({ labels = [], counts = new Uint32Array(), missing, code
   return [...classes.sort((a, b) => sizes[b.code] - sizes[a.code]), samples[labels.length]];
 }
 
+const clamp = (/** @type {number} */ corner) => Math.max(0, Math.min(NAME_GRID, corner));
+
 /** The rows, counted on a fine grid. */
 export class ClassPlaces {
   /** The rows below and to the left of each corner, from which four look-ups give those in any rectangle. */
@@ -51,8 +53,11 @@ export class ClassPlaces {
         return cell;
       }),
     );
-    for (let at = line; at < sums.length; at++) {
-      if (at % line) sums[at] += sums[at - 1] + sums[at - line] - sums[at - line - 1];
+    for (let start = line; start < sums.length; start += line) {
+      for (let at = start, across = 0; at < start + line; at++) {
+        across += sums[at];
+        sums[at] = across + sums[at - line];
+      }
     }
     /** @type {Located[]} */
     this.classes = samples.slice(0, Math.min(MOST_NAMES, samples.length - 1)).map((sample, at) => {
@@ -65,7 +70,7 @@ export class ClassPlaces {
       const remoteness = new Map(
         anchors.map((it) => [
           it,
-          anchors.reduce((sum, [a, b]) => sum + Math.hypot(a - it[0], b - it[1]) ** 0.5, 0),
+          anchors.reduce((sum, [a, b]) => sum + Math.sqrt(Math.sqrt((a - it[0]) ** 2 + (b - it[1]) ** 2)), 0),
         ]),
       );
       anchors.sort((a, b) => Number(remoteness.get(a)) - Number(remoteness.get(b)));
@@ -79,13 +84,18 @@ export class ClassPlaces {
     return [Math.floor((x - left) * this.#perUnit), Math.floor((y - bottom) * this.#perUnit)];
   }
 
-  /** In the rectangle from one cell to another. @param {Spot} first @param {Spot} last */
-  rowsWithin(first, last) {
-    const clamp = (/** @type {number} */ corner) => Math.max(0, Math.min(NAME_GRID, corner));
+  /** In the cells that a rectangle on the map touches. @type {(x: number, y: number, wide: number, high: number) => number} */
+  rowsAround(x, y, wide, high) {
+    const [across, up] = [x - this.#bounds.left, y - this.#bounds.bottom];
+    const cell = (/** @type {number} */ length) => Math.floor(length * this.#perUnit);
+    return this.#rowsWithin(cell(across - wide), cell(up - high), cell(across + wide), cell(up + high));
+  }
+
+  /** @type {(left: number, bottom: number, right: number, top: number) => number} */
+  #rowsWithin(left, bottom, right, top) {
     const sum = (/** @type {number} */ x, /** @type {number} */ y) =>
       this.#sums[clamp(y) * (NAME_GRID + 1) + clamp(x)];
-    const [[left, bottom], right, top] = [first, last[0] + 1, last[1] + 1];
-    return sum(right, top) - sum(left, top) - sum(right, bottom) + sum(left, bottom);
+    return sum(right + 1, top + 1) - sum(left, top + 1) - sum(right + 1, bottom) + sum(left, bottom);
   }
 
   /** The places, among a class's `cells`, of its anchors. @param {Spot[]} cells @param {number} weight */
@@ -99,7 +109,7 @@ export class ClassPlaces {
       for (const other of cells) atDistance[Math.max(Math.abs(other[0] - x), Math.abs(other[1] - y))]++;
       let [reach, own] = [0, atDistance[0]];
       while (own < crowd) own += atDistance[++reach];
-      const everyone = this.rowsWithin([x - reach, y - reach], [x + reach, y + reach]);
+      const everyone = this.#rowsWithin(x - reach, y - reach, x + reach, y + reach);
       if (weight * own >= MAJORITY * everyone) passed.push(at);
     }
     return passed;

@@ -34,14 +34,16 @@ export function rareRows({ points: { x, y, bounds }, colors }, coloring) {
   const { left, right, bottom, top } = bounds;
   const [perUnit, kinds] = [(side * 0.999999) / (Math.max(right - left, top - bottom) || 1), ground + 1];
   const [places, counts] = [new Uint32Array(x.length), new Uint32Array(side * side * kinds)];
+  const [codes, totals] = [coloring?.codes ?? new Uint8Array(x.length), new Uint32Array(kinds)];
   for (let row = 0; row < x.length; row++) {
     const cell = (((y[row] - bottom) * perUnit) | 0) * side + (((x[row] - left) * perUnit) | 0);
-    places[row] = cell * kinds + (isDimmed(colors[row]) ? ground : kindOf[coloring?.codes[row] ?? 0]);
+    const kind = isDimmed(colors[row]) ? ground : kindOf[codes[row]];
+    places[row] = cell * kinds + kind;
     counts[places[row]]++;
+    totals[kind]++;
   }
 
-  const [totals, isRare] = [new Uint32Array(kinds), new Uint8Array(counts.length)];
-  for (let at = 0; at < counts.length; at++) totals[at % kinds] += counts[at];
+  const isRare = new Uint8Array(counts.length);
   for (let at = 0; at < counts.length; at += kinds) {
     const own = counts.subarray(at, at + kinds);
     const alike = areNumbers
@@ -52,17 +54,25 @@ export function rareRows({ points: { x, y, bounds }, colors }, coloring) {
       if (alike[kind] < bound && (areNumbers || totals[kind] < SMALL_CLASS * x.length)) isRare[at + kind] = 1;
     }
   }
-  const rows = [];
-  for (let row = 0; row < x.length; row++) if (isRare[places[row]]) rows.push(row);
-  const rank = (/** @type {number} */ row) => totals[places[row] % kinds] + scrambled(row);
-  return rows.sort((first, second) => rank(first) - rank(second));
+  // Numbers sort much faster than by a function, so each row goes into the low bits of its rank.
+  const [ranked, rarest] = [/** @type {number[]} */ ([]), totals.toSorted()];
+  const rankOf = totals.map((total) => rarest.indexOf(total));
+  for (let row = 0; row < x.length; row++) {
+    if (!isRare[places[row]]) continue;
+    ranked.push(Math.floor((rankOf[places[row] % kinds] + scrambled(row)) * 2 ** 16) * 2 ** 26 + row);
+  }
+  return Uint32Array.from(
+    Float64Array.from(ranked)
+      .sort()
+      .map((rank) => rank % 2 ** 26),
+  );
 }
 
 /**
  * The first in each square, until they cover their share. The squares keep their places on the map.
  * @param {CanvasRenderingContext2D} context
  * @param {Scene} scene
- * @param {number[]} rows
+ * @param {Iterable<number>} rows
  * @param {number} dotRadius
  */
 export function drawRareRows(context, { points, colors, camera }, rows, dotRadius) {

@@ -50,7 +50,7 @@ export function scatter(app) {
  * @param {import("../core/app.js").App} app
  */
 function rareRowsKeeper(app) {
-  /** @type {Partial<Scene> & {rows?: number[]}} */
+  /** @type {Partial<Scene> & {rows?: Uint32Array}} */
   let kept = {};
   return (/** @type {Scene} */ scene) => {
     const { points, colors } = scene;
