@@ -44,10 +44,11 @@ def draw_rare_rows(ax: Axes, scene: Scene) -> None:
     # An animation marks the same rows throughout, or it would flicker.
     if not len(rows := rare_rows(scene.final or scene)):
         return
-    marks = ax.scatter([], [], marker="o", linewidths=0, rasterized=scene.n_rows > style.MOST_MARKS)
+    first, is_raster = Camera.of(ax), scene.n_rows > style.MOST_MARKS  # marks keep their first size
+    marks = ax.scatter([], [], marker="o", linewidths=0, rasterized=is_raster)
 
     def choose(camera: Camera) -> None:
-        radius = max(style.RARE_RADIUS, dot_size(scene, camera)[0])
+        radius = max(style.RARE_RADIUS, dot_size(scene, camera if is_raster else first)[0])
         shown = thinned(scene.final or scene, rows, camera, radius)
         areas = [(2 * POINTS_PER_PIXEL * radius) ** 2]
         marks.set(offsets=scene.points.spots[:, shown].T, facecolor=scene.colors(shown), sizes=areas)

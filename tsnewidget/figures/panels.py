@@ -41,8 +41,9 @@ def draw_figure(
     width, height = side * shape
     figure.set_layout_engine("none")
     figure.set_size_inches(columns * width, lines * height)
-    grid = figure.add_gridspec(lines, columns, left=0, right=1, bottom=0, top=1, wspace=0, hspace=0)
-    axes = [figure.add_subplot(grid[at]) for at in range(len(scenes))]
+    axes = [figure.add_subplot(lines, columns, at + 1) for at in range(len(scenes))]
+    for at, ax in enumerate(axes):  # edge to edge, until the texts have been measured
+        ax.set_position((at % columns / columns, 1 - (at // columns + 1) / lines, 1 / columns, 1 / lines))
     for group in _groups(axes, scenes, titles):
         group.write_titles(group.draw(shape, (side, side)))
 

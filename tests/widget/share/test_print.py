@@ -148,6 +148,8 @@ def test_a_split_gives_each_condition_a_panel_with_one_scale_and_one_key(plot):
         assert_allclose(colors[heap], np.eye(3)[2 - heap], atol=0.05)
         assert np.ptp(np.delete(colors, heap, axis=0), axis=1).max() < 0.02
     assert_texts_are_inside_and_apart(axes[0].figure)
+    axes[0].figure.tight_layout()
+    assert_texts_are_inside_and_apart(axes[0].figure)
 
     few, many = plot(layout, None, split=np.arange(300) % 4 > 0, view="density")
     assert at(few, [[0, 0]]).sum() > at(many, [[0, 0]]).sum() + 0.5
