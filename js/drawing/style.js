@@ -112,3 +112,6 @@ export const LEADER_LENGTHS = [8, 14, 22, 32, 45, 60, 80, 105, 135, 170, 210, 26
 export const LEADER_DIRECTIONS = 36;
 /** The radius of the dot at its other end. */
 export const LEADER_END = 1.3;
+
+/** The opacity of a few stretched links, and what is divided by the root of their number where that is less. */
+export const LINK_OPACITY = [0.4, 3];

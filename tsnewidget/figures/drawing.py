@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 
 from tsnewidget.figures.canvas import PIXELS_PER_INCH, inches_from, ink
 from tsnewidget.figures.class_names import area_of_names, draw_class_names, font_size
@@ -29,6 +30,8 @@ def draw_map(ax: Axes, scene: Scene, shape: np.ndarray, peak: float | None = Non
         draw_pictures(ax, scene)
     else:
         drawn = Drawn(draw_density(ax, scene, peak))
+    if scene.links is not None and len(scene.links):
+        _draw_links(ax, scene.points.spots.T[scene.links])
     if scene.added:
         draw_added(ax, scene.added)
     ax.set(**limits)
@@ -93,3 +96,10 @@ def _draw_tripod(ax: Axes) -> None:
         ax.plot(*np.column_stack([origin, origin + 0.2 * direction]), linewidth=0.7, **look)
         x, y = origin + 0.2 * direction + 0.07 * direction / np.hypot(*direction)
         ax.text(x, y, name, size="x-small", ha="center", va="center", **look)
+
+
+def _draw_links(ax: Axes, ends: np.ndarray) -> None:
+    most, shared = style.LINK_OPACITY
+    ax.add_collection(
+        LineCollection(ends, colors=[ink(ax)], linewidths=0.6, alpha=min(most, shared / len(ends) ** 0.5))
+    )

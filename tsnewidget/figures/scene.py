@@ -51,6 +51,8 @@ class Scene:
     added: Added | None = None
     images: Images | None = None
     has_ink: bool = False
+    #: (links, 2) the rows at the ends of the stretched links.
+    links: np.ndarray | None = None
     #: In a figure that is split by a column, True for the rows of this panel.
     panel: np.ndarray | None = None
     #: Whether it has a key. "auto" lists only the classes that are not named on the map.

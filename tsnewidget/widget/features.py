@@ -70,7 +70,7 @@ class Features:
         self.contrast = Contrast(state, store)
         self.pin = Pin(state.source)
         self.timeline = Timeline(state)
-        self.figures = Figures(state, self.coloring, self.added, self.timeline)
+        self.figures = Figures(state, self.coloring, self.added, self.timeline, self.links)
         self.explanation = Explanation(state, store)
         self.submap = Submap(state, store, new_pane)
         self.feature_choice = FeatureChoice(state, store, replace)

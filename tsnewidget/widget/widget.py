@@ -364,7 +364,7 @@ class TSNEWidget(StoreWidget, Attributes):
         """Draw the present view on matplotlib's `ax`, or on a new figure, and return the axes.
 
         `color` takes what the attribute does, and a list of up to 100 gives a panel and an array of axes.
-        `look` may set `view`, `selection`, `palette`, `color_range`, `point_size`, `class_names`,
+        `look` may set `view`, `selection`, `palette`, `color_range`, `point_size`, `class_names`, `links`,
         `bandwidth`, `density_class` and `image_size`, for this figure alone.
 
         `split` takes a column or values, and gives each class a panel over the other rows in grey; with a

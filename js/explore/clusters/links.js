@@ -1,6 +1,7 @@
 /** The data's neighbour links that the map has stretched: drawn over the map, or as a colouring. */
 
 import { followFrames } from "../../core/coalesce.js";
+import { LINK_OPACITY } from "../../drawing/style.js";
 import { element, formatted, textButton } from "../../ui/dom.js";
 import { spotOf } from "../picking.js";
 
@@ -43,7 +44,7 @@ export function links(app) {
   app.painter.layers.unshift((context, scene) => {
     const ends = (app.get("links") && app.get("stretched")?.ends) || [];
     // The more there are, the fainter, so that only a bundle stands out.
-    const globalAlpha = Math.min(0.4, 4 / Math.sqrt(ends.length));
+    const globalAlpha = Math.min(LINK_OPACITY[0], LINK_OPACITY[1] / Math.sqrt(ends.length / 2));
     Object.assign(context, { strokeStyle: getComputedStyle(app.root).color, lineWidth: 1, globalAlpha });
     for (let at = 0; at < ends.length; at += 2) {
       context.beginPath();

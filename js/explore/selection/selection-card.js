@@ -17,7 +17,6 @@ const HEADINGS = { words: "Words", features: "Features", columns: "Columns" };
 /** @param {App} app */
 export function selectionCard(app) {
   const embed = app.liveOnly(textButton("Embed the selection", () => app.order("enter_submap")));
-  embed.hidden = !app.hasData;
   const csv = textButton("Download as CSV", () => download(selectionCsv(app), "selection.csv"));
   csv.hidden = app.live;
   const dim = textButton("Dim the rest", () => app.store.put("dimming", !app.get("dimming")));
@@ -28,6 +27,7 @@ export function selectionCard(app) {
   const added = textButton("Only the added", () =>
     select(app, selected(app)?.fill(0, 0, app.get("about").rows) ?? null),
   );
+  const name = nameBox(app);
   const clear = () => select(app, null);
   const { setShown, title, body } = card(
     app,
@@ -39,7 +39,7 @@ export function selectionCard(app) {
     dim,
     hold,
     added,
-    nameBox(app),
+    name,
   );
   const apart = element("div", { class: "tsne-apart" });
   body.append(apart, selectedRows(app));
@@ -70,6 +70,8 @@ export function selectionCard(app) {
     const all = formatted(app.get("about").rows);
     title.textContent = `${formatted(fitted)} of ${all} selected${more ? `, and ${formatted(more)} added` : ""}`;
     added.hidden = !(fitted && more);
+    // Added rows are neither mapped alone nor labelled.
+    [embed.hidden, name.hidden] = [!(fitted && app.hasData), !(fitted && app.live)];
     setShown(isAny());
     renew();
   }

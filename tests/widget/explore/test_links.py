@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
 
 from tsnewidget import TSNEWidget
 
@@ -26,6 +28,13 @@ def test_a_torn_line_is_torn_and_linked_at_the_tear_alone(make, shared, until, e
     assert len(sides) > 10
     assert (sides[:, 0] != sides[:, 1]).all()
     assert len(exported(w)["stretched"]["ends"]) == sides.size
+
+
+def test_a_figure_draws_them_between_the_rows_of_the_tear(make):
+    w, ax = make(LINE, embedding=np.c_[ALONG, 200 * (ALONG >= 600)]), Figure().subplots()
+    [lines] = [each for each in w.plot(ax=ax, links=True).collections if isinstance(each, LineCollection)]
+    assert {abs(first[1] - second[1]) for first, second in lines.get_segments()} == {200}
+    assert not w.links
 
 
 def test_links_follow_the_run_and_leave_true_gaps_empty(make, blobs, shared, until):

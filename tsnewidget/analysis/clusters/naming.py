@@ -15,6 +15,7 @@ _MOST_NAMED = 200
 #: A class names a cluster only if it has most of the rows.
 _MAJORITY = 0.5
 _CANDIDATES = 50
+_LONGEST_PAIR = 32
 
 
 def cluster_meanings(state: MapState, clusters: np.ndarray, left_out: list[str]) -> list[str]:
@@ -38,15 +39,20 @@ def distinct_names(meanings: list[str], prefix: str, others: list[str]) -> list[
 def _meaning(found: dict[str, Differences], are_genes: bool) -> str:
     """Words if any stand out, or else features, or else a class."""
     strong = {kind: [each for each in found[kind] if abs(each["effect"]) >= _LEAST_EFFECT] for kind in found}
-    if words := strong["words"][:2]:
-        return ", ".join(each["label"] for each in words)
+    if words := strong["words"]:
+        return _short([each["label"] for each in words])
     if are_genes:
         features = [each["name"] for each in strong["features"] if each["effect"] > 0]
     else:
         largest = sorted(strong["features"], key=lambda each: -abs(each["effect"]))
         features = [f"{'high' if each['effect'] > 0 else 'low'} {each['name']}" for each in largest]
     classes = [_class(each) for each in strong["columns"] if each["label"] and each["inside"] > _MAJORITY]
-    return ", ".join(features[:2] or classes[:1])
+    return _short(features or classes[:1])
+
+
+def _short(terms: list[str]) -> str:
+    both = ", ".join(terms[:2])
+    return both if len(both) <= _LONGEST_PAIR else terms[0]
 
 
 def _class(difference: dict[str, Any]) -> str:

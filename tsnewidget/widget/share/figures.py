@@ -21,20 +21,24 @@ from tsnewidget.state.view_state import ViewState
 from tsnewidget.widget.explore.added_points import AddedRows
 from tsnewidget.widget.explore.coloring import Coloring
 from tsnewidget.widget.explore.copies import discs
+from tsnewidget.widget.explore.links import StretchedLinks
 from tsnewidget.widget.notebook.static_preview import WIDTH
 from tsnewidget.widget.run.timeline import Timeline
 
 #: The fields of the view that a figure shows, besides its colouring.
 DRAWN = (
     *("view", "selection", "palette", "color_range", "point_size"),
-    *("class_names", "bandwidth", "density_class", "image_size"),
+    *("class_names", "links", "bandwidth", "density_class", "image_size"),
 )
 _MOST_PANELS = 100
 
 
 class Figures:
-    def __init__(self, state: MapState, coloring: Coloring, added: AddedRows, timeline: Timeline) -> None:
+    def __init__(
+        self, state: MapState, coloring: Coloring, added: AddedRows, timeline: Timeline, links: StretchedLinks
+    ) -> None:
         self._state, self._coloring, self._added, self._timeline = state, coloring, added, timeline
+        self._links = links
         #: The map's figure would look different now.
         self.changed = changed = Event()
         state.changed.connect(lambda names: changed() if names & {"color", "added", *DRAWN} else None)
@@ -63,7 +67,8 @@ class Figures:
             if self._state.view.view == "density":  # which would show no colour
                 look = {"view": "scatter"} | look
         _, column, view = self._state.preview(**look)
-        return dataclasses.replace(self._scene(snapshot, column, view), legend=legend)
+        links = self._links.drawn()["ends"].reshape(-1, 2) if view.links else None
+        return dataclasses.replace(self._scene(snapshot, column, view), legend=legend, links=links)
 
     def picture(self) -> tuple[bytes, str] | None:
         """The map as a PNG and as HTML. It waits for nothing, and any thread may ask."""
