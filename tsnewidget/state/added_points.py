@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from tsnewidget.inputs.tables.table import unused_name
 from tsnewidget.inputs.units import distances_to
 from tsnewidget.state.columns import Columns, voted
 from tsnewidget.state.events import Event
+from tsnewidget.state.labels.columns import followed
 from tsnewidget.state.source import Source
 
 #: The colouring by each row's distance from the nearest fitted row that is not itself.
@@ -39,11 +40,17 @@ class Batch(NamedTuple):
     voters: np.ndarray  # the nearest fitted rows of each, nearest first
     positions: np.ndarray
     serial: int  # of the snapshot in which it has those positions
+    labels: Mapping[str, Column] = {}  # the map's that its classes are named by, if not the caller's columns
 
     @property
     def anchors(self) -> np.ndarray:
         """The row that each follows while the map moves."""
         return self.voters[:, 0].copy()
+
+    @property
+    def color(self) -> Column | None:
+        """The one that it was given."""
+        return None if self.table.color is None else self.columns[self.table.color.name]
 
     def color_beside(self, color: Column | None) -> Column | None:
         """For the column that colours the map: its own values, or else what its neighbours vote for."""
@@ -58,7 +65,20 @@ class Batch(NamedTuple):
         if color is not None and color.name == NEAREST:
             return self.distances
         is_meant = color is None or color.name == self.stands_for
-        return self.table.color if is_meant else None
+        return self.color if is_meant else None
+
+    def relabelled(self, fitted: Columns) -> "Batch":
+        """With its classes renamed and merged as those of the map are."""
+        names = {name: name for name in fitted.labelled if name in self.columns.names}
+        if self.color is not None and self.stands_for in fitted.labelled:
+            names.setdefault(self.color.name, self.stands_for)
+        callers, changed = fitted.with_labels({}, None), {}
+        for own_name, name in names.items():
+            if name in self.labels or name in callers.names:
+                own, before = self.columns.remember(own_name), self.labels.get(name) or callers.remember(name)
+                if (column := followed(own, self.voters, before, fitted[name])) is not own:
+                    changed[own_name] = column
+        return self._replace(columns=self.columns.with_labels(changed, None))
 
     def values(self, axes: list[str], of_the_map: list[str], classes: list[Column]) -> dict[str, np.ndarray]:
         """Its part of `to_frame`: what was given, and those of the map's columns that it has too.
@@ -79,25 +99,31 @@ class Batch(NamedTuple):
 class AddedPoints:
     """Once there is a worker, only it changes them."""
 
-    def __init__(self, given: Input, source: Source) -> None:
-        self.batches: list[Batch] = []
+    def __init__(self, given: Input, source: Source, columns: Callable[[], Columns]) -> None:
+        self._batches: list[Batch] = []
+        self._columns = columns
         self.changed = Event()
         self.reader, self._fitted, self._source = given.reader, given.table, source
         source.events.resting.connect(self._place_anew)
 
     @property
+    def batches(self) -> list[Batch]:
+        """As they are shown."""
+        return [batch.relabelled(self._columns()) for batch in self._batches]
+
+    @property
     def n_rows(self) -> int:
-        return sum(len(batch.voters) for batch in self.batches)
+        return sum(len(batch.voters) for batch in self._batches)
 
     @property
     def positions(self) -> np.ndarray:
         none = np.empty((0, self._source.requested.n_components), np.float32)
-        return np.concatenate([none, *(batch.positions for batch in self.batches)])
+        return np.concatenate([none, *(batch.positions for batch in self._batches)])
 
     def rows_in(self, given: Any) -> tuple[np.ndarray, np.ndarray]:
         """The fitted and the added rows of a selection. A mask may be as long as `to_frame()`."""
         n_fitted, added = self._fitted.n_rows, np.empty(0, int)
-        if self.batches and np.shape(given) == (n_fitted + self.n_rows,) and np.asarray(given).dtype == bool:
+        if self._batches and np.shape(given) == (n_fitted + self.n_rows,) and np.asarray(given).dtype == bool:
             given, added = np.asarray(given)[:n_fitted], np.flatnonzero(np.asarray(given)[n_fitted:])
         return selected_rows(self._fitted, given), added
 
@@ -148,17 +174,22 @@ class AddedPoints:
     def take_over(self, other: "AddedPoints") -> None:
         """Add the other's rows, less those that lack the features that are measured now."""
         same_features = other.reader.features == self.reader.features
-        for batch in other.batches:
+        for batch in other._batches:
             if same_features or is_anndata(batch.table.source):
                 with contextlib.suppress(ValueError):
                     matrix = batch.matrix if same_features else self.reader.table(batch.table.source).matrix
-                    self._add(batch.table, matrix, batch.stands_for)
+                    self._add(batch.table, matrix, batch.stands_for, labels=batch.labels)
 
     def _points(self, matrix: Any, label: Callable[[int], str] = str) -> Any:
         return self.reader.points(matrix, label, Threads(self._source.requested.n_jobs))
 
     def _add(
-        self, shown: Table, matrix: Any, stands_for: str | None, label: Callable[[int], str] = str
+        self,
+        shown: Table,
+        matrix: Any,
+        stands_for: str | None,
+        label: Callable[[int], str] = str,
+        labels: Mapping[str, Column] = {},
     ) -> Future[np.ndarray]:
         points = self._points(matrix, label)
 
@@ -178,8 +209,9 @@ class AddedPoints:
                 voters,
                 positions,
                 snapshot.serial,
+                labels,
             )
-            self._keep([*self.batches, batch])
+            self._keep([*self._batches, batch])
             return positions.copy()
 
         return self._source.submit(add)
@@ -187,18 +219,18 @@ class AddedPoints:
     def _place_anew(self, run: Run) -> None:
         snapshot, progress = self._source.current(), self._source.progress
         serial, rotated = snapshot.serial, snapshot.rotated
-        if all(batch.serial == serial for batch in self.batches):
+        if all(batch.serial == serial for batch in self._batches):
             return
         place = self._source.placement(run, progress).place
         self._keep(
             [
                 batch._replace(positions=rotated(place(batch.points, run.threads, progress)), serial=serial)
-                for batch in self.batches
+                for batch in self._batches
             ]
         )
 
     def _keep(self, batches: list[Batch]) -> None:
-        self.batches = batches
+        self._batches = batches
         self.changed()
 
 

@@ -71,7 +71,7 @@ class MapState:
         #: The same number for identical rows.
         self.point_of_row = given.data.point_of_row
         self.columns = Columns(given.table)
-        self.added = AddedPoints(given, source)
+        self.added = AddedPoints(given, source, lambda: self.columns)
         self.origin = Origin(given.table, source.requested.features is not None)
         #: The key of `obsm` whose map it opened on.
         self.embedding_key: str | None = None

@@ -290,7 +290,7 @@ class TSNEWidget(StoreWidget, Attributes):
     def rename_label(self, old: Any, new: Any, column: str | None = None) -> Self:
         """Give the class `old`, or each in a list, the name `new`. Classes of one name are merged.
 
-        Rows of `add_points` keep the classes that they came with, also in a file.
+        Rows of `add_points` follow. If a class was split, each goes with its nearest row of that class.
         """
         self._features.labelling.rename_label(old, new, column)
         return self

@@ -41,9 +41,9 @@ def cells(blobs):
     return anndata.AnnData(blobs[0], obs, obsm=obsm, uns={"kind_colors": ["#ff0000", "#00ff00", "#0000ff"]})
 
 
-def labelled(widget, rows, name):
+def labelled(widget, rows, name, column=None):
     widget.selection = rows
-    widget.label(name)
+    widget.label(name, column)
     return widget
 
 
@@ -238,6 +238,26 @@ def test_a_file_holds_no_name_that_was_changed_or_dropped(make, cells, path, loa
     assert not re.search(b"Meier|Okafor|Tanaka|Silva", path.read_bytes())
     for loaded in load(), load(cells):
         np.testing.assert_equal(shared(loaded, "coloring"), shared(widget, "coloring"))
+
+
+@pytest.mark.parametrize("named", [{}, {"hover": "kind"}, {"color": ["Meier", "Okafor", "Tanaka", "Rossi"]}])
+def test_added_rows_follow_their_classes(make, blobs, path, load, exported, named):
+    def added(widget):
+        return widget.to_frame().kind[300:].tolist()
+
+    X = pd.DataFrame(blobs[0]).assign(kind=np.array(["Meier", "Okafor", "Tanaka"])[blobs[1]])
+    widget = make(X, color="kind", autostart=False)
+    widget.add_points(X[:4].assign(kind=["Meier", "Okafor", "Tanaka", "Rossi"]), **named)
+    widget.rename_label("Meier", "P0", "kind").save(path)
+    widget.rename_label("Okafor", "P1").rename_label("Tanaka", "P1")
+    assert added(widget) == added(load()) == ["P0", "P1", "P1", "Rossi"]
+    for export in path.read_bytes(), pickle.dumps(exported(widget)):
+        assert not re.search(b"Meier|Okafor|Tanaka", export)
+    assert added(widget.undo_label()) == added(load()) == ["P0", "P1", "Tanaka", "Rossi"]
+    viewer = load().rename_label("P1", "P2").rename_label("P0", "P1")
+    for each in widget, viewer, load(X):
+        assert added(each) == ["P1", "P2", "Tanaka", "Rossi"]
+    assert added(labelled(widget, range(201, 300), "most", "kind"))[2] == "Tanaka"
 
 
 def test_take_labels_brings_them_by_name(make, blobs, cells, path):

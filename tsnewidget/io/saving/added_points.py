@@ -12,11 +12,13 @@ from tsnewidget.io.saving.index import loaded_index, saved_index
 from tsnewidget.state import Snapshot
 from tsnewidget.state.added_points import Batch
 from tsnewidget.state.columns import Columns
+from tsnewidget.state.labels.columns import followed
 
 
 def saved_batch(batch: Batch, snapshot: Snapshot, names: Iterable[str]) -> dict[str, Any]:
     """`names` are the map's columns that the file holds. The batch's other columns stay out too."""
-    table, others = batch.table, set(batch.table.names) - batch.columns.given.keys()
+    table, columns = batch.table, batch.columns
+    others = set(table.names) - columns.with_labels({}, None).given.keys()
     return {
         "positions": batch.positions,
         "anchors": batch.anchors,
@@ -25,17 +27,30 @@ def saved_batch(batch: Batch, snapshot: Snapshot, names: Iterable[str]) -> dict[
         "distances": batch.distances,
         "features": batch.matrix if sparse.issparse(batch.matrix) else as_dense(batch.matrix),
         "index": saved_index(table.index),
-        "color": table.color,
+        "color": batch.color,
         "stands_for": batch.stands_for,
-        "hover": table.hover,
-        "columns": {name: batch.columns[name] for name in names if name in others},
+        "hover": [columns[name] for name in columns.hover],
+        "columns": {name: columns[name] for name in names if name in others},
     }
 
 
-def loaded_batch(saved: dict[str, Any], snapshot: Snapshot) -> Batch:
-    """Without its `points`, which only the map's data can give."""
-    table, positions = _SavedRows(saved), saved["positions"]
-    voters = saved.get("voters", saved["anchors"][:, None])  # 0.3.0 kept only the nearest
+def relabelled(saved: dict[str, Any], changes: dict[str, tuple[Column, Column]]) -> dict[str, Any]:
+    """A saved batch, after columns of the map have gone from the first of their pair to the second."""
+
+    def follow(column: Column, stands_for: str = "") -> Column:
+        change = changes.get(column.name) or changes.get(stands_for)
+        return followed(column, _voters(saved), *change) if change else column
+
+    return saved | {
+        "color": saved["color"] and follow(saved["color"], saved["stands_for"]),
+        "hover": [*map(follow, saved["hover"])],
+        "columns": {name: follow(column) for name, column in saved["columns"].items()},
+    }
+
+
+def loaded_batch(saved: dict[str, Any], snapshot: Snapshot, labels: list[Column]) -> Batch:
+    """Without its `points`, which only the map's data can give. `labels` are those of its file."""
+    table, positions, voters = _SavedRows(saved), saved["positions"], _voters(saved)
     columns = [*table.shown_columns, *saved["columns"].values(), saved["distances"]]
     if {*map(len, columns), len(voters), saved["features"].shape[0]} != {len(positions)}:
         raise ValueError("its added points differ in their number")
@@ -52,7 +67,12 @@ def loaded_batch(saved: dict[str, Any], snapshot: Snapshot) -> Batch:
         voters,
         positions,
         snapshot.serial if saved["is_placed"] else -1,
+        {column.name: column for column in labels},
     )
+
+
+def _voters(saved: dict[str, Any]) -> Any:
+    return saved.get("voters", saved["anchors"][:, None])  # 0.3.0 kept only the nearest
 
 
 class _SavedRows(CoordinateTable):

@@ -21,6 +21,7 @@ from tsnewidget.inputs import Column
 from tsnewidget.inputs.fingerprint import Fingerprint
 from tsnewidget.io.replacing import writable
 from tsnewidget.io.saving import archive
+from tsnewidget.io.saving.added_points import relabelled
 from tsnewidget.io.saving.hidden_names import without_hidden_names
 from tsnewidget.state.background import background
 from tsnewidget.state.labels.columns import Draft, differing, digest, empty
@@ -52,6 +53,8 @@ class LabelFile:
         self.lineage = self.revision = ""
         #: With the names that labels hide, which return if those are undone.
         self._map: Saved = {}
+        #: The labels of that time, by which its added rows are named.
+        self._labels_of_map: dict[str, Column] = {}
         self._original: Callable[[], Callable[[str], Column] | None] = lambda: None
         self._syncing = threading.Lock()
         _open.add(self)
@@ -80,7 +83,7 @@ class LabelFile:
             if old is None or _lineage(old[1]) != self.lineage:
                 self.holds, self.lineage, self.revision = None, uuid.uuid4().hex, ""
             remarks += self._take_in(*old, is_ahead=self.holds is None) if old else []
-            self._map = saved_map
+            self._map, self._labels_of_map = saved_map, columns
             self._write(later_than_map=self.labels.columns != columns)
             self.labels.send_to(self)
 
@@ -184,7 +187,8 @@ class LabelFile:
             labels.take_in(tuple(edits))
             is_saved = own == seen and labels.columns.keys() == theirs.keys() and not remarks
             self.holds = labels.columns if is_saved else theirs
-        self._map, self.lineage, self.revision = saved_map, _lineage(part), part["revision"]
+        self._map, self._labels_of_map = saved_map, theirs
+        self.lineage, self.revision = _lineage(part), part["revision"]
         return remarks
 
     def _changes(self, theirs: Column, past: list[str]) -> tuple[np.ndarray | None, bool]:
@@ -215,10 +219,21 @@ class LabelFile:
         whole.overlay(self.rows, column)
         return whole.column()
 
+    def _own_rows(self, column: Column) -> Column:
+        return column if self.rows is None else column.take(self.rows)
+
     def _write(self, later_than_map: bool) -> None:
         columns, rows, revision = self.labels.columns, self.rows, uuid.uuid4().hex
-        own = [column if rows is None else column.take(rows) for column in columns.values()]
-        saved_map, own = without_hidden_names(self._map, own)
+        saved_map, own = without_hidden_names(self._map, [*map(self._own_rows, columns.values())])
+        if saved_map["added"]:
+            changes = {
+                name: (
+                    self._own_rows(self._labels_of_map.get(name) or self._source(like)),
+                    self._own_rows(columns.get(name) or self._source(like)),
+                )
+                for name, like in (self._labels_of_map | columns).items()
+            }
+            saved_map["added"] = [relabelled(batch, changes) for batch in saved_map["added"]]
         past = {name: self.labels.past[name] for name in columns} if rows is None else {}
         part = {"revision": revision, "lineage": self.lineage, "later_than_map": later_than_map}
         archive.write(self.path, map=saved_map, labels=part | {"columns": own, "past": past})

@@ -77,7 +77,8 @@ def load(path: str | os.PathLike[str], X: Any, again: dict[str, Any]) -> tuple[M
     with archive.checking(path):
         key, curve = run and run["embedding_key"], Curve.from_state(saved["curve"])
         state.restore(Fingerprint.saved(saved), key, curve, saved["columns"], saved["hover"])
-        state.added.restore([loaded_batch(batch, state.source.current()) for batch in saved["added"]])
+        snapshot = state.source.current()
+        state.added.restore([loaded_batch(batch, snapshot, labels["columns"]) for batch in saved["added"]])
         LabelFile(path, state.labels, None).open(saved, labels)
         state.restore_view(saved["view"] | {"color": _color(saved, labels, state.columns.names)})
     return state, bool(X is not None and run and run["is_playing"])

@@ -1,5 +1,6 @@
 """Editing and comparing columns of classes."""
 
+import dataclasses
 import hashlib
 from collections.abc import Sequence
 
@@ -106,6 +107,29 @@ def differing(first: Column, second: Column) -> np.ndarray:
     code_of = {name: code for code, name in enumerate(first.categories or [])}
     codes = np.array([*(code_of.get(name, -2) for name in second.categories or []), -1], np.int32)
     return np.asarray(first.codes) != codes[second.codes]
+
+
+def followed(added: Column, voters: np.ndarray, before: Column, after: Column) -> Column:
+    """The classes of added rows, once those of the map have gone from `before` to `after`.
+
+    A class stays while one of its rows in the map does. Otherwise an added row goes with the nearest of them
+    among its `voters`, or else with the most.
+    """
+    if not before.categories or (added.numbers is not None and added.exact is None):
+        return added
+    classes = added if added.numbers is None else added.as_labels()
+    old, new = np.asarray(before.codes), np.asarray(after.codes)
+    left = set(old.tolist()) - set(old[~differing(before, after)].tolist())
+    code_of = {name: code for code, name in enumerate(before.categories) if code in left}
+    own = np.array([*(code_of.get(name, -1) for name in classes.categories or []), -1])[classes.codes]
+    if not len(rows := np.flatnonzero(own >= 0)):
+        return added
+    _, firsts, counts = np.unique(old + (np.int64(new) << 32), return_index=True, return_counts=True)
+    commonest = {old[row]: row for row in firsts[np.argsort(counts, kind="stable")]}
+    guides = np.column_stack([voters[rows], [commonest[code] for code in own[rows]]])
+    draft = Draft(classes)
+    draft.overlay(rows, after.take(guides[np.arange(len(rows)), (old[guides] == own[rows, None]).argmax(1)]))
+    return dataclasses.replace(draft.column(), former_ranks={})
 
 
 def digest(column: Column) -> str:

@@ -39,9 +39,9 @@ class AddedRows:
         ]
 
     def _share(self, names: set[str]) -> None:
-        color, batches = self._state.color, self._state.added.batches
-        if "added" in names or (batches and names & OF_THE_COLORS):
-            shown = self._coloring.colors(color) if batches and color is not None else None
+        color, n_rows = self._state.color, self._state.added.n_rows
+        if "added" in names or (n_rows and names & {*OF_THE_COLORS, "columns"}):
+            shown = self._coloring.colors(color) if n_rows and color is not None else None
             self._store.put("added", self.batches(color, shown))
 
     def _described(self, batch: Batch, color: Column | None) -> list[Column]:
