@@ -215,7 +215,7 @@ def test_the_selection_goes_both_ways_and_stays_with_its_points(notebook):
     notebook.until("len(w.selection) == 0")
 
     notebook.execute("w.selection = range(100, 200); w.speed = 20; w.start()")
-    expect(group(view, "Features").get_by_role("button").first).to_contain_text("column 1")
+    expect(view.control("Selection")).to_contain_text("Nothing with a name sets it apart")
     view.until("app.get('state').status == 'running'")
     drag(view, [(1, 1), (700, 450)], "Shift")
     notebook.until("len(w.selection) > 100 and w.status == 'running'")
