@@ -140,6 +140,15 @@ def test_new_rows_are_filled_each_by_itself(mixed):
         model.transform(np.ones((3, 6)))
 
 
+def test_a_large_table_is_filled_by_transform_as_by_fit():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(7000, 3)), columns=list("abc"))
+    X.loc[::5, "a"] = None
+    model = TSNE(max_iter=1, perplexity=3).fit(X)
+    assert np.array_equal(model.transform(X[::-15]), model.embedding_[::-15])
+    assert np.array_equal(model.transform(X[::15]), model.embedding_[::15])
+
+
 def test_a_map_of_whole_rows_takes_new_ones_with_gaps():
     model = TSNE(max_iter=300).fit(WINE[::2])
     new = WINE[1::2].mask(np.random.default_rng(0).random((89, 13)) < 0.15)

@@ -82,6 +82,17 @@ def test_the_way_back_keeps_the_note_on_what_was_left_out(make, listen, shared, 
     assert_array_equal(rerun(widget, birds.assign(fat=0.5)), widget.embedding)
 
 
+def test_a_file_keeps_the_note_on_what_was_left_out(make, shared, birds, tmp_path):
+    X = birds.assign(id=range(120), wing=[f"{row / 7:.1f} mm" for row in range(120)])
+    widget = make(X, color="mass", max_iter=20).wait()
+    note = shared(widget, "about")["note"]
+    assert "hover: 'mass'; as row numbers: 'id'; as text: 'wing'." in note
+    widget.save(tmp_path / "map")
+    loaded = TSNEWidget.load(tmp_path / "map", X)
+    assert shared(loaded, "about")["note"] == note
+    loaded.close()
+
+
 def test_the_rows_with_a_gap_can_be_mapped_alone(make, birds):
     widget = make(birds, features=FEATURES, max_iter=20).wait()
     widget.selection = birds.length.isna()
@@ -97,7 +108,7 @@ def test_a_comparison_says_once_what_was_done(compare, birds):
     assert_array_equal(rerun(maps[1], birds), maps[1].embedding)
 
 
-def test_nothing_about_the_features_stops_a_map_from_opening(make, birds):
+def test_nothing_about_the_features_stops_a_map_from_opening(make, birds, tmp_path):
     layout = np.random.default_rng(0).normal(size=(120, 2)).astype(np.float32)
     counts = np.arange(360.0).reshape(120, 3)
     cells = anndata.AnnData(counts, birds[["sex"]].rename(index=str), obsm={"X_umap": layout})
@@ -114,6 +125,12 @@ def test_nothing_about_the_features_stops_a_map_from_opening(make, birds):
         for call in (widget.start, widget.quality):
             with pytest.raises(ValueError, match=f"needs the features.*{cause}"):
                 call()
+        widget.save(tmp_path / "map", overwrite=True)
+        loaded = TSNEWidget.load(tmp_path / "map", X)
+        assert loaded.to_frame().equals(widget.to_frame())
+        loaded.close()
+        with pytest.raises(ValueError, match="not the same rows"):
+            TSNEWidget.load(tmp_path / "map", counts if color is None else X[::-1])
         with pytest.raises(ValueError, match="embedding has 50 values, but X has 120 rows"):
             make(X, embedding=layout[:50])
     assert make(birds, embedding=layout).quality().neighbors_kept > 0

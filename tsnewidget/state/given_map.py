@@ -88,7 +88,7 @@ class Viewer(Source):
         super().__init__(Run(self.outline, Parameters(n_components=min(n_axes, 3))))
         requested = dataclasses.replace(self.report.requested, n_components=n_axes)
         self.report = self.report._replace(iteration=snapshot.iteration, finished=True, requested=requested)
-        self.snapshot, self.saved_run, self._fault = snapshot, saved_run, fault
+        self.snapshot, self.saved_run, self.fault = snapshot, saved_run, fault
 
     @property
     def status(self) -> str:
@@ -102,8 +102,8 @@ class Viewer(Source):
         return self.current(), None
 
     def check_data(self, *_: Any) -> NoReturn:
-        if self._fault:
-            raise ValueError(f"This needs the features, which cannot be used. {self._fault}")
+        if self.fault:
+            raise ValueError(f"This needs the features, which cannot be used. {self.fault}")
         raise ValueError(self.why_no_data)
 
     play = step = restart = change = submit = check_data  # type: ignore[assignment]

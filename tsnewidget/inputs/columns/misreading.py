@@ -5,21 +5,19 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from tsnewidget.inputs.columns.roles import NUMBER, PLACEHOLDER
+from tsnewidget.inputs.columns.roles import MOST_NUMBERED_LABELS, NUMBER, PLACEHOLDER
 from tsnewidget.inputs.conversion import is_missing
 
 _PARSING = r"list(map(float, re.findall(r'(?<![\w.:=])(?<!=\()-?\d[\d.]*(?:e[-+]?\d+)?', text)))"
 _AS_A_LABEL = "name it in color= or hover=, or leave it out of features=."
 #: Each label is a coordinate. A column with more is names or prose, in which all rows differ alike.
 _MOST_LABELS = 500
-#: More texts than this that start with digits are dates or measurements, and not "1st" or "18–25".
-_MOST_NUMBERED_LABELS = 20
 
 
 def check_categories(series: nw.Series[Any], labels: list[str]) -> None:
     """Refuse as a feature the texts that are no categories."""
     numbered = [label for label in labels if label.lstrip(" -+")[:1].isdigit()]
-    if len(numbered) > _MOST_NUMBERED_LABELS and series.dtype not in (nw.Categorical, nw.Enum):
+    if len(numbered) > MOST_NUMBERED_LABELS and series.dtype not in (nw.Categorical, nw.Enum):
         raise ValueError(
             f"Column {str(series.name)!r} is text, but looks like numbers or dates, such as "
             f"{numbered[0][:40]!r}. Convert it to those; or, if its texts are labels, to a category."
@@ -48,7 +46,7 @@ def numbers_as_text(series: nw.Series[Any]) -> ValueError:
         )
         cause = f"Row {row} has {text!r}: {advice}."
     elif PLACEHOLDER.fullmatch(text):
-        cause = f"Row {row} has {text[:40]!r}: name it in na_values=, to read it as a gap."
+        cause = f"Row {row} has {text[:40]!r}: to read it as a gap, use na_values= (null_values= in Polars)."
     else:
         advice = (
             "if that is the header or a line of units, leave it out with skiprows="

@@ -18,6 +18,9 @@ _SAMPLED_VECTORS = 40
 
 _DIGITS = r"(?:\d+|\d{1,3}(?:[.,'’\s]\d{3})+)(?:[.,]\d*)?|[.,]\d+"
 NUMBER = re.compile(rf"""[\s$€£¥+\-−–(<>~'"=]*(?:{_DIGITS})(?:[eE][+-]?\d+)?[\s%$€£¥)\-"]*""")
+_MEASUREMENT = re.compile(rf"{NUMBER.pattern}[^\d\s]{{1,8}}\d?")
+#: More texts than this that start with digits are dates or measurements, and not "1st" or "18–25".
+MOST_NUMBERED_LABELS = 20
 PLACEHOLDER = re.compile(r"\W*(?:n/?a|n\.[ad]\.|nd|nan|null|none|missing|unknown|#\S+)?\W*", re.IGNORECASE)
 NO_NAME = re.compile(r"|Unnamed: \d+(?:\.\d+)?|__index_level_\d+__")
 _ID_NAME = re.compile(r"(?i:(?:.*[\s_.])?(?:id|idx)|index|level_0|#|row[\s_.]?num(?:ber)?)|.*[a-z](?:ID|Id)")
@@ -62,6 +65,13 @@ def role_of(series: nw.Series[Any]) -> tuple[Role, int]:
     if not width and all(isinstance(item, dict) for item in few):
         width = min(DOUBTFUL, printed_width([str(list(item.values())) for item in few]))
     return (Role.VECTORS_AS_TEXT if width else Role.OTHER), width
+
+
+def has_units(series: nw.Series[Any]) -> bool:
+    """Whether it is mostly texts such as "39.1 mm"."""
+    texts = set(_texts(_sample(series, _SAMPLE))) if series.dtype == nw.String else set()
+    count = sum(bool(_MEASUREMENT.fullmatch(text)) for text in texts)
+    return count > max(MOST_NUMBERED_LABELS, len(texts) / 2)
 
 
 def _sample(series: nw.Series[Any], count: int) -> list[Any]:

@@ -5,13 +5,12 @@ slab. Real values keep the column's spread, and never fall between its classes o
 """
 
 import dataclasses
-import zlib
-from collections import Counter
 
 import numpy as np
 
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.inputs.columns.scales import deviation
+from tsnewidget.inputs.fingerprint import row_keys
 
 #: A row is compared with a sample, so that the time grows only with the rows. Wide rows get a smaller one.
 _MOST_DONORS, _FEWEST_DONORS, _MOST_VALUES = 2048, 256, 2**18
@@ -23,8 +22,9 @@ _GOLDEN = 0.6180339887498949
 
 @dataclasses.dataclass(frozen=True)
 class Donors:
-    #: A sample of the fitted rows, with their own gaps.
+    #: Fitted rows with their own gaps, which are dealt out to `n_samples` samples.
     rows: np.ndarray
+    n_samples: int
     centre: np.ndarray
     #: What each column is divided by to compare rows, and its standard deviation after that.
     unit: np.ndarray
@@ -32,35 +32,34 @@ class Donors:
 
     @classmethod
     def fit(cls, matrix: np.ndarray, standardize: bool) -> "Donors":
-        count = np.clip(_MOST_VALUES // matrix.shape[1], _FEWEST_DONORS, _MOST_DONORS)
-        rows = matrix[strided_rows(len(matrix), count)].astype(np.float64)
+        """Many rows with gaps get several samples, or they would share a few values and gather."""
+        size = int(np.clip(_MOST_VALUES // matrix.shape[1], _FEWEST_DONORS, _MOST_DONORS))
+        n_lacking = int(np.isnan(matrix).any(axis=1).sum())
+        n_samples = max(1, min(n_lacking // _ROWS_AT_ONCE, len(matrix) // size))
+        rows = matrix[strided_rows(len(matrix), size * n_samples)].astype(np.float64)
+        rows = rows[np.argsort(row_keys(rows))]  # so that the order of the rows decides nothing
         deviations = np.array([deviation(column) for column in rows.T])
         unit = deviations if standardize else np.full_like(deviations, deviations.max())
         unit = np.where(unit > 0, unit, 1)
-        rows = rows[np.lexsort(rows.T)]  # so that the order of the rows decides nothing
-        return cls(rows, np.nanmean(rows, axis=0), unit, deviations / unit)
+        return cls(rows, n_samples, np.nanmean(rows, axis=0), unit, deviations / unit)
 
     def filled(self, matrix: np.ndarray, *, is_fitted: bool = False) -> np.ndarray:
-        """`matrix` itself, or a copy without gaps. A new row's values depend on that row alone.
+        """`matrix` itself, or a copy without gaps. A row's own values choose its sample and seed its draw.
 
-        Fitted rows must not gather either: those that agree in all that is known draw differently, and
-        in a large table each block has a sample of its own.
+        Fitted rows that agree in all that is known would pile up, so all but the first draw differently.
         """
         lacking = np.flatnonzero(np.isnan(matrix).any(axis=1))
         if not len(lacking):
             return matrix
-        filled, seen, donors = matrix.astype(np.float64), Counter[bytes](), self.rows
-        sample = strided_rows(len(matrix), len(donors))
-        for number, start in enumerate(range(0, len(lacking), _ROWS_AT_ONCE)):
-            block = lacking[start : start + _ROWS_AT_ONCE]
-            draws = np.empty(len(block))
-            for place, row in enumerate(np.nan_to_num(filled[block] + 0.0, nan=np.inf)):
-                key = row.tobytes()
-                draws[place] = (zlib.crc32(key) / 2**32 + seen[key] * _GOLDEN) % 1
-                seen[key] += is_fitted
-            if is_fitted and number and len(matrix) > len(self.rows):
-                donors = matrix[(sample + number) % len(matrix)]
-            filled[block] = self._drawn(filled[block], donors, draws)
+        filled, keys = matrix.astype(np.float64), row_keys(matrix[lacking])
+        order = np.argsort(keys, kind="stable")
+        lacking, keys = lacking[order], keys[order]
+        repeats = np.arange(len(keys)) - np.searchsorted(keys, keys) if is_fitted else 0
+        draws, samples = np.modf((keys / 2.0**64 + repeats * _GOLDEN) % 1 * self.n_samples)
+        for sample in np.unique(samples).astype(int):
+            own, donors = np.flatnonzero(samples == sample), self.rows[sample :: self.n_samples]
+            for block in np.split(own, range(_ROWS_AT_ONCE, len(own), _ROWS_AT_ONCE)):
+                filled[lacking[block]] = self._drawn(filled[lacking[block]], donors, draws[block])
         return filled
 
     def _drawn(self, rows: np.ndarray, donors: np.ndarray, draws: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.engine.run import Run
-from tsnewidget.inputs import read
+from tsnewidget.inputs import Table, read
 from tsnewidget.inputs.columns.image_files import ImageFiles
 from tsnewidget.inputs.columns.images import looks_like_images
 from tsnewidget.inputs.conversion import as_frame
@@ -24,6 +24,7 @@ from tsnewidget.parameters.declarations import Parameters, is_pairwise
 from tsnewidget.state import LiveRun, MapState, Snapshot
 from tsnewidget.state.given_map import GivenMap, Viewer
 from tsnewidget.state.history import Curve
+from tsnewidget.state.labels.columns import digest
 from tsnewidget.state.labels.owner import Labelled
 from tsnewidget.state.map_state import Transient
 from tsnewidget.state.opening import opened, viewing
@@ -114,6 +115,7 @@ def _saved(state: MapState) -> Saved:
         run = {
             "state": run_state,
             "features": None if is_whole and not table.representations else features,
+            "left_out": table.left_out,
             "is_playing": is_playing,
             "began_as_given": isinstance(source, GivenMap),
             # None while the given map stands.
@@ -128,6 +130,7 @@ def _saved(state: MapState) -> Saved:
         "parameters": source.report.values,
         "curve": source.curve.state(),
         "run": run,
+        "beside": _digests(table) if isinstance(source, Viewer) and source.fault else None,
         "fingerprint": state.fingerprint._asdict() | {"names": None},  # which 0.3.0 expects
         "index": saved_index(table.index),
         "columns": columns.with_labels({}, None).given,
@@ -141,6 +144,11 @@ def _saved(state: MapState) -> Saved:
             saved_batch(batch, snapshot, [each.name for each in shown]) for batch in state.added.batches
         ],
     }
+
+
+def _digests(table: Table) -> list[str]:
+    """What tells an X that has no features from another, without giving its columns away."""
+    return [digest(table.column(name)) for name in table.other_names]
 
 
 # Loading
@@ -179,13 +187,18 @@ def _viewer(saved: Saved, images: Any) -> MapState:
 
 
 def _beside(X: Any, saved: Saved, again: Saved, path: Path, images: Any) -> MapState:
-    """A map that never had data. Its coordinates are the mapped values, so X must have those."""
-    if (embedding := found_in(X, saved["layout"])) is None:
-        raise _other_rows(path, "that map was saved without data, and X lacks its coordinates in this order")
+    """A map that never had data. X must have its coordinates, or be the one that it was opened beside."""
     # A frame's columns that were only shown do not become features.
     frame, shown = as_frame(X), {*saved["columns"], *saved["hover"], saved["view"]["color"]}
     hover = [] if frame is None else [name for name in frame.columns if name in shown]
-    return opened(X, embedding, again, hover=hover, images=images)
+    if (embedding := found_in(X, saved["layout"])) is not None:
+        return opened(X, embedding, again, hover=hover, images=images)
+    if (digests := saved.get("beside")) is not None:
+        state = opened(X, saved["layout"], again, hover=hover, images=images)
+        if not state.source.has_data and set(digests) <= set(_digests(state.table)):
+            return state
+        state.source.close()
+    raise _other_rows(path, "that map was saved without data, and X lacks its coordinates in this order")
 
 
 def _with_data(saved: Saved, X: Any, again: Saved, path: Path, images: Any) -> MapState:
@@ -199,6 +212,7 @@ def _with_data(saved: Saved, X: Any, again: Saved, path: Path, images: Any) -> M
         raise _other_rows(path, f"X cannot be read as that data was ({str(error).rstrip('.')})") from None
     _check_rows(path, fingerprint, Fingerprint.of(given.table.matrix))
     with archive.checking(path):
+        given.table.left_out = run.get("left_out", ())  # it was told its features, and not why
         given.table.images = given.table.images if images is None else images
         resumed = Run.from_state(given.data, run["state"])
         snapshot = Snapshot(resumed.iteration, layout, run["replay"] and resumed.replay(), run["rotation"])
