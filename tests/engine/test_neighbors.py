@@ -14,7 +14,7 @@ from sklearn.metrics import pairwise_distances
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.neighbors import NeighborSearch, tier
 from tsnewidget.engine.neighbors.dense import walking
-from tsnewidget.engine.neighbors.walk import Walk
+from tsnewidget.engine.neighbors.walk.search import Walk
 from tsnewidget.engine.threads import Threads
 from tsnewidget.parameters.declarations import Parameters
 

@@ -46,6 +46,8 @@ def find_all(
     """The numbers, or `renumbered[numbers]`, and the distances of the neighbours of `rows[chosen]`."""
     numbers = np.empty((len(chosen), finder.k), np.int32)
     distances = np.empty((len(chosen), finder.k), np.float32)
+    if renumbered is not None:
+        renumbered = np.append(renumbered, np.int32(-1))  # the number in an empty key stays -1
     work = finder.work + _NEIGHBOR_WORK * finder.k
     affordable, shareable = _MOST_WORK / work, max(_LEAST_WORK / work, len(chosen) / 16, 128)
     step = max(1, int(min(finder.batch, affordable, shareable)) // _WHOLE_TILES) * _WHOLE_TILES

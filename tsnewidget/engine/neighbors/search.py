@@ -26,8 +26,8 @@ from tsnewidget.parameters.declarations import Parameters
 _FIRST_TIER = 96
 #: Of given affinities, the neighbours serve only to order the points and to judge the map.
 _STRONGEST = 12
-# How far the progress has come once the index is built, and once a search of it is ready for new rows.
-_INDEXED, _PREPARED = 0.08, 0.25
+# How far the progress has come once the index is built.
+_INDEXED = 0.08
 # Under other metrics, the exact search is about as fast up to this many points, or fingerprints.
 _MANY, _MANY_BITS = 40_000, 300_000
 # Fewer neighbours are too little evidence of how far a new row should search.
@@ -103,16 +103,11 @@ class NeighborSearch:
         report, finder = _stage(progress), self._query_finder
         width = max(k, min(_FEWEST_QUERIED, self._data.n_points)) if self.method == "approximate" else k
         if finder is None or finder.k != width:
-            finder = self._query_finder = self._finder(
-                width, threads, portion(report, 0, _PREPARED), progress
-            )
-        count, report = points.shape[0], portion(report, _PREPARED, 1)
-        order = (
-            self._index.order_of(points, threads, portion(report, 0, 0.1))
-            if self._index
-            else np.arange(count)
-        )
-        found = find_all(finder, points, order, new_rows(count), threads, portion(report, 0.1, 1))
+            self._query_finder = finder = self._finder(width, threads, portion(report, 0, 0.25), progress)
+        count, order = points.shape[0], np.arange(points.shape[0])
+        if self._index:
+            order = self._index.order_of(points, threads, portion(report, 0.25, 0.3))
+        found = find_all(finder, points, order, new_rows(count), threads, portion(report, 0.3, 1))
         indices, distances = (each[places_in(order), :k] for each in found)
         return indices, self._squared(distances)
 
@@ -125,10 +120,9 @@ class NeighborSearch:
 
         if self.method == "approximate" and not self._data.is_vectors:
             walk = metric_walk(self._data, k, threads, portion(report, 0, 0.6), progress)
-            found = find_all(
-                walk, walk.order, walk.order, walk.order, threads, portion(report, 0.6, 1), walk.places
-            )
-            return Neighbors(walk.order, found[0], self._squared(found[1]))
+            order = walk.order
+            found = find_all(walk, order, order, order, threads, portion(report, 0.6, 1), walk.places)
+            return Neighbors(order, found[0], self._squared(found[1]))
 
         if self._graph_order is None and self.method == "approximate" and k > _FIRST_TIER:
             # Every tier has the same order, but an approximate search's graph differs between tiers.

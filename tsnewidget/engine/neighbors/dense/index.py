@@ -11,7 +11,7 @@ from tsnewidget.engine.neighbors.dense.vp_tree import Tree, TreeSearch, build_tr
 from tsnewidget.engine.neighbors.dense.walking import walk_cost, walking
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
 from tsnewidget.engine.neighbors.recall import RecallCheck
-from tsnewidget.engine.neighbors.walk import Walk
+from tsnewidget.engine.neighbors.walk.search import Walk
 from tsnewidget.engine.threads import Progress, Threads
 
 # The share of the time that goes into preparing a walk, and the share of that for preparing another search.

@@ -12,8 +12,9 @@ from tsnewidget.engine.neighbors.dense.inverted_lists import InvertedLists, cent
 from tsnewidget.engine.neighbors.finder import Finder, Report, compile_once, find_all, places_in, portion
 from tsnewidget.engine.neighbors.recall import RecallCheck
 from tsnewidget.engine.neighbors.top_k import new_rows, numbers_of
-from tsnewidget.engine.neighbors.walk import Start, calibrated_walk, try_walker
-from tsnewidget.engine.neighbors.walkers import walk_words, word_rows
+from tsnewidget.engine.neighbors.walk.search import calibrated_walk, try_walker
+from tsnewidget.engine.neighbors.walk.trail import Start
+from tsnewidget.engine.neighbors.walk.walkers import walk_words, word_rows
 from tsnewidget.engine.threads import Progress, Threads
 
 # The lists that a point scans for 100 neighbours.
@@ -56,8 +57,7 @@ def scan_lists(
     order, places = lists.order, places_in(lists.order)
     ranking = centroid_search(space, lists.centroids, min(_probes(k), len(lists.sizes)), threads)
     first = _NearestLists(groups, ranking, places, k)
-    renumbered = np.append(places, np.int32(-1))  # no point, which is -1, stays so
-    found = find_all(first, space.points, order, order, threads, report, renumbered)
+    found = find_all(first, space.points, order, order, threads, report, places)
     return Start(*found, first.scanned, np.append(0, np.cumsum(lists.sizes)))
 
 

@@ -12,8 +12,9 @@ from tsnewidget.engine.neighbors.dense.walking import scan_lists
 from tsnewidget.engine.neighbors.finder import Report, compile_once, portion
 from tsnewidget.engine.neighbors.metric.pairwise import checked_distances, is_packed, metric_search
 from tsnewidget.engine.neighbors.recall import RecallCheck
-from tsnewidget.engine.neighbors.walk import Walk, Walker, calibrated_walk, remeasured, try_walker
-from tsnewidget.engine.neighbors.walkers import Bits, walk_by, walk_words, word_rows
+from tsnewidget.engine.neighbors.walk.search import Walk, calibrated_walk, remeasured, try_walker
+from tsnewidget.engine.neighbors.walk.trail import Walker
+from tsnewidget.engine.neighbors.walk.walkers import Bits, walk_by, walk_words, word_rows
 from tsnewidget.engine.threads import Progress, Threads, serial_blas
 
 _LANDMARKS, _COORDINATES, _GUESSES = 128, 64, 32
@@ -62,9 +63,8 @@ def _coordinates(data: Data, threads: Threads, report: Report) -> np.ndarray:
     centring, mean = np.eye(_LANDMARKS) - 1 / _LANDMARKS, among.mean(axis=0)
     with serial_blas():
         values, vectors = np.linalg.eigh(centring @ (among + among.T) @ centring / -4)
-        axes = (vectors / np.sqrt(values.clip(1e-4 * abs(values).max() + 1e-30)) * (values > 0))[
-            :, -_COORDINATES:
-        ]
+        values, vectors = values[-_COORDINATES:], vectors[:, -_COORDINATES:]
+        axes = vectors * (values > 0) / np.sqrt(values.clip(1e-4 * values.max() + 1e-30))
 
         def place(first: int) -> np.ndarray:
             return ((squares(data.points[first : first + step], most) - mean) @ axes).astype(np.float32)

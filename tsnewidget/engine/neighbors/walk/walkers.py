@@ -15,7 +15,7 @@ from tsnewidget.engine.neighbors.dense.groups import Groups
 from tsnewidget.engine.neighbors.finder import Report
 from tsnewidget.engine.neighbors.metric.bit_columns import bit_distance
 from tsnewidget.engine.neighbors.top_k import TopK, close
-from tsnewidget.engine.neighbors.walk import Trail, advance
+from tsnewidget.engine.neighbors.walk.trail import Trail, advance
 from tsnewidget.engine.threads import Threads
 
 # Points measured at once, and how far ahead they are fetched.
