@@ -271,3 +271,29 @@ def test_a_cell_that_names_another_file_leaves_the_first_alone(kernel, tmp_path,
         )
     held = kernel.value("[counts(TSNEWidget.load(folder / name)) for name in 'ab']")
     assert held == [{"high": 50}, {"high": 20, "low": 80}]
+
+
+@pytest.mark.parametrize("lasso_first", [False, True])
+@pytest.mark.parametrize("opening", ["w = new()\nw.save(path)", "w = new()", "w = TSNEWidget.load(path, Y)"])
+def test_the_next_day_a_cell_repeats_nothing_that_the_file_has(kernel, tmp_path, opening, lasso_first):
+    kernel.run(f"path, Y = {str(tmp_path / 'map.tsne')!r}, X + 9")
+    kernel.run("new = lambda: TSNEWidget(Y, {'kind': np.arange(200) % 2 + 2}, autostart=False)")
+    new_kernel = "ipywidgets.Widget.close_all()\nhandover._left.clear()"
+    kernel.run(f"from tsnewidget.widget.notebook import handover\n{new_kernel}\nnew().save(path)")
+    edits = "w.rename_label(2, 1, 'kind').rename_label(3, 2)\nw.selection = range(10)\nw.label('high')"
+    for day in range(2):
+        kernel.run(new_kernel)
+        kernel.run(opening, cellId="map")
+        if lasso_first and not day:
+            kernel.lasso([2, 199])
+            kernel.by_hand("label", name="first", column="kind")
+        for again in range(2):
+            kernel.run(edits, cellId="edits")
+            kernel.run("w.save(path)", cellId="save")
+            if not (day or again):
+                kernel.lasso([0], "odd")
+            expected = {"1": 95, "2": 95 - lasso_first, "high": 9, "odd": 1}
+            expected |= {"first": 1} if lasso_first else {}
+            assert (
+                kernel.value("[counts(w, 'kind'), counts(TSNEWidget.load(path), 'kind')]") == [expected] * 2
+            )

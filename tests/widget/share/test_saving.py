@@ -152,6 +152,23 @@ def test_save_keeps_and_shows_the_labels_that_the_file_has(make, blobs, path, lo
     assert_array_equal(frame[["kind (earlier)", "label (earlier)"]].astype(str), expected.astype(str))
 
 
+def test_a_script_renames_once_also_if_other_edits_came_first(make, blobs, path):
+    for day in range(2):
+        (widget := make(color={"label": blobs[1] + 1}, autostart=False)).save(path)
+        if not day:
+            widget.selection = [0]
+            widget.label(9, "label")
+        assert classes(widget.rename_label(2, 1).rename_label(3, 2)) == {1: 199, 2: 100, 9: 1}
+
+
+def test_a_repeated_edit_of_which_the_file_has_nothing_left_is_not_passed_over_in_silence(make, path, load):
+    labelled(labelled(make(autostart=False), [0], "a"), [0], "b").save(path)
+    (widget := make(autostart=False)).save(path)
+    with pytest.warns(UserWarning, match="have had this change"):
+        assert classes(labelled(widget, [0], "a")) == {"b": 1}
+    assert classes(labelled(load(), [0], "a")) == {"a": 1}
+
+
 def test_a_widget_says_when_another_has_saved_over_its_file(make, path, load, shared):
     widget = labelled(make(autostart=False), [0], "a")
     widget.save(path)

@@ -174,14 +174,16 @@ class LabelFile:
             ]
             for name, column in theirs.items():
                 past = _past(part, name) if self.rows is None else []  # which is of all rows
-                rows, clashes = self._changes(column, past)
+                had = frozenset(part.get("signatures", {}).get(name, ()) if self.holds is None else ())
+                rows, clashes = self._changes(column, past, had)
                 if clashes:
                     edits.append(Edit.aside(column, {*theirs, *own}))
                     remarks.append(
                         f"{self.path} has other labels in {name!r}, which are kept as {edits[-1].name!r}."
                     )
                 if rows is not None:
-                    edits.append(Edit.overlay(self._source(column), column, rows, is_ahead=is_ahead))
+                    fields = {"is_ahead": is_ahead, "signatures": had - labels.log.signatures(name)}
+                    edits.append(Edit.overlay(self._source(column), column, rows, **fields))
                 if rows is not None and past and not clashes:
                     labels.past[name] = list(dict.fromkeys([*past, *labels.past[name][1:]]))
             labels.take_in(tuple(edits))
@@ -191,20 +193,22 @@ class LabelFile:
         self.lineage, self.revision = _lineage(part), part["revision"]
         return remarks
 
-    def _changes(self, theirs: Column, past: list[str]) -> tuple[np.ndarray | None, bool]:
+    def _changes(
+        self, theirs: Column, past: list[str], had: frozenset[str]
+    ) -> tuple[np.ndarray | None, bool]:
         """The rows to take from the file's column, if any, and whether it has others that would be lost."""
         source, ours = self._source(theirs), self.labels.columns.get(theirs.name)
         base = (self.holds or {}).get(theirs.name)
         if base and not differing(base, theirs).any():
             return None, False
-        if (
-            self.holds is None and digest(theirs) in self.labels.past[theirs.name][1:]
-        ):  # we have gone on from it
+        if self.holds is None and digest(theirs) in self.labels.past[theirs.name][1:]:  # ours are later
             return None, False
         if past and not base and not source.missing.all() and digest(source) not in [*past, digest(theirs)]:
             return None, True
         if not (ours and base):
-            base = ours if ours and digest(ours) in past else source
+            edits = [edit for edit in self.labels.log.edits if edit.name == theirs.name]
+            are_later = ours and (digest(ours) in past or all(edit.signatures & had for edit in edits))
+            base = ours if ours and are_later else source
         changed, own = differing(base, theirs), differing(base, ours or source)
         return np.flatnonzero(changed & ~own), bool((changed & own & differing(theirs, ours or source)).any())
 
@@ -236,7 +240,10 @@ class LabelFile:
             saved_map["added"] = [relabelled(batch, changes) for batch in saved_map["added"]]
         past = {name: self.labels.past[name] for name in columns} if rows is None else {}
         part = {"revision": revision, "lineage": self.lineage, "later_than_map": later_than_map}
-        archive.write(self.path, map=saved_map, labels=part | {"columns": own, "past": past})
+        signatures = {name: sorted(self.labels.log.signatures(name)) for name in past}
+        archive.write(
+            self.path, map=saved_map, labels=part | {"columns": own, "past": past, "signatures": signatures}
+        )
         self.holds, self.revision, self.failure = columns, revision, None
 
 

@@ -2,9 +2,14 @@
 
 Each edit knows the notebook cell that made it. When a cell runs again, its new edits take the place of its
 old ones in the log, so whatever was done since, in the view or by other cells, still follows them.
+
+A file's labels come in as one edit. A notebook that runs from the top then repeats edits that the file has
+had. Those are known by their result, or else by their signature, and are not made a second time.
 """
 
 import dataclasses
+import hashlib
+import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
@@ -28,10 +33,18 @@ class Edit:
     classes: Sequence[str] = ()
     #: Whether `save` found it in the file. It may then stand for edits that the notebook has yet to repeat.
     is_ahead: bool = False
+    #: As `signed` gives them: its own, or those of the edits that a file's labels have had.
+    signatures: frozenset[str] = frozenset()
 
     @property
     def name(self) -> str:
         return self.source.name
+
+    def signed(self, *what: Any) -> "Edit":
+        """With a digest of its cell and of `what` it does, by which a later kernel knows it again."""
+        parts = [each.tobytes() if isinstance(each, np.ndarray) else each for each in (self.cell, *what)]
+        signature = hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+        return dataclasses.replace(self, signatures=frozenset([signature])) if self.cell else self
 
     @classmethod
     def overlay(cls, source: Column, other: Column, rows: np.ndarray, **fields: Any) -> "Edit":
@@ -76,14 +89,11 @@ class Log:
 
     def with_edit(self, edit: Edit, past: Collection[str]) -> "Log":
         """In its cell's place, or at the end if it needs what was made since. `past` is its column's."""
-        edits, last = self.edits, next(reversed(_on(edit.name, self.edits)), None)
-        if last and last.is_ahead and edit.cell is not None:
-            before, after = edits[: edits.index(last)], edits[edits.index(last) + 1 :]
-            made = None if self._lack(edit, before) else self._column(edit.name, (*before, edit))
-            if made and digest(made) in past:  # the file's labels have had this edit
-                now = self.columns[edit.name]
-                rest = Edit.overlay(last.source, now, np.flatnonzero(differing(now, made)), is_ahead=True)
-                return self.of((*before, edit, rest, *after))
+        edits = self.edits
+        if repeated := self._with_repeated(edit, past):
+            return repeated
+        if any(each.cell is None and edit.signatures & each.signatures for each in _on(edit.name, edits)):
+            return self
         at = max((at + 1 for at, each in enumerate(edits) if edit.cell and each.cell == edit.cell), default=0)
         if not at or self._lack(edit, edits[:at]):
             at = len(edits)
@@ -91,11 +101,40 @@ class Log:
                 raise ValueError(lack)
         return self.of((*edits[:at], edit, *edits[at:]))
 
+    def signatures(self, name: str) -> frozenset[str]:
+        return frozenset().union(*(edit.signatures for edit in _on(name, self.edits)))
+
     def contents(self, name: str) -> Iterator[Column]:
         """That column after each of its edits."""
         log = Log()
         for edit in _on(name, self.edits):
             yield from (log := log.of((*log.edits, edit))).columns.values()
+
+    def _with_repeated(self, edit: Edit, past: Collection[str]) -> "Log | None":
+        """Before the file's labels, if they have gone on from its result. So its cell can yet change it."""
+        edits, name, last = self.edits, edit.name, next(reversed(_on(edit.name, self.edits)), None)
+        runs_again = any(each.cell == edit.cell for each in _on("", edits))
+        if not (last and last.is_ahead) or edit.cell is None or runs_again:
+            return None
+        before, after = edits[: edits.index(last)], edits[edits.index(last) + 1 :]
+        made = None if self._lack(edit, before) else self._column(name, (*before, edit))
+        if not made:
+            return None
+        is_changed = differing(self._column(name, before) or edit.source, made)
+        is_later = differing(self.columns[name], made)
+        is_renamed = edit.classes and 2 * is_later[is_changed].sum() < is_changed.sum()  # in the file too
+        if not (is_renamed or digest(made) in past):
+            return None
+        if is_changed.any() and is_later[is_changed].all() and not edit.signatures & last.signatures:
+            warnings.warn(
+                f"The saved labels in {name!r} have had this change, and were changed again since, so they "
+                "stay as they are. To make it anew, do so in the view or after TSNEWidget.load(path).",
+                stacklevel=7,
+            )
+        rest = Edit.overlay(last.source, self.columns[name], np.flatnonzero(is_later), is_ahead=True)
+        return self.of(
+            (*before, edit, dataclasses.replace(rest, signatures=last.signatures - edit.signatures), *after)
+        )
 
     def _lack(self, edit: Edit, before: Edits) -> str | None:
         """Why it cannot follow these."""

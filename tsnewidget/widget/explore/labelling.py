@@ -14,7 +14,7 @@ from tsnewidget.inputs.tables.table import counted, listed
 from tsnewidget.io import saving
 from tsnewidget.state import MapState
 from tsnewidget.state.background import background
-from tsnewidget.state.labels.columns import empty
+from tsnewidget.state.labels.columns import digest, empty
 from tsnewidget.state.labels.edits import Edit
 from tsnewidget.state.labels.owner import RERUN, Labelled
 from tsnewidget.widget.comm.store import Store
@@ -51,14 +51,16 @@ class Labelling:
         name, source, what = _class_name(name), self._source(column), counted(len(selection), "row")
         rows = selection if rows is None else rows[selection]
         description = f"unlabelling {what}" if name is None else f"labelling {what} “{name}”"
-        self._edit(description, Edit(source, lambda draft: draft.label(rows, name, kind), cell))
+        self._edit(
+            description, Edit(source, lambda draft: draft.label(rows, name, kind), cell).signed(rows, name)
+        )
 
     @request
     def rename_label(self, old: Any, new: Any, column: str | None = None) -> None:
         cell, new = editing_cell(self._labels), _class_name(new)
         olds = list(dict.fromkeys(map(label, [old] if np.isscalar(old) else old)))
         what = ", ".join(f"“{each}”" for each in olds) if len(olds) < 5 else f"{len(olds):,} classes"
-        edit = Edit(self._source(column), lambda draft: draft.rename(olds, new), cell, olds)
+        edit = Edit(self._source(column), lambda draft: draft.rename(olds, new), cell, olds).signed(olds, new)
         self._edit(f"removing {what}" if new is None else f"renaming {what} to “{new}”", edit)
 
     @request
@@ -128,9 +130,8 @@ class Labelling:
         edits = []
         for column in columns:
             rows = np.flatnonzero(~column.missing if column.name in labels.columns else is_known)
-            edits.append(
-                Edit.overlay(labels.source(whole.original_column(column.name)), column, rows, cell=cell)
-            )
+            source = labels.source(whole.original_column(column.name))
+            edits.append(Edit.overlay(source, column, rows, cell=cell).signed(digest(column)))
         labels.offer = None
         self._edit(f"taking the labels in {listed(list(earlier.columns))}", *edits)
 
