@@ -161,6 +161,16 @@ def test_a_script_renames_once_also_if_other_edits_came_first(make, blobs, path)
         assert classes(widget.rename_label(2, 1).rename_label(3, 2)) == {1: 199, 2: 100, 9: 1}
 
 
+@pytest.mark.filterwarnings("ignore:The saved labels")
+def test_a_script_merges_no_classes_by_renaming_in_steps(make, blobs, path):
+    for day in range(2):
+        (widget := make(color={"label": blobs[1]}, autostart=False)).save(path)
+        if not day:
+            labelled(widget, [0], 9, "label")
+        widget.rename_label(1, 0).rename_label(2, 1).rename_label(0, 5)
+        assert classes(widget) == {5: 199, 1: 100, 9: 1}
+
+
 def test_a_repeated_edit_of_which_the_file_has_nothing_left_is_not_passed_over_in_silence(make, path, load):
     labelled(labelled(make(autostart=False), [0], "a"), [0], "b").save(path)
     (widget := make(autostart=False)).save(path)

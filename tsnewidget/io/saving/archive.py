@@ -16,7 +16,7 @@ from tsnewidget.io.saving.records import from_json, to_json
 
 FORMAT = "tsnewidget map"
 #: Raise this when an older release would misread a file, and keep reading the older ones.
-VERSION = 1
+VERSION = 2
 _HEADER = "format.json"
 
 

@@ -131,7 +131,7 @@ def _saved(state: MapState) -> Saved:
         "curve": source.curve.state(),
         "run": run,
         "beside": _digests(table) if isinstance(source, Viewer) and source.fault else None,
-        "fingerprint": state.fingerprint._asdict() | {"names": None},  # which 0.3.0 expects
+        "fingerprint": state.fingerprint._asdict(),
         "index": saved_index(table.index),
         "columns": columns.with_labels({}, None).given,
         "hover": columns.hover,

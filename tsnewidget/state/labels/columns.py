@@ -119,8 +119,8 @@ def followed(added: Column, voters: np.ndarray, before: Column, after: Column) -
         return added
     classes = added if added.numbers is None else added.as_labels()
     old, new = np.asarray(before.codes), np.asarray(after.codes)
-    left = set(old.tolist()) - set(old[~differing(before, after)].tolist())
-    code_of = {name: code for code, name in enumerate(before.categories) if code in left}
+    staying = np.bincount(old[~differing(before, after)] + 1, minlength=len(before.categories) + 1)[1:]
+    code_of = {name: code for code, name in enumerate(before.categories) if not staying[code]}
     own = np.array([*(code_of.get(name, -1) for name in classes.categories or []), -1])[classes.codes]
     if not len(rows := np.flatnonzero(own >= 0)):
         return added

@@ -40,10 +40,9 @@ class Edit:
     def name(self) -> str:
         return self.source.name
 
-    def signed(self, *what: Any) -> "Edit":
+    def signed(self, *what: Any, rows: bytes = b"") -> "Edit":
         """With a digest of its cell and of `what` it does, by which a later kernel knows it again."""
-        parts = [each.tobytes() if isinstance(each, np.ndarray) else each for each in (self.cell, *what)]
-        signature = hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+        signature = hashlib.sha256(ascii([self.cell, what]).encode() + rows).hexdigest()[:16]
         return dataclasses.replace(self, signatures=frozenset([signature])) if self.cell else self
 
     @classmethod
@@ -120,9 +119,10 @@ class Log:
         made = None if self._lack(edit, before) else self._column(name, (*before, edit))
         if not made:
             return None
-        is_changed = differing(self._column(name, before) or edit.source, made)
-        is_later = differing(self.columns[name], made)
-        is_renamed = edit.classes and 2 * is_later[is_changed].sum() < is_changed.sum()  # in the file too
+        start, now = self._column(name, before) or edit.source, self.columns[name]
+        is_changed, is_later = differing(start, made), differing(now, made)
+        # In the file, most rows of the classes that it renames have another name already.
+        is_renamed = edit.classes and 2 * differing(start, now)[is_changed].sum() > is_changed.sum()
         if not (is_renamed or digest(made) in past):
             return None
         if is_changed.any() and is_later[is_changed].all() and not edit.signatures & last.signatures:
@@ -131,7 +131,7 @@ class Log:
                 "stay as they are. To make it anew, do so in the view or after TSNEWidget.load(path).",
                 stacklevel=7,
             )
-        rest = Edit.overlay(last.source, self.columns[name], np.flatnonzero(is_later), is_ahead=True)
+        rest = Edit.overlay(last.source, now, np.flatnonzero(is_later), is_ahead=True)
         return self.of(
             (*before, edit, dataclasses.replace(rest, signatures=last.signatures - edit.signatures), *after)
         )

@@ -52,7 +52,8 @@ class Labelling:
         rows = selection if rows is None else rows[selection]
         description = f"unlabelling {what}" if name is None else f"labelling {what} “{name}”"
         self._edit(
-            description, Edit(source, lambda draft: draft.label(rows, name, kind), cell).signed(rows, name)
+            description,
+            Edit(source, lambda draft: draft.label(rows, name, kind), cell).signed(name, rows=rows.tobytes()),
         )
 
     @request

@@ -1,6 +1,6 @@
-"""A file of format 1 must open in every later release. Never write it anew: add a file for each new format.
+"""A file of each format must open in every later release. Never write one anew: add one for each new format.
 
-It was made of `rows()` by:
+Each was made of `rows()` by:
 
     w = TSNEWidget(rows(), "kind", hover="size", method="dual_tree", max_iter=400, autostart=False)
     w.step(250).wait().perplexity = 8
@@ -31,9 +31,10 @@ def rows():
     return frame.assign(kind=np.repeat(list("abc"), 20), size=numbers / 4)
 
 
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("has_data", [False, True])
-def test_it_opens_as_it_was_saved_and_runs_on(tmp_path, has_data):
-    path = shutil.copy(Path(__file__).with_name("version-1.tsne"), tmp_path)
+def test_it_opens_as_it_was_saved_and_runs_on(tmp_path, has_data, version):
+    path = shutil.copy(Path(__file__).with_name(f"version-{version}.tsne"), tmp_path)
     widget = TSNEWidget.load(path, rows() if has_data else None)
     assert_array_equal(widget.embedding, np.load(path)["map/0"])
     assert (widget.iteration, widget.perplexity, widget.method) == (260, 8, "dual_tree")
