@@ -29,6 +29,8 @@ _RADIUS = 16_000
 _STEPS = 32
 # In 7 bits fewer must do. Their errors even out over this many features, and fewer need more steps.
 _BYTE_STEPS, _BYTE_FEATURES = 6, 128
+# Searching this share of the points again, among themselves, costs less than finer rounding for all.
+_BLURRED = 0.05
 _SAMPLE = 256
 # Candidates measured at once, so that their loads and sums overlap.
 _TOGETHER = 6
@@ -62,7 +64,7 @@ def rounded(space: Space, k: int, threads: Threads, report: Report) -> Space:
     sample = np.arange(_SAMPLE, dtype=np.int32)
     _, distances = find_all(finder, few.points, sample, sample, threads, portion(report, 0.5, 1))
     spaces = (space._replace(rounding=rounding) for rounding in roundings)
-    return next((each for each in spaces if unresolved(each, distances).mean() <= 0.01), space)
+    return next((each for each in spaces if unresolved(each, distances).mean() <= _BLURRED), space)
 
 
 def unresolved(space: Space, distances: np.ndarray) -> np.ndarray:

@@ -73,7 +73,7 @@ def calibrated_walk(
     """
     links, places, k = links_of(start.numbers, threads, portion(report, 0, 0.25)), places_in(order), exact.k
     is_short, near, far = start.numbers[:, -1] < 0, start.distances[:, k // 5], start.distances[:, -1]
-    by_contrast = np.argsort(np.where(is_short, -np.inf, -near / np.maximum(far, 1e-30)), kind="stable")
+    by_contrast = np.argsort(np.where(is_short, -np.inf, -near / np.maximum(far, 1e-30)))
     ranks = places_in(by_contrast)[places[check.sample]]
     fewest = max(_LEAST_EXACT * len(order), float(is_short.sum()), 1)
     counts = np.geomspace(fewest, len(order), 40).round().astype(int)
