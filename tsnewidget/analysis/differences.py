@@ -44,6 +44,23 @@ def differences(
     return [{kind: merged(parts, group) for kind, parts in found.items()} for group in range(count)]
 
 
+def make_up(state: MapState, most: int) -> list[dict[str, Any]]:
+    """The commonest classes among the selected rows, with their shares, also where they set nothing apart.
+
+    Conditions have few classes, so the columns with the fewest come first.
+    """
+    rows, lines = state.view.selection, []
+    columns = [column for column in _other_columns(state, False, ())[0] if len(column.categories or ()) > 1]
+    for column in sorted(columns, key=lambda column: len(column.categories or ()))[: most * bool(len(rows))]:
+        labels = ["missing", *(column.categories or ())]
+        counts = np.bincount(np.asarray(column.codes)[rows].astype(np.intp) + 1)
+        commonest = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
+        lines.append(
+            {"name": column.name, "shares": [[labels[at], counts[at] / len(rows)] for at in commonest]}
+        )
+    return lines
+
+
 def _other_columns(state: MapState, with_added: bool, left_out: Any) -> tuple[list[Column], list[Column]]:
     """Numbers and classes; and prose. Texts that mostly differ from row to row are prose, or identifiers."""
     columns, skipped, others, prose = state.columns, {*state.table.feature_names, *left_out}, [], []

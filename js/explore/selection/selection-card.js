@@ -1,4 +1,4 @@
-/** The selection's size, what sets it apart from the rest, and the button that embeds it alone. */
+/** The selection's size and make-up, what sets it apart from the rest, and the button that embeds it alone. */
 
 import { coalesce } from "../../core/coalesce.js";
 import { selectionCsv } from "../../share/csv.js";
@@ -55,6 +55,7 @@ export function selectionCard(app) {
     const others = app.get("held_rows") ? "the held rows" : "the rest";
     const why = found ? `Nothing with a name sets it apart from ${others}.` : "Select other rows to compare.";
     if (!kinds.length) apart.append(part(why));
+    if (found?.make_up.length) apart.append(makeUp(app, found.make_up));
     apart.ariaBusy = null;
   });
 
@@ -85,6 +86,28 @@ export function selectionCard(app) {
   });
 }
 
+/** The colours must show outside the selection too. @param {App} app @param {string} name */
+function colorBy(app, name) {
+  app.order("color_with", { name }).then(() => app.store.put("dimming", false));
+}
+
+/**
+ * @param {App} app
+ * @param {{name: string, shares: [string, number][]}[]} columns
+ */
+function makeUp(app, columns) {
+  const lines = columns.map(({ name, shares }) => {
+    const text = shares.map(([label, share]) => `${label}:\u00a0${formatted(100 * share, 2)}%`).join(", ");
+    const attributes = {
+      class: "tsne-line",
+      title: `${text}. Colour by it.`,
+      onclick: () => colorBy(app, name),
+    };
+    return element("button", attributes, element("span", {}, element("b", {}, name), " ", text));
+  });
+  return part("Made of", ...lines);
+}
+
 /**
  * Pressing a word searches for it, and pressing anything else colours by it.
  * @param {App} app
@@ -100,10 +123,7 @@ function table(app, kind, heading, differences) {
     const [here, rest] = means ?? [inside, outside].map((share) => `${formatted(100 * share, 2)}%`);
     const bar = element("span", {}, text);
     bar.style.setProperty("--effect", `${100 * Math.tanh(Math.abs(effect) / 3)}%`);
-    const onclick = () => {
-      if (isWord) return app.store.put("sought", label);
-      app.order("color_with", { name }).then(() => app.store.put("dimming", false));
-    };
+    const onclick = () => (isWord ? app.store.put("sought", label) : colorBy(app, name));
     const action = isWord ? "Search for it" : "Colour by it";
     return element(
       "button",

@@ -108,6 +108,7 @@ def test_an_anndata_is_told_of_in_genes_and_obs(held, listen, cells):
     found = view.request("contrast")
     assert found["features"][0]["name"] == "Gene12345"
     assert [(each["label"], each["inside"], each["outside"]) for each in found["columns"]] == [("NK", 1, 0)]
+    assert found["make_up"] == [{"name": "kind", "shares": [["NK", 1]]}]
     assert view.request("describe", rows=[150]) == [[["obs_names", "150"], ["kind", "NK"]]]
     choices = view.request("color_choices", typed="gene12")
     assert (choices["names"][0], len(choices["names"]) + choices["more"]) == ("Gene12", 1111)

@@ -1,11 +1,11 @@
-"""What sets the selection apart, for its card."""
+"""What the selection is made of and what sets it apart, for its card."""
 
 from concurrent.futures import Future
 
 import numpy as np
 
 from tsnewidget.analysis.contrast import two_sides
-from tsnewidget.analysis.differences import Differences, differences
+from tsnewidget.analysis.differences import Differences, differences, make_up
 from tsnewidget.state import MapState
 from tsnewidget.state.background import background
 from tsnewidget.widget.comm.store import Store
@@ -36,4 +36,7 @@ class Contrast:
             groups = two_sides(self._state, self._held)
         except ValueError:
             return None
-        return background(lambda: differences(self._state, groups, 1, _SHOWN)[0])
+        state = self._state
+        return background(
+            lambda: differences(state, groups, 1, _SHOWN)[0] | {"make_up": make_up(state, _SHOWN)}
+        )
