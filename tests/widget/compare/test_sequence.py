@@ -143,6 +143,7 @@ def test_code_page_figure_and_animation_have_every_step(compare, steps, blobs, e
     c.color = KEPT
     noisy, same = (ax.collections[0] for ax in c.plot(steps=["noisy", "same"]))
     assert len(np.unique(noisy.get_facecolors(), axis=0)) > len(np.unique(same.get_facecolors(), axis=0)) == 1
-    c.save_animation(tmp_path / "steps.gif", seconds=0.4, height=200)
+    c.save_animation(tmp_path / "steps.gif", seconds=1, height=200)
     with Image.open(tmp_path / "steps.gif") as animation:
         assert animation.n_frames > 4
+        assert animation.info["duration"] >= 100  # it rests on the first map

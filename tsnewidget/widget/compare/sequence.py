@@ -112,9 +112,10 @@ class MapSequence(TSNEWidget):
         """Write the steps so far as a looping .gif or .webp, in which the points glide between them."""
         if len(mapped := self._steps.mapped) < 2:
             raise ValueError("An animation needs two steps, but fewer are mapped. Call start().wait() first.")
-        frames = [Snapshot(step, each.layout).frame for step, each in enumerate(mapped)]
+        # Each step has two frames, so that the points rest on its map.
+        frames = [Snapshot(at, mapped[at // 2].layout).frame for at in range(2 * len(mapped))]
         still = functools.lru_cache(1)(lambda step: (self._title(step), self._scene(step, None, {})))
-        self._features.figures.save_frames(path, seconds, height, frames, still)
+        self._features.figures.save_frames(path, seconds, height, frames, lambda at: still(at // 2))
 
     def __repr__(self) -> str:
         steps = f"{len(self._steps.mapped)} of {len(self._names)} steps"
