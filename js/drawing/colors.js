@@ -1,6 +1,6 @@
 /** The colour of every point. A colour is packed as in ImageData: red in the low byte, opacity in the high. */
 
-import { DIMMED as GREY, PLAIN } from "./style.js";
+import { FAINT, DIMMED as GREY, PLAIN } from "./style.js";
 
 /**
  * @typedef {object} Coloring as widget/explore/coloring.py makes it
@@ -13,7 +13,7 @@ import { DIMMED as GREY, PLAIN } from "./style.js";
  * @property {string[]} [ends] for numbers: the texts at the ends of the colour bar
  */
 
-const DIMMED = packed(GREY, 0.12);
+export const DIMMED = packed(GREY, FAINT);
 /** How far the colours from before labelling go towards the page's. */
 const FADE = 0.65;
 

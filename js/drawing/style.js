@@ -6,11 +6,12 @@
 /** Points with no colouring, and those that are not picked out. */
 export const PLAIN = "#2b7bba";
 export const DIMMED = "#909090";
-/** The opacity of dimmed points where a few overlap. */
+/** The opacity of dimmed points, however many overlap. They lie beneath the others. */
 export const FAINT = 0.35;
 
 /** Up to this many points are marks of their own, and more are a raster. */
 export const MOST_MARKS = 3000;
+export const MARK_OPACITY = 0.8;
 /** A dot's radius and opacity follow the area that it has to itself: factor · area ^ power, from least to most. */
 export const DOT_RADIUS = [0.42, 0.33, 0.5, 4];
 export const DOT_OPACITY = [0.62, 0.25, 0.25, 0.8];
@@ -36,6 +37,12 @@ export const DISC_RADIUS = 20;
 export const DISC_GAIN = 0.5;
 export const DISC_SLICES = 12;
 export const DISC_OPACITY = 0.7;
+
+/** The radius of added rows' diamonds is factor · their number ^ power, from least to most. */
+export const ADDED_RADIUS = [24, -0.3, 1.2, 6];
+/** A rim makes one this much larger. One with no colour has it only above this radius. */
+export const ADDED_RIM = [1.3, 2.5];
+export const ADDED_DIMMED = 0.15;
 
 /** The density's σ is BANDWIDTH · the map's size · rows ^ (−1/5). Rules that assume one bell blur the clusters. */
 export const BANDWIDTH = 0.07;

@@ -1,6 +1,7 @@
 /** The rows of `add_points`, as diamonds above any view. */
 
 import { isDimmed } from "../drawing/colors.js";
+import { ADDED_DIMMED, ADDED_RADIUS, ADDED_RIM, DIMMED } from "../drawing/style.js";
 import { element, formatted, icon } from "../ui/dom.js";
 import { drawable, drawn } from "../views/offscreen-canvas.js";
 import { colorBar } from "./coloring/legend.js";
@@ -79,7 +80,7 @@ export function addedClasses(app) {
  * @param {number} y
  */
 function nearest(spots, x, y) {
-  let [best, least] = [/** @type {Spot | null} */ (null), 1.3 * radiusOf(spots) + 1];
+  let [best, least] = [/** @type {Spot | null} */ (null), ADDED_RIM[0] * radiusOf(spots) + 1];
   for (const spot of spots) {
     const distance = Math.abs(spot.x - x) + Math.abs(spot.y - y);
     if (distance <= least) [best, least] = [spot, distance];
@@ -89,7 +90,8 @@ function nearest(spots, x, y) {
 
 /** The more there are, the smaller, so that they leave the map in sight. @param {Spot[]} spots */
 function radiusOf(spots) {
-  return Math.max(1.2, Math.min(6, 24 * spots.length ** -0.3));
+  const [factor, power, least, most] = ADDED_RADIUS;
+  return Math.max(least, Math.min(most, factor * spots.length ** power));
 }
 
 /**
@@ -131,9 +133,9 @@ function diamonds(context, spots, { colors, dark }, lit) {
   for (const { x, y, batch, at, number } of spots) {
     const color = batch.colors?.palette[batch.colors.codes[at]];
     const isFaint = lit ? !lit[number] : isDimmed(colors[batch.anchors[at]]);
-    context.globalAlpha = isFaint ? 0.15 : 1;
-    for (const side of radius > 2.5 || color ? [1.3 * radius, radius] : [radius]) {
-      context.fillStyle = isFaint ? "#909090" : side > radius ? (color ? ink : paper) : (color ?? ink);
+    context.globalAlpha = isFaint ? ADDED_DIMMED : 1;
+    for (const side of radius > ADDED_RIM[1] || color ? [ADDED_RIM[0] * radius, radius] : [radius]) {
+      context.fillStyle = isFaint ? DIMMED : side > radius ? (color ? ink : paper) : (color ?? ink);
       context.fillRect((x + y - side) / 2, (y - x - side) / 2, side, side);
     }
   }

@@ -1,4 +1,7 @@
-/** Many points as one image. Colours are averaged, so no class paints over another. */
+/** Many points as one image. Colours are averaged, so no class paints over another. Dimmed ones lie beneath. */
+
+import { DIMMED } from "../drawing/colors.js";
+import { FAINT } from "../drawing/style.js";
 
 /**
  * @typedef {object} Dots
@@ -16,6 +19,9 @@ const MOST_TOUCHES = 2e6;
 const [MOST_ASKED_TOUCHES, COARSEST_RADIUS] = [3e7, 2];
 /** The picture is summed this many lines at a time, which stay in the cache. */
 const STRIP = 16;
+/** For each pixel: weighted red, green and blue, their weight, and that of the dimmed points. */
+const SUMS = 5;
+const [GREY, SIGNED_DIMMED] = [DIMMED & 255, DIMMED | 0];
 
 /** Returns the same image from call to call while its size stays, since allocating one is slow. */
 function imageKeeper() {
@@ -41,7 +47,7 @@ function discs(radius, reach, stride) {
       for (let across = -reach; across <= reach; across++) {
         const covered = Math.min(1, radius + 0.5 - Math.hypot(across - x, down - y));
         if (covered < 0.05) continue;
-        offsets.push(4 * (down * stride + across));
+        offsets.push(SUMS * (down * stride + across));
         cover.push(covered);
       }
     }
@@ -73,16 +79,16 @@ export class Raster {
 
     if (this.#room.length < 3 * scene.colors.length) this.#room = new Int32Array(3 * scene.colors.length);
     const { starts, dots } = inStrips(scene, reach, stride, lines, this.#room);
-    // Per pixel of a strip, and of the lines that its discs reach: weighted red, green and blue, and the weight.
-    const sums = new Float32Array(4 * stride * (STRIP + 2 * reach));
+    // For a strip, and the lines that its discs reach.
+    const sums = new Float32Array(SUMS * stride * (STRIP + 2 * reach));
     for (let strip = 0; strip + 1 < starts.length; strip++) {
       const some = dots.subarray(2 * starts[strip], 2 * starts[strip + 1]);
       if (stamps) splat(some, sums, stamps, reach * stride);
       else speckle(some, sums);
       for (let line = 0; line < STRIP; line++) {
-        shade(sums, 4 * (line * stride + 2 * reach), image, strip * STRIP + line - 3 * reach, gain);
+        shade(sums, SUMS * (line * stride + 2 * reach), image, strip * STRIP + line - 3 * reach, gain);
       }
-      sums.copyWithin(0, 4 * stride * STRIP).fill(0, 4 * stride * 2 * reach);
+      sums.copyWithin(0, SUMS * stride * STRIP).fill(0, SUMS * stride * 2 * reach);
     }
     return image;
   }
@@ -132,7 +138,7 @@ function inStrips({ cloud: { x, y, colors }, camera, ratio }, reach, stride, lin
 function splat(dots, sums, stamps, above) {
   for (let at = 0; at < dots.length; at += 2) {
     const { offsets, cover } = stamps[dots[at] & 15];
-    const centre = 4 * (above + (dots[at] >> 4));
+    const centre = SUMS * (above + (dots[at] >> 4));
     for (let pixel = 0; pixel < offsets.length; pixel++)
       add(sums, centre + offsets[pixel], dots[at + 1], cover[pixel]);
   }
@@ -144,11 +150,15 @@ function splat(dots, sums, stamps, above) {
  * @param {Float32Array} sums
  */
 function speckle(dots, sums) {
-  for (let at = 0; at < dots.length; at += 2) add(sums, 4 * (dots[at] >> 4), dots[at + 1], 1);
+  for (let at = 0; at < dots.length; at += 2) add(sums, SUMS * (dots[at] >> 4), dots[at + 1], 1);
 }
 
 /** @type {(sums: Float32Array, at: number, color: number, cover: number) => void} */
 function add(sums, at, color, cover) {
+  if (color === SIGNED_DIMMED) {
+    sums[at + 4] += 255 * cover;
+    return;
+  }
   const weight = cover * (color >>> 24);
   sums[at] += weight * (color & 255);
   sums[at + 1] += weight * ((color >> 8) & 255);
@@ -167,12 +177,19 @@ function add(sums, at, color, cover) {
 function shade(sums, at, { data, width, height }, line, gain) {
   if (line < 0 || line >= height) return;
   const pixels = new Int32Array(data.buffer, 4 * line * width, width).fill(0);
-  for (let pixel = 0; pixel < width; pixel++, at += 4) {
-    const weight = sums[at + 3];
-    if (weight === 0) continue;
-    const mean = 1 / weight;
-    const alpha = (255 * gain * weight) / (1 + gain * weight);
+  for (let pixel = 0; pixel < width; pixel++, at += SUMS) {
+    const weight = gain * sums[at + 3];
+    const dimmed = gain * sums[at + 4];
+    if (weight + dimmed === 0) continue;
+    const own = weight / (1 + weight);
+    const beneath = ((1 - own) * FAINT * dimmed) / (1 + dimmed);
+    const alpha = own + beneath;
+    const mean = gain / (1 + weight) / alpha;
+    const grey = (GREY * beneath) / alpha;
     pixels[pixel] =
-      (sums[at] * mean) | ((sums[at + 1] * mean) << 8) | ((sums[at + 2] * mean) << 16) | (alpha << 24);
+      (sums[at] * mean + grey) |
+      ((sums[at + 1] * mean + grey) << 8) |
+      ((sums[at + 2] * mean + grey) << 16) |
+      ((255 * alpha) << 24);
   }
 }

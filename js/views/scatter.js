@@ -104,10 +104,11 @@ function countInSight({ points: { x, y }, camera }) {
 function hazy(scene, depth) {
   const { colors } = scene.cloud;
   const page = paper(scene.dark);
-  const faded = new Uint32Array(colors.length);
+  const faded = colors.slice();
   for (let row = 0; row < colors.length; row++) {
+    if (isDimmed(colors[row])) continue;
     const near = depth[row];
-    const weight = (colors[row] >>> 24) * (FAR_WEIGHT + (1 - FAR_WEIGHT) * near * near * near);
+    const weight = 255 * (FAR_WEIGHT + (1 - FAR_WEIGHT) * near * near * near);
     faded[row] = (mixed(colors[row], page, HAZE * (1 - near)) & 0xffffff) | (weight << 24);
   }
   return { ...scene, cloud: { ...scene.cloud, colors: faded } };

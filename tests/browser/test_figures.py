@@ -41,7 +41,7 @@ def test_the_palette_the_point_size_and_files_reach_the_screen(notebook, tmp_pat
     assert_allclose(areas, [40 * 20, 10 * 40], rtol=0.25)
 
 
-def plotted_like(view, layout, keywords):
+def plotted_like(view, layout, keywords, **look):
     """Axes of the screen's size and limits, and their pixels."""
     width, height, left, top, scale = view.js(
         "['width', 'height', 'left', 'top', 'scale'].map(name => app.painter.camera[name])"
@@ -49,7 +49,7 @@ def plotted_like(view, layout, keywords):
     left, top = left - 0.5 / scale, top + 0.5 / scale  # Bokeh draws half a pixel further
     figure = Figure((width / 96, height / 96), 96)
     widget = TSNEWidget(embedding=layout, **keywords)
-    ax = widget.plot(ax=figure.add_axes((0, 0, 1, 1)), legend=False)
+    ax = widget.plot(ax=figure.add_axes((0, 0, 1, 1)), legend=False, **look)
     widget.close()
     ax.set(xlim=(left, left + width / scale), ylim=(top - height / scale, top), axes_locator=None)
     canvas = FigureCanvasAgg(figure)
@@ -62,20 +62,25 @@ def plotted_like(view, layout, keywords):
     [
         *[("scatter", 900, 2), ("scatter", 20_000, 2), ("scatter", 9000, 3), ("scatter", 900, 1)],
         *[("density", 9000, 2), ("class_density", 9000, 2), ("class_density", 900, 1), ("images", 900, 2)],
+        *[("selected", 900, 2), ("selected", 40_000, 2)],
     ],
 )
 def test_matplotlib_draws_the_picture_that_is_on_the_screen(offline, name, count, axes):
     rng, heap = np.random.default_rng(0), np.arange(count) % 3
     layout = np.array([[0, 0, 0], [9, 0, 5], [14, 3, -4]])[heap, :axes] + 2 * rng.normal(size=(count, axes))
-    keywords = {"color": heap, "view": name}
+    keywords, look = {"color": heap, "view": name}, {}
+    if name == "selected":
+        keywords["view"], look["selection"] = "scatter", heap == 1
     if name == "images":
         keywords["images"] = np.tile(rng.integers(256, size=(count, 1, 1, 3), dtype=np.uint8), (1, 8, 8, 1))
     view = offline(layout, **keywords)
+    if look:
+        view.click("1")
     view.root.page.add_style_tag(content=".tsne-stage > :not(.tsne-figure, canvas) { display: none }")
     # Marks fall on pixels a little differently, and the corners hold each side's own tripod.
     screen, figure = (
         255 - ndimage.uniform_filter(pixels, (13, 13, 1))[10:-10, 90:-90]
-        for pixels in (view.pixels(), plotted_like(view, layout, keywords)[1])
+        for pixels in (view.pixels(), plotted_like(view, layout, keywords, **look)[1])
     )
     assert abs(screen - figure).sum() < 0.1 * screen.sum()
 
@@ -99,11 +104,13 @@ def test_rare_rows_show_on_the_screen_as_in_a_figure(offline, count):
 def test_one_click_on_a_class_tells_what_it_is_made_of(notebook):
     view = notebook.show("""
         columns = {"condition": np.where((labels == "b") & (np.arange(300) % 10 > 0), "stim", "ctrl")}
+        columns["batch"] = np.tile(["one", "two"], 150)
         w = TSNEWidget(X, labels, hover=columns, embedding=X[:, :2])
         w""")
     view.tab("Explore")
     view.control("All classes").locator("small").nth(1).click()
     expect(view.root.locator(".tsne-difference", has_text="stim")).to_contain_text("90%")
+    expect(view.root.get_by_role("group", name="Made of")).to_contain_text("batch one: 50%, two: 50%")
     assert notebook.value("w.selection") == list(range(100, 200))
 
 

@@ -32,6 +32,13 @@ def area_of_names(scene: Scene) -> float:
     return sum(size_of(_lines(scene.labels[code]), "bold").prod() for code in named_codes(scene))
 
 
+def rim_for_names(scene: Scene, room: np.ndarray) -> float:
+    """Names that find no place on the map stand around it: high enough for each, and wider for many."""
+    font = font_size(scene, room.prod())
+    heights = [font * (size_of(_lines(scene.labels[code]))[1] + 1) for code in named_codes(scene)]
+    return min(0.15 * room.min(), max([*heights, 1.5 * area_of_names(scene) * font**2 / room.sum()]))
+
+
 def font_size(scene: Scene, picture: float) -> float:
     """For a picture of this area, in CSS pixels."""
     return np.clip(math.sqrt(style.NAME_SHARE * picture / (area_of_names(scene) or 1)), *style.NAME_SIZES)

@@ -68,9 +68,8 @@ class ClassPlaces:
 
 
 def named_codes(scene: Scene) -> list[int]:
-    """The classes whose names are wanted, the largest first."""
+    """The classes whose names are wanted, the largest first. Every panel of a split has the same."""
     if not (scene.view.class_names and scene.labels):
         return []
-    counts = np.bincount(scene.codes, scene.panel, len(scene.palette))[: len(scene.labels)]
-    sizes = np.bincount(scene.codes, minlength=len(scene.palette))
-    return sorted(np.flatnonzero(counts).tolist(), key=lambda code: -sizes[code])[: style.MOST_NAMES]
+    sizes = np.bincount(scene.codes)[: len(scene.labels)]
+    return sorted(np.flatnonzero(sizes).tolist(), key=lambda code: -sizes[code])[: style.MOST_NAMES]

@@ -35,7 +35,7 @@ def draw_dots(ax: Axes, scene: Scene, strength: float = 1) -> None:
                 s=(POINTS_PER_PIXEL * diameters) ** 2,
                 c=_colors(scene, rows, paper(ax)),
                 marker="o",
-                alpha=0.8 * ceiling,
+                alpha=style.MARK_OPACITY * ceiling,
                 linewidths=0,
             )
 
@@ -99,18 +99,20 @@ def draw_copies(ax: Axes, scene: Scene) -> bool:
     return bool(slices)
 
 
-def draw_added(ax: Axes, added: Added) -> None:
+def draw_added(ax: Axes, added: Added, is_lit: np.ndarray) -> None:
     """Diamonds, which shrink as they grow many. A coloured one has a rim, or it would vanish in its class."""
-    count, is_plain = len(added.anchors), np.isnan(added.colors[:, :1])
+    count, is_plain, is_lit = len(is_lit), np.isnan(added.colors[:, :1]), is_lit[:, None]
+    (factor, power, least, most), (rim, least_with_rim) = style.ADDED_RADIUS, style.ADDED_RIM
     share = min(1, max(ax.bbox.size) / Camera.of(ax).ratio / 600)  # of a map on the screen
-    radius = max(1.2, share * min(6, 24 * count**-0.3))
+    radius = max(least, share * min(most, factor * count**power))
     ax.scatter(
         *added.spots,
         s=2 * (POINTS_PER_PIXEL * radius) ** 2,
-        c=np.where(is_plain, ink(ax), added.colors),
+        c=np.where(is_lit, np.where(is_plain, ink(ax), added.colors), to_rgb(style.DIMMED)),
+        alpha=np.where(is_lit[:, 0], 1, style.ADDED_DIMMED),
         marker="D",
-        edgecolors=np.where(is_plain, paper(ax), ink(ax)),
-        linewidths=0.15 * radius * (radius > 2.5 or not is_plain.all()),
+        edgecolors=np.where(is_plain | ~is_lit, paper(ax), ink(ax)),
+        linewidths=(rim - 1) / 2 * radius * (radius > least_with_rim or not is_plain.all()),
         rasterized=count > style.MOST_MARKS,
         zorder=2,
     )

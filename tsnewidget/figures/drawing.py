@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from tsnewidget.figures.canvas import PIXELS_PER_INCH, inches_from, ink
-from tsnewidget.figures.class_names import area_of_names, draw_class_names, font_size
+from tsnewidget.figures.class_names import draw_class_names, rim_for_names
 from tsnewidget.figures.class_places import named_codes
 from tsnewidget.figures.density import draw_density
 from tsnewidget.figures.dots import draw_added, draw_copies, draw_dots, draw_rare_rows
@@ -33,7 +33,7 @@ def draw_map(ax: Axes, scene: Scene, shape: np.ndarray, peak: float | None = Non
     if scene.links is not None and len(scene.links):
         _draw_links(ax, scene.points.spots.T[scene.links])
     if scene.added:
-        draw_added(ax, scene.added)
+        draw_added(ax, scene.added, scene.is_added_lit)
     ax.set(**limits)
     return drawn
 
@@ -74,11 +74,7 @@ def _frame(ax: Axes, scene: Scene, shape: np.ndarray) -> dict[str, tuple[float, 
         margin = 3 + max(6, (view.point_size or 0) * 0.75, style.DISC_RADIUS * bool(scene.copies))
     else:
         margin = view.image_size / 2 + style.PICTURE_GAP if view.view == "images" else 20
-    # Names that find no room on the map stand in a rim around it.
-    margin = max(
-        margin,
-        min(0.15 * room.min(), 1.5 * area_of_names(scene) * font_size(scene, room.prod()) ** 2 / room.sum()),
-    )
+    margin = max(margin, rim_for_names(scene, room))
     half = room / 2 * (size / np.maximum(room - 2 * margin, room / 2)).max()
     xlim, ylim = np.column_stack([centre - half, centre + half])
     limits = {"xlim": tuple(xlim), "ylim": tuple(ylim)}

@@ -26,7 +26,7 @@ from tsnewidget.figures.style import style
 _ALONE, _IN_A_PANEL, _LARGEST = 5, 3.4, 12
 _MOST_COLUMNS = 4
 #: The most of the user's axes that a key may take, and the inches around each map of a new figure.
-_KEY_SHARE, _MARGIN = 0.42, 0.08
+_KEY_SHARE, _MARGIN = 0.42, 0.15
 #: Letters are rounded to pixels, so at another dpi a text may be this much wider.
 _SLACK = 1.1
 

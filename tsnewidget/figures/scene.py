@@ -93,11 +93,18 @@ class Scene:
     def is_lit(self) -> np.ndarray:
         """False for dimmed rows: those outside the selection, the panel or the class of a density."""
         view = self.view
-        lit = np.full(self.n_rows, not len(view.selection))
+        lit = np.full(self.n_rows, not (len(view.selection) or len(view.added_selection)))
         lit[view.selection] = True
         if view.view == "class_density" and view.density_class in self.labels:
             lit &= self.codes == self.labels.index(view.density_class)
         return lit if self.panel is None else lit & self.panel
+
+    @property
+    def is_added_lit(self) -> np.ndarray:
+        """An added row dims with its nearest fitted one, unless added rows are selected themselves."""
+        assert self.added is not None
+        anchors, selected = self.added.anchors, self.view.added_selection
+        return np.isin(np.arange(len(anchors)), selected) if len(selected) else self.is_lit[anchors]
 
     @functools.cached_property
     def lit_counts(self) -> np.ndarray:

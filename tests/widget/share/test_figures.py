@@ -154,9 +154,9 @@ def test_an_unwatched_run_plays_from_its_start_to_the_present_map(make, blobs, t
     w, path = make(color=blobs[1], palette=PURE, max_iter=100, autostart=False), tmp_path / f"run.{kind}"
     with pytest.raises(ValueError, match="earlier frames"):
         w.save_animation(path)
+    added = w.start().wait().add_points(blobs[0][:4], color=[1, 1, 77, None])
     with pytest.raises(ValueError, match="GIF or a WebP"):
         w.save_animation(tmp_path / "run.mp4")
-    added = w.start().wait().add_points(blobs[0][:4], color=[1, 1, 77, None])
     w.save_animation(path, seconds=0.3, height=300)
     with Image.open(path) as film:
         assert (film.format.lower(), film.n_frames, film.height, film.info["loop"]) == (kind, 7, 300, 0)
@@ -170,6 +170,14 @@ def test_an_unwatched_run_plays_from_its_start_to_the_present_map(make, blobs, t
     assert_allclose(ax.collections[-1].get_offsets(), added)
     assert_allclose(255 * ax.collections[-1].get_facecolors()[:3, :3], [BLUE, BLUE, RED])
     assert legend_of(ax)[-2:] == ["4 added", "77"]
+
+
+def test_an_added_row_dims_with_its_nearest_unless_it_is_selected(heaps):
+    w = heaps(30)
+    w.add_points(CORNERS[:2], color=["a", "b"])
+    for rows, expected in [(None, [1, 1]), (np.arange(30) % 3 == 1, [0, 1]), (np.arange(32) == 30, [1, 0])]:
+        diamonds = w.plot(selection=rows).collections[-1].get_facecolors()
+        assert np.ptp(diamonds[:, :3], axis=1).tolist() == expected
 
 
 def test_a_comparison_is_a_panel_with_its_titles(blobs):

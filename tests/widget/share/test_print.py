@@ -158,6 +158,22 @@ def test_a_split_gives_each_condition_a_panel_with_one_scale_and_one_key(plot):
         plot(layout, dose, split=layout[:, 0])
 
 
+def test_the_panels_of_a_split_have_the_same_names_and_limits(plot):
+    layout, color = patchwork(9)
+    axes = plot(layout, color, split=color == color[0], class_names=True)
+    axes[0].figure.canvas.draw()
+    first, second = ([ax.get_xlim(), *((it.get_text(), it.get_size()) for it in ax.texts)] for ax in axes)
+    assert first == second
+
+
+def test_a_full_map_leaves_room_for_five_names_of_three_lines(plot):
+    layout = np.random.default_rng(0).random((8000, 2))
+    names = np.array([f"CD4+/CD45RA+/CD25- naive T helper cells of the blood {code}" for code in range(5)])
+    ax = plot(layout, names[(5 * layout[:, 0]).astype(int)], class_names=True)
+    assert listed(ax) == []
+    assert_texts_are_inside_and_apart(ax.figure)
+
+
 @pytest.mark.parametrize(
     ("theirs", "ours"),
     [

@@ -8,6 +8,8 @@ from bokeh.models import ColumnDataSource, Range1d
 from bokeh.plotting import figure
 from bokeh.themes import Theme
 
+from tsnewidget.figures.style import style
+
 # For what the user adds and leaves unstyled. This grey can be read on a light page and on a dark one.
 _GREY = "#7c7c7c"
 _AXIS_PARTS = ("axis_line", "major_tick_line", "minor_tick_line", "axis_label_text", "major_label_text")
@@ -45,7 +47,14 @@ def new_figure() -> figure:
     raster = plot.image_rgba(source=pixels, name="raster", **filling)
     raster.x_range_name = raster.y_range_name = _FRAME
     marks = ColumnDataSource({name: [] for name in ("x", "y", "size", "color")})
-    plot.scatter(source=marks, size="size", fill_color="color", fill_alpha=0.8, line_color=None, name="marks")
+    plot.scatter(
+        source=marks,
+        size="size",
+        fill_color="color",
+        fill_alpha=style.MARK_OPACITY,
+        line_color=None,
+        name="marks",
+    )
     return plot
 
 
