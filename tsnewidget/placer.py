@@ -1,7 +1,6 @@
 """New rows in any form, placed in a map: at once, or lazily for a Dask array."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from tsnewidget.engine.placement import Placement
 from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.inputs import Reader
 from tsnewidget.inputs.conversion import is_dask
-from tsnewidget.inputs.refusals import RowError
+from tsnewidget.inputs.refusals import Label, RowError
 
 # What is worked on at once, which bounds the memory whatever the number of rows.
 _MAX_ROWS = 2**16
@@ -31,7 +30,7 @@ class Placer:
         return self._place(table.matrix, table.column_label, 0, threads, progress)
 
     def _place(
-        self, matrix: Any, label: Callable[[int], str], first_row: int, threads: Threads, progress: Progress
+        self, matrix: Any, label: Label, first_row: int, threads: Threads, progress: Progress
     ) -> np.ndarray:
         n, width = matrix.shape
         height = _MAX_ROWS if sparse.issparse(matrix) else max(1, min(_MAX_ROWS, _MAX_VALUES // width))
@@ -53,19 +52,12 @@ class Placer:
 
         # As one task of its own the model travels to each worker once, not inside every block's task.
         model = dask.delayed(self, traverse=False)
-        array = array.rechunk({1: -1})
-        starts = np.cumsum([0, *array.chunks[0][:-1]]).tolist()
-        first_rows = dask.array.from_array(np.array(starts)[:, None], chunks=1)
-        return dask.array.blockwise(
-            _place_block, "ik", model, None, array, "ij", first_rows, "il",
-            new_axes={"k": self.placement.n_components},
-            adjust_chunks={"i": array.chunks[0]},
-            align_arrays=False,
-            concatenate=True,
-            meta=np.empty((0, 0), np.float32),
-        )  # fmt: skip
+        array, meta = array.rechunk({1: -1}), np.empty((0, 0), np.float32)
+        chunks = array.chunks[0], self.placement.n_components
+        return array.map_blocks(_place_block, model, chunks=chunks, meta=meta)
 
 
-def _place_block(placer: Placer, block: Any, first_row: np.ndarray) -> np.ndarray:
+def _place_block(block: Any, placer: Placer, block_info: Any) -> np.ndarray:
+    first_row = block_info[0]["array-location"][0][0]
     # Dask runs a block on each of its threads already.
-    return placer._place(block, "column {}".format, first_row.item(), Threads(1), silent)
+    return placer._place(block, "column {}".format, first_row, Threads(1), silent)

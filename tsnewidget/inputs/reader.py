@@ -17,10 +17,7 @@ from tsnewidget.inputs.tables.anndata import AnnDataTable, is_anndata
 from tsnewidget.inputs.tables.arrays import ArrayTable
 from tsnewidget.inputs.tables.dask_blocks import blocks_of
 from tsnewidget.inputs.tables.frames import FrameTable
-from tsnewidget.inputs.tables.pairwise import (
-    completed,
-    with_distinct_names,
-)
+from tsnewidget.inputs.tables.pairwise import completed, with_distinct_names
 from tsnewidget.inputs.tables.table import Table, listed
 
 
@@ -46,23 +43,12 @@ class Reader:
     donors: Donors | None = None
 
     @classmethod
-    def of(cls, table: Table, encoding: Encoding, **steps: Any) -> "Reader":
-        reader = cls(
-            type(table),
-            table.features,
-            table.matrix_names,
-            table.shape[1],
-            encoding,
-            coded=tuple(table.coded.items()),
-            **steps,
-        )
-        if not isinstance(table, AnnDataTable):
-            return reader
-        genes, loadings = table.loadings or (None, None)
-        is_normalized = table.matrix_names is not None and not table.has_counts
-        return dataclasses.replace(
-            reader, loading_genes=genes, loadings=loadings, is_normalized=is_normalized
-        )
+    def of(cls, table: Table, encoding: Encoding, **fields: Any) -> "Reader":
+        names, fields["coded"] = table.matrix_names, tuple(table.coded.items())
+        if isinstance(table, AnnDataTable):
+            fields["loading_genes"], fields["loadings"] = table.loadings or (None, None)
+            fields["is_normalized"] = names is not None and not table.has_counts
+        return cls(type(table), table.features, names, table.shape[1], encoding, **fields)
 
     def table(self, X: Any) -> Table:
         has_distances = isinstance(self.encoding, DistanceEncoding)

@@ -15,12 +15,7 @@ from tsnewidget.inputs.encodings.affinities import AffinityEncoding, affinity_gr
 from tsnewidget.inputs.encodings.choice import check_size, encoded
 from tsnewidget.inputs.encodings.gaps import Donors
 from tsnewidget.inputs.encodings.mixed import Mixed
-from tsnewidget.inputs.encodings.other_metrics import (
-    MetricEncoding,
-    check_fit,
-    follows_scales,
-    takes_categories,
-)
+from tsnewidget.inputs.encodings.other_metrics import MetricEncoding, check_fit, follows_scales
 from tsnewidget.inputs.reader import Reader, kind_of
 from tsnewidget.inputs.refusals import check_order, check_shape, refuse_infinity
 from tsnewidget.inputs.row_arguments import check_rows, color_column, columns_of, names_shown
@@ -127,7 +122,8 @@ def _check_together(table: Table, parameters: Parameters, metric: NamedMetric) -
         check_square(table, parameters)
     else:
         check_fit(metric, parameters, table.shape[1])
-    if table.coded and (has_only_graph or not takes_categories(metric)):
+    takes_categories = follows_scales(metric) or metric.name in ("gower", "hamming")
+    if table.coded and (has_only_graph or not takes_categories):
         raise ValueError(
             f"Column {next(iter(table.coded))!r} holds categories or dates, which this metric cannot take. "
             "Use metric='euclidean' or 'gower', or leave it out of features=."

@@ -77,15 +77,11 @@ def _split(given: Any, parameter: str, n_rows: int) -> list[tuple[str, Any]]:
         return [(series.name, series.to_native()) for series in frame.iter_columns()]
     if isinstance(given, np.ndarray) and given.ndim == 2 and given.shape[1] > 1:
         several = list(given.T)
-    elif isinstance(given, list | tuple) and len(given) != n_rows and all(map(_is_column, given)):
+    elif isinstance(given, list | tuple) and len(given) != n_rows and all(np.ndim(p) == 1 for p in given):
         several = list(given)
     else:
         return [(_own_name(given) or parameter, given)]
     return [(_own_name(part) or f"{parameter} {number}", part) for number, part in enumerate(several, 1)]
-
-
-def _is_column(part: Any) -> bool:
-    return (part.ndim if hasattr(part, "ndim") else np.ndim(part)) == 1
 
 
 def _own_name(values: Any) -> str:
@@ -108,7 +104,7 @@ def selected_rows(table: Table, given: Any) -> np.ndarray:
     if rows.dtype.kind == "O":
         is_mask = len(rows) and all(isinstance(item, bool | np.bool_) or is_missing(item) for item in rows)
         if is_mask or all(isinstance(item, Integral) for item in rows):
-            rows = np.array([not is_missing(item) and item for item in rows] if is_mask else rows.tolist())
+            rows = np.array([not is_missing(item) and item for item in rows])
     n_rows, index = table.n_rows, table.index
     if rows.size and rows.dtype.kind not in "biu" and index is not None and index.dtype.kind not in "iu":
         rows = _labelled_rows(index, rows if series is None else series.to_list())

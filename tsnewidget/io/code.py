@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.inputs import Table
-from tsnewidget.inputs.coordinates import CoordinateTable, are_coordinates
+from tsnewidget.inputs.coordinates import CoordinateTable, found_in
 from tsnewidget.inputs.tables.anndata import is_anndata
 from tsnewidget.inputs.tables.frames import FrameTable
 from tsnewidget.parameters.declarations import NAMES, Parameters, is_pairwise
@@ -144,23 +144,12 @@ def _features(table: Table, insist: bool) -> Any:
 
 def _found_in(table: Table, layout: np.ndarray) -> str | None:
     """An expression that takes these coordinates from X, if it has them."""
-    if is_anndata(source := table.source):
-        for key, matrix in source.obsm.items():
-            # `write_to` replaces that one.
-            if key != "X_tsne" and are_coordinates(matrix, layout):
-                return f"np.asarray(X.obsm[{key!r}])"
-    elif isinstance(source, np.ndarray) and not isinstance(table, CoordinateTable):
-        return "np.asarray(X)" if are_coordinates(source, layout) else None
-    elif isinstance(table, FrameTable) and table.n_rows == len(layout):
-        frame = nw.from_native(source, eager_only=True)
-        numeric = [name for name, kind in frame.schema.items() if isinstance(name, str) and kind.is_numeric()]
-        names = [
-            next((name for name in numeric if are_coordinates(frame[name].to_numpy(), axis)), None)
-            for axis in layout.T
-        ]
-        if None not in names:
-            return f"np.column_stack([X[name] for name in {[*map(str, names)]}])"
-    return None
+    found = None if isinstance(table, CoordinateTable) else found_in(table.source, layout)
+    if isinstance(found, str):
+        return None if found == "X_tsne" else f"np.asarray(X.obsm[{found!r}])"  # `write_to` replaces that one
+    if isinstance(found, list) and all(isinstance(name, str) for name in found):
+        return f"np.column_stack([X[name] for name in {[*map(str, found)]}])"
+    return "np.asarray(X)" if found is layout else None
 
 
 def _some_rows(table: Table, is_square: bool, features: str | None) -> str:

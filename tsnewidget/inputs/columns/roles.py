@@ -116,10 +116,10 @@ def numbers_the_rows(name: str, values: np.ndarray, index: Any) -> bool:
     if n < 3 or values.dtype.kind == "b":
         return False
     if NO_NAME.fullmatch(name) or _ID_NAME.fullmatch(name):
-        return _are_whole(values)
+        return are_whole(values)
     if (
         _LIKELY_ID_NAME.fullmatch(name)
-        and _are_whole(values)
+        and are_whole(values)
         and len(np.unique(values)) >= min(0.9 * n, n - 1)
     ):
         return True
@@ -133,5 +133,5 @@ def _counts(values: np.ndarray, rows: Any) -> bool:
     return start in (0, 1) and np.array_equal(values, np.asarray(rows) + start)
 
 
-def _are_whole(values: np.ndarray) -> bool:
+def are_whole(values: np.ndarray) -> bool:
     return values.dtype.kind != "f" or bool(((np.floor(values) == values) | np.isnan(values)).all())

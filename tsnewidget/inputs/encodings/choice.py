@@ -8,6 +8,7 @@ from scipy import sparse
 from tsnewidget.engine.blocks import Blocks
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.memory import check_memory, check_room
+from tsnewidget.engine.metrics import BIT_FORMULAS
 from tsnewidget.engine.optimizer.presets import or_auto
 from tsnewidget.engine.pca import fitting_bytes
 from tsnewidget.engine.schedule import MAX_EXACT_POINTS, Scales, Scheduler
@@ -16,15 +17,15 @@ from tsnewidget.inputs.encodings.affinities import AffinityEncoding
 from tsnewidget.inputs.encodings.dense import DenseEncoding
 from tsnewidget.inputs.encodings.distances import DistanceEncoding
 from tsnewidget.inputs.encodings.other_metrics import (
+    WIDEST_PACKED,
     MetricEncoding,
-    bytes_needed,
     has_coordinates,
     is_kept_sparse,
 )
 from tsnewidget.inputs.encodings.sparse import SparseEncoding
 from tsnewidget.inputs.refusals import Label
 from tsnewidget.parameters.declarations import Parameters
-from tsnewidget.parameters.metric_names import NamedMetric
+from tsnewidget.parameters.metric_names import BOOLEAN, NamedMetric
 
 Encoding = AffinityEncoding | DenseEncoding | SparseEncoding | DistanceEncoding | MetricEncoding
 _BYTES_PER_STORED_VALUE = 40  # of a sparse matrix, through its float64 copies
@@ -65,10 +66,13 @@ def check_size(
     k = n - 1 if parameters.affinities is None else 0  # a given graph has had its own check
     if sparse.issparse(stored) and parameters.metric == "precomputed":
         k, data_bytes = min(k, stored.nnz // n), _BYTES_PER_STORED_VALUE * stored.nnz
-    elif metric.name != "precomputed" and (metric.name == "mahalanobis" or not has_coordinates(metric)):
-        data_bytes = bytes_needed(metric, stored, n, width, is_sparse)
     elif is_sparse:
         data_bytes = _BYTES_PER_STORED_VALUE * stored.nnz + 16 * width
+        data_bytes += n * min(width, WIDEST_PACKED) // 4 * (metric.name in BIT_FORMULAS)
+    elif metric.name == "mahalanobis":
+        data_bytes = 8 * n * width + 64 * width**2
+    elif metric.name != "precomputed" and not has_coordinates(metric):  # the points and one copy of them
+        data_bytes = n * width * (2 if metric.name in (*BOOLEAN, "hamming") else 16)
     elif is_out_of_core(stored):
         data_bytes = 8 * n * reduced
     else:

@@ -141,25 +141,13 @@ def _extremes(blocks: Blocks) -> tuple[np.ndarray, np.ndarray, tuple[int, np.nda
     width = blocks.matrix.shape[1]
     height = 4 * cached_height(width)
     low, high = np.full(width, np.inf), np.full(width, -np.inf)
-    for number, extremes in enumerate(blocks.map(_block_extremes, height)):
+    for number, extremes in enumerate(blocks.map(lambda block: (block.min(0), block.max(0)), height)):
         if not np.isfinite(extremes).all():
             block = np.asarray(blocks.take(slice(number * height, (number + 1) * height)), np.float64)
             row = int(np.isfinite(block).all(axis=1).argmin())
             return low, high, (number * height + row, block[row])
         low, high = np.minimum(low, extremes[0]), np.maximum(high, extremes[1])
     return low, high, None
-
-
-def _block_extremes(block: np.ndarray) -> np.ndarray:
-    height, width = block.shape
-    if block.flags.c_contiguous and height >= 256:
-        # NumPy reduces long rows far faster than short ones, so lay 16 rows end to end.
-        whole = height - height % 16
-        folded = block[:whole].reshape(-1, 16 * width)
-        block = np.vstack(
-            [folded.min(axis=0).reshape(16, -1), folded.max(axis=0).reshape(16, -1), block[whole:]]
-        )
-    return np.array([block.min(axis=0), block.max(axis=0)], np.float64)
 
 
 def _moments(

@@ -16,8 +16,6 @@ from tsnewidget.inputs.encodings.similarities import are_similarities
 from tsnewidget.inputs.encodings.sparse import canonical, row_of_entry
 from tsnewidget.inputs.refusals import Label, RowError
 
-#: The fewest that support a perplexity of 1.
-MIN_NEIGHBORS = 3
 #: Of a typical distance. `1 - similarity` and the dot-product shortcut leave this much on the diagonal.
 _ROUNDING = 1e-2
 #: Where all distances are tiny they leave more, though far less than similarities have there.
@@ -43,10 +41,11 @@ class DistanceEncoding:
         row = int(np.abs(diagonal, dtype=np.float64).argmax())
         rounding = abs(float(diagonal[row])) * scale
         if rounding > _MOST_ON_DIAGONAL:
-            raise (
-                _not_distances(row, diagonal[row])
-                if diagonal[row] > 0
-                else _negative(diagonal[row], row, row)
+            if diagonal[row] < 0:
+                raise _negative(diagonal[row], row, row)
+            raise ValueError(
+                f"X puts row {row} at a distance of {diagonal[row]:g} from itself, but metric='precomputed' "
+                "needs zeros on the diagonal. Turn similarities into distances, as 1 - X does."
             )
         return cls(scale, tolerance=max(_LEAST_TOLERANCE, 4 * rounding))
 
@@ -56,8 +55,6 @@ class DistanceEncoding:
             return cls._fit_graph(blocks.matrix, label)
         n, blocks = len(blocks), blocks.through(as_dense)
         low, high = check_finite(blocks, label)
-        if (low == 0).all() and (high == 0).all():
-            raise no_variation(n)
         sample = np.asarray(blocks.take(strided_rows(n, 64)), np.float64)
         scale = scale_for(np.abs(sample).ravel(), max(high.max(), -low.min()))
         encoding = cls._checked(scale, as_dense(np.diag(blocks.matrix)))
@@ -90,7 +87,11 @@ class DistanceEncoding:
         to_others = edges.indices != np.repeat(np.arange(n), np.diff(edges.indptr))
         starts = np.append(0, np.cumsum(to_others))[edges.indptr].astype(edges.indptr.dtype)
         graph = sparse.csr_array((edges.data[to_others], edges.indices[to_others], starts), edges.shape)
-        _check_degrees(graph, min(MIN_NEIGHBORS, n - 1))
+        if not (degrees := np.diff(graph.indptr)).all():
+            raise ValueError(
+                f"The graph has too few neighbours: row {degrees.argmin()} has 0. Store some for each row "
+                "(90 suit the usual perplexity), or pass similarities as affinities=, which needs none."
+            )
         if not graph.data.any():
             raise no_variation(n)
         _check_direction(graph)
@@ -171,28 +172,9 @@ def _check_not_connectivities(edges: sparse.csr_array) -> None:
         )
 
 
-def _check_degrees(graph: sparse.csr_array, least: int) -> None:
-    degrees = np.diff(graph.indptr)
-    if not degrees.all() or degrees.max() < least:
-        raise RowError(
-            "The graph has too few neighbours: row ",
-            int(degrees.argmin()),
-            f" has {degrees.min()}. Every row needs one, and some need at least {least}. "
-            "Store more for each (90 suit the usual perplexity), or pass similarities as affinities=, "
-            "which takes rows of any length.",
-        )
-
-
 def _negative(value: float, row: Any, column: Any) -> RowError:
     return RowError(
         f"Negative values in data: X has {value:g} in column {column}, row ",
         int(row),
         ", but metric='precomputed' takes distances. Turn similarities into distances, as 1 - X does.",
-    )
-
-
-def _not_distances(row: int, value: float) -> ValueError:
-    return ValueError(
-        f"X puts row {row} at a distance of {value:g} from itself, but metric='precomputed' needs zeros "
-        "on the diagonal. If these are similarities, turn them into distances, as 1 - X does."
     )

@@ -11,8 +11,8 @@ from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import Data, no_variation
 from tsnewidget.engine.metrics import BIT_FORMULAS, BitMetric, LibraryMetric
 from tsnewidget.inputs.conversion import as_dense
+from tsnewidget.inputs.encodings.dense import ANGULAR
 from tsnewidget.inputs.encodings.scaling import scale_for
-from tsnewidget.inputs.encodings.sparse import stays_sparse
 from tsnewidget.inputs.refusals import Label, RowError, directionless_row, not_finite
 from tsnewidget.parameters.declarations import Parameters
 from tsnewidget.parameters.metric_names import BOOLEAN, NamedMetric
@@ -21,29 +21,14 @@ from tsnewidget.parameters.metric_names import BOOLEAN, NamedMetric
 _ON_COORDINATES = ("euclidean", "manhattan", "cosine", "correlation", "seuclidean", "mahalanobis", "gower")
 #: These give the values a meaning that standardising would take away.
 _OF_RAW_VALUES = (*BOOLEAN, "hamming", "haversine", "jensenshannon")
-#: Under these, a feature counts in proportion to its scale.
-_BY_SCALE = (
-    "euclidean",
-    "manhattan",
-    "cosine",
-    "correlation",
-    "chebyshev",
-    "minkowski",
-    "sqeuclidean",
-    "nan_euclidean",
-)
 #: These depend on differences alone, so standardising need not centre the columns.
-_OF_DIFFERENCES = (
-    "euclidean",
-    "manhattan",
-    "seuclidean",
-    "chebyshev",
-    "minkowski",
-    "wminkowski",
-    "sqeuclidean",
-)
+_OF_DIFFERENCES = ("euclidean", "manhattan", "chebyshev", "minkowski", "sqeuclidean")
+#: Under these, a feature counts in proportion to its scale.
+_BY_SCALE = (*_OF_DIFFERENCES, *ANGULAR, "nan_euclidean")
+#: A narrow or well-filled matrix is faster, and hardly larger, in dense form.
+_NARROW, _DENSE_SHARE = 256, 1 / 8
 #: Wider sparse rows are packed only if that makes them no larger.
-_WIDEST_PACKED = 2**14
+WIDEST_PACKED = 2**14
 _SAMPLE = 24
 
 
@@ -55,18 +40,12 @@ def follows_scales(metric: NamedMetric) -> bool:
     return metric.name in _BY_SCALE and "w" not in metric.keywords
 
 
-def takes_categories(metric: NamedMetric) -> bool:
-    return follows_scales(metric) or metric.name in ("gower", "hamming")
-
-
 def is_kept_sparse(matrix: Any, metric: NamedMetric, standardize: bool) -> bool:
-    """Centring the columns fills in the zeros."""
-    needs_centring = standardize and metric.name not in _OF_DIFFERENCES
-    return (
-        stays_sparse(matrix)
-        and not needs_centring
-        and metric.name not in ("mahalanobis", "nan_euclidean", "gower")
-    )
+    if not sparse.issparse(matrix) or metric.name in ("mahalanobis", "nan_euclidean", "gower"):
+        return False
+    if standardize and metric.name not in (*_OF_DIFFERENCES, "seuclidean"):  # centring fills in the zeros
+        return False
+    return matrix.shape[1] > _NARROW and matrix.nnz < _DENSE_SHARE * matrix.shape[0] * matrix.shape[1]
 
 
 def check_fit(metric: NamedMetric, parameters: Parameters, width: int) -> None:
@@ -85,15 +64,6 @@ def check_fit(metric: NamedMetric, parameters: Parameters, width: int) -> None:
     for key in () if callable(name) else metric.keywords.keys() & {"w", "V", "VI"}:
         if set(shape := metric.keywords[key].shape) != {width}:
             raise ValueError(f"metric_params[{key!r}] has shape {shape}, but X has {width} features.")
-
-
-def bytes_needed(metric: NamedMetric, stored: Any, n: int, width: int, is_sparse: bool) -> int:
-    """About what the points take, with the copy that is made of them."""
-    if metric.name == "mahalanobis":
-        return 8 * n * width + 64 * width**2
-    if is_sparse:
-        return 40 * stored.nnz + n * min(width, _WIDEST_PACKED) // 4 * (metric.name in BIT_FORMULAS)
-    return n * width * (2 if metric.name in (*BOOLEAN, "hamming") else 16)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -123,7 +93,7 @@ class MetricEncoding:
         as_bits = name in BIT_FORMULAS and not keywords and (is_binary or name in BOOLEAN)
         is_sparse = is_kept_sparse(matrix, metric, standardize)
         if as_bits and is_sparse:
-            is_sparse = width > max(_WIDEST_PACKED, 64 * matrix.nnz / n)
+            is_sparse = width > max(WIDEST_PACKED, 64 * matrix.nnz / n)
         missing = keywords.pop("missing_values", np.nan) if name == "nan_euclidean" else None
         remark = f"metric={name!r} reads every value other than 0 as 1" * (name in BOOLEAN and not is_binary)
         encoding = cls(None if callable(name) else name, is_sparse, as_bits, missing, remark=remark)
@@ -165,9 +135,7 @@ class MetricEncoding:
         else:
             block = as_dense(block)
         if self.missing is not None:
-            block = np.where(
-                np.isnan(block) if np.isnan(self.missing) else block == self.missing, np.nan, block
-            )
+            block = np.where(block == self.missing, np.nan, block)
         if fault := self._fault(block, label):
             return fault
         if self.as_bits:
@@ -192,7 +160,7 @@ class MetricEncoding:
         may_miss = self.missing is not None
         if block.dtype.kind == "f" and (found := first(np.isinf if may_miss else lambda x: ~np.isfinite(x))):
             return not_finite(*found)
-        if self.name == "hamming" and self.as_bits and not _is_binary(block) and (found := first(_is_other)):
+        if self.name == "hamming" and self.as_bits and (found := first(_is_other)):
             return refusal(*found, "the map was made of rows that hold only 0 and 1")
         if self.name == "haversine" and (found := first(lambda x: abs(x) > [np.pi / 2 + 1e-6, np.inf])):
             return refusal(

@@ -13,16 +13,6 @@ from tsnewidget.inputs.encodings.dense import ANGULAR, ROUNDING
 from tsnewidget.inputs.encodings.scaling import scale_for, squashed
 from tsnewidget.inputs.refusals import Label, directionless_row, not_finite
 
-_NARROW = 256
-_DENSE_SHARE = 1 / 8
-
-
-def stays_sparse(matrix: Any) -> bool:
-    """A narrow or well-filled matrix is faster, and hardly larger, in dense form."""
-    if not sparse.issparse(matrix):
-        return False
-    return matrix.shape[1] > _NARROW and matrix.nnz < _DENSE_SHARE * matrix.shape[0] * matrix.shape[1]
-
 
 @dataclasses.dataclass(frozen=True)
 class SparseEncoding:

@@ -1,5 +1,6 @@
 """Visiting the blocks of a Dask array where they are, so that only the small results travel."""
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -25,7 +26,7 @@ class DaskBlocks(Blocks):
 
         per_task = height * max(1, _VALUES_PER_TASK // (height * self.matrix.shape[1]))
         chunks = self.matrix.rechunk((per_task, -1), method="tasks").to_delayed().ravel()
-        visit = dask.delayed(_Visit((*self.steps, function), height), traverse=False)
+        visit = dask.delayed(functools.partial(_visit, (*self.steps, function), height), traverse=False)
         for first in range(0, len(chunks), _WAVE):
             self.progress("reducing", first / len(chunks))
             for results in dask.compute(*map(visit, chunks[first : first + _WAVE])):
@@ -38,11 +39,6 @@ class DaskBlocks(Blocks):
         return stacked
 
 
-class _Visit:
-    def __init__(self, steps: tuple[Callable[[Any], Any], ...], height: int) -> None:
-        self._steps, self._height = steps, height
-
-    def __call__(self, chunk: Any) -> list[Any]:
-        starts = range(0, chunk.shape[0], self._height)
-        with serial_blas():
-            return [applied(self._steps, chunk[start : start + self._height]) for start in starts]
+def _visit(steps: tuple[Callable[[Any], Any], ...], height: int, chunk: Any) -> list[Any]:
+    with serial_blas():
+        return [applied(steps, chunk[start : start + height]) for start in range(0, chunk.shape[0], height)]

@@ -16,7 +16,7 @@ from tsnewidget.inputs.columns.misreading import (
     vectors_as_text,
 )
 from tsnewidget.inputs.columns.printed_vectors import DOUBTFUL
-from tsnewidget.inputs.columns.roles import Role, has_units, numbers_the_rows, role_of
+from tsnewidget.inputs.columns.roles import Role, are_whole, has_units, numbers_the_rows, role_of
 from tsnewidget.inputs.columns.scales import are_unlike
 from tsnewidget.inputs.conversion import as_array, as_dense, as_frame, index_of, is_missing, without_tensors
 from tsnewidget.inputs.tables.table import Coded, Table, counted, for_pandas, listed, unknown_name
@@ -338,7 +338,7 @@ def _is_boolean(series: nw.Series[Any]) -> bool:
 
 
 def _are_few_and_whole(numbers: Any) -> bool:
-    return bool((np.floor(numbers) == numbers).all()) and len(np.unique(numbers)) <= MAX_LABELS
+    return are_whole(numbers) and len(np.unique(numbers)) <= MAX_LABELS
 
 
 def _as_text(key: Any) -> str:

@@ -73,7 +73,8 @@ class Genes:
 
     def __getitem__(self, rows: slice) -> Any:
         own = self.rows[rows]  # a file is read far faster in one piece
-        return as_array(self._stored[int(own[0]) : int(own[-1]) + 1] if _is_run(own) else self._stored[own])
+        is_run = len(own) and own[-1] - own[0] == len(own) - 1
+        return as_array(self._stored[slice(int(own[0]), int(own[-1]) + 1) if is_run else own])
 
     def by_rows(self) -> Any:
         """Itself if its rows are best read from the file a few at a time, and else the matrix."""
@@ -102,7 +103,3 @@ class Genes:
 
     def _own_rows(self, matrix: Any) -> Any:
         return matrix if np.array_equal(self.rows, np.arange(matrix.shape[0])) else matrix[self.rows]
-
-
-def _is_run(rows: np.ndarray) -> bool:
-    return len(rows) > 0 and rows[-1] - rows[0] == len(rows) - 1

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import squareform
 
-from tsnewidget.engine.blocks import cached_height, strided_rows
+from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.inputs.conversion import as_array, as_dense
 from tsnewidget.inputs.refusals import is_reordered
 from tsnewidget.inputs.tables.anndata import AnnDataTable, is_anndata
@@ -155,12 +155,10 @@ def completed(matrix: Any) -> Any:
         return matrix
     full = np.array(as_dense(matrix))
     np.fill_diagonal(full, np.nan_to_num(full.diagonal(), posinf=0))
-    height = cached_height(n)
     # The upper half of each. One that holds any single number, as 1 - np.tril(S) leaves, is empty too.
     fillers = [(full, 0), (full.T, 0), *[(full, first[-1]), (full.T, last[0])] * (n > 3)]
     for half, filler in fillers:
-        blocks = [(start, half[start : start + height]) for start in range(0, n, height)]
-        if all(_is_empty(np.triu(block, start + 1), filler) for start, block in blocks):
+        if all(_is_empty(half[row, row + 1 :], filler) for row in range(n)):
             for row in range(n):
                 half[row, row + 1 :] = half[row + 1 :, row]
             break
