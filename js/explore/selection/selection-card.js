@@ -97,7 +97,8 @@ function colorBy(app, name) {
  */
 function makeUp(app, columns) {
   const lines = columns.map(({ name, shares }) => {
-    const text = shares.map(([label, share]) => `${label}:\u00a0${formatted(100 * share, 2)}%`).join(", ");
+    const listed = shares.map(([label, share]) => `${label}:\u00a0${formatted(100 * share, 2)}%`).join(", ");
+    const text = shares.reduce((rest, [, share]) => rest - share, 1) > 1e-9 ? `${listed}, …` : listed;
     const attributes = {
       class: "tsne-line",
       title: `${text}. Colour by it.`,
