@@ -2,7 +2,8 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Mapping
+import itertools
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 
@@ -29,6 +30,8 @@ from tsnewidget.state.source import Source
 NEAREST = "distance to nearest"
 _VOTERS = 10
 
+Stages = tuple[dict[str, Column], ...]
+
 
 class Batch(NamedTuple):
     table: Table  # a copy of the caller's rows
@@ -40,7 +43,7 @@ class Batch(NamedTuple):
     voters: np.ndarray  # the nearest fitted rows of each, nearest first
     positions: np.ndarray
     serial: int  # of the snapshot in which it has those positions
-    labels: Mapping[str, Column] = {}  # the map's that its classes are named by, if not the caller's columns
+    labels: Stages  # the map's until it was added or loaded, from those that its classes are named by
 
     @property
     def anchors(self) -> np.ndarray:
@@ -69,15 +72,19 @@ class Batch(NamedTuple):
 
     def relabelled(self, fitted: Columns) -> "Batch":
         """With its classes renamed and merged as those of the map are."""
-        names = {name: name for name in fitted.labelled if name in self.columns.names}
-        if self.color is not None and self.stands_for in fitted.labelled:
+        stages, callers = [*self.labels, fitted.labelled], fitted.with_labels({}, None)
+        changed: dict[str, Column] = {}
+        names = {name: name for each in stages for name in each if name in self.columns.names}
+        if self.color is not None and self.stands_for and any(self.stands_for in each for each in stages):
             names.setdefault(self.color.name, self.stands_for)
-        callers, changed = fitted.with_labels({}, None), {}
         for own_name, name in names.items():
-            if name in self.labels or name in callers.names:
-                own, before = self.columns.remember(own_name), self.labels.get(name) or callers.remember(name)
-                if (column := followed(own, self.voters, before, fitted[name])) is not own:
-                    changed[own_name] = column
+            original = callers.remember(name) if name in callers.names else None
+            column = own = self.columns.remember(own_name)
+            for before, after in itertools.pairwise(
+                filter(None, (each.get(name, original) for each in stages))
+            ):
+                column = followed(column, self.voters, before, after)
+            changed |= {} if column is own else {own_name: column}
         return self._replace(columns=self.columns.with_labels(changed, None))
 
     def values(self, axes: list[str], of_the_map: list[str], classes: list[Column]) -> dict[str, np.ndarray]:
@@ -189,9 +196,9 @@ class AddedPoints:
         matrix: Any,
         stands_for: str | None,
         label: Callable[[int], str] = str,
-        labels: Mapping[str, Column] = {},
+        labels: Stages = (),
     ) -> Future[np.ndarray]:
-        points = self._points(matrix, label)
+        points, labels = self._points(matrix, label), labels or ({}, self._columns().labelled)
 
         def add(run: Run) -> np.ndarray:
             snapshot = self._source.current()

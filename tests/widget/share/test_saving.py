@@ -287,6 +287,13 @@ def test_added_rows_follow_their_classes(make, blobs, path, load, exported, name
     assert added(labelled(widget, range(201, 300), "most", "kind"))[2] == "Tanaka"
 
 
+def test_rows_added_after_labelling_follow_by_either_name(make, blobs):
+    widget = make(color={"kind": blobs[1]}, autostart=False).rename_label(0, 7, "kind")
+    widget.add_points(blobs[0][:3], color=[0, 7, 1])
+    assert widget.rename_label(7, 8).to_frame().kind[300:].tolist() == [8, 8, 1]
+    assert widget.drop_labels().to_frame().kind[300:].tolist() == [0, 0, 1]
+
+
 def test_take_labels_brings_them_by_name(make, blobs, cells, path):
     widget = make(cells[:200], autostart=False)
     labelled(labelled(widget, ["cell 1", "cell 2"], 7), ["cell 150"], 8).save(path)

@@ -67,7 +67,7 @@ def loaded_batch(saved: dict[str, Any], snapshot: Snapshot, labels: list[Column]
         voters,
         positions,
         snapshot.serial if saved["is_placed"] else -1,
-        {column.name: column for column in labels},
+        ({column.name: column for column in labels},),
     )
 
 
