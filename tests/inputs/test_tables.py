@@ -202,6 +202,13 @@ def test_the_note_counts_the_categories(reading, mixed):
     assert "Categories: 3 in 'sex', 4 in 'port'." in reading(mixed, features=list(mixed)).table.note
 
 
+def test_tickets_are_text_though_most_are_numbers(reading, mixed):
+    tickets = [f"PC {17500 + row}" if row % 4 == 0 else str(113800 + row) for row in range(120)]
+    assert "Left out as text: 'ticket'" in reading(mixed.assign(ticket=tickets)).table.note
+    with pytest.raises(ValueError, match="'weight' is text, but mostly numbers"):
+        reading(mixed.assign(weight=[f"{row} kg" if row % 4 == 0 else str(row) for row in range(120)]))
+
+
 def test_names_are_no_categories(reading):
     X = pd.DataFrame({"size": np.arange(600) % 7, "name": [f"person {row}" for row in range(600)]})
     with pytest.raises(ValueError, match="'name' has 600 different texts"):

@@ -25,7 +25,8 @@ offered for colour and hover. `features=` takes exactly the columns that it name
 - A column with a vector in each row is alone the features. If there are several, or many numeric columns
   beside it, `features=` must choose.
 - Text that is mostly numbers, vectors saved as text and a misread CSV file get an error with the remedy.
-  Measurements that are written with a unit, such as "39.1 mm", are text, and the note names them.
+  Numbers with a unit ("39.1 mm") or among many other texts ("113803", "PC 17599") stay text, and the note
+  names their column.
 
 Where names have two levels, give the pair, `("PE", "CD4")`, or one level for all the columns that have it.
 

@@ -5,7 +5,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from tsnewidget.inputs.columns.roles import MOST_NUMBERED_LABELS, NUMBER, PLACEHOLDER
+from tsnewidget.inputs.columns.roles import FEW_TEXTS, NUMBER, PLACEHOLDER
 from tsnewidget.inputs.conversion import is_missing
 
 _PARSING = r"list(map(float, re.findall(r'(?<![\w.:=])(?<!=\()-?\d[\d.]*(?:e[-+]?\d+)?', text)))"
@@ -17,7 +17,7 @@ _MOST_LABELS = 500
 def check_categories(series: nw.Series[Any], labels: list[str]) -> None:
     """Refuse as a feature the texts that are no categories."""
     numbered = [label for label in labels if label.lstrip(" -+")[:1].isdigit()]
-    if len(numbered) > MOST_NUMBERED_LABELS and series.dtype not in (nw.Categorical, nw.Enum):
+    if len(numbered) > FEW_TEXTS and series.dtype not in (nw.Categorical, nw.Enum):
         raise ValueError(
             f"Column {str(series.name)!r} is text, but looks like numbers or dates, such as "
             f"{numbered[0][:40]!r}. Convert it to those; or, if its texts are labels, to a category."

@@ -18,9 +18,9 @@ _SAMPLED_VECTORS = 40
 
 _DIGITS = r"(?:\d+|\d{1,3}(?:[.,'’\s]\d{3})+)(?:[.,]\d*)?|[.,]\d+"
 NUMBER = re.compile(rf"""[\s$€£¥+\-−–(<>~'"=]*(?:{_DIGITS})(?:[eE][+-]?\d+)?[\s%$€£¥)\-"]*""")
-_MEASUREMENT = re.compile(rf"{NUMBER.pattern}[^\d\s]{{1,8}}\d?")
-#: More texts than this that start with digits are dates or measurements, and not "1st" or "18–25".
-MOST_NUMBERED_LABELS = 20
+_MEASUREMENT = re.compile(rf"{NUMBER.pattern}(?:[^\d\s]{{1,8}}\d?)?")
+#: Up to this many different texts may be labels such as "1st", or slips among numbers.
+FEW_TEXTS = 20
 PLACEHOLDER = re.compile(r"\W*(?:n/?a|n\.[ad]\.|nd|nan|null|none|missing|unknown|#\S+)?\W*", re.IGNORECASE)
 NO_NAME = re.compile(r"|Unnamed: \d+(?:\.\d+)?|__index_level_\d+__")
 _ID_NAME = re.compile(r"(?i:(?:.*[\s_.])?(?:id|idx)|index|level_0|#|row[\s_.]?num(?:ber)?)|.*[a-z](?:ID|Id)")
@@ -60,18 +60,20 @@ def role_of(series: nw.Series[Any]) -> tuple[Role, int]:
     if _are_raw(few):
         return Role.VECTORS_AS_TEXT, printed_width(_texts(few)) or DOUBTFUL
     if 2 * sum(bool(NUMBER.fullmatch(text)) for text in texts) > len(texts):
-        return Role.NUMBERS_AS_TEXT, 1
+        # Many other texts among them make it a column of codes, such as tickets "113803" and "PC 17599".
+        are_codes = sum(not _MEASUREMENT.fullmatch(text) for text in set(texts)) > FEW_TEXTS
+        return (Role.OTHER, 0) if are_codes else (Role.NUMBERS_AS_TEXT, 1)
     width = printed_width(_texts(few))
     if not width and all(isinstance(item, dict) for item in few):
         width = min(DOUBTFUL, printed_width([str(list(item.values())) for item in few]))
     return (Role.VECTORS_AS_TEXT if width else Role.OTHER), width
 
 
-def has_units(series: nw.Series[Any]) -> bool:
-    """Whether it is mostly texts such as "39.1 mm"."""
+def looks_measured(series: nw.Series[Any]) -> bool:
+    """Whether a column of text is mostly numbers, perhaps with a unit as in "39.1 mm"."""
     texts = set(_texts(_sample(series, _SAMPLE))) if series.dtype == nw.String else set()
     count = sum(bool(_MEASUREMENT.fullmatch(text)) for text in texts)
-    return count > max(MOST_NUMBERED_LABELS, len(texts) / 2)
+    return count > max(FEW_TEXTS, len(texts) / 2)
 
 
 def _sample(series: nw.Series[Any], count: int) -> list[Any]:

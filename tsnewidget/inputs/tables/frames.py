@@ -16,7 +16,7 @@ from tsnewidget.inputs.columns.misreading import (
     vectors_as_text,
 )
 from tsnewidget.inputs.columns.printed_vectors import DOUBTFUL
-from tsnewidget.inputs.columns.roles import Role, are_whole, has_units, numbers_the_rows, role_of
+from tsnewidget.inputs.columns.roles import Role, are_whole, looks_measured, numbers_the_rows, role_of
 from tsnewidget.inputs.columns.scales import are_unlike
 from tsnewidget.inputs.conversion import as_array, as_dense, as_frame, index_of, is_missing, without_tensors
 from tsnewidget.inputs.tables.table import Coded, Table, counted, for_pandas, listed, unknown_name
@@ -145,7 +145,9 @@ class FrameTable(Table):
         for name in having[Role.NUMBERS_AS_TEXT]:
             raise numbers_as_text(self._series(name))
         self._leave_out(counters, "as row numbers")
-        self._leave_out([name for name in having[Role.OTHER] if has_units(self._series(name))], "as text")
+        self._leave_out(
+            [name for name in having[Role.OTHER] if looks_measured(self._series(name))], "as text"
+        )
         if self._keys and not numbers:
             kinds = {role.value: having[role] for role in Role if role is not Role.NUMBERS}
             kinds = {"row numbers": counters, **kinds, "named in color or hover": sorted(shown)}
