@@ -1,4 +1,4 @@
-/** Where each class is the clear majority, as in tsnewidget/figures/class_places.py. */
+/** Where each class is the clear majority, as in tsnewidget/figures/class_names.py. */
 
 import { MAJORITY, MOST_NAMES, NAME_CROWD, NAME_GRID, NAME_SAMPLE, NAME_TRIALS } from "../drawing/style.js";
 

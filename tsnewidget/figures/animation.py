@@ -1,10 +1,9 @@
 """A run as a looping GIF or WebP."""
 
 import functools
-import io
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -14,8 +13,7 @@ from PIL import Image
 from tsnewidget.engine.blocks import strided_rows
 from tsnewidget.figures.drawing import draw_map, draw_texts, erase, shape_of
 from tsnewidget.figures.panels import draw_figure
-from tsnewidget.figures.projection import Points, box
-from tsnewidget.figures.scene import Scene
+from tsnewidget.figures.scene import Points, Scene, box
 from tsnewidget.state.snapshot import layout_of
 
 #: How long (ms) a picture shows, and the last one.
@@ -24,16 +22,14 @@ _TICK, _REST = 50, 2000
 Still = Callable[[int], tuple[str, Scene]]
 
 
-def animation(
-    still: Still, frames: Sequence[dict[str, Any]], kind: str, seconds: float, height: int
-) -> bytes:
+def write_animation(
+    file: IO[bytes], still: Still, frames: Sequence[dict[str, Any]], kind: str, seconds: float, height: int
+) -> None:
     """`frames` are those of snapshots, and the last is that of its scene. `kind` is "gif" or "webp"."""
     pictures = _pictures(still, frames, round(1000 * seconds / _TICK), height)
     last, first, *rest = _in_one_palette(pictures) if kind == "gif" else pictures
-    file, durations = io.BytesIO(), [_TICK] * (1 + len(rest)) + [_REST]
-    options = {"duration": durations, "loop": 0, "quality": 85, "method": 2}
+    options = {"duration": [_TICK] * (1 + len(rest)) + [_REST], "loop": 0, "quality": 85, "method": 2}
     first.save(file, kind, save_all=True, append_images=[*rest, last], **options)
-    return file.getvalue()
 
 
 def _pictures(

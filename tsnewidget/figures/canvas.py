@@ -1,15 +1,24 @@
-"""The axes as a surface to paint on: its colours, its size, and a layer that is painted pixel by pixel."""
+"""The axes as a surface to paint on: its colours and size, a layer of pixels, and the room for text."""
 
+import functools
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 from matplotlib.transforms import ScaledTranslation, Transform
+
+from tsnewidget.figures.style import style
 
 PIXELS_PER_INCH = 96
 POINTS_PER_PIXEL = 72 / PIXELS_PER_INCH
+#: Keywords for a text in which $ and _ mean nothing.
+AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+_WORD = re.compile(r".{1,24}?(?:[ _/-]+|$)|.")
 
 
 def paper(ax: Axes) -> np.ndarray:
@@ -59,12 +68,11 @@ class Camera(NamedTuple):
         across = (spots[0] - self.left) * (self.width / (self.right - self.left))
         return across, (spots[1] - self.bottom) * (self.height / (self.top - self.bottom))
 
-    def sees(self, across: np.ndarray, up: np.ndarray, margin: float = 0) -> np.ndarray:
-        return (
-            (across >= -margin)
-            & (across < self.width + margin)
-            & (up >= -margin)
-            & (up < self.height + margin)
+    def sees(self, spots: np.ndarray, margin: float = 0) -> np.ndarray:
+        """Whether each is in sight, or within this many pixels of that."""
+        across, up = self.pixels(spots)
+        return (np.minimum(across, up) >= -margin) & (
+            np.maximum(across - self.width, up - self.height) < margin
         )
 
 
@@ -90,15 +98,36 @@ class Raster(Artist):
     def __init__(self, paint: Callable[[Camera], np.ndarray]) -> None:
         super().__init__()
         self._paint = paint
-        self._painted: tuple[Camera, np.ndarray] | None = None
+        self._painted: dict[Camera, np.ndarray] = {}
 
     def draw(self, renderer: Any) -> None:
-        if not (self.get_visible() and isinstance(self.axes, Axes)):
+        if not self.get_visible():
             return
         camera = Camera.of(self.axes, renderer.get_image_magnification())
-        if self._painted is None or self._painted[0] != camera:  # saving a figure may draw it twice
-            self._painted = camera, self._paint(camera)
+        if camera not in self._painted:  # saving a figure may draw it twice
+            self._painted = {camera: self._paint(camera)}
         context = renderer.new_gc()
-        renderer.draw_image(context, *self.axes.bbox.p0, self._painted[1])
+        renderer.draw_image(context, *self.axes.bbox.p0, self._painted[camera])
         context.restore()
-        self.stale = False
+
+
+def size_of(text: str, weight: str = "normal") -> np.ndarray:
+    """Its width and height, in multiples of the font's size."""
+    font, lines = FontProperties(size=1, weight=weight), text.split("\n")
+    return np.array([max(_width(line, font) for line in lines), style.NAME_LEADING * len(lines)])
+
+
+def wrapped(text: str, width: float) -> str:
+    """In lines no wider than this multiple of the font's size, as far as it has words to break between."""
+    lines = [""]
+    for word in _WORD.findall(" ".join(text.split())):
+        if lines[-1] and size_of((lines[-1] + word).strip())[0] > width:
+            lines.append("")
+        lines[-1] += word
+    return "\n".join(line.strip() for line in lines)
+
+
+@functools.lru_cache(4096)
+def _width(line: str, font: FontProperties) -> float:
+    """A little more than in theory, since letters are rounded to pixels."""
+    return 1.05 * float(text_to_path.get_text_width_height_descent(line, font, ismath=False)[0])

@@ -1,6 +1,6 @@
 """Each class's name: on the class where it hides little, or else on free ground, with a line to it.
 
-js/views/class-names.js follows the same rule.
+js/views/class-names.js and class-places.js follow the same rule.
 """
 
 import math
@@ -11,11 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from tsnewidget.figures.canvas import POINTS_PER_PIXEL, BeforeDrawing, Camera, ink, paper
-from tsnewidget.figures.class_places import ClassPlaces, Located, named_codes
+from tsnewidget.figures.canvas import AS_TYPED, POINTS_PER_PIXEL, BeforeDrawing, Camera, ink, paper, size_of
 from tsnewidget.figures.scene import Scene
 from tsnewidget.figures.style import style
-from tsnewidget.figures.text import AS_TYPED, size_of
 
 _ROUNDS = 8
 
@@ -27,21 +25,74 @@ class Place(NamedTuple):
     leader: np.ndarray | None = None
 
 
+class Located(NamedTuple):
+    code: int
+    #: (2, rows): the cells of a sample of its rows, each of which stands for `weight` rows.
+    cells: np.ndarray
+    weight: int
+    #: (anchors, 2): rows around which it is the clear majority, in the map's units, the most central first.
+    anchors: np.ndarray
+
+
+class ClassPlaces:
+    """Where each class is the clear majority, from the rows counted on a fine grid."""
+
+    def __init__(self, scene: Scene) -> None:
+        spots, counts = scene.points.spots, np.bincount(scene.codes, minlength=len(scene.palette))
+        self._low = spots.min(axis=1)
+        self._per_unit = (style.NAME_GRID - 1) / (np.ptp(spots, axis=1).max() or 1)
+
+        in_all, of_each = style.NAME_SAMPLE
+        strides = np.clip(counts // of_each, 1, math.ceil(scene.n_rows / in_all))
+        order = np.argsort(scene.codes, kind="stable")
+        codes, starts = scene.codes[order], np.cumsum(counts) - counts
+        sample = order[(np.arange(scene.n_rows) - starts[codes]) % strides[codes] == 0]
+        codes, cells = scene.codes[sample], self.cells(spots[:, sample].T).T
+        # The rows below and to the left of each corner, from which four look-ups give those in any rectangle.
+        self._sums = np.zeros((style.NAME_GRID + 1,) * 2)
+        np.add.at(self._sums, tuple(cells + 1), strides[codes])
+        self._sums = self._sums.cumsum(axis=0).cumsum(axis=1)
+
+        #: Those that have an anchor, the largest first.
+        self.classes = []
+        for code in scene.named_classes:
+            own = codes == code
+            anchors = self._anchors(spots[:, sample[own]].T, cells[:, own], strides[code])
+            if len(anchors):
+                self.classes.append(Located(code, cells[:, own], strides[code], anchors))
+
+    def cells(self, spots: np.ndarray) -> np.ndarray:
+        """For (…, 2) spots."""
+        return np.floor((spots - self._low) * self._per_unit).astype(np.intp)
+
+    def rows_within(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """In the rectangles from these cells to those, each (…, 2)."""
+        (left, bottom), (right, top) = (np.clip(end, 0, style.NAME_GRID).T for end in (first, last + 1))
+        sums = self._sums
+        return sums[right, top] - sums[left, top] - sums[right, bottom] + sums[left, bottom]
+
+    def _anchors(self, spots: np.ndarray, cells: np.ndarray, weight: int) -> np.ndarray:
+        tried = np.arange(0, len(spots), math.ceil(len(spots) / style.NAME_TRIALS))
+        distances = abs(cells[:, tried, None] - cells[:, None]).max(axis=0)
+        crowd = min(style.NAME_CROWD, math.ceil(len(spots) / 2))
+        reach = np.partition(distances, crowd - 1)[:, crowd - 1 : crowd]
+        everyone = self.rows_within(cells.T[tried] - reach, cells.T[tried] + reach)
+        anchors = spots[tried[weight * (distances <= reach).sum(axis=1) >= style.MAJORITY * everyone]]
+        # The root favours the middle of the larger part, where a class is split in two.
+        remoteness = np.sqrt(np.hypot(*(anchors[:, None] - anchors).T)).sum(axis=0)
+        return anchors[np.argsort(remoteness, kind="stable")]
+
+
 def area_of_names(scene: Scene) -> float:
     """In squares of the font's size."""
-    return sum(size_of(_lines(scene.labels[code]), "bold").prod() for code in named_codes(scene))
+    return sum(size.prod() for size in _sizes(scene).values())
 
 
 def rim_for_names(scene: Scene, room: np.ndarray) -> float:
     """Names that find no place on the map stand around it: high enough for each, and wider for many."""
-    font = font_size(scene, room.prod())
-    heights = [font * (size_of(_lines(scene.labels[code]))[1] + 1) for code in named_codes(scene)]
+    font = _font_size(scene, room.prod())
+    heights = [font * (height + 1) for _, height in _sizes(scene).values()]
     return min(0.15 * room.min(), max([*heights, 1.5 * area_of_names(scene) * font**2 / room.sum()]))
-
-
-def font_size(scene: Scene, picture: float) -> float:
-    """For a picture of this area, in CSS pixels."""
-    return np.clip(math.sqrt(style.NAME_SHARE * picture / (area_of_names(scene) or 1)), *style.NAME_SIZES)
 
 
 def draw_class_names(ax: Axes, scene: Scene) -> set[int]:
@@ -50,7 +101,7 @@ def draw_class_names(ax: Axes, scene: Scene) -> set[int]:
     The key lists the others, so if a layout shrinks the axes, the names shrink too and keep their places.
     """
     places, first, texts, lines = ClassPlaces(scene), Camera.of(ax), {}, {}
-    font = font_size(scene, first.width * first.height / first.ratio**2)
+    font = _font_size(scene, first.width * first.height / first.ratio**2)
     ground = {"facecolor": paper(ax), "alpha": style.NAME_GROUND, "linewidth": 0, "boxstyle": "round,pad=0.1"}
     for code, *_ in places.classes:
         color = scene.palette[code] + style.NAME_INK * (ink(ax) - scene.palette[code])
@@ -58,7 +109,7 @@ def draw_class_names(ax: Axes, scene: Scene) -> set[int]:
         texts[code] = ax.text(0, 0, _lines(scene.labels[code]), in_layout=False, **look, **AS_TYPED)
         end = {"markevery": 2, "markersize": 2 * POINTS_PER_PIXEL * style.LEADER_END, "markeredgewidth": 0}
         (lines[code],) = ax.plot([], [], "o-", color=color, linewidth=0.5, **end)
-    sizes = {code: font * size_of(text.get_text(), "bold") for code, text in texts.items()}
+    sizes = {code: font * size for code, size in _sizes(scene).items()}
     known: dict[tuple[float, ...], tuple[Camera, dict[int, Place]]] = {}
 
     def place(camera: Camera) -> set[int]:
@@ -76,6 +127,15 @@ def draw_class_names(ax: Axes, scene: Scene) -> set[int]:
 
     ax.add_artist(BeforeDrawing(place))
     return place(first)
+
+
+def _sizes(scene: Scene) -> dict[int, np.ndarray]:
+    return {code: size_of(_lines(scene.labels[code]), "bold") for code in scene.named_classes}
+
+
+def _font_size(scene: Scene, picture: float) -> float:
+    """For a picture of this area, in CSS pixels."""
+    return np.clip(math.sqrt(style.NAME_SHARE * picture / (area_of_names(scene) or 1)), *style.NAME_SIZES)
 
 
 def _lines(label: str) -> str:

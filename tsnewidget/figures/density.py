@@ -1,26 +1,21 @@
 """The Parzen density of the map: of all points alike, or in the colours of their classes."""
 
-import functools
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
+from matplotlib.path import Path
 from scipy import ndimage
 
 from tsnewidget.figures.canvas import is_dark
-from tsnewidget.figures.key import Scale
-from tsnewidget.figures.projection import box
-from tsnewidget.figures.scene import Scene
+from tsnewidget.figures.key import Key, Scale
+from tsnewidget.figures.scene import Scene, box
 from tsnewidget.figures.style import style
 from tsnewidget.inputs.columns.formatting import grouped
 
 #: The most nodes along the map's longer side.
 _MOST_NODES = 800
-
-#: From densities as shares of the highest, and the points' own colours, to colours and opacities.
-Tone = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 class Grid(NamedTuple):
@@ -32,24 +27,26 @@ class Grid(NamedTuple):
     extent: tuple[float, ...]
 
 
-def draw_density(ax: Axes, scene: Scene, peak: float | None) -> Scale:
+def draw_density(ax: Axes, scene: Scene, peak: float | None) -> Key:
     """The rows that are lit, over the whole map in grey. The scale ends at `peak`, or else at their own."""
-    rows, is_band, sigma = np.flatnonzero(scene.is_lit), scene.points.is_band, _sigma(scene)
-    tone: Tone = functools.partial(_ramp if scene.view.view == "density" else _tint, is_dark(ax))
-    if is_band:
-        tone = functools.partial(_middle, tone)
-    if len(rows) < scene.n_rows:
-        _shade(ax, scene, parzen(scene, np.arange(scene.n_rows), sigma, False), _backdrop)
-    grid = parzen(scene, rows, sigma, scene.view.view == "class_density")
+    rows, sigma, by_class = np.flatnonzero(scene.is_lit), _sigma(scene), scene.view.view == "class_density"
+    if is_part := len(rows) < scene.n_rows:
+        grid = parzen(scene, np.arange(scene.n_rows), sigma, False)
+        levels = grid.values / grid.values.max()
+        opacity = style.FAINT * np.minimum(1, levels / style.BACKDROP_FADE)
+        _shade(ax, scene, grid, levels, np.dstack([grid.colors + to_rgb(style.DIMMED), opacity]))
+    grid = parzen(scene, rows, sigma, by_class)
     top = peak or grid.values.max()
-    _shade(ax, scene, grid, tone, top)
+    levels = grid.values / (top or 1)
+    _shade(ax, scene, grid, levels, _tones(ax, scene, levels, grid.colors))
 
     own = scene.colors(rows[:1]) if scene.view.density_class is not None and len(rows) else np.full(3, 0.5)
-    shades = np.column_stack(tone(np.linspace(0, 1, 64), np.broadcast_to(own, (64, 3))))
-    words = f"points per unit{'²' * (not is_band)}" + f" (of {len(rows):,})" * (
-        len(rows) < scene.n_rows and not peak
+    words = (
+        f"points per unit{'²' * (not scene.points.is_band)}{f' (of {len(rows):,})' * (is_part and not peak)}"
     )
-    return Scale(shades, ("0", _rounded(top, 3)), f"{words}, σ = {_rounded(sigma, 2)}")
+    shades = _tones(ax, scene, np.linspace(0, 1, 64)[None], own)[0]
+    scale = Scale(shades, ("0", _rounded(top, 3)), f"{words}, σ = {_rounded(sigma, 2)}")
+    return Key(style.CLASS_DENSITY_CAPTION if by_class else style.DENSITY_CAPTION, scale)
 
 
 def highest_density(scene: Scene) -> float:
@@ -91,37 +88,26 @@ def parzen(scene: Scene, rows: np.ndarray, sigma: float, colored: bool) -> Grid:
     return Grid(values, colors, tuple(np.column_stack([low, low + counts * spacing]).ravel()))
 
 
-def _shade(ax: Axes, scene: Scene, grid: Grid, tone: Tone, peak: float = 0) -> None:
-    levels = grid.values / (peak or grid.values.max() or 1)
-    pixels = np.rint(255 * np.dstack(tone(levels, grid.colors))).astype(np.uint8)
-    extent, top = grid.extent, style.BAND_HEIGHT * box(scene.points.spots)[1][0] or 0.1
+def _shade(ax: Axes, scene: Scene, grid: Grid, levels: np.ndarray, tones: np.ndarray) -> None:
+    """A 1-D map is cut to a violin, whose height follows `levels`."""
+    pixels = np.rint(255 * tones).astype(np.uint8)
+    image = ax.imshow(pixels, origin="lower", extent=grid.extent, interpolation="bilinear", zorder=1)
     if scene.points.is_band:
-        extent = (*extent[:2], -top, top)
-    image = ax.imshow(pixels, origin="lower", extent=extent, interpolation="bilinear", zorder=1)
+        (left, right), top = grid.extent[:2], style.BAND_HEIGHT * box(scene.points.spots)[1][0] or 0.1
+        edge = np.column_stack([np.linspace(left, right, 2 * levels.size + 1)[1::2], top * levels[0]])
+        image.set_extent((left, right, -top, top))
+        image.set_clip_path(Path(np.vstack([edge, edge[::-1] * (1, -1)])), ax.transData)
+
+
+def _tones(ax: Axes, scene: Scene, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """(lines, columns, 4), from densities as shares of the highest and from the points' own colours."""
     if scene.points.is_band:
-        along = np.linspace(extent[0], extent[1], 2 * levels.size + 1)[1::2]
-        outline = ax.fill_between(along, -top * levels[0], top * levels[0], visible=False)
-        image.set_clip_path(outline.get_paths()[0], ax.transData)
-        outline.remove()
-
-
-def _ramp(dark: bool, levels: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    ramp = LinearSegmentedColormap.from_list("", style.RAMP_ON_DARK if dark else style.RAMP_ON_LIGHT)
-    return ramp(levels)[..., :3], np.minimum(1, levels / style.RAMP_FADE)
-
-
-def _tint(dark: bool, levels: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The points' own colour: first ever more opaque, then ever deeper."""
-    return own + style.TINT_DEPTH * levels[..., None] ** 2 * (dark - own), 1 - (1 - levels) ** 4
-
-
-def _backdrop(levels: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    opacity = style.FAINT * np.minimum(1, levels / style.BACKDROP_FADE)
-    return np.broadcast_to(to_rgb(style.DIMMED), own.shape), opacity
-
-
-def _middle(tone: Tone, levels: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return tone(np.interp(levels, (0, 1), style.VIOLIN_TONES), own)
+        levels = np.interp(levels, (0, 1), style.VIOLIN_TONES)
+    if scene.view.view == "class_density":  # first ever more opaque, then ever deeper
+        deepened = own + style.TINT_DEPTH * levels[..., None] ** 2 * (is_dark(ax) - own)
+        return np.dstack([deepened, 1 - (1 - levels) ** 4])
+    ramp = LinearSegmentedColormap.from_list("", style.RAMP_ON_DARK if is_dark(ax) else style.RAMP_ON_LIGHT)
+    return ramp(levels, np.minimum(1, levels / style.RAMP_FADE))
 
 
 def _rounded(number: float, digits: int) -> str:

@@ -10,10 +10,8 @@ from matplotlib.path import Path
 from matplotlib.transforms import IdentityTransform
 from scipy import fft
 
-from tsnewidget.figures.canvas import POINTS_PER_PIXEL, BeforeDrawing, Camera, Raster, ink, paper
-from tsnewidget.figures.projection import box, scrambled
-from tsnewidget.figures.rare_rows import rare_rows, thinned
-from tsnewidget.figures.scene import Added, Scene
+from tsnewidget.figures.canvas import POINTS_PER_PIXEL, Camera, Raster, ink, paper
+from tsnewidget.figures.scene import Added, Scene, box, scrambled
 from tsnewidget.figures.style import style
 
 
@@ -40,26 +38,10 @@ def draw_dots(ax: Axes, scene: Scene, strength: float = 1) -> None:
             )
 
 
-def draw_rare_rows(ax: Axes, scene: Scene) -> None:
-    # An animation marks the same rows throughout, or it would flicker.
-    if not len(rows := rare_rows(scene.final or scene)):
-        return
-    first, is_raster = Camera.of(ax), scene.n_rows > style.MOST_MARKS  # marks keep their first size
-    marks = ax.scatter([], [], marker="o", linewidths=0, rasterized=is_raster)
-
-    def choose(camera: Camera) -> None:
-        radius = max(style.RARE_RADIUS, dot_size(scene, camera if is_raster else first)[0])
-        shown = thinned(scene.final or scene, rows, camera, radius)
-        areas = [(2 * POINTS_PER_PIXEL * radius) ** 2]
-        marks.set(offsets=scene.points.spots[:, shown].T, facecolor=scene.colors(shown), sizes=areas)
-
-    ax.add_artist(BeforeDrawing(choose))
-
-
 def dot_size(scene: Scene, camera: Camera) -> tuple[float, float]:
     """The radius and the opacity. Dots shrink as more come into sight, and then grow fainter."""
     stride = math.ceil(scene.n_rows / style.COUNTED_ROWS)
-    count = stride * int(camera.sees(*camera.pixels(scene.points.spots[:, ::stride])).sum())
+    count = stride * int(camera.sees(scene.points.spots[:, ::stride]).sum())
     sides = np.array([camera.width, camera.height])
     filled = np.clip(1.2 * box(scene.points.spots)[1] * camera.scale, sides / 4, sides) / camera.ratio
     area = filled.prod() / max(1, count)
@@ -120,7 +102,7 @@ def draw_added(ax: Axes, added: Added, is_lit: np.ndarray) -> None:
 
 def _colors(scene: Scene, rows: np.ndarray, page: np.ndarray) -> np.ndarray:
     """(rows, 3), for rows that are all lit or all dimmed."""
-    if not scene.is_lit[rows[0]]:
+    if not scene.is_lit[rows].any():
         return np.broadcast_to(to_rgb(style.DIMMED), (len(rows), 3))
     colors, depth = scene.colors(rows), scene.points.depth
     return colors if depth is None else colors + style.HAZE * (1 - depth[rows, None]) * (page - colors)
@@ -130,13 +112,10 @@ def _painted(scene: Scene, rows: np.ndarray, page: np.ndarray, ceiling: float, c
     """A pixel takes the mean colour of the dots on it, so that no class hides another."""
     radius, opacity = dot_size(scene, camera)
     reach = math.ceil(radius * camera.ratio)
+    rows = rows[camera.sees(scene.points.spots.take(rows, axis=1), reach)]
     across, up = camera.pixels(scene.points.spots.take(rows, axis=1))
-    seen = camera.sees(across, up, reach)
     shape = [fft.next_fast_len(side + 2 * reach + 1, real=True) for side in (camera.height, camera.width)]
-    places = (up[seen] + reach).astype(np.intp) * shape[1] + (across[seen] + reach).astype(np.intp)
-    image, rows = np.zeros((camera.height, camera.width, 4), np.uint8), rows[seen]
-    if not len(rows):
-        return image
+    places = (up + reach).astype(np.intp) * shape[1] + (across + reach).astype(np.intp)
     colors, weights = _colors(scene, rows, page), np.ones(len(rows))
     if scene.points.depth is not None:  # near points outweigh far ones, and a higher opacity makes up for it
         weights = np.interp(scene.points.depth[rows] ** 3, (0, 1), (style.FAR_WEIGHT, 1))
@@ -148,14 +127,14 @@ def _painted(scene: Scene, rows: np.ndarray, page: np.ndarray, ceiling: float, c
     def spread(values: np.ndarray) -> np.ndarray:
         """By FFT, whose cost depends neither on the number of dots nor on their size."""
         sums = np.bincount(places, values, shape[0] * shape[1]).reshape(shape)
-        return fft.irfft2(fft.rfft2(sums) * disc, shape)[2 * reach :, 2 * reach :][
-            : camera.height, : camera.width
-        ]
+        spread = fft.irfft2(fft.rfft2(sums) * disc, shape)
+        return spread[2 * reach : 2 * reach + camera.height, 2 * reach : 2 * reach + camera.width]
 
     cover = spread(weights)
     inked = cover > 1e-4  # the rest is rounding
     cover = cover[inked]
     means = [spread(weights * channel)[inked] / cover for channel in colors.T]
     odds = cover * opacity / (1 - opacity)  # so that the opacity keeps rising where dots pile up
+    image = np.zeros((camera.height, camera.width, 4), np.uint8)
     image[inked] = np.rint(255 * np.stack([*means, ceiling * odds / (1 + odds)], axis=1))
     return image

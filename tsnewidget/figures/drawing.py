@@ -8,41 +8,42 @@ from matplotlib.collections import LineCollection
 
 from tsnewidget.figures.canvas import PIXELS_PER_INCH, inches_from, ink
 from tsnewidget.figures.class_names import draw_class_names, rim_for_names
-from tsnewidget.figures.class_places import named_codes
 from tsnewidget.figures.density import draw_density
-from tsnewidget.figures.dots import draw_added, draw_copies, draw_dots, draw_rare_rows
-from tsnewidget.figures.key import Drawn
+from tsnewidget.figures.dots import draw_added, draw_copies, draw_dots
+from tsnewidget.figures.key import Key
 from tsnewidget.figures.pictures import draw_pictures
-from tsnewidget.figures.projection import BASIS, box
-from tsnewidget.figures.scene import Scene
+from tsnewidget.figures.rare_rows import draw_rare_rows
+from tsnewidget.figures.scene import BASIS, Scene, box
 from tsnewidget.figures.style import style
 
 
-def draw_map(ax: Axes, scene: Scene, shape: np.ndarray, peak: float | None = None) -> Drawn:
+def draw_map(ax: Axes, scene: Scene, shape: np.ndarray, peak: float | None = None) -> Key:
     """In a box of this `shape`. `peak` is for densities that share a colour bar."""
-    limits, drawn = _frame(ax, scene, shape), Drawn()
+    _frame(ax, scene, shape)
     if scene.view.view == "scatter":
         draw_dots(ax, scene)
         draw_rare_rows(ax, scene)
-        drawn = Drawn(has_discs=draw_copies(ax, scene))
+        key = Key(style.DISC_CAPTION * draw_copies(ax, scene))
     elif scene.view.view == "images":
         draw_dots(ax, scene, strength=style.GROUND_OPACITY)
         draw_pictures(ax, scene)
+        key = Key()
     else:
-        drawn = Drawn(draw_density(ax, scene, peak))
+        key = draw_density(ax, scene, peak)
     if scene.links is not None and len(scene.links):
-        _draw_links(ax, scene.points.spots.T[scene.links])
+        opacity = min(style.LINK_OPACITY[0], style.LINK_OPACITY[1] / len(scene.links) ** 0.5)
+        ends = scene.points.spots.T[scene.links]
+        ax.add_collection(LineCollection(ends, colors=[ink(ax)], linewidths=0.6, alpha=opacity))
     if scene.added:
         draw_added(ax, scene.added, scene.is_added_lit)
-    ax.set(**limits)
-    return drawn
+    return key
 
 
 def draw_texts(ax: Axes, scene: Scene) -> set[int]:
     """What is written on the map. Returns the classes that it names."""
     if scene.points.depth is not None:
         _draw_tripod(ax)
-    return draw_class_names(ax, scene) if named_codes(scene) else set()
+    return draw_class_names(ax, scene) if scene.named_classes else set()
 
 
 def erase(ax: Axes) -> None:
@@ -63,8 +64,8 @@ def _box_of(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
     return centre, size if size.any() else np.ones(2)
 
 
-def _frame(ax: Axes, scene: Scene, shape: np.ndarray) -> dict[str, tuple[float, float]]:
-    """Show the whole map at one scale, with room at its edge for marks and names. Returns the limits."""
+def _frame(ax: Axes, scene: Scene, shape: np.ndarray) -> None:
+    """Show the whole map at one scale, with room at its edge for marks and names."""
     view, (centre, size) = scene.view, _box_of(scene)
     locator = ax.get_axes_locator()
     slot = locator(ax, None) if locator else ax.get_position(original=True)
@@ -77,11 +78,9 @@ def _frame(ax: Axes, scene: Scene, shape: np.ndarray) -> dict[str, tuple[float, 
     margin = max(margin, rim_for_names(scene, room))
     half = room / 2 * (size / np.maximum(room - 2 * margin, room / 2)).max()
     xlim, ylim = np.column_stack([centre - half, centre + half])
-    limits = {"xlim": tuple(xlim), "ylim": tuple(ylim)}
-    ax.set(**limits, xticks=[], yticks=[], aspect="equal", adjustable="box")
+    ax.set(xlim=xlim, ylim=ylim, xticks=[], yticks=[], aspect="equal", adjustable="box")
     ax.spines[:].set_visible(False)
     ax.apply_aspect(slot)
-    return limits
 
 
 def _draw_tripod(ax: Axes) -> None:
@@ -92,10 +91,3 @@ def _draw_tripod(ax: Axes) -> None:
         ax.plot(*np.column_stack([origin, origin + 0.2 * direction]), linewidth=0.7, **look)
         x, y = origin + 0.2 * direction + 0.07 * direction / np.hypot(*direction)
         ax.text(x, y, name, size="x-small", ha="center", va="center", **look)
-
-
-def _draw_links(ax: Axes, ends: np.ndarray) -> None:
-    most, shared = style.LINK_OPACITY
-    ax.add_collection(
-        LineCollection(ends, colors=[ink(ax)], linewidths=0.6, alpha=min(most, shared / len(ends) ** 0.5))
-    )

@@ -12,8 +12,6 @@ from tsnewidget.figures.scene import Scene
 from tsnewidget.figures.style import style
 from tsnewidget.state.palettes import channels
 
-_CAPTIONS = {"density": style.DENSITY_CAPTION, "class_density": style.CLASS_DENSITY_CAPTION}
-
 
 class Entry(NamedTuple):
     label: str
@@ -29,23 +27,17 @@ class Scale(NamedTuple):
     words: str = ""
 
 
-class Drawn(NamedTuple):
-    """What a key must explain that is known only once the map is drawn."""
-
-    density: Scale | None = None
-    has_discs: bool = False
-
-
 class Key(NamedTuple):
-    #: That of the colouring.
-    name: str
-    entries: list[Entry]
-    numbers: Scale | None
-    density: Scale | None
-    caption: str
+    """Drawing a map gives the first two parts, and `with_colors` the others."""
 
-    @classmethod
-    def of(cls, ax: Axes, scenes: Sequence[Scene], codes: Sequence[int], drawn: Drawn) -> "Key":
+    caption: str = ""
+    density: Scale | None = None
+    #: That of the colouring.
+    name: str = ""
+    entries: Sequence[Entry] = ()
+    numbers: Scale | None = None
+
+    def with_colors(self, ax: Axes, scenes: Sequence[Scene], codes: Sequence[int]) -> "Key":
         """For scenes in the same colours. It lists the classes with these `codes`."""
         scene = scenes[0]
         coloring, entries, numbers = None if scene.view.view == "density" else scene.coloring, [], None
@@ -62,10 +54,11 @@ class Key(NamedTuple):
             entries += [Entry(label, to_rgb(color), "D") for label, color in new.items()]
             for look in filter(lambda look: look["ends"], added.looks):  # the map has no colour bar then
                 numbers = Scale(channels(look["palette"]) / 255, look["ends"], "added")
-        caption = style.DISC_CAPTION if drawn.has_discs else _CAPTIONS.get(scene.view.view, "")
-        return cls(scene.name if coloring else "", entries, numbers, drawn.density, caption)
+        # A bare array is known only by its keyword, which is no name.
+        name = coloring["name"] if coloring and coloring["name"] != "color" else ""
+        return self._replace(name=name, entries=entries, numbers=numbers)
 
 
-def shortened(entries: list[Entry], count: int) -> list[Entry]:
+def shortened(entries: Sequence[Entry], count: int) -> list[Entry]:
     """The first few, and a word on the others."""
-    return entries[:count] + [Entry(f"and {len(entries) - count:,} more")] * (len(entries) > count)
+    return [*entries[:count]] + [Entry(f"and {len(entries) - count:,} more")] * (len(entries) > count)

@@ -1,7 +1,7 @@
 """A key as matplotlib's colour bars and legend, to the right of the axes and within a given room."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,11 +10,10 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 
-from tsnewidget.figures.canvas import inches_from, paper
+from tsnewidget.figures.canvas import AS_TYPED, inches_from, paper, size_of, wrapped
 from tsnewidget.figures.key import Entry, Key, Scale, shortened
 from tsnewidget.figures.scene import Scene
 from tsnewidget.figures.style import style
-from tsnewidget.figures.text import AS_TYPED, size_of, wrapped
 
 #: In inches.
 _BAR_LENGTH, _BAR_WIDTH, _GAP = 1.4, 0.11, 0.1
@@ -27,11 +26,7 @@ _AROUND, _WIDEST = np.array([2.4, 0.3]), 32
 def area_of_legend(scene: Scene) -> float:
     """In square inches, were every class listed."""
     sizes = [size_of(wrapped(scene.labels[code], _WIDEST)) for code in scene.lit_classes[: style.MOST_NAMES]]
-    return (
-        np.sum(np.reshape(sizes, (-1, 2)) + _AROUND, axis=0).prod()
-        / max(1, len(sizes))
-        * _inches("small") ** 2
-    )
+    return sum((size + _AROUND).prod() for size in sizes) * _inches("small") ** 2
 
 
 def draw_titles(ax: Axes, title: str, caption: str) -> None:
@@ -56,16 +51,16 @@ def draw_key(ax: Axes, key: Key, heading: str, room: tuple[float, float]) -> Non
         _draw_legend(ax, key.entries, heading, top, (room[0], room[1] + top))
 
 
-def _draw_legend(ax: Axes, entries: list[Entry], heading: str, top: float, room: tuple[float, float]) -> None:
-    for shown, font in _attempts(entries):
+def _draw_legend(
+    ax: Axes, entries: Sequence[Entry], heading: str, top: float, room: tuple[float, float]
+) -> None:
+    for count, share in _attempts(min(len(entries), style.MOST_NAMES)):
+        shown, font = shortened(entries, count), share * _inches("small")
         width, height = room[0] / font, room[1] / font
-        title, *labels = (
-            wrapped(text, np.clip(width - _AROUND[0] - 1, 1, _WIDEST))
-            for text in [heading, *(entry.label for entry in shown)]
-        )
-        if columns := _columns(
-            labels, width - 1, height - 1 - bool(title) * (size_of(title)[1] + _AROUND[1])
-        ):
+        widest = np.clip(width - _AROUND[0] - 1, 1, _WIDEST)
+        title, labels = wrapped(heading, widest), [wrapped(entry.label, widest) for entry in shown]
+        height -= bool(title) * (size_of(title)[1] + _AROUND[1])
+        if columns := _columns(labels, width - 1, height - 1):
             break
     points = 72 * font
     marks = [Line2D([], [], ls="", marker=it.marker, color=it.color, ms=0.7 * points, mew=0) for it in shown]
@@ -93,14 +88,11 @@ def _draw_legend(ax: Axes, entries: list[Entry], heading: str, top: float, room:
         text.set(text=label, **AS_TYPED)
 
 
-def _attempts(entries: list[Entry]) -> Iterator[tuple[list[Entry], float]]:
-    """Entries and a font in inches: ever smaller letters, and then ever fewer entries."""
-    count = min(len(entries), style.MOST_NAMES)
-    for share in _SHRINKING:
-        yield shortened(entries, count), share * _inches("small")
+def _attempts(count: int) -> Iterator[tuple[int, float]]:
+    """How many entries, in what share of the usual font: ever smaller letters, and then ever fewer."""
+    yield from ((count, share) for share in _SHRINKING)
     while count:
-        count = int(0.9 * count)
-        yield shortened(entries, count), _SHRINKING[-1] * _inches("small")
+        yield (count := int(0.9 * count)), _SHRINKING[-1]
 
 
 def _columns(labels: list[str], width: float, height: float) -> int:

@@ -140,10 +140,10 @@ class _Group:
         peak = max(map(highest_density, self.scenes)) if first.is_density and len(self.scenes) > 1 else None
         unnamed = set[int]()
         for ax, scene in zip(self.axes, self.scenes, strict=True):
-            drawn = draw_map(ax, scene, shape, peak)
+            key = draw_map(ax, scene, shape, peak)
             named = draw_texts(ax, scene)
             unnamed |= set(scene.lit_classes) - (named if scene.legend == "auto" else set())
-        key = Key.of(self.keyed, self.scenes, sorted(unnamed), drawn)
+        key = key.with_colors(self.keyed, self.scenes, sorted(unnamed))
         if first.legend is not False:
             draw_key(self.keyed, key, key.name if any(self.titles) or self.keyed.get_title() else "", room)
         return key

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from PIL import Image, ImageOps
+from scipy.spatial import KDTree
 
 from tsnewidget.figures.canvas import Camera, Raster, ink
-from tsnewidget.figures.projection import scrambled
-from tsnewidget.figures.scene import Scene
+from tsnewidget.figures.scene import Scene, scrambled
 from tsnewidget.figures.style import style
 from tsnewidget.inputs.columns.images import shrunk
 
@@ -20,24 +20,15 @@ def draw_pictures(ax: Axes, scene: Scene) -> None:
 
 def spaced(across: np.ndarray, down: np.ndarray, rows: np.ndarray, claims: np.ndarray) -> np.ndarray:
     """Which of `rows` get a square of side 1 around them. Higher `claims` are placed first."""
-    if not len(claims):
-        return np.empty(0, np.intp)
-    cells = style.PICTURE_CELLS
-    places = np.floor(cells * np.array([across, down])).astype(np.intp)
-    columns, lines = places - places.min(axis=1, keepdims=True) + cells
-    best = np.full((lines.max() + cells + 1, columns.max() + cells + 1), -1)
-    order = np.argsort(claims + scrambled(rows))
-    best[lines[order], columns[order]] = order  # the last stays
-    # Equal claims are taken line by line, which packs them closer than any order by chance.
-    candidates, blocked, placed = best[best >= 0], np.zeros(len(claims), bool), []
-    for at in candidates[np.argsort(-claims[candidates], kind="stable")].tolist():
+    spots, best = np.column_stack([down, across]), np.argsort(-claims - scrambled(rows))
+    # The best of each cell, line by line, which packs equal claims closer than any order by chance.
+    best = best[np.unique(np.floor(style.PICTURE_CELLS * spots[best]) @ (1, 1j), return_index=True)[1]]
+    tree, blocked, placed = KDTree(spots[best]), np.zeros(len(best), bool), []
+    for at in np.argsort(-claims[best], kind="stable").tolist():
         if not blocked[at]:
             placed.append(at)
-            line, column = lines[at] - cells, columns[at] - cells
-            near = best[line : line + 2 * cells + 1, column : column + 2 * cells + 1]
-            near = near[near >= 0]
-            blocked[near] |= (abs(across[near] - across[at]) < 1) & (abs(down[near] - down[at]) < 1)
-    return rows[placed]
+            blocked[tree.query_ball_point(tree.data[at], 1, p=np.inf)] = True
+    return rows[best[placed]]
 
 
 def _painted(scene: Scene, plain: np.ndarray, camera: Camera) -> np.ndarray:
@@ -47,7 +38,7 @@ def _painted(scene: Scene, plain: np.ndarray, camera: Camera) -> np.ndarray:
     gap = 0 if scene.has_ink else style.PICTURE_GAP * camera.ratio
     # An animation shows the same pictures throughout, or it would flicker.
     spots = (scene.final or scene).points.spots
-    rows = np.flatnonzero(camera.sees(*camera.pixels(spots), side / 2))
+    rows = np.flatnonzero(camera.sees(spots, side / 2))
     across, down = spots[:, rows] * camera.scale / [[width + gap], [-height - gap]]
     rows = spaced(across, down, rows, scene.is_lit[rows].astype(int))[::-1]  # dimmed ones beneath
 

@@ -38,7 +38,7 @@ def _bare_png(scene: Scene, width: int) -> tuple[bytes, Key]:
     is_clear = scene.view.view == "scatter" and scene.points.depth is None and not scene.added
     figure = Figure(tuple(inches), _RATIO * PIXELS_PER_INCH, facecolor=(1, 1, 1, not is_clear), layout="none")
     ax, canvas, file = figure.add_axes((0, 0, 1, 1), facecolor="none"), FigureCanvasAgg(figure), io.BytesIO()
-    key = Key.of(ax, [scene], scene.lit_classes, draw_map(ax, scene, inches / inches.max()))
+    key = draw_map(ax, scene, inches / inches.max()).with_colors(ax, [scene], scene.lit_classes)
     canvas.draw()
     erase(ax)  # or the rows would wait for the garbage collector
     Image.fromarray(np.asarray(canvas.buffer_rgba())).save(file, "png", compress_level=3)

@@ -6,15 +6,36 @@ Only one is drawn in each small square, so they cannot make a region look much h
 import math
 
 import numpy as np
+from matplotlib.axes import Axes
 from scipy import ndimage
 
-from tsnewidget.figures.canvas import Camera
-from tsnewidget.figures.projection import scrambled
-from tsnewidget.figures.scene import Scene
+from tsnewidget.figures.canvas import POINTS_PER_PIXEL, BeforeDrawing, Camera
+from tsnewidget.figures.dots import dot_size
+from tsnewidget.figures.scene import Scene, scrambled
 from tsnewidget.figures.style import style
 
 
-def rare_rows(scene: Scene) -> np.ndarray:
+def draw_rare_rows(ax: Axes, scene: Scene) -> None:
+    """The first in each square, until they cover their share. The squares keep their places on the map."""
+    final = scene.final or scene  # an animation marks the same rows throughout, or it would flicker
+    if not len(rare := _rare_rows(final)):
+        return
+    first, is_raster = Camera.of(ax), scene.n_rows > style.MOST_MARKS  # marks keep their first size
+    marks, spots = ax.scatter([], [], marker="o", linewidths=0, rasterized=is_raster), final.points.spots
+
+    def choose(camera: Camera) -> None:
+        radius = max(style.RARE_RADIUS, dot_size(scene, camera if is_raster else first)[0])
+        rows, pixels = rare[camera.sees(spots[:, rare])], radius * camera.ratio
+        column, line = np.floor(spots[:, rows] / (style.RARE_SPACING * pixels / camera.scale))
+        most = int(style.RARE_COVER * camera.width * camera.height / (np.pi * pixels**2))
+        rows = rows[np.sort(np.unique(column + 1j * line, return_index=True)[1])[:most]]
+        areas = [(2 * POINTS_PER_PIXEL * radius) ** 2]
+        marks.set(offsets=scene.points.spots[:, rows].T, facecolor=scene.colors(rows), sizes=areas)
+
+    ax.add_artist(BeforeDrawing(choose))
+
+
+def _rare_rows(scene: Scene) -> np.ndarray:
     """The rarest kind comes first. Dimmed rows and those with no value are a kind that is never rare."""
     missing = len(scene.palette) - bool(scene.coloring)
     codes, are_numbers = np.arange(missing), bool(scene.coloring and "ends" in scene.coloring)
@@ -36,12 +57,3 @@ def rare_rows(scene: Scene) -> np.ndarray:
     is_rare[:, ground] = False
     rows = np.flatnonzero(is_rare.ravel()[places])
     return rows[np.argsort(totals[kinds[rows]] + scrambled(rows))]
-
-
-def thinned(scene: Scene, rows: np.ndarray, camera: Camera, radius: float) -> np.ndarray:
-    """The first in each square, until they cover their share. The squares keep their places on the map."""
-    rows = rows[camera.sees(*camera.pixels(scene.points.spots[:, rows]))]
-    side = style.RARE_SPACING * radius * camera.ratio / camera.scale
-    column, line = np.floor(scene.points.spots[:, rows] / side)
-    most = int(style.RARE_COVER * camera.width * camera.height / (np.pi * (radius * camera.ratio) ** 2))
-    return rows[np.sort(np.unique(column + 1j * line, return_index=True)[1])[:most]]

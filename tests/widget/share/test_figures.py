@@ -19,8 +19,7 @@ from scipy.spatial.distance import pdist
 from tsnewidget import TSNEWidget, compare
 from tsnewidget.figures.density import parzen
 from tsnewidget.figures.pictures import spaced
-from tsnewidget.figures.projection import Points
-from tsnewidget.figures.scene import Scene
+from tsnewidget.figures.scene import Points, Scene
 
 matplotlib.use("agg")
 RED, GREEN, BLUE = 255 * np.eye(3, dtype=int)

@@ -10,8 +10,7 @@ from PIL import Image
 from scipy import ndimage
 
 from tsnewidget.figures.preview import picture
-from tsnewidget.figures.projection import Points
-from tsnewidget.figures.scene import Scene
+from tsnewidget.figures.scene import Points, Scene
 from tsnewidget.inputs import Column
 from tsnewidget.widget.explore.coloring import coloring
 

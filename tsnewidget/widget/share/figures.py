@@ -9,8 +9,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from tsnewidget.figures.projection import Points
-from tsnewidget.figures.scene import Added, Scene
+from tsnewidget.figures.scene import Added, Points, Scene
 from tsnewidget.inputs import Column
 from tsnewidget.io.replacing import replacing, writable
 from tsnewidget.parameters.rules import Choice, Number
@@ -101,7 +100,7 @@ class Figures:
         frames: list[dict[str, Any]],
         still: Callable[[int], tuple[str, Scene]],
     ) -> None:
-        from tsnewidget.figures.animation import animation
+        from tsnewidget.figures.animation import write_animation
 
         path = writable(path)  # a wrong folder is told before the work
         if (kind := path.suffix.lower()[1:]) not in ("gif", "webp"):
@@ -110,7 +109,7 @@ class Figures:
             )
         seconds, height = Number(0.1, 30)("seconds", seconds), Number(100, 2160, whole=True)("height", height)
         with replacing(path) as file:
-            file.write(animation(still, frames, kind, seconds, height))
+            write_animation(file, still, frames, kind, seconds, height)
 
     def _scene(self, snapshot: Snapshot, column: Column | None, view: ViewState) -> Scene:
         state, points = self._state, Points.of(snapshot.layout)
