@@ -35,9 +35,8 @@ def code(state: MapState, until: int | None) -> str:
         return "\n".join([*_imports(statements), "", *statements, ""])
     report = state.source.report
     if iteration in (0, end) and not (report.changes or report.requested.schedule):
-        parameters = dataclasses.replace(
-            parameters, max_iter=report.requested.max_iter
-        )  # "auto" stays unsaid
+        # "auto" stays unsaid.
+        parameters = dataclasses.replace(parameters, max_iter=report.requested.max_iter)
     if until is not None and until < iteration:
         earlier = {at: entry for at, entry in (parameters.schedule or {}).items() if at < until}
         iteration = until
@@ -85,12 +84,7 @@ def code(state: MapState, until: int | None) -> str:
     if snapshot.rotation is not None:
         turning = ["# Turned to match another map.", f"Y = Y @ np.float32({snapshot.rotation.tolist()})"]
 
-    imports = [
-        *_imports([*statements, *turning]),
-        *["from scipy.spatial.distance import squareform"] * data.startswith("squareform"),
-        *named.imports,
-        "from tsnewidget import TSNE\n",
-    ]
+    imports = [*_imports([*statements, *turning, data]), *named.imports, "from tsnewidget import TSNE\n"]
     return "\n".join([*imports, *statements, call, *turning, ""])
 
 
@@ -112,6 +106,7 @@ def sequence_code(parameters: Parameters, tables: list[Table]) -> str:
 
 def _imports(statements: list[str]) -> list[str]:
     modules = {"base64.": "import base64\n", "np.": "import numpy as np", "scipy.": "import scipy.sparse"}
+    modules["squareform(X)"] = "from scipy.spatial.distance import squareform"
     return [line for use, line in modules.items() if any(use in statement for statement in statements)]
 
 

@@ -8,6 +8,7 @@ import dataclasses
 import functools
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from tsnewidget.engine.blocks import Blocks, cached_height
 
@@ -15,6 +16,8 @@ MAX_ISLANDS = 32
 #: Of the extent of the data. Detail finer than this is left with under ten bits of float32.
 _FINE = 2.0**-14
 _SEPARATION = 2.0**10
+#: (anchors, rows) the largest difference in any column.
+_gaps = functools.partial(cdist, metric="chebyshev")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,14 +40,14 @@ class Islands:
             anchors = _cover(np.vstack([anchors, found]), reach)
             if len(anchors) > MAX_ISLANDS:
                 return None
-        radius = max(blocks.map(lambda rows: _gaps(rows, anchors).min(axis=0).max(), cached_height(width)))
+        radius = max(blocks.map(lambda rows: _gaps(anchors, rows).min(axis=0).max(), cached_height(width)))
         separation = np.sort(_gaps(anchors, anchors), axis=1)[:, 1].min()
         if not 0 < radius * _SEPARATION < separation:
             return None
         return cls(anchors, radius, radius * _SEPARATION / separation)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        gaps = _gaps(rows, self.anchors)
+        gaps = _gaps(self.anchors, rows)
         anchors = self.anchors[gaps.argmin(axis=0)]
         # A new row from the open sea stays by its nearest island, rather than overshoot the next.
         leash = self.radius * _SEPARATION / 16
@@ -60,15 +63,10 @@ def _grain(sample: np.ndarray) -> float:
     return float(np.quantile(steps[steps > 0], 0.25)) if steps.any() else 0.0
 
 
-def _gaps(rows: np.ndarray, anchors: np.ndarray) -> np.ndarray:
-    """(anchors, rows) the largest difference in any column."""
-    return np.array([np.abs(rows - anchor).max(axis=1) for anchor in anchors])
-
-
 def _cover(rows: np.ndarray, reach: float) -> np.ndarray:
     """The first rows that have all others within `reach`; it gives up at one more than `MAX_ISLANDS`."""
     anchors: list[np.ndarray] = []
     while len(rows) and len(anchors) <= MAX_ISLANDS:
         anchors.append(rows[0])
-        rows = rows[_gaps(rows, rows[:1])[0] > reach]
+        rows = rows[_gaps(rows[:1], rows)[0] > reach]
     return np.array(anchors)

@@ -123,8 +123,7 @@ def _row_maxima(rows: sparse.csr_array) -> np.ndarray:
 def _deviations(rows: sparse.csr_array, ddof: int) -> np.ndarray:
     """Each column's standard deviation, zeros included; 1 for a constant column."""
     n, width = rows.shape
-    size = np.zeros(width)
-    np.maximum.at(size, rows.indices, np.abs(rows.data))
+    size = _row_maxima(rows.T)
     values = rows.data / size[rows.indices]
     means = np.bincount(rows.indices, values, width) / n
     zeros = n - np.bincount(rows.indices, minlength=width)
