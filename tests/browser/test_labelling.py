@@ -1,6 +1,7 @@
 """Naming, renaming and undoing in the view, and pointing at an added row."""
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 
@@ -96,6 +97,17 @@ def test_naming_keeps_the_earlier_colours_and_a_name_is_taken_on_clicking_away(n
     notebook.until("w.color == 'kind'")
     view.until("app.get('coloring')?.name == 'kind'")
     assert np.array_equal(colors(), before)
+
+
+def test_the_box_for_a_new_name_is_in_sight_in_a_full_legend(notebook):
+    view = notebook.show(
+        "TSNEWidget(X + 6, [f'c{row % 30}' for row in range(300)], embedding=X[:, :2])"
+    ).rests()
+    legend = view.root.locator(".tsne-legend")
+    line = legend.bounding_box()
+    shown = [entry for entry in legend.locator("button").all() if entry.bounding_box()["y"] < line["y"] + 1]
+    shown[-1].press("F2")
+    assert view.control("New name of the class").bounding_box()["y"] == pytest.approx(line["y"], abs=2)
 
 
 def test_added_points_dim_with_their_neighbours(notebook):
