@@ -28,7 +28,7 @@ export function playground(app) {
   app.store.put("declarations", { ...app.get("declarations"), ...offer.declarations });
   for (const [name, value] of Object.entries(offer.choice)) app.store.hear(name, value);
 
-  const reset = textButton("Back to the settings that this describes", () => app.order("reset_playground"));
+  const reset = textButton("Back to the default settings", () => app.order("reset_playground"));
   reset.classList.add("tsne-link");
   // A restart takes the values last set, so the run's own mark does not last.
   let departed = !offer.as_in_lesson;

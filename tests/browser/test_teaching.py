@@ -63,7 +63,7 @@ def test_the_playground_draws_each_choice_beside_its_map(notebook):
     view.enter("Points", 7)
     expect(view.root.get_by_role("alert")).to_contain_text("a whole number from 49 to 4,900")
     expect(view.control("Points, value")).to_have_value("225")
-    view.click("Back to the settings that this describes")
+    view.click("Back to the default settings")
     original(400)
     assert notebook.value("[w.n_dimensions, w.max_iter]") == [2, 600]
 

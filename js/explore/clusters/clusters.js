@@ -27,7 +27,7 @@ export function clusters(app) {
   const stops = roundStops(0.1, 10, [1, 1.5, 2, 3, 5, 7]);
   const finer = slider(app, "resolution", { label: "Resolution", stops, onRelease: true, assign: find });
   const finding = element("div", { class: "tsne-beside" }, button, stage);
-  const panel = app.liveOnly(app.tabs.explore.panel("Clusters and gaps", linkControls, finding, finer));
+  const panel = app.liveOnly(app.tabs.explore.panel("Clusters and gaps", finding, finer, linkControls));
   Object.assign(panel, { open: true, className: "tsne-clusters" });
 
   app.watch("selection_mask", (mask) => {
