@@ -1,4 +1,4 @@
-"""Records the README's animation, and the manual's picture of the overlay, from the widget in JupyterLab."""
+"""Records the README's animation from the widget in JupyterLab."""
 
 import argparse
 import io
@@ -17,11 +17,6 @@ import servers
 
 # More pictures where the map moves most: at the start, and while the exaggeration falls.
 STEPS = [2] * 6 + [4] * 7 + [10] * 3 + [4] * 20 + [10] * 10
-OVERLAY = """
-from sklearn.datasets import load_digits
-digits = load_digits(as_frame=True).frame.rename(columns={"target": "digit"})
-TSNEWidget(digits, color="digit", method="barnes_hut", explain=True, height=720).wait()
-"""
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -41,12 +36,6 @@ if __name__ == "__main__":
             view.until(f"app.painter.scene.frame.iteration == {iteration}")
             page.wait_for_timeout(300)  # for the camera to catch up
             pictures.append(Image.open(io.BytesIO(view.root.screenshot())).convert("RGB"))
-
-        notebook.clear()
-        view = notebook.show(OVERLAY).rests()
-        view.root.get_by_text("interactions").wait_for()
-        page.wait_for_timeout(1500)  # for the overlay to catch up
-        view.root.screenshot(path=FIGURES / "overlay.png")
     first, *rest = pictures
     durations = [110] * len(rest) + [2500]
     first.save(FIGURES / "widget.webp", save_all=True, append_images=rest, duration=durations, quality=70)
