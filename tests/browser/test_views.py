@@ -195,10 +195,16 @@ def test_added_points_are_marked_where_they_were_placed(notebook):
     placed = np.array(notebook.value("w.add_points(X[::100] + 0.5)"))
     view.root.get_by_text("3 added").wait_for()
     x, y = np.array(view.js(f"{placed.tolist()}.map(spot => app.painter.camera.toScreen(...spot))"), int).T
-    assert view.pixels()[y, x].max() < 40
+
+    def darkest():
+        """Each takes the colour of its neighbours' class, so only its rim is dark."""
+        lightness = view.pixels().max(axis=2)
+        return np.array([lightness[j - 8 : j + 9, i - 8 : i + 9].min() for i, j in zip(x, y, strict=True)])
+
+    assert darkest().max() < 60
     notebook.execute("w.clear_points()")
     view.root.get_by_text("3 added").wait_for(state="hidden")
-    assert view.pixels()[y, x].max(axis=1).min() > 100
+    assert darkest().min() > 100
 
 
 def test_a_large_map_looks_the_same_once_it_is_sorted_for_speed(offline):
