@@ -35,7 +35,7 @@ function colors(app) {
   // Hover, search and the CSV have them all, whichever gives the colours.
   const columns = [...app.get("cells").columns, ...[...colorings.values()].map((each) => each.cells ?? each)];
   const byName = new Map(columns.map((column) => [column.name, column]));
-  app.store.put("cells", { columns: [...byName.values()], complete: true });
+  app.store.put("cells", { ...app.get("cells"), columns: [...byName.values()] });
 }
 
 /** @param {App} app */

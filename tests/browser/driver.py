@@ -190,7 +190,9 @@ class Notebook:
     def clear(self):
         self.execute(
             "for each in list(ipywidgets.Widget.widgets.values()):\n"
-            "    if isinstance(each, TSNEWidget): each.close()\n" + PRELUDE
+            "    if isinstance(each, TSNEWidget): each.close()\n"
+            # Or the next test's map of the same rows would get this one's labels.
+            "from tsnewidget.widget.notebook import handover; handover._left.clear()\n" + PRELUDE
         )
         self.page.evaluate(
             f"{PANEL}.content.model.sharedModel.deleteCellRange(0, {PANEL}.content.widgets.length)"
