@@ -27,8 +27,8 @@ sys.path.append(str(Path(__file__).parents[1] / "tests" / "browser"))
 import driver
 import servers
 
-#: What is measured, the result, and the target.
-Row = tuple[str, str, str]
+#: What is measured, and the result.
+Row = tuple[str, str]
 
 VIEWS = ("Points", "Density", "Classes", "Pictures")
 
@@ -197,11 +197,11 @@ def watching(session: Session) -> Iterator[Row]:
         first, measuring = shown[0, 0] - log["began"][0], sum(log["measuring"]) / spent[0]
         rounds.append([first, rate(shown[:, 0]), measuring, *(spent / session.notebook.value("fit") - 1)])
     first, frames, measuring, elapsed, cpu = np.median(rounds, axis=0)
-    yield "first moving frame, from the call", report.seconds(first), "1.5 s"
-    yield "frames shown a second", f"{frames:.1f}", "10"
-    yield "kernel's CPU time, watched against `TSNE.fit`", f"{100 * cpu:+.0f} %", "+15 %"
-    yield "elapsed time, watched against `TSNE.fit`", f"{100 * elapsed:+.0f} %", ""
-    yield "measuring the gradient's error", f"{100 * measuring:.1f} % of the run", "2 %"
+    yield "first moving frame, from the call", report.seconds(first)
+    yield "frames shown a second", f"{frames:.1f}"
+    yield "kernel's CPU time, watched against `TSNE.fit`", f"{100 * cpu:+.0f} %"
+    yield "elapsed time, watched against `TSNE.fit`", f"{100 * elapsed:+.0f} %"
+    yield "measuring the gradient's error", f"{100 * measuring:.1f} % of the run"
 
 
 def steering(session: Session, figures: Path) -> Iterator[Row]:
@@ -210,26 +210,26 @@ def steering(session: Session, figures: Path) -> Iterator[Row]:
     ended = session.notebook.value("w.iteration")
     session.notebook.execute("w.view, w.max_iter = 'scatter', 10**6")
     session.until(f"probe.paints.at(-1)[1] > {ended + 20}")
-    for name, label, values, target in [
-        ("a change of θ shows", "Approximation θ", [0.6, 0.5, 0.3, 0.5, 0.8, 0.5, 0.4, 0.5], "100 ms"),
-        ("a change of exaggeration shows", "Late exaggeration", [2, 1, 4, 1, 0.5, 1, 12, 1], "100 ms"),
-        ("a lower perplexity shows (30 to 20)", "Perplexity", [20], "500 ms"),
-        ("", "Perplexity", [30], ""),
-        ("a doubled perplexity shows (30 to 60)", "Perplexity", [60], "2,500 ms"),
+    for name, label, values in [
+        ("a change of θ shows", "Approximation θ", [0.6, 0.5, 0.3, 0.5, 0.8, 0.5, 0.4, 0.5]),
+        ("a change of exaggeration shows", "Late exaggeration", [2, 1, 4, 1, 0.5, 1, 12, 1]),
+        ("a lower perplexity shows (30 to 20)", "Perplexity", [20]),
+        ("", "Perplexity", [30]),
+        ("a doubled perplexity shows (30 to 60)", "Perplexity", [60]),
     ]:
         first, second = np.transpose([session.steered(label, value) for value in values])
         if name:
-            yield name, f"{milliseconds(first)}; the next frame by {milliseconds(second.max())}", target
+            yield name, f"{milliseconds(first)}; the next frame by {milliseconds(second.max())}"
 
 
 def streaming(session: Session) -> Iterator[Row]:
     log, shown = session.watch("images=pictures")
     given, iterations = log["frames"], shown[-1, 1]
-    yield f"{iterations:,.0f} iterations, watched", report.seconds(log["ended"][0] - log["began"][0]), ""
-    yield "frames shown of those sent", f"{np.isin(given, shown[:, 1]).sum():,} of {len(given):,}", "all"
+    yield f"{iterations:,.0f} iterations, watched", report.seconds(log["ended"][0] - log["began"][0])
+    yield "frames shown of those sent", f"{np.isin(given, shown[:, 1]).sum():,} of {len(given):,}"
     pace = (shown[-1, 1] - shown[0, 1]) / (shown[-1, 0] - shown[0, 0])
     result = f"{rate(shown[:, 0]):.1f}, at {pace:.1f} iterations a second"
-    yield "frames shown a second", result, "one for each iteration, up to 5"
+    yield "frames shown a second", result
 
 
 def navigating(session: Session) -> Iterator[Row]:
@@ -244,7 +244,7 @@ def navigating(session: Session) -> Iterator[Row]:
         view.pixels()
         pans = pressed("ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown")
         zooms = pressed("+", "+", "+", "-", "-", "0")
-        yield f"pan, zoom: {name}", f"{milliseconds(pans)}, {milliseconds(zooms)}", "100 ms"
+        yield f"pan, zoom: {name}", f"{milliseconds(pans)}, {milliseconds(zooms)}"
     view.click("Points")
     view.pixels()
 
@@ -265,7 +265,7 @@ def pointing(session: Session) -> Iterator[Row]:
         page.evaluate("probe.tip = undefined")
         session.mouse_to(*spot)
         hovers.append(session.until("probe.tip - probe.events.pointermove"))
-    yield "hover shows the row", milliseconds(hovers), "50 ms"
+    yield "hover shows the row", milliseconds(hovers)
 
     session.notebook.execute("heard = []\nw.observe(lambda _: heard.append(time.time()), 'selection')")
     view.click("Lasso")
@@ -276,7 +276,7 @@ def pointing(session: Session) -> Iterator[Row]:
         page.wait_for_timeout(400)
         session.notebook.until(f"len(heard) == {count}")
         lassos.append(session.notebook.value("heard[-1]") - page.evaluate("probe.events.pointerup"))
-    yield "a lasso reaches Python", milliseconds(lassos), "200 ms"
+    yield "a lasso reaches Python", milliseconds(lassos)
 
 
 def measure(
@@ -324,9 +324,7 @@ def main() -> None:
         setting = (
             f"Chromium {chromium.browser.version} without a GPU, on the kernel's {usable_cores()} cores."
         )
-    text = (
-        f"{report.table(['rows', 'measure', 'result', 'target'], rows)}\n\n{setting} Latencies are medians."
-    )
+    text = f"{report.table(['rows', 'measure', 'result'], rows)}\n\n{setting} Latencies are medians."
     print(text) if options.trial else report.publish("performance.md", "browser", text)
 
 

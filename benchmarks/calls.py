@@ -1,4 +1,4 @@
-"""The other calls that users wait for, beside 0.2.0. Each version is timed in a process of its own."""
+"""The other calls that users wait for, beside 0.3.0. Each version is timed in a process of its own."""
 
 import argparse
 import json
@@ -66,10 +66,9 @@ if __name__ == "__main__":
     add_mnist_option(parser)
     file = str(dataset_file("mnist-70000", parser.parse_args().mnist).resolve())
     now, before = (
-        version_times(file, os.environ | path)
-        for path in ({}, {"PYTHONPATH": str(released_package("0.2.0"))})
+        version_times(file, os.environ | path) for path in ({}, {"PYTHONPATH": str(released_package())})
     )
     rows = [
         [name, seconds(now[name]), seconds(before[name]), f"{before[name] / now[name]:.1f}×"] for name in now
     ]
-    publish("performance.md", "calls", table(["call", "time", "0.2.0", "speed"], rows))
+    publish("performance.md", "calls", table(["call", "time", "0.3.0", "speed"], rows))

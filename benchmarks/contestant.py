@@ -69,12 +69,11 @@ def pacmap(points: np.ndarray, threads: int, iterations: int) -> np.ndarray:
 
 
 OURS, CLASSIC = "tsnewidget", "tsnewidget, classic"
-RELEASED, EARLIER = "tsnewidget 0.3.0", "tsnewidget 0.2.0"  # timing.py sets their paths
+RELEASED = "tsnewidget 0.3.0"  # timing.py sets its path
 CONTESTANTS: dict[str, Callable[[np.ndarray, int, int], np.ndarray]] = {
     OURS: tsnewidget,
     CLASSIC: functools.partial(tsnewidget, optimizer="classic"),
     RELEASED: tsnewidget,
-    EARLIER: tsnewidget,
     "tsne-h2pack": functools.partial(h2pack, search="faiss"),
     "tsne-h2pack-exact": functools.partial(h2pack, search="exact"),
     "scikit-learn-intelex": intelex,

@@ -30,15 +30,15 @@ X = rng.standard_normal(({rows}, 50), np.float32) + 6 * rng.standard_normal((20,
 Y, path = X[:, :2].copy(), {path!r}
 """
 OPEN = "w = TSNEWidget(X, labels, embedding=Y)"
-#: What is measured, its code, and the target in seconds.
+#: What is measured, and its code.
 CALLS = [
-    ("`label`, of a tenth of the rows", "w.label('first')", 0.3),
-    ("`save`", "w.save(path)", 3),
-    ("`label`, once saved", "w.label('second', column='other')", 0.3),
-    ("`label`, until it is in the file", "w.label('third').wait()", None),
-    ("`load`, with `X`", "TSNEWidget.load(path, X)", 3),
-    ("`load`, without", "TSNEWidget.load(path)", 3),
-    ("`plot`, saved as PNG", "w.plot().figure.savefig(path + '.png'); plt.close()", 3),
+    ("`label`, of a tenth of the rows", "w.label('first')"),
+    ("`save`", "w.save(path)"),
+    ("`label`, once saved", "w.label('second', column='other')"),
+    ("`label`, until it is in the file", "w.label('third').wait()"),
+    ("`load`, with `X`", "TSNEWidget.load(path, X)"),
+    ("`load`, without", "TSNEWidget.load(path)"),
+    ("`plot`, saved as PNG", "w.plot().figure.savefig(path + '.png'); plt.close()"),
 ]
 
 
@@ -47,15 +47,15 @@ def timed(notebook: driver.Notebook, code: str) -> float:
     return notebook.value("took")
 
 
-def measure(notebook: driver.Notebook, rows: int, path: Path) -> list[tuple[str, float, float | None]]:
+def measure(notebook: driver.Notebook, rows: int, path: Path) -> list[tuple[str, float]]:
     notebook.clear()
     notebook.execute(DATA.format(rows=rows, path=str(path)))
     began = perf_counter()
     view = notebook.show(f"{OPEN}\nw")
     view.js("new Promise(painted => requestAnimationFrame(() => setTimeout(painted)))")
-    results = [("`embedding=`, to the first frame", perf_counter() - began, 3.0)]
+    results = [("`embedding=`, to the first frame", perf_counter() - began)]
     notebook.execute(f"w.selection = range({rows // 10})")
-    return results + [(name, timed(notebook, code), target) for name, code, target in CALLS]
+    return results + [(name, timed(notebook, code)) for name, code in CALLS]
 
 
 def plain_write(path: Path) -> float:
@@ -84,12 +84,9 @@ def main() -> None:
         measure(notebook, 2000, path.with_name("warm-up.tsne"))
         results = measure(notebook, rows, path)
         megabytes, plain = path.stat().st_size / 1e6, plain_write(path)
-    lines = [
-        (name, report.seconds(took), *((f"{target:g} s", f"{took / target:.2f}") if target else ("", "")))
-        for name, took, target in results
-    ]
+    lines = [(name, report.seconds(took)) for name, took in results]
     text = (
-        f"{report.table(['', 'time', 'target', 'time / target'], lines)}\n\n"
+        f"{report.table(['', 'time'], lines)}\n\n"
         f"{rows:,} rows of 50 features on {usable_cores()} cores. The file has {megabytes:.0f} MB, "
         f"and a plain write of as many bytes takes {report.seconds(plain)}."
     )

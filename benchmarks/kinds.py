@@ -1,9 +1,9 @@
-"""The default map of many kinds of data, beside that of 0.2.0: a table, and a picture of each map."""
+"""The default map of many kinds of data, beside the last release's: a table, and a picture of each map."""
 
 import argparse
 
 import numpy as np
-from contestant import EARLIER, OURS
+from contestant import OURS, RELEASED
 from datasets import add_mnist_option, dataset_file, load
 from matplotlib.figure import Figure
 from report import FIGURES, publish, table
@@ -41,7 +41,7 @@ def main() -> None:
     for place, (name, title) in enumerate(KINDS.items()):
         labels, n = load(name, mnist)[1], int(name.split("-")[1])
         runs = [
-            compete(contestant, dataset_file(name, mnist), usable_cores()) for contestant in (OURS, EARLIER)
+            compete(contestant, dataset_file(name, mnist), usable_cores()) for contestant in (OURS, RELEASED)
         ]
         new, old = (score(name, mnist, run.embedding) for run in runs)
         split = [set() if labels is None else split_classes(labels, run.embedding) for run in runs]
@@ -59,7 +59,7 @@ def main() -> None:
         )
         print(*rows[-1], flush=True)
         pair = grid[2 * (place // _ACROSS) :, place % _ACROSS]
-        for axes, run, caption in zip(pair, runs, (title, "0.2.0"), strict=False):
+        for axes, run, caption in zip(pair, runs, (title, "0.3.0"), strict=False):
             colors = np.zeros(n) if labels is None else labels % 10
             axes.scatter(*run.embedding.T, c=colors, s=60 / n**0.5, lw=0, cmap="tab10", vmin=0, vmax=10)
             axes.set_aspect("equal", "datalim")

@@ -11,7 +11,7 @@ from datasets import CACHE
 
 PACKAGES = ["tsne-h2pack[faiss]", "scikit-learn-intelex", "manifolds-rs", "openTSNE", "scikit-learn"]
 PACKAGES += ["umap-learn", "pacmap"]
-_RELEASES = {"0.2.0": "3eb12c4", "0.3.0": "25b4fad"}
+_RELEASE = "25b4fad"  # 0.3.0
 
 
 def peers_python() -> Path:
@@ -24,9 +24,9 @@ def peers_python() -> Path:
     return python
 
 
-def released_package(version: str) -> Path:
-    """A folder for PYTHONPATH, with that release of tsnewidget in it."""
-    folder = CACHE / _RELEASES[version]
+def released_package() -> Path:
+    """A folder for PYTHONPATH, with the last release of tsnewidget in it."""
+    folder = CACHE / _RELEASE
     if not folder.exists():
         command = ["git", "archive", "--format=zip", folder.name, "tsnewidget", "js"]
         zipfile.ZipFile(io.BytesIO(subprocess.check_output(command, cwd=CACHE.parent.parent))).extractall(

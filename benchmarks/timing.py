@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from contestant import EARLIER, OURS, RELEASED
+from contestant import OURS, RELEASED
 from peers import fair_environment, peers_python, released_package
 
 
@@ -36,8 +36,7 @@ def _compile(contestant: str, data: Path, threads: int) -> None:
 
 def _run(contestant: str, iterations: int, threads: int, *files: Path) -> None:
     python = sys.executable if contestant.startswith(OURS) else peers_python()
-    is_release = contestant in (RELEASED, EARLIER)
-    path = {"PYTHONPATH": str(released_package(contestant.split()[1]))} if is_release else {}
+    path = {"PYTHONPATH": str(released_package())} if contestant == RELEASED else {}
     command = [
         python,
         Path(__file__).with_name("contestant.py"),

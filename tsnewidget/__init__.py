@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from tsnewidget.widget.magic import load_ipython_extension
     from tsnewidget.widget.widget import TSNEWidget
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["TSNE", "TSNEWidget", "compare", "load_ipython_extension"]
 
 # Imported on first use: the estimator needs no Bokeh, and the widget no scikit-learn.

@@ -85,7 +85,7 @@ def test_what_was_done_is_said_once(embed, reading):
         embed(X, max_iter=1)
     assert [str(each.message) for each in caught if each.category is UserWarning] == [
         "Standardised the columns, whose units are unlike. Filled 3 gaps from similar rows: 3 in 'hue'. "
-        "Left out as row numbers: 'id'. Choose the columns with features="
+        "Left out as row numbers: 'id'. Use features= to choose the columns"
     ]
     assert "Left out as color or hover: 'ash'; as row numbers: 'id'." in reading(X, color="ash").table.note
     assert "Left out" not in reading(X, hover="id").table.note

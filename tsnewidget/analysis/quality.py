@@ -1,6 +1,7 @@
 """How true a map is to its data: the neighbours that it keeps, and the order of its long distances."""
 
 import dataclasses
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -128,3 +129,13 @@ def _centred_ranks(values: np.ndarray) -> np.ndarray:
     """Ranks less their mean. Equal values share the mean of their ranks."""
     _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(sizes) - sizes / 2 - len(values) / 2)[group]
+
+
+def ranks(scores: Sequence[tuple[float, float]], families: Sequence[Hashable]) -> list[int]:
+    """1 for the best of each family: the least sum of places in the two scores, then the best first score."""
+    table = np.nan_to_num(scores, nan=-1)
+    rivals = np.array([[family == other for other in families] for family in families])
+    places = ((table > table[:, None]).sum(axis=2) * rivals).sum(axis=1)
+    keys = list(zip(places, -table[:, 0], strict=True))
+    beaten_by = np.array([[other < key for other in keys] for key in keys]) & rivals
+    return (1 + beaten_by.sum(axis=1)).tolist()

@@ -22,7 +22,6 @@ from tsnewidget.widget.explore.feature_choice import FeatureChoice
 from tsnewidget.widget.explore.hover import Hover
 from tsnewidget.widget.explore.labelling import Labelling
 from tsnewidget.widget.explore.links import StretchedLinks
-from tsnewidget.widget.explore.pin import Pin
 from tsnewidget.widget.explore.selection import Selection
 from tsnewidget.widget.explore.submap import Submap
 from tsnewidget.widget.explore.thumbnails import Thumbnails
@@ -68,7 +67,6 @@ class Features:
         self.labelling = Labelling(state, store)
         self.clusters = Clusters(state, store)
         self.contrast = Contrast(state, store)
-        self.pin = Pin(state.source)
         self.timeline = Timeline(state)
         self.figures = Figures(state, self.coloring, self.added, self.timeline, self.links)
         self.explanation = Explanation(state, store)

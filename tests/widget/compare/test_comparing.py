@@ -11,7 +11,7 @@ from PIL import Image
 from sklearn.neighbors import kneighbors_graph
 
 from tsnewidget import TSNE
-from tsnewidget.analysis.ranking import ranks
+from tsnewidget.analysis.quality import ranks
 from tsnewidget.engine.neighbors import NeighborSearch
 
 

@@ -98,7 +98,7 @@ class Table(abc.ABC):
     @property
     def changes(self) -> str:
         """What was done to the table unasked."""
-        left_out = f"Left out {'; '.join(self.left_out)}. Choose the columns with features="
+        left_out = f"Left out {'; '.join(self.left_out)}. Use features= to choose the columns"
         return ". ".join([*self.remarks, *[left_out] * bool(self.left_out)])
 
     @property

@@ -12,7 +12,7 @@ import numpy as np
 import traitlets
 from PIL import Image
 
-from tsnewidget.analysis.ranking import ranks
+from tsnewidget.analysis.quality import ranks
 from tsnewidget.inputs import Table
 from tsnewidget.io.code import as_functions
 from tsnewidget.io.replacing import replacing

@@ -41,9 +41,8 @@ class Clusters:
 
     def _progress(self, stage: str, fraction: float) -> None:
         self._state.source.check_open()
-        if (told := {"stage": stage, "fraction": round(fraction * 20) / 20}) != self._store.values[
-            "clustering"
-        ]:
+        told = {"stage": stage, "fraction": round(fraction * 20) / 20}
+        if told != self._store.values["clustering"]:
             self._store.put("clustering", told)
 
     def _share(self) -> None:

@@ -1,4 +1,4 @@
-"""What hover says of a row, and what search looks through."""
+"""What hover and the pin say of a row, and what search looks through."""
 
 import functools
 from concurrent.futures import Future
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tsnewidget.analysis.nearest import nearest_rows
 from tsnewidget.inputs import Column, Table
 from tsnewidget.inputs.conversion import as_dense
 from tsnewidget.state import MapState
@@ -20,6 +21,7 @@ _CARRIED_BYTES = 8 << 20
 #: Without `hover`, at most this many other columns are shown, and the features if they are no more.
 _MOST_UNASKED = 8
 _MOST_LISTED = 100
+_PINNED_NEIGHBORS = 10
 #: Above this many values, reading those columns would hold up the widget's call.
 _MOST_READ_AT_ONCE = 500_000
 
@@ -74,6 +76,10 @@ class Hover:
             return Column(name, numbers=np.array([value])).text(0)
 
         return [(name, text(name, value)) for name, value in zip(names, values, strict=True)]
+
+    @request
+    def nearest(self, row: int) -> Future[np.ndarray]:
+        return background(nearest_rows, self._state.source.cache.data, row, _PINNED_NEIGHBORS)
 
     @request
     def find(self, typed: str) -> Future[dict[str, Any]]:

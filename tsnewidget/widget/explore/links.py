@@ -34,7 +34,7 @@ class StretchedLinks:
         return self._judged(progress)[1]
 
     def drawn(self, progress: Progress = silent) -> dict[str, Any]:
-        """The `Stretched` of js/explore/links.js."""
+        """The `Stretched` of js/explore/clusters/links.js."""
         return self._judged(progress)[2]
 
     def exported(self) -> dict[str, Any]:
