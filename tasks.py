@@ -39,7 +39,7 @@ QUICK = [
     "inputs/test_frames.py",
     "inputs/test_anndata.py",
     "widget/comm/test_messages.py",
-    "widget/notebook/test_picture.py",
+    "widget/share/test_preview.py",
     "widget/run/test_steering.py",
     "widget/notebook/test_cells.py::test_a_map_of_the_selection_goes_with_the_whole",
     "widget/notebook/test_cells.py::test_the_picture_is_up_to_date_when_a_cell_ends",
