@@ -28,10 +28,9 @@ def warm_calls(file: str) -> dict[str, float]:
     from tsnewidget import TSNE, TSNEWidget, compare
 
     X, texts = np.load(file)["points"], TfidfVectorizer().fit_transform(glosses(100_000)[0])
-    fitted, finished = TSNE().fit(X[:60_000]), TSNEWidget(X).wait()
+    finished = TSNEWidget(X).wait()
     calls: dict[str, Callable[[], object]] = {
         "fit in 3-D, 70,000 digits": lambda: TSNE(n_components=3).fit(X),
-        "`transform`, 10,000 on 60,000": lambda: fitted.transform(X[60_000:]),
         "a widget's first step, 70,000": lambda: TSNEWidget(X, max_iter=1).wait(),
         "a widget's whole run, 70,000": lambda: TSNEWidget(X).wait(),
         "`compare` of three perplexities, 10,000": lambda: compare(

@@ -39,6 +39,12 @@ def ours(X: np.ndarray) -> np.ndarray:
     return widget.to_frame()["cluster"]
 
 
+def communities(X: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
+    """The part that scanpy does too: the neighbours' graph, and its communities."""
+    weights = NeighborGraph.of(MapState.read(X, Parameters()).source, silent).among()
+    return weights, leiden(weights, 1.0, PASSES, lambda _: None)
+
+
 def scanpys(X: np.ndarray) -> np.ndarray:
     """With the flavour of Leiden that scanpy recommends, which is its faster one."""
     import scanpy as sc
@@ -49,16 +55,16 @@ def scanpys(X: np.ndarray) -> np.ndarray:
     return adata.obs["leiden"]
 
 
-def modularities(X: np.ndarray) -> list[str]:
+def modularities(weights: sparse.csr_array, ours: np.ndarray) -> list[str]:
     """Ours, and the range of three runs of igraph's, on the same graph and as igraph measures it."""
     import igraph
 
-    weights = NeighborGraph.of(MapState.read(X, Parameters()).source, silent).among()
     edges = sparse.triu(weights, format="coo")
-    graph = igraph.Graph(len(X), np.transpose(edges.coords), edge_attrs={"weight": edges.data.tolist()})
+    graph = igraph.Graph(
+        edges.shape[0], np.transpose(edges.coords), edge_attrs={"weight": edges.data.tolist()}
+    )
     random.seed(0)
-    found = [leiden(weights, 1.0, PASSES, lambda _: None)]
-    found += [graph.community_leiden("modularity", "weight").membership for _ in range(3)]
+    found = [ours, *(graph.community_leiden("modularity", "weight").membership for _ in range(3))]
     own, *theirs = (graph.modularity(each, "weight") for each in found)
     return [f"{own:.4f}", f"{min(theirs):.4f} to {max(theirs):.4f}"]
 
@@ -66,8 +72,9 @@ def modularities(X: np.ndarray) -> list[str]:
 def beside_peers(name: str, X: np.ndarray, labels: np.ndarray) -> list[str]:
     (own, own_time), (theirs, their_time) = timed(ours, X), timed(scanpys, X)
     agreements = [f"{adjusted_mutual_info_score(labels, each):.2f}" for each in (own, theirs)]
-    times = [seconds(own_time), seconds(their_time), f"{their_time / own_time:.1f}×"]
-    return [name, *modularities(X), *times, *agreements]
+    found, bare_time = timed(communities, X)
+    times = [f"{seconds(each)}, {their_time / each:.1f}× as fast" for each in (bare_time, own_time)]
+    return [name, *modularities(*found), seconds(their_time), *times, *agreements]
 
 
 def beside_the_fit(name: str, X: np.ndarray, _: np.ndarray) -> list[str]:
@@ -80,7 +87,15 @@ PARTS = {
     "peers": (
         beside_peers,
         ["mnist-10000", "mnist-70000", "words-30000"],
-        ["modularity", "igraph's", "time", "scanpy's", "speed-up", "AMI with the labels", "scanpy's"],
+        [
+            "modularity",
+            "igraph's",
+            "scanpy's time",
+            "ours",
+            "with stability",
+            "AMI with the labels",
+            "scanpy's",
+        ],
     ),
     "fit": (
         beside_the_fit,

@@ -1,4 +1,4 @@
-"""tsnewidget beside its last release and the other programs: a table, and a plot of quality against time."""
+"""tsnewidget beside its last release and the other programs: a table, and a plot in .cache/."""
 
 import argparse
 import json
@@ -9,7 +9,7 @@ from contestant import CLASSIC, CONTESTANTS, OURS, RELEASED
 from datasets import CACHE, add_mnist_option, dataset_file
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
-from report import FIGURES, publish, seconds, table
+from report import publish, seconds, table
 from timing import compete
 from yardstick import score
 
@@ -157,7 +157,7 @@ def main() -> None:
         if results:
             publish("performance.md", place, race_table(results))
     if any(each["iterations"] for results in pictures.values() for each in results):
-        plot(pictures).savefig(FIGURES / "time-against-quality.png", dpi=100)
+        plot(pictures).savefig(CACHE / "time-against-quality.png", dpi=100)
 
 
 if __name__ == "__main__":
