@@ -5,7 +5,7 @@ import { notice } from "../ui/notices.js";
 
 /** @param {import("../core/app.js").App} app */
 export function featureChoice(app) {
-  const { dominant, standardized, is_in_note, representations, maps, chosen, shown } = app.get("measured");
+  const { dominant, standardized, representations, maps, chosen, shown } = app.get("measured");
   const note = app.notices.querySelector(".tsne-note");
   /** The view is mounted anew, unless Python refuses. @param {object} changes */
   const measure = (changes) => app.order("measure", changes);
@@ -43,7 +43,7 @@ export function featureChoice(app) {
   }
 
   if (standardized) {
-    if (!is_in_note) note?.append(element("span", {}, "· Standardised"));
+    if (!app.get("about").note.includes("Standardised")) note?.append(element("span", {}, "· Standardised"));
     const undo = textButton("Undo standardising", () => measure({ standardize: false }));
     if (app.hasData) note?.append(app.liveOnly(undo));
   }

@@ -74,6 +74,15 @@ def test_a_narrow_widget_fits_and_its_map_keeps_its_size(laptop):
     pin = view.control("Pinned point").locator("dd").first
     assert_together(view.root, view.control("Restart"), genes.first, genes.nth(2), pin)
     assert view.root.locator(".tsne-stage").bounding_box()["height"] == stage["height"]
+    view.click("Rows")
+    divide = view.root.get_by_role("button", name="Divide", exact=True)
+    assert_together(view.root, divide, view.control("Rows").get_by_role("button").first)
+    laptop.clear()
+
+    view = laptop.show("w = TSNEWidget(dataset='sizes', max_iter=100, explain=True)\nw.wait()").rests()
+    view.js("{ app.root.style.width = '596px' }")
+    expect(view.root.locator(".tsne-key")).to_contain_text("interactions")
+    assert height_of(view.root) <= HEIGHT
 
 
 def test_every_arrangement_fits_and_can_be_resized(laptop, new_page, map_in, tmp_path):

@@ -93,6 +93,13 @@ def test_a_file_keeps_the_note_on_what_was_left_out(make, shared, birds, tmp_pat
     loaded.close()
 
 
+def test_a_submap_keeps_the_note_on_what_was_done(make, shared, birds):
+    widget = make(birds.assign(id=range(120)), max_iter=20).wait()
+    widget.selection = range(30, 120)
+    note = shared(widget.embed_selection(), "about")["note"]
+    assert ("Standardised" in note, "as row numbers: 'id'" in note, "Filled" in note) == (True, True, False)
+
+
 def test_the_rows_with_a_gap_can_be_mapped_alone(make, birds):
     widget = make(birds, features=FEATURES, max_iter=20).wait()
     widget.selection = birds.length.isna()

@@ -134,6 +134,18 @@ class AddedPoints:
             given, added = np.asarray(given)[:n_fitted], np.flatnonzero(np.asarray(given)[n_fitted:])
         return selected_rows(self._fitted, given), added
 
+    def own_rows(self, given: Any) -> np.ndarray:
+        """Sorted, distinct and read-only, from the numbers of added rows, a mask of them, or None."""
+        try:
+            rows = np.unique(np.arange(self.n_rows)[[] if given is None else given])
+        except IndexError:
+            raise ValueError(
+                f"added_selection takes numbers below {self.n_rows:,}, which is how many rows were added, "
+                "or True or False for each of them."
+            ) from None
+        rows.flags.writeable = False
+        return rows
+
     def mask(self, fitted: np.ndarray, added: np.ndarray) -> np.ndarray:
         """The inverse of `rows_in`."""
         mask = np.zeros(self._fitted.n_rows, bool)

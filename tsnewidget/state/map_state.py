@@ -182,7 +182,7 @@ class MapState:
     def restore_view(self, saved: dict[str, Any]) -> None:
         """That of a file. Its settings are not asked for, so what cannot be shown gives way."""
         view = {name: value for name, value in saved.items() if name in vars(self.view)}
-        asked = {name: view.pop(name) for name in ("color", "selection", "pinned")}
+        asked = {name: view.pop(name, None) for name in ("color", "selection", "added_selection", "pinned")}
         self.view = dataclasses.replace(self.view, **checked_settings(view))
         self.update(**asked)
 
@@ -320,8 +320,10 @@ class MapState:
     def _checked(self, changes: dict[str, Any], color: Column | None) -> ViewState:
         """What cannot be shown is refused if it is asked for now, and otherwise gives way."""
         new = checked_settings(changes)
-        if "selection" in changes:
-            new["selection"], new["added_selection"] = self.added.rows_in(changes["selection"])
+        if changes.keys() & {"selection", "added_selection"}:  # either replaces the whole selection
+            new["selection"], new["added_selection"] = self.added.rows_in(changes.get("selection"))
+        if "added_selection" in changes:
+            new["added_selection"] = self.added.own_rows(changes["added_selection"])
         if "pinned" in changes:
             new["pinned"] = row_number(changes["pinned"], self.n_rows)
         if changes.get("density_class") is not None:
@@ -389,6 +391,9 @@ class MapState:
             X, same = table.take(rows), table.keywords_for(rows)
         state = MapState.read(X, dataclasses.replace(parameters, **same), **table.labels(rows))
         state.columns = self.columns.take(rows)
+        # It was told its features and their scaling, and not why.
+        state.table.left_out = table.left_out
+        state.table.remarks += tuple(each for each in table.remarks if each.startswith("Standardised"))
         state.origin = self.origin._replace(rows=rows if self.origin.rows is None else self.origin.rows[rows])
         state.parent = self
         state.share_labels(self.labels)

@@ -20,7 +20,7 @@ from tsnewidget.widget.teaching.playground import CHOICES
 
 #: What a view's controls may assign.
 CONTROLLED = (*LIVE, *SETTINGS, *CHOICES)
-ASSIGNABLE = (*CONTROLLED, "color", "selection")
+ASSIGNABLE = (*CONTROLLED, "color", "selection", "added_selection")
 #: Keywords that are no settings, each with its default and its help.
 _OF_THE_CALL = {
     "color": (None, "A value for each row, or a column's name. Labels get a legend, numbers a colour bar."),

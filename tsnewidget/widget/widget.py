@@ -67,8 +67,10 @@ class TSNEWidget(StoreWidget, Attributes):
     The live parameters, the settings of the view and `color` are also attributes. So are these:
 
     - `selection` has the selected rows' numbers. Assign positions, a mask, labels of the index or None. An
-      integer is always a position, and a mask's missing values select nothing. A mask as long as
-      `to_frame()` also selects added rows, which that frame and `contrast` have, and `selection` does not.
+      integer is always a position, and a mask's missing values select nothing.
+    - `added_selection` has the numbers of the selected rows of `add_points`, which index `added_embedding`.
+      Assigning either replaces the whole selection. To select rows of both kinds, give `selection` a mask
+      as long as `to_frame()`.
     - `iteration` counts the iterations taken.
     - `status` is "preparing", "running", "paused", "finished" or "failed".
 

@@ -5,15 +5,22 @@ import { element, textButton } from "../../ui/dom.js";
 import { roundStops, slider } from "../../ui/fields.js";
 import { links } from "./links.js";
 
-/** @param {import("../../core/app.js").App} app */
+/** @typedef {import("../../core/app.js").App} App */
+
+/** Among the selected rows, or else all. @param {App} app @param {number} resolution */
+export async function findClusters(app, resolution) {
+  await app.order("find_clusters", { resolution });
+  app.store.put("dimming", false);
+}
+
+/** @param {App} app */
 export function clusters(app) {
   const linkControls = links(app);
   if (!app.hasData) return void (app.get("stretched") && app.tabs.explore.panel("Gaps", linkControls));
 
   let resolution = app.get("resolution");
   const search = coalesce(app, async () => {
-    await app.request("find_clusters", { resolution });
-    app.store.put("dimming", false);
+    await findClusters(app, resolution);
     app.tabs.explore.show(panel);
   });
   /** @param {any} value */

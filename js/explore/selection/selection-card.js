@@ -5,6 +5,7 @@ import { selectionCsv } from "../../share/csv.js";
 import { download } from "../../share/download.js";
 import { element, formatted, textButton } from "../../ui/dom.js";
 import { card, part } from "../cards.js";
+import { findClusters } from "../clusters/clusters.js";
 import { nameBox } from "./labelling.js";
 import { selectedRows } from "./selected-rows.js";
 import { countOf, select, selected } from "./selection.js";
@@ -17,6 +18,11 @@ const HEADINGS = { words: "Words", features: "Features", columns: "Columns" };
 /** @param {App} app */
 export function selectionCard(app) {
   const embed = app.liveOnly(textButton("Embed the selection", () => app.order("enter_submap")));
+  const divide = app.liveOnly(textButton("Divide", () => findClusters(app, app.get("resolution"))));
+  divide.title = "Find clusters among the selected rows.";
+  app.watch("clustering", (work) => {
+    divide.disabled = Boolean(work);
+  });
   const csv = textButton("Download as CSV", () => download(selectionCsv(app), "selection.csv"));
   csv.hidden = app.live;
   const dim = textButton("Dim the rest", () => app.store.put("dimming", !app.get("dimming")));
@@ -27,6 +33,11 @@ export function selectionCard(app) {
   const added = textButton("Only the added", () =>
     select(app, selected(app)?.fill(0, 0, app.get("about").rows) ?? null),
   );
+  const rows = selectedRows(app);
+  const toRows = textButton("Rows", () => {
+    body.scrollTop = rows.offsetTop - body.offsetTop;
+  });
+  toRows.title = "Scroll to the list of the selected rows.";
   const name = nameBox(app);
   const clear = () => select(app, null);
   const { setShown, title, body } = card(
@@ -35,14 +46,16 @@ export function selectionCard(app) {
     "Clear the selection",
     clear,
     embed,
+    divide,
     csv,
     dim,
     hold,
+    toRows,
     added,
     name,
   );
   const apart = element("div", { class: "tsne-apart" });
-  body.append(apart, selectedRows(app));
+  body.append(apart, rows);
 
   const isAny = () => Boolean(app.get("selection_mask") || app.get("added_mask"));
   let version = 0;
@@ -71,8 +84,9 @@ export function selectionCard(app) {
     const all = formatted(app.get("about").rows);
     title.textContent = `${formatted(fitted)} of ${all} selected${more ? `, and ${formatted(more)} added` : ""}`;
     added.hidden = !(fitted && more);
-    // Added rows are neither mapped alone nor labelled.
-    [embed.hidden, name.hidden] = [!(fitted && app.hasData), !(fitted && app.live)];
+    // Added rows are not mapped alone, divided, labelled or listed.
+    embed.hidden = divide.hidden = !(fitted && app.hasData);
+    name.hidden = toRows.hidden = !(fitted && app.live);
     setShown(isAny());
     renew();
   }

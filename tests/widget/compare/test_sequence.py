@@ -140,6 +140,9 @@ def test_code_page_figure_and_animation_have_every_step(compare, steps, blobs, e
     assert_allclose(page["saved_steps"][1]["coloring"]["cells"]["numbers"], c.kept["noisy"])
 
     assert [ax.get_title() for ax in c.plot()] == list(steps)
+    lines = c.plot(split=np.where(blobs[1], "many", "few"), steps=["first", "same"])
+    titles = [["first: few", "first: many"], ["same: few", "same: many"]]
+    assert [[ax.get_title() for ax in line] for line in lines] == titles
     c.color = KEPT
     noisy, same = (ax.collections[0] for ax in c.plot(steps=["noisy", "same"]))
     assert len(np.unique(noisy.get_facecolors(), axis=0)) > len(np.unique(same.get_facecolors(), axis=0)) == 1

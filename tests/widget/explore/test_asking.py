@@ -122,9 +122,27 @@ def test_added_rows_are_voted_on_selected_and_held_against_the_old(make, stimula
     w.save(tmp_path / "map.tsne")
     loaded = type(w).load(tmp_path / "map.tsne").rename_label("mono", "monocytes", "group")
     assert loaded.to_frame().query("added").group.tolist() == ["monocytes"] * 100
+    assert loaded.added_selection.tolist() == w.added_selection.tolist() == [*range(100)]
     loaded.close()
     w.clear_points().add_points(new)
     assert not w.to_frame().selected.any()
+
+
+def test_either_kind_of_selection_replaces_the_whole(make, blobs, listen, tmp_path):
+    w, heard = make(max_iter=20).wait(), []
+    w.add_points(blobs[0][:20] + 0.1)
+    w.observe(lambda change: heard.append(change.new.tolist()), "added_selection")
+    listen(w).request("select", bits=np.packbits(np.isin(range(320), [7, 302, 319]), bitorder="little"))
+    w.save(tmp_path / "map.tsne")
+    loaded = type(w).load(tmp_path / "map.tsne")
+    assert (loaded.selection.tolist(), loaded.added_selection.tolist()) == ([7], [2, 19])
+    loaded.close()
+    with pytest.raises(ValueError, match="numbers below 20"):
+        w.added_selection = [20]
+    w.added_selection = range(2)
+    assert np.flatnonzero(w.to_frame().selected).tolist() == [300, 301]
+    w.selection = [5]
+    assert heard == [[2, 19], [0, 1], []]
 
 
 def test_copies_are_at_no_distance_and_wrong_labels_get_a_suggestion(make, blobs, listen):

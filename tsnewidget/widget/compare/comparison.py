@@ -28,7 +28,6 @@ from tsnewidget.widget.compare.differences import differences, family, share_a_c
 from tsnewidget.widget.notebook.handover import receive_labels
 from tsnewidget.widget.notebook.static_preview import StaticPreview
 from tsnewidget.widget.pane import Pane
-from tsnewidget.widget.share.figures import plot
 from tsnewidget.widget.share.page import page
 from tsnewidget.widget.share.sharing import contents
 from tsnewidget.widget.widget import TSNEWidget, new_pane
@@ -174,12 +173,15 @@ class Comparison(StoreWidget):
         with replacing(path) as file:
             file.write(page({"comparison": store, "common": common, "panes": own}))
 
-    def plot(self, color: Any = None, ax: Any = None, **look: Any) -> np.ndarray:
-        """Draw the maps side by side, each as by its own `plot`, and return an array of their axes."""
+    def plot(self, color: Any = None, ax: Any = None, *, split: Any = None, **look: Any) -> np.ndarray:
+        """Draw the maps side by side, each as by its own `plot`, and return an array of their axes.
+
+        With `split`, each map has a line of panels.
+        """
         scenes = [
             pane.features.figures.scene(pane.state.source.current(), color, look) for pane in self._panes
         ]
-        return plot(scenes, self._store.values["titles"], ax)
+        return self._panes[0].features.figures.draw(scenes, self._store.values["titles"], ax, split)
 
     def __setattr__(self, name: str, value: Any) -> None:
         """What belongs to the maps would otherwise be taken in silence, and change nothing."""

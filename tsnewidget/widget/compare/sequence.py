@@ -23,7 +23,6 @@ from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.compare.comparison import LINKED, notes_on
 from tsnewidget.widget.features import Features
 from tsnewidget.widget.notebook.handover import receive_labels
-from tsnewidget.widget.share.figures import plot
 from tsnewidget.widget.share.page import page
 from tsnewidget.widget.share.sharing import contents
 from tsnewidget.widget.widget import TSNEWidget, new_pane
@@ -99,14 +98,20 @@ class MapSequence(TSNEWidget):
         with replacing(path) as file:
             file.write(page(*contents([self._features.sharing], columns, False, [KEPT])))
 
-    def plot(self, color: Any = None, ax: Any = None, *, steps: Any = None, **look: Any) -> np.ndarray:  # type: ignore[override]
-        """Draw a panel for each step so far, or for the keys in `steps`, and return an array of axes."""
+    def plot(
+        self, color: Any = None, ax: Any = None, *, split: Any = None, steps: Any = None, **look: Any
+    ) -> Any:
+        """Draw a panel for each step so far, or for the keys in `steps`, and return an array of axes.
+
+        With `split`, each step has a line of panels.
+        """
         self._steps.current()
         is_several = isinstance(steps, Iterable) and not isinstance(steps, str) and steps not in self._names
         asked = self._names[: len(self._steps.mapped)] if steps is None else steps if is_several else [steps]
         if not (numbers := [self._number(name) for name in asked]):
             raise ValueError("steps is empty. Give the keys of the steps to draw, or leave it out for all.")
-        return plot([self._scene(step, color, look) for step in numbers], [*map(self._title, numbers)], ax)
+        scenes = [self._scene(step, color, look) for step in numbers]
+        return self._features.figures.draw(scenes, [*map(self._title, numbers)], ax, split)
 
     def save_animation(self, path: str | os.PathLike[str], *, seconds: float = 5, height: int = 720) -> None:
         """Write the steps so far as a looping .gif or .webp, in which the points glide between them."""

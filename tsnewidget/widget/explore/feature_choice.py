@@ -26,7 +26,6 @@ class FeatureChoice:
         measured = {
             "dominant": table.dominant_feature,
             "standardized": table.is_standardized,
-            "is_in_note": state.source.requested.standardize == "auto",
             "representations": representations,
             "maps": maps,
             "chosen": chosen,
@@ -38,7 +37,7 @@ class FeatureChoice:
         """A page offers no choice, so it names no column or representation that was not chosen."""
         values = self._store.values
         return {
-            "measured": values["measured"] | {"representations": (), "maps": (), "is_in_note": False},
+            "measured": values["measured"] | {"representations": (), "maps": ()},
             "about": values["about"] | {"note": self._state.table.summary},
         }
 

@@ -45,21 +45,22 @@ class Figures:
     def plot(self, color: Any, ax: Any, split: Any, look: dict[str, Any]) -> Any:
         snapshot, is_several = self._state.source.current(), self._is_several(color)
         scenes = [self.scene(snapshot, each, look) for each in (color if is_several else [color])]
+        axes = self.draw(scenes, [""] * len(scenes), ax, split)
+        return axes if is_several else axes[0]
+
+    def draw(self, scenes: Sequence[Scene], titles: Sequence[str], ax: Any, split: Any) -> np.ndarray:
+        """Returns axes for each scene, or with `split` a line of them, which has a panel for each class."""
         if split is None:
-            axes = plot(scenes, [""] * len(scenes), ax)
-            return axes if is_several else axes[0]
+            return _draw(scenes, titles, ax)
         panels = self._panels(split, len(scenes))
-        scenes = [dataclasses.replace(scene, panel=rows) for scene in scenes for _, rows in panels]
-        titles = [title for title, _ in panels] * (len(scenes) // len(panels))
-        axes = plot(scenes, titles, ax, columns=len(panels) * is_several)
-        return axes.reshape(-1, len(panels)) if is_several else axes
+        parts = [dataclasses.replace(scene, panel=rows) for scene in scenes for _, rows in panels]
+        titles = [f"{title}: {name}" if title else name for title in titles for name, _ in panels]
+        return _draw(parts, titles, ax, len(panels) if len(scenes) > 1 else 0).reshape(len(scenes), -1)
 
     def scene(self, snapshot: Snapshot, color: Any, look: dict[str, Any]) -> Scene:
         """With another colouring or look, if one is given. The widget keeps its own."""
         refuse_unknown(look, [*DRAWN, "legend", "color", "ax", "split"])
         look = dict(look)
-        if "split" in look:
-            raise TypeError("A comparison has a panel for each map already. Use c.maps[0].plot(split=...).")
         legend = Choice(("auto", False, True))("legend", look.pop("legend", "auto"))
         if color is not None:
             look = look | {"color": color}
@@ -146,7 +147,7 @@ class Figures:
         return len(color) != self._state.n_rows or any(np.ndim(each) for each in color)
 
 
-def plot(scenes: Sequence[Scene], titles: Sequence[str], ax: Any, columns: int = 0) -> np.ndarray:
+def _draw(scenes: Sequence[Scene], titles: Sequence[str], ax: Any, columns: int = 0) -> np.ndarray:
     """On these axes, or on a new figure of pyplot's. Returns an array of the axes."""
     from matplotlib.axes import Axes
 
