@@ -98,7 +98,7 @@ export const NAME_GRID = 512;
 /** A class is tried at this many of its rows. Around each, a square grows until it holds half of it, or this many. */
 export const NAME_TRIALS = 32;
 export const NAME_CROWD = 60;
-/** A name may sit on this many of the most central rows that pass. */
+/** On the screen, a name may sit on this many of the most central rows that pass. */
 export const NAME_ANCHORS = 4;
 /** A clear majority, and the most of its class that a name may hide: at first, and if no line can lead to it. */
 export const MAJORITY = 0.7;
@@ -115,7 +115,7 @@ export const NAME_INK = 0.55;
 /** The opacity of the ground behind a name. */
 export const NAME_GROUND = 0.8;
 /** The lengths and the number of directions in which a line may lead to a name. */
-export const LEADER_LENGTHS = [8, 14, 22, 32, 45, 60, 80, 105, 135, 170, 210, 260, 320, 400, 500];
+export const LEADER_LENGTHS = [8, 14, 22, 32, 45, 60, 80, 105, 135, 170, 210];
 export const LEADER_DIRECTIONS = 36;
 /** The radius of the dot at its other end. */
 export const LEADER_END = 1.3;

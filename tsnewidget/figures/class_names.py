@@ -1,6 +1,6 @@
 """Each class's name: on the class where it hides little, or else on free ground, with a line to it.
 
-js/views/class-names.js and class-places.js follow the same rule.
+js/views/class-names.js and class-places.js follow the same rule, with fewer anchors and shorter lines.
 """
 
 import math
@@ -15,7 +15,8 @@ from tsnewidget.figures.canvas import AS_TYPED, POINTS_PER_PIXEL, BeforeDrawing,
 from tsnewidget.figures.scene import Scene
 from tsnewidget.figures.style import style
 
-_ROUNDS = 8
+#: Nobody can zoom in on a figure, so it tries more of a class's anchors than the screen does, and more often.
+_ANCHORS, _ROUNDS = 12, 8
 
 
 class Place(NamedTuple):
@@ -67,7 +68,7 @@ class ClassPlaces:
 
     def rows_within(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
         """In the rectangles from these cells to those, each (…, 2)."""
-        (left, bottom), (right, top) = (np.clip(end, 0, style.NAME_GRID).T for end in (first, last + 1))
+        (left, bottom), (right, top) = np.moveaxis(np.clip([first, last + 1], 0, style.NAME_GRID), -1, 1)
         sums = self._sums
         return sums[right, top] - sums[left, top] - sums[right, bottom] + sums[left, bottom]
 
@@ -143,7 +144,7 @@ def _lines(label: str) -> str:
 
 
 def _most_placed(places: ClassPlaces, sizes: dict[int, np.ndarray], camera: Camera) -> dict[int, Place]:
-    """Larger classes choose first. Nobody can zoom in on a figure, so those left out get further rounds."""
+    """Larger classes choose first, and in each further round those that were left out."""
     classes, best = places.classes, dict[int, Place]()
     for _ in range(_ROUNDS):
         found = _placed(places, classes, sizes, camera)
@@ -156,56 +157,66 @@ def _most_placed(places: ClassPlaces, sizes: dict[int, np.ndarray], camera: Came
 def _placed(
     places: ClassPlaces, classes: list[Located], sizes: dict[int, np.ndarray], camera: Camera
 ) -> dict[int, Place]:
-    """Names cover neither each other nor the lines."""
-    pixel = camera.ratio / camera.scale
-    low, high = np.sort([camera[0:2], camera[2:4]]).T
-    # The boxes of the names so far, and points along the lines, each as (centre, half size).
-    names, dashes, found = np.empty((0, 2, 2)), np.empty((0, 2, 2)), {}
+    sheet, found = _Sheet(camera), {}
     for located in classes:
-        in_sight = ((low <= located.anchors) & (located.anchors <= high)).all(axis=1)
-        anchors = located.anchors[in_sight][: style.NAME_ANCHORS]
-        half = pixel * (sizes[located.code] / 2 + style.NAME_PADDING)
-        for centre, leader in _choices(places, located, anchors, half, pixel):
-            if (centre - half < low).any() or (centre + half > high).any():
-                continue
-            box = np.array([[centre, half]])
-            if _overlap(box, names) or _overlap(box, dashes):
-                continue
-            line = np.empty((0, 2, 2)) if leader is None else _dashes(leader, pixel)
-            if not _overlap(line, names):
-                names, dashes = np.vstack([names, box]), np.vstack([dashes, line])
-                found[located.code] = Place(centre, leader)
+        anchors = located.anchors[sheet.holds(located.anchors, 0)][:_ANCHORS]
+        half = sheet.pixel * (sizes[located.code] / 2 + style.NAME_PADDING)
+        for choices in _choices(places, located, anchors, half, sheet.pixel):
+            if place := sheet.claim(choices, half):
+                found[located.code] = place
                 break
     return found
 
 
 def _choices(
     places: ClassPlaces, located: Located, anchors: np.ndarray, half: np.ndarray, pixel: float
-) -> Iterator[Place]:
-    """For a name of this half size, the best first."""
+) -> Iterator[np.ndarray]:
+    """For a name of this half size, the best first: (3, choices, 2) anchors, ends of lines, and centres."""
     first, last = places.cells(anchors - half), places.cells(anchors + half)
     own = ((first[..., None] <= located.cells) & (located.cells <= last[..., None])).all(axis=1).sum(axis=1)
-    is_majority = located.weight * own >= style.MAJORITY * places.rows_within(first, last)
+    # With a row to spare: among a few, one that is near the name but not under it would tip the count.
+    is_majority = located.weight * own >= style.MAJORITY * (places.rows_within(first, last) + 1)
     good, bearable = (anchors[is_majority & (own <= it * located.cells.shape[1])] for it in style.MOST_HIDDEN)
-    yield from map(Place, good)
+    yield np.array([good] * 3)
 
     angles = 2 * np.pi * (np.arange(style.LEADER_DIRECTIONS) / style.LEADER_DIRECTIONS + 0.25)
-    directions = np.column_stack([np.cos(angles), np.sin(angles)])
-    to_edge = 1 / (abs(directions) / half).max(axis=1, keepdims=True)
-    for anchor in anchors[:1]:
-        ends = anchor + pixel * np.multiply.outer(style.LEADER_LENGTHS, directions)
-        ends, centres = ends.reshape(-1, 2), (ends + to_edge * directions).reshape(-1, 2)
+    directions = np.tile(np.column_stack([np.cos(angles), np.sin(angles)]), (len(anchors), 1))
+    starts = anchors.repeat(len(angles), axis=0)
+    to_centre = directions / (abs(directions) / half).max(axis=1, keepdims=True)
+    for length in style.LEADER_LENGTHS:
+        ends = starts + pixel * length * directions
+        centres = ends + to_centre
         is_free = places.rows_within(places.cells(centres - half), places.cells(centres + half)) == 0
-        yield from (Place(centres[at], np.array([anchor, ends[at]])) for at in np.flatnonzero(is_free))
-    yield from map(Place, bearable)
+        yield np.array([starts[is_free], ends[is_free], centres[is_free]])
+    yield np.array([bearable] * 3)
 
 
-def _dashes(leader: np.ndarray, pixel: float) -> np.ndarray:
-    count = round(np.hypot(*(leader[1] - leader[0])) / pixel) // 3 + 1
-    points = np.linspace(leader[0], leader[1], count, endpoint=False)
-    return np.stack([points, np.zeros_like(points)], axis=1)
+class _Sheet:
+    """The CSS pixels that names and lines have taken, so that none covers or crosses another."""
 
+    def __init__(self, camera: Camera) -> None:
+        self.pixel = camera.ratio / camera.scale
+        self._low, self._high = np.sort([camera[0:2], camera[2:4]]).T
+        self._is_taken = np.zeros(self._pixels(self._high) + 2, bool)
 
-def _overlap(boxes: np.ndarray, others: np.ndarray) -> bool:
-    apart, reach = abs(boxes[:, None, 0] - others[:, 0]), boxes[:, None, 1] + others[:, 1]
-    return bool((apart < reach).all(axis=-1).any())
+    def holds(self, centres: np.ndarray, half: np.ndarray | float) -> np.ndarray:
+        return ((self._low <= centres - half) & (centres + half <= self._high)).all(axis=1)
+
+    def claim(self, choices: np.ndarray, half: np.ndarray) -> Place | None:
+        """The first of `_choices` that has room. Its lines are all of one length."""
+        starts, ends, centres = choices[:, self.holds(choices[2], half)]
+        if not len(starts):
+            return None
+        steps = math.ceil(math.dist(starts[0], ends[0]) / self.pixel)
+        across, up = self._pixels(np.linspace(starts, ends, steps)).T
+        for at in np.flatnonzero(~self._is_taken[across, up].any(axis=1)):
+            box = self._is_taken[*map(slice, *self._pixels(centres[at] + [-half, half]))]
+            if not box.any():
+                box[:] = True
+                for right, above in ((0, 0), (0, 1), (1, 0)):  # thick, or a line could slip through another
+                    self._is_taken[across[at] + right, up[at] + above] = True
+                return Place(centres[at], np.array([starts[at], ends[at]]) if steps else None)
+        return None
+
+    def _pixels(self, spots: np.ndarray) -> np.ndarray:
+        return ((spots - self._low) / self.pixel).astype(np.intp)

@@ -1,9 +1,13 @@
 """Figures that need no touching up: rare rows, names, keys, and panels by condition."""
 
+import math
+from itertools import combinations
+
 import matplotlib
 import numpy as np
 import pytest
 from matplotlib import pyplot
+from matplotlib.path import Path
 from matplotlib.text import Text
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
@@ -110,6 +114,14 @@ def test_every_class_is_named_in_full_on_its_own_rows_or_beside_the_map(plot, co
         elif text.get_visible():
             assert is_own[under].mean() > 0.65
     assert hidden < 0.1 * len(layout)
+
+
+def test_the_lines_to_many_names_are_short_and_do_not_cross(plot):
+    ax = plot(*patchwork(77), class_names=True)
+    ax.figure.canvas.draw()
+    lines = [Path(ax.transData.transform(line.get_xydata())) for line in ax.lines if len(line.get_xydata())]
+    assert 0 < max(math.dist(*line.vertices) for line in lines) < ax.bbox.width / 4
+    assert not any(one.intersects_path(other, filled=False) for one, other in combinations(lines, 2))
 
 
 @pytest.mark.parametrize("count", [300, 40_000])
