@@ -108,7 +108,7 @@ def test_rows_with_gaps_lie_with_their_own_kind(points, by_class):
     assert purity(points(X)) > 0.85
 
 
-@pytest.mark.parametrize(("n", "decimals"), [(1500, 6), (1500, 0), (30_000, 6)])
+@pytest.mark.parametrize(("n", "decimals"), [(1500, 6), (1500, 0), (30_000, 6), (30_000, 0)])
 def test_rows_with_gaps_do_not_gather(points, n, decimals):
     """The other column says nothing of the lost one. Once it is rounded, many rows with a gap are alike."""
     random = np.random.default_rng(0)
@@ -147,6 +147,14 @@ def test_a_large_table_is_filled_by_transform_as_by_fit():
     model = TSNE(max_iter=1, perplexity=3).fit(X)
     assert np.array_equal(model.transform(X[::-15]), model.embedding_[::-15])
     assert np.array_equal(model.transform(X[::15]), model.embedding_[::15])
+
+
+@pytest.mark.parametrize("n", [300, 7000])
+def test_copies_with_the_same_gaps_stay_copies(reading, n):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(n, 4)), columns=list("abcd"))
+    X.loc[::5, "a"] = None
+    point_of_row = reading(pd.concat([X] * 3)).data.point_of_row.reshape(3, n)
+    assert (point_of_row == point_of_row[0]).all()
 
 
 def test_a_map_of_whole_rows_takes_new_ones_with_gaps():

@@ -39,9 +39,10 @@ and principal components are. Nor is a frame under a metric such as "jaccard", t
 any two categories are equally far apart. In new rows, an unknown category is as far from each of the others.
 Texts that look like numbers or dates are refused, unless their type is a category.
 
-A gap takes the value of the most similar row that has one, also in new rows. Only the features are compared,
-so a row with no value at all is placed at random. A column with values in under a quarter of the rows is
-refused; a map of a selection leaves it out. Under "nan_euclidean" nothing is filled.
+A gap takes the value of the most similar row that has one, also in new rows. Where several are equally
+similar, identical rows are dealt out to them, so that they make no pile. Only the features are compared, so a
+row with no value at all is placed at random. A column with values in under a quarter of the rows is refused;
+a map of a selection leaves it out. Under "nan_euclidean" nothing is filled.
 
 What was standardised, filled or left out is said at the widget's foot, and in one warning.
 

@@ -17,6 +17,8 @@ _MOST_DONORS, _FEWEST_DONORS, _MOST_VALUES = 2048, 256, 2**18
 _ROWS_AT_ONCE = 256
 #: Distances are summed in whole steps, and so exactly: the nearest rows do not depend on a row's batch.
 _STEPS, _MOST_STEPS = 2**10, 2**17
+#: More copies of a row than this go on to another sample, or they would share its few values.
+_COPIES_IN_A_SAMPLE = 32
 _GOLDEN = 0.6180339887498949
 
 
@@ -46,7 +48,7 @@ class Donors:
     def filled(self, matrix: np.ndarray, *, is_fitted: bool = False) -> np.ndarray:
         """`matrix` itself, or a copy without gaps. A row's own values choose its sample and seed its draw.
 
-        Fitted rows that agree in all that is known would pile up, so all but the first draw differently.
+        Copies among the fitted rows are dealt out to donors that are equally near. On one, they make a hub.
         """
         lacking = np.flatnonzero(np.isnan(matrix).any(axis=1))
         if not len(lacking):
@@ -55,7 +57,9 @@ class Donors:
         order = np.argsort(keys, kind="stable")
         lacking, keys = lacking[order], keys[order]
         repeats = np.arange(len(keys)) - np.searchsorted(keys, keys) if is_fitted else 0
-        draws, samples = np.modf((keys / 2.0**64 + repeats * _GOLDEN) % 1 * self.n_samples)
+        draws, samples = np.modf(keys / 2.0**64 * self.n_samples)
+        draws = (draws + repeats * _GOLDEN) % 1
+        samples = (samples + repeats // _COPIES_IN_A_SAMPLE) % self.n_samples
         for sample in np.unique(samples).astype(int):
             own, donors = np.flatnonzero(samples == sample), self.rows[sample :: self.n_samples]
             for block in np.split(own, range(_ROWS_AT_ONCE, len(own), _ROWS_AT_ONCE)):
