@@ -6,7 +6,7 @@ import { mountDataVersions } from "./core/data-version.js";
 import { hasKernel, kernelEnding } from "./core/kernel.js";
 import { Store } from "./core/store.js";
 import { loadBokeh } from "./drawing/plot.js";
-import { FEATURES } from "./features.js";
+import { PARTS } from "./parts.js";
 import { modelOf, readPage } from "./share/page.js";
 import { renewPreview, warnOfOldPreview } from "./share/static-preview.js";
 
@@ -25,7 +25,7 @@ const NEVER = new AbortController().signal;
 export async function mount(el, { model, bokeh, signal = NEVER, kernel = NEVER, host }) {
   const app = Object.assign(new App(el, model, signal), { host });
   app.store.put("bokeh", loadBokeh(bokeh));
-  for (const feature of FEATURES) feature(app);
+  for (const part of PARTS) part(app);
   kernel.addEventListener("abort", () => app.store.put("kernel_gone", true), { signal });
   await app.open(await app.get("bokeh"));
   return app;

@@ -1,4 +1,4 @@
-/** One view of a widget: what every feature is handed, and the places where it can put things. */
+/** One view of a widget: what every part is handed, and the places where it can put things. */
 
 import { Painter } from "../drawing/painter.js";
 import { element } from "../ui/dom.js";
@@ -46,7 +46,7 @@ export class App {
     const main = element("div", { class: "tsne-main" }, header, this.stage, this.footer, this.notices);
     const run = new Tab(this.store, "Run", this.controls);
     const explore = new Tab(this.store, "Explore", this.cards);
-    /** Features put their controls in a `panel` of one of these. */
+    /** Parts put their controls in a `panel` of one of these. */
     this.tabs = { run, explore };
     const tabs = element("div", { class: "tsne-tabs", role: "tablist" }, run.button, explore.button);
     const side = element("div", { class: "tsne-side" }, tabs, this.runbar, run.node, explore.node);

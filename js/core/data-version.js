@@ -1,4 +1,4 @@
-/** When Python puts other data in a widget, its view is mounted anew, so that no feature need forget the old. */
+/** When Python puts other data in a widget, its view is mounted anew, so that no part need forget the old. */
 
 import { listen } from "./store.js";
 

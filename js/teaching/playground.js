@@ -93,7 +93,7 @@ export function showOriginal(app, parent, frame) {
   for (const [name, value] of Object.entries({ about, frame, view: "scatter", pinned: null })) {
     twin.store.put(name, value);
   }
-  for (const feature of [scatter, navigation, pointing, marks, rotation]) feature(twin);
+  for (const part of [scatter, navigation, pointing, marks, rotation]) part(twin);
 
   for (const name of ["figure", "coloring", "hovered", "pinned", "pinned_neighbors", "explain"]) {
     app.watch(name, (value) => twin.store.put(name, value));

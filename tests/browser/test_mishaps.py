@@ -225,7 +225,7 @@ def test_after_a_reload_in_mid_run_the_view_goes_on_and_the_saved_picture_follow
     notebook.until("w.status == 'paused'")
 
     def saves_the_present_map():
-        png = notebook.value("base64.b64encode(w.wait()._features.figures.picture()[0]).decode()")
+        png = notebook.value("base64.b64encode(w.wait()._parts.figures.picture()[0]).decode()")
         notebook.page.wait_for_function(
             "png => [...document.images].some(it => it.src.endsWith(png))", arg=png
         )

@@ -110,7 +110,7 @@ def test_in_the_widget(form, tmp_path):
     assert KIND[nearest(w.embedding, added)] == KIND[9]
     assert ("distance to nearest" in list(w._state.computed)) == (form != "alone")
     w.clear_points()
-    pulled, alone = (w._features.explanation.explanation(row).result() for row in (9, 7))
+    pulled, alone = (w._parts.explanation.explanation(row).result() for row in (9, 7))
     assert_allclose(pulled["weights"], p[9, pulled["neighbors"]] / p[9].sum(), rtol=1e-5)
     assert (len(alone["neighbors"]), alone["attraction"]) == (0, [0, 0])
 

@@ -89,7 +89,7 @@ def test_a_pause_delays_an_explanation_and_does_not_fail_it(make, until, monkeyp
 
     widget = make(autostart=False).wait()
     monkeypatch.setattr(Run, "prepare", until_abandoned)
-    pending = widget._features.explanation.explanation(7)
+    pending = widget._parts.explanation.explanation(7)
     until(lambda: widget._state.source.stage == ("neighbours", 0.5))
     widget.pause()
     assert pending.result(60)["row"] == 7

@@ -40,10 +40,7 @@ def two_sides(state: MapState, against: tuple[np.ndarray, np.ndarray] | None) ->
 
     A row that is on both sides counts as selected.
     """
-    selected, others = (
-        state.selected_with_added,
-        state.added.mask(*against or (np.arange(state.n_rows), _NONE)),
-    )
+    selected, others = state.selected, state.added.mask(*against or (np.arange(state.n_rows), _NONE))
     groups = np.where(selected, 0, np.where(others, 1, -1))
     if not selected.any():
         raise ValueError(

@@ -166,7 +166,7 @@ class AddedPoints:
         )
 
     def restore(self, batches: list[Batch]) -> None:
-        """Take those of a file, which have no `points`, before any feature is made."""
+        """Take those of a file, which have no `points`, before any part of a widget is made."""
         if self._source.has_data:
             batches = [batch._replace(points=self._points(batch.matrix)) for batch in batches]
         self._keep(batches)

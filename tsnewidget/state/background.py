@@ -1,12 +1,34 @@
 """Slow work: the one executor for what must hold up neither the kernel nor a run, and waiting for it."""
 
 import math
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Generic, TypeVar
+
+from tsnewidget.engine.threads import Progress, silent
+
+Result = TypeVar("Result")
 
 # Threads start on demand. There are enough that the scoring of a comparison's maps leaves some free.
 background = ThreadPoolExecutor(16, "tsnewidget-background").submit
+
+
+class Latest(Generic[Result]):
+    """Calling it gives the result of slow `work` on a `subject`, which is done anew once that has changed."""
+
+    def __init__(self, subject: Callable[[], Any], work: Callable[[Any, Progress], Result]) -> None:
+        self._subject, self._work = subject, work
+        self._done: tuple[Any, Result] | None = None
+        self._lock = threading.Lock()  # so that the work is done once, and in order
+
+    def __call__(self, progress: Progress = silent) -> Result:
+        with self._lock:
+            subject = self._subject()
+            if self._done is None or self._done[0] != subject:
+                self._done = subject, self._work(subject, progress)
+            return self._done[1]
 
 
 class Deadline:

@@ -17,10 +17,10 @@ import numpy as np
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.schedule import Scales
 from tsnewidget.parameters.declarations import checked_changes
-from tsnewidget.state.background import Deadline
+from tsnewidget.state.background import Deadline, Result
 from tsnewidget.state.history import Curve, Rate
 from tsnewidget.state.snapshot import Report, Snapshot
-from tsnewidget.state.source import MOMENT, Result, Source, Step
+from tsnewidget.state.source import MOMENT, Source, Step
 
 #: The run is looked at about this often, if its iterations are quick enough.
 _TURNS_PER_SECOND = 50
@@ -267,9 +267,8 @@ class LiveRun(Source):
             except _Abandoned:
                 pass
             except Exception as error:
-                if (
-                    not self.error
-                ):  # settling shows it; if settling is what failed, to try again would never end
+                # Settling shows it. If settling is what failed, to try again would never end.
+                if not self.error:
                     self.error = error
                     self._move("stir")
         if self.closed and self.snapshot and not self.error:

@@ -127,17 +127,11 @@ class MapState:
 
     @property
     def selected(self) -> np.ndarray:
-        """True for each selected row."""
-        mask = np.zeros(self.n_rows, bool)
-        mask[self.view.selection] = True
-        return mask
-
-    @property
-    def selected_with_added(self) -> np.ndarray:
+        """True for each selected row: the fitted ones, and then the added."""
         return self.added.mask(self.view.selection, self.view.added_selection)
 
     def share_labels(self, labels: Labels) -> None:
-        """Show and edit those of another map of the same X. Call it before any feature is made."""
+        """Show and edit those of another map of the same X. Call it before a widget shows this one."""
         self.labels = labels
         labels.follow(self.update)
         self.update()
@@ -186,9 +180,9 @@ class MapState:
         self.view = dataclasses.replace(self.view, **checked_settings(view))
         self.update(**asked)
 
-    def on_change(self, name: str, listener: Callable[[], None]) -> None:
-        """Listen to `changed` for one name."""
-        self.changed.connect(lambda names: listener() if name in names else None)
+    def on_change(self, names: set[str], listener: Callable[[], None]) -> None:
+        """Listen to `changed` for any of these."""
+        self.changed.connect(lambda changed: listener() if changed & names else None)
 
     def offer(self, computed: Mapping[str, Computed]) -> None:
         """These can now colour the map. The one that does follows the columns, and the map at rest."""
@@ -198,9 +192,9 @@ class MapState:
 
         def refresh() -> None:
             if self.computed_color:
-                self._refresh_later()
+                self.refresh_later()
 
-        self.on_change("columns", refresh)
+        self.on_change({"columns"}, refresh)
         self.source.events.settled.connect(refresh)
 
     def update(self, **changes: Any) -> None:
@@ -220,7 +214,7 @@ class MapState:
     def color_later(self, name: str) -> futures.Future[None]:
         """By a computed colouring, which is worked out in the background."""
         self.computed_color = name
-        return self._refresh_later()
+        return self.refresh_later()
 
     def refresh_color(self, progress: Progress = silent) -> None:
         """Bring a computed colouring up to date, also while the map moves."""
@@ -231,19 +225,25 @@ class MapState:
             if self._update({"color": color}, only_if=before):
                 return
 
+    def refresh_later(self, first: Callable[[Progress], Any] = lambda _: None) -> futures.Future[None]:
+        """The same in the background, after any work that comes `first`. Closing the map ends both."""
+
+        def refresh() -> None:
+            first(self.source.check_open)
+            self.refresh_color(self.source.check_open)
+
+        return background(refresh)
+
     def wait(self, deadline: Deadline) -> None:
         """For the run, and for a colouring that is on its way."""
         self.source.wait(deadline)
         if self.computed_color not in (None, self.view.color):
-            coloring = self._refresh_later()
+            coloring = self.refresh_later()
             deadline.wait(lambda seconds: futures.wait([coloring], seconds).done)
 
     def _note_added(self) -> None:
         with self._lock:
             self.changed({"added"})
-
-    def _refresh_later(self) -> futures.Future[None]:
-        return background(self.refresh_color, lambda *_: self.source.check_open())
 
     def _worked_out(self, changes: dict[str, Any]) -> dict[str, Any]:
         """It may be slow, and so comes before the lock."""
@@ -366,10 +366,6 @@ class MapState:
         self.view = dataclasses.replace(self.view, color=None, **chosen)
         self.update(color=color)
 
-    def remeasured(self, parameters: Parameters) -> "MapState":
-        """The same rows, columns and view, with other distances."""
-        return self.succeeded_by(MapState.read(self.table.source, parameters, **self.table.labels()))
-
     def succeeded_by(self, state: "MapState") -> "MapState":
         """Hand the columns and the view to a new state of the same rows, and return that."""
         if self.origin.rows is None:
@@ -412,7 +408,7 @@ class MapState:
             for name, column in shown.items()
             if not (name in own and same_values(column, table.column(name)))
         ]
-        ours = dict(zip(names, axes.copy(), strict=True)) | {"selected": self.selected}
+        ours = dict(zip(names, axes.copy(), strict=True)) | {"selected": self.selected[: self.n_rows]}
         if not (batches := self.added.batches):
             return table.frame(ours, labels)
         ours |= {"added": np.zeros(self.n_rows, bool), "distance": np.full(self.n_rows, np.nan)}
@@ -426,7 +422,7 @@ class MapState:
         parts = [
             (batch.values([*names], others, classes) | {"selected": selected}, batch.table.index)
             for batch, selected in zip(
-                batches, np.split(self.selected_with_added[self.n_rows :], ends[:-1]), strict=True
+                batches, np.split(self.selected[self.n_rows :], ends[:-1]), strict=True
             )
         ]
         return appended(table.frame(ours, labels), parts)

@@ -47,6 +47,9 @@ class Snapshot:
     def __post_init__(self) -> None:
         self.layout.flags.writeable = False
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Snapshot) and other.serial == self.serial
+
     def rotated(self, positions: np.ndarray) -> np.ndarray:
         """Where positions on the run's own axes lie in this layout."""
         return positions if self.rotation is None else positions @ self.rotation

@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from tsnewidget.engine.cache import Cache
 from tsnewidget.engine.placement import Placement
@@ -15,12 +15,10 @@ from tsnewidget.engine.run import Run
 from tsnewidget.engine.schedule import Settings
 from tsnewidget.engine.threads import Progress, silent
 from tsnewidget.parameters.declarations import Parameters
-from tsnewidget.state.background import Deadline
+from tsnewidget.state.background import Deadline, Result
 from tsnewidget.state.events import Event
 from tsnewidget.state.history import Curve, Rate
 from tsnewidget.state.snapshot import Report, Snapshot
-
-Result = TypeVar("Result")
 
 #: The longest (s) that a caller waits for the worker to come out of the engine.
 MOMENT = 0.5
@@ -146,9 +144,6 @@ class Source(abc.ABC):
         """Pass this to whatever may be slow in a job, or in a listener of `resting`."""
         self.check_open()
 
-    def play(self) -> None:
-        self.check_open()
-
     def pause(self) -> None:
         self.check_open()
 
@@ -156,6 +151,9 @@ class Source(abc.ABC):
         """Block until the work asked for so far is done, and raise what it raised."""
         if self.error:
             raise self.error
+
+    @abc.abstractmethod
+    def play(self) -> None: ...
 
     @abc.abstractmethod
     def step(self, count: int) -> None: ...
@@ -185,7 +183,8 @@ class Source(abc.ABC):
         # Its last moments must not reach a widget that has moved on.
         self.closed, self.events, self.pace = True, Events(), Pace
 
-    def check_open(self) -> None:
+    def check_open(self, *_: Any) -> None:
+        """As a `Progress`, it ends slow work that is no longer wanted."""
         if self.closed:
             raise RuntimeError("This widget is closed. Make a new one with TSNEWidget(X).")
 

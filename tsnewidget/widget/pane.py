@@ -8,7 +8,7 @@ from tsnewidget.state import MapState
 from tsnewidget.state.events import Event
 
 if TYPE_CHECKING:
-    from tsnewidget.widget.features import Features
+    from tsnewidget.widget.parts import Parts
 
 
 @dataclasses.dataclass(eq=False)
@@ -18,11 +18,11 @@ class Pane:
     widget: Any
     #: Call it before each display.
     about_to_show: Callable[[], None]
-    features: "Features" = dataclasses.field(init=False)
+    parts: "Parts" = dataclasses.field(init=False)
     #: What anywidget's `host.getModel` takes.
     reference: str = ""
     closed: Event = dataclasses.field(default_factory=Event)
 
     @property
     def state(self) -> MapState:
-        return self.features.state
+        return self.parts.state

@@ -15,7 +15,7 @@ class Throttle:
         self._action, self._interval, self._credit = action, interval, interval * burst
         self._paid_until = 0.0
         self._timer: threading.Timer | None = None
-        self._lock = threading.RLock()
+        self._lock = threading.RLock()  # for the timer, and so that calls do not overlap
 
     def __call__(self) -> None:
         with self._lock:

@@ -1,4 +1,4 @@
-"""TSNEWidget: the public calls and attributes. A MapState holds the values, and features do the work."""
+"""TSNEWidget: the public calls and attributes. A MapState holds the values, and its Parts do the work."""
 
 import os
 import warnings
@@ -33,13 +33,14 @@ from tsnewidget.widget.attributes import (
     refuse_mistyped,
     takes_keywords,
 )
-from tsnewidget.widget.comm.figure import figure_json, new_figure
+from tsnewidget.widget.comm.bokeh_figure import figure_json, new_figure
 from tsnewidget.widget.comm.store import StoreWidget
 from tsnewidget.widget.comm.transport import Transport, request
-from tsnewidget.widget.features import Features
 from tsnewidget.widget.notebook.handover import leave_labels, receive_labels
 from tsnewidget.widget.notebook.static_preview import StaticPreview
 from tsnewidget.widget.pane import Pane
+from tsnewidget.widget.parts import Parts
+from tsnewidget.widget.share.figures import PICTURED
 from tsnewidget.widget.share.page import page
 from tsnewidget.widget.share.sharing import contents
 from tsnewidget.widget.teaching.playground import CHOICES, NO_DATA, Playground, pop_chosen, refuse_choice
@@ -155,7 +156,7 @@ class TSNEWidget(StoreWidget, Attributes):
         """Stop the run for good, and leave a static picture in its place. `embedding` stays readable."""
         if self.comm is not None:  # a refused call is closed too, when it is collected
             leave_labels(self._state)
-            self._features.close(MOMENT)
+            self._parts.close(MOMENT)
             self._pane.closed()
             super().close()
             self._preview.refresh()
@@ -179,7 +180,7 @@ class TSNEWidget(StoreWidget, Attributes):
 
         Measuring does not change the run. docs/how-it-works/method.md explains the fields.
         """
-        return self._features.error_monitor.latest
+        return self._parts.publisher.error_monitor.latest
 
     def quality(self) -> Quality:
         """Score the map as it stands, against the distances and neighbours that the run uses.
@@ -191,7 +192,7 @@ class TSNEWidget(StoreWidget, Attributes):
           most 50,000 fixed pairs. It is NaN if either are all equal. In a graph, shortest paths are the
           distances.
         """
-        return self._features.scoring.quality()
+        return self._parts.scoring.latest()[0]
 
     @property
     def history(self) -> History:
@@ -199,7 +200,7 @@ class TSNEWidget(StoreWidget, Attributes):
 
         `frames` is (frames, rows, axes): those of the timeline, at 16 bits a coordinate, and the present map.
         """
-        return self._features.timeline.history()
+        return self._parts.timeline.history()
 
     def nearest(self, k: int = 10) -> tuple[np.ndarray, np.ndarray]:
         """(indices, distances), each (rows, k): every row's nearest other rows in the data, nearest first.
@@ -240,7 +241,7 @@ class TSNEWidget(StoreWidget, Attributes):
         Live changes become a `schedule`, and an unfinished run gets its iteration as `max_iter`. Arrays that
         are not in `X`, such as an `init`, are written out. A submap's code takes the whole `X`.
         """
-        return self._features.sharing.code()
+        return self._parts.sharing.code()
 
     def save_html(self, path: str | os.PathLike[str], *, columns: Any = None, replay: bool = False) -> None:
         """Write the map as it stands to one interactive page, which needs neither Python nor a network.
@@ -254,7 +255,7 @@ class TSNEWidget(StoreWidget, Attributes):
         rows outside it, but its note may name any feature, such as a one-hot column of another class.
         """
         with replacing(path) as file:
-            file.write(page(*contents([self._features.sharing], columns, replay)))
+            file.write(page(*contents([self._parts.sharing], columns, replay)))
 
     # Labelling
 
@@ -273,8 +274,8 @@ class TSNEWidget(StoreWidget, Attributes):
         more. It stays with the cluster under any name, and is NaN once its rows have changed. Up to a
         resolution of 1, unstable pieces that together stand apart from the other rows become one cluster.
         """
-        cell = self._features.labelling.editing_cell()
-        return summary(self._state, self._features.clusters.cluster(resolution, column, cell))
+        cell = self._parts.labelling.editing_cell()
+        return summary(self._state, self._parts.clusters.cluster(resolution, column, cell))
 
     def label(self, name: Any, column: str | None = None) -> Self:
         """Put the selected rows in the class `name`, or with None in no class, and colour by the classes.
@@ -286,7 +287,7 @@ class TSNEWidget(StoreWidget, Attributes):
         A notebook cell that runs again first takes back the changes of labels that its code made last time.
         Those made in the view or by other cells stay, and so does a name that it gave to a lasso.
         """
-        self._features.labelling.label(name, column)
+        self._parts.labelling.label(name, column)
         return self
 
     def rename_label(self, old: Any, new: Any, column: str | None = None) -> Self:
@@ -294,12 +295,12 @@ class TSNEWidget(StoreWidget, Attributes):
 
         Rows of `add_points` follow. If a class was split, each goes with its nearest row of that class.
         """
-        self._features.labelling.rename_label(old, new, column)
+        self._parts.labelling.rename_label(old, new, column)
         return self
 
     def drop_labels(self, column: str | None = None) -> Self:
         """Discard a column of labels. If it was a copy of the caller's, that one shows again."""
-        self._features.labelling.drop_labels(column)
+        self._parts.labelling.drop_labels(column)
         return self
 
     def take_labels(self, source: "TSNEWidget | str | os.PathLike[str]") -> Self:
@@ -310,12 +311,12 @@ class TSNEWidget(StoreWidget, Attributes):
         and `undo_label()` takes it all back.
         """
         found = source._state if isinstance(source, TSNEWidget) else source  # noqa: SLF001
-        self._features.labelling.take_labels(found)
+        self._parts.labelling.take_labels(found)
         return self
 
     def undo_label(self) -> Self:
         """Take back the last change of labels. Up to 100 can be taken back."""
-        self._features.labelling.undo_label()
+        self._parts.labelling.undo_label()
         return self
 
     def write_to(self, adata: Any, *, key: str | None = None, overwrite: bool = False) -> Self:
@@ -380,7 +381,7 @@ class TSNEWidget(StoreWidget, Attributes):
         `rcParams["font.family"]`. The browser's zoom, rotation, search and isolated classes are not drawn,
         nor are the pin and `figure`.
         """
-        return self._features.figures.plot(color, ax, split, look)
+        return self._parts.figures.plot(color, ax, split, look)
 
     def save_animation(self, path: str | os.PathLike[str], *, seconds: float = 5, height: int = 720) -> None:
         """Write the run so far as a looping .gif or .webp, `height` pixels high, in the present view.
@@ -388,7 +389,7 @@ class TSNEWidget(StoreWidget, Attributes):
         It plays the timeline's frames for `seconds`, at most 30, and lingers where the map changes most. A
         map that was opened or loaded has no frames until it runs.
         """
-        self._features.figures.save_animation(path, seconds, height)
+        self._parts.figures.save_animation(path, seconds, height)
 
     # More rows, and fewer
 
@@ -424,12 +425,12 @@ class TSNEWidget(StoreWidget, Attributes):
         It returns the new widget, which is also `submap`. This one keeps its run and its `embedding`, and its
         `selection` follows the submap's. A perplexity of a third of the rows or more becomes "auto".
         """
-        return self._features.submap.enter()
+        return self._parts.submap.enter()
 
     @property
     def submap(self) -> "TSNEWidget | None":
         """The widget that maps the selection alone, while it is shown in this one's place."""
-        return self._features.submap.widget
+        return self._parts.submap.widget
 
     # Attributes
 
@@ -463,9 +464,9 @@ class TSNEWidget(StoreWidget, Attributes):
     @request
     def _assign(self, name: str, value: Any, drag: float | None = None) -> dict[str, Any]:
         refuse_unknown([name], CONTROLLED)
-        with self._features.timeline.dragging(name, drag):
+        with self._parts.timeline.dragging(name, drag):
             setattr(self, name, value)
-        return self._features.publisher.summary()
+        return self._parts.publisher.summary()
 
     # Showing a state
 
@@ -478,7 +479,7 @@ class TSNEWidget(StoreWidget, Attributes):
         self.figure = new_figure()
         self._pane = Pane(self, self._about_to_show)
         self._own_playground, self._transport = playground, Transport(self)
-        self._preview = StaticPreview(lambda: self._features.figures.picture())
+        self._preview = StaticPreview(lambda: self._parts.figures.picture())
         self._state = state
         self._announcer = Announcer(self)
         self._open(self._attach(state).store)
@@ -487,8 +488,8 @@ class TSNEWidget(StoreWidget, Attributes):
         return self._pane
 
     @property
-    def _features(self) -> Features:
-        return self._pane.features
+    def _parts(self) -> Parts:
+        return self._pane.parts
 
     def _replace(self, state: MapState) -> None:
         """Show another state in place. Every view is mounted anew."""
@@ -496,7 +497,7 @@ class TSNEWidget(StoreWidget, Attributes):
         old.source.check_open()
         edition, self._edition = self._edition, _BETWEEN_EDITIONS
         try:
-            self._features.close(patience=0)
+            self._parts.close(patience=0)
             self._use(self._attach(state).store)
         finally:
             self._edition = edition + 1
@@ -504,20 +505,20 @@ class TSNEWidget(StoreWidget, Attributes):
         if not state.source.shows_given:
             state.source.play()
 
-    def _attach(self, state: MapState) -> Features:
-        features = Features(state, self._transport, self.figure, self._replace, new_pane)
-        self._state, self._pane.features = state, features
-        self._transport.serve([*vars(features).values(), self._own_playground, self])
-        features.store.put("still_name", self._preview.name)
-        features.store.put("playground", self._own_playground and self._own_playground.offer(state))
-        features.publisher.saved.connect(self._preview.refresh)
-        features.figures.changed.connect(self._preview.refresh)
+    def _attach(self, state: MapState) -> Parts:
+        parts = Parts(state, self._transport, self.figure, self._replace, new_pane)
+        self._state, self._pane.parts = state, parts
+        self._transport.serve([*vars(parts).values(), self._own_playground, self])
+        parts.store.put("still_name", self._preview.name)
+        parts.store.put("playground", self._own_playground and self._own_playground.offer(state))
+        parts.store.changed.connect(lambda name: self._preview.refresh() if name == "saved_frame" else None)
+        state.on_change(PICTURED, self._preview.refresh)
         events = state.source.events
         for event in (state.updated, events.ordered):
             event.connect(self._announcer.now)
         for event in (events.stepped, events.progressed, events.settled):
             event.connect(self._announcer.later)
-        return features
+        return parts
 
     def _about_to_show(self) -> None:
         self._store.put("figure", figure_json(self.figure))
@@ -528,7 +529,7 @@ class TSNEWidget(StoreWidget, Attributes):
         leave_labels(self._state)
         if not self._state.source.closed:
             self._state.source.pause()
-        self._features.submap.release()
+        self._parts.submap.release()
 
 
 #: Makes a widget of a state, as a part of another.

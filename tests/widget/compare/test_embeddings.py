@@ -83,7 +83,7 @@ def test_maps_are_aligned_in_every_outlet_and_their_code_makes_them_again(
 
     pane = exported(comparison, replay=True)["panes"][1]
     earlier, scope = pane["replay"]["frames"][-1], {"X": pair["after"]}
-    exec(second._features.sharing.code(earlier["iteration"]), scope)
+    exec(second._parts.sharing.code(earlier["iteration"]), scope)
     for frame, layout in [(pane["saved_frame"], Y), (earlier, scope["Y"])]:
         shown = layout_of(frame | {"levels": frame["levels"].reshape(-1, len(Y))})
         assert_allclose(shown, layout, atol=np.ptp(layout) / 10_000)

@@ -223,6 +223,6 @@ def test_making_a_widget_does_not_import_matplotlib_and_its_picture_needs_no_pyp
 import sys, numpy, tsnewidget
 w = tsnewidget.TSNEWidget(numpy.eye(9), embedding=numpy.eye(9, 2), color=numpy.arange(9.0) / 2)
 assert "matplotlib" not in sys.modules
-assert w._features.figures.picture() and "matplotlib.pyplot" not in sys.modules
+assert w._parts.figures.picture() and "matplotlib.pyplot" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -31,7 +31,7 @@ def test_a_run_that_nobody_watched_is_replayed(make, blobs, exported):
     assert {0, 10, 20, 30, 40, 50} <= set(replay["timeline"]["iterations"])
     assert [change["iteration"] for change in replay["timeline"]["changes"]] == [30]
     frame, scope = replay["frames"][-1], {"X": blobs[0]}
-    exec(widget._features.sharing.code(frame["iteration"]), scope)
+    exec(widget._parts.sharing.code(frame["iteration"]), scope)
     shown = layout_of(frame | {"levels": frame["levels"].reshape(2, -1)})
     assert_allclose(shown, scope["Y"], atol=np.ptp(shown) / 60_000)
 

@@ -88,7 +88,7 @@ def test_many_identical_rows_make_a_larger_dot(make):
     X = np.r_[np.eye(3), np.zeros((600, 3))]
     layout = np.r_[[[0, 0], [9, 0], [0, 5]], np.full((600, 2), [9, 5])]
     png, markup = (
-        make(X, color=np.arange(603) > 2, init=layout, autostart=False).wait()._features.figures.picture()
+        make(X, color=np.arange(603) > 2, init=layout, autostart=False).wait()._parts.figures.picture()
     )
     red, _, blue, alpha = np.asarray(Image.open(io.BytesIO(png))).astype(int).transpose(2, 0, 1)
     assert np.sum((red > blue) & (alpha > 0)) > 15 * np.sum((red < blue) & (alpha > 0)) / 3

@@ -78,7 +78,7 @@ def test_a_submap_holds_nothing_of_the_other_rows(make, shared, frame, tmp_path,
             (tmp_path / "map.tsne").read_bytes(),
             file.getvalue(),
             part.to_code().encode(),
-            part._features.figures.picture()[1].encode(),
+            part._parts.figures.picture()[1].encode(),
         ):
             assert_clean(export)
 

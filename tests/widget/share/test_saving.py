@@ -406,14 +406,14 @@ def test_added_points_come_back_and_go_on_as_they_would_have(make, blobs, cells,
         assert_frame_equal(loaded.to_frame()[expected.columns].astype(str), expected)
         for own, original in zip(shared(loaded, "added"), shared(widget, "added"), strict=True):
             np.testing.assert_equal(own, original | {"serial": loaded._state.source.current().serial})
-    assert viewer._features.coloring.color_choices("nearest")["names"] == []
+    assert viewer._parts.coloring.color_choices("nearest")["names"] == []
     assert len(viewer.clear_points().added_embedding) == 0
     for each in widget, resumed:
         each.start().wait()
     assert_array_equal(resumed.added_embedding, widget.added_embedding)
     assert not np.array_equal(resumed.added_embedding, load().added_embedding)
     for each in widget, resumed:
-        each._features.feature_choice.measure(standardize=True)
+        each._parts.feature_choice.measure(standardize=True)
     assert resumed.wait().added_embedding.shape == (10, 2)
     assert_array_equal(resumed.added_embedding, widget.wait().added_embedding)
 

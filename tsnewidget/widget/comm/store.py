@@ -3,7 +3,7 @@
 import threading
 import uuid
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 import anywidget
@@ -18,7 +18,7 @@ from tsnewidget.widget.notebook.static_preview import StaticPreview
 
 #: Colab passes on only what the kernel's own thread sends. Of all widgets, since some have no requests.
 _sent_by_threads: "weakref.WeakKeyDictionary[StoreWidget, set[str]]" = weakref.WeakKeyDictionary()
-_noting = threading.Lock()
+_noting = threading.Lock()  # for that dictionary
 
 
 class Store:
@@ -29,6 +29,8 @@ class Store:
 
     def __init__(self) -> None:
         self.values: dict[str, Any] = {}
+        #: By name, what gives the value for a saved page, which has no kernel and gets passed on.
+        self.in_page: dict[str, Callable[[], Any]] = {}
         #: (name) On the thread that put it, which may be the worker's.
         self.changed = Event()
 
@@ -36,6 +38,9 @@ class Store:
         """It takes anything that `pack` does."""
         self.values[name] = value
         self.changed(name)
+
+    def for_page(self) -> dict[str, Any]:
+        return self.values | {name: value() for name, value in self.in_page.items()}
 
 
 class _Stored(traitlets.TraitType):

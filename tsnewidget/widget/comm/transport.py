@@ -46,7 +46,7 @@ class Transport:
     def __init__(self, widget: Any) -> None:
         self._widget = widget
         self._handlers: dict[str, Callable[..., Any]] = {}
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # for the counts of what was sent, and the replies that are owed
         self._asks = self._unseen = self._blind_bytes = self._latest_bytes = 0
         self._sent_at = self._asked_at = 0.0
         self._silent_since: float | None = None
@@ -144,12 +144,12 @@ class Transport:
             if message.get("receipt", self._asks) == self._asks:
                 self._unseen = 0
         if "request" in message:
-            self._answer(message["id"], lambda: self._handler(message["request"])(**message["details"]))
+            self._answer(message["id"], lambda: self._handle(message["request"], message["details"]))
 
-    def _handler(self, name: str) -> Callable[..., Any]:
+    def _handle(self, name: str, details: dict[str, Any]) -> Any:
         if name not in self._handlers:
             raise ValueError(f"There is no request {name!r}.")
-        return self._handlers[name]
+        return self._handlers[name](**details)
 
     def _answer(self, request_id: str, produce: Callable[[], Any]) -> None:
         try:

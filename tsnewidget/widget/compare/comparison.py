@@ -19,7 +19,7 @@ from tsnewidget.io.replacing import replacing
 from tsnewidget.parameters.rules import Choice
 from tsnewidget.state import MapState
 from tsnewidget.state.background import Deadline
-from tsnewidget.state.link import Link
+from tsnewidget.state.sync import Sync
 from tsnewidget.state.view_state import LOOK, OF_THE_COLORING, SETTINGS
 from tsnewidget.widget.attributes import refuse_mistyped
 from tsnewidget.widget.comm.packets import pack
@@ -28,6 +28,7 @@ from tsnewidget.widget.compare.differences import differences, family, share_a_c
 from tsnewidget.widget.notebook.handover import receive_labels
 from tsnewidget.widget.notebook.static_preview import StaticPreview
 from tsnewidget.widget.pane import Pane
+from tsnewidget.widget.share.figures import PICTURED
 from tsnewidget.widget.share.page import page
 from tsnewidget.widget.share.sharing import contents
 from tsnewidget.widget.widget import TSNEWidget, new_pane
@@ -58,7 +59,8 @@ class Comparison(StoreWidget):
         self, states: list[MapState], listed: dict[str, int], lesson: dict[str, Any] | None = None
     ) -> None:
         """`listed` counts each parameter's values. A `lesson` comes with the playground's data."""
-        self._listed, self._store, self._lock = listed, Store(), threading.Lock()
+        self._listed, self._store = listed, Store()
+        self._lock = threading.Lock()  # so that the latest description has the last word
         self._preview = StaticPreview(self._picture)
         self._store.put("still_name", self._preview.name)
         self._store.put("lesson", lesson)
@@ -69,14 +71,12 @@ class Comparison(StoreWidget):
                 state.update(color=states[0].view.color)
         self._panes = [new_pane(state, autostart=False) for state in states]
         self.maps = tuple(pane.widget for pane in self._panes)
-        families, link = self._families(), Link()
+        families, sync = self._families(), Sync()
         for pane, own in zip(self._panes, families, strict=True):
             # The neighbours of one search, that for the least perplexity, judge a whole family.
             siblings = [state for state, other in zip(states, families, strict=True) if other == own]
-            pane.features.scoring.perplexity = min(
-                each.source.report.settings.perplexity for each in siblings
-            )
-            link.join(pane.state, LINKED)
+            pane.parts.scoring.perplexity = min(each.source.report.settings.perplexity for each in siblings)
+            sync.join(pane.state, LINKED)
             self._follow(pane)
         self._references = [pane.reference for pane in self._panes]
         self._open(self._store)
@@ -159,9 +159,7 @@ class Comparison(StoreWidget):
         slider = Choice((False, True))("slider", slider)
         for pane in self._runs:
             pane.quality()
-        panes = contents(
-            [pane.features.sharing for pane in self._panes], columns, replay, self._always_offered
-        )
+        panes = contents([pane.parts.sharing for pane in self._panes], columns, replay, self._always_offered)
         # What the maps have in common, such as their pictures, is written once.
         common = {name: value for name, value in panes[0].items() if _same_in_all(name, panes)}
         own = [{name: value for name, value in pane.items() if name not in common} for pane in panes]
@@ -178,10 +176,8 @@ class Comparison(StoreWidget):
 
         With `split`, each map has a line of panels.
         """
-        scenes = [
-            pane.features.figures.scene(pane.state.source.current(), color, look) for pane in self._panes
-        ]
-        return self._panes[0].features.figures.draw(scenes, self._store.values["titles"], ax, split)
+        scenes = [pane.parts.figures.scene(pane.state.source.current(), color, look) for pane in self._panes]
+        return self._panes[0].parts.figures.draw(scenes, self._store.values["titles"], ax, split)
 
     def __setattr__(self, name: str, value: Any) -> None:
         """What belongs to the maps would otherwise be taken in silence, and change nothing."""
@@ -212,29 +208,26 @@ class Comparison(StoreWidget):
         return self
 
     def _follow(self, pane: Pane) -> None:
-        source, features = pane.state.source, pane.features
+        source, parts = pane.state.source, pane.parts
         pane.state.replaced.connect(lambda _: self._follow(pane))
 
-        def score_at_rest() -> None:
-            if source.report.iteration and source.status != "running":
-                features.scoring.score()
-
         def stored(name: str) -> None:
+            if name == "saved_frame" and source.report.iteration and source.status != "running":
+                parts.scoring.score()
             if name in ("scores", "saved_state"):
                 self._describe()
             if name == "scores":
                 self._preview.refresh()
 
-        features.publisher.saved.connect(score_at_rest)
-        features.store.changed.connect(stored)
-        features.figures.changed.connect(self._preview.refresh)
+        parts.store.changed.connect(stored)
+        pane.state.on_change(PICTURED, self._preview.refresh)
         source.events.ordered.connect(self._describe)
         self._describe()
 
     def _describe(self) -> None:
-        with self._lock:  # so that the latest has the last word
+        with self._lock:
             states, families = self._states, self._families()
-            scores = [pane.features.store.values["scores"] for pane in self._panes]
+            scores = [pane.parts.store.values["scores"] for pane in self._panes]
             places: list[int | None] | None = None
             if all(scores) and _are_level(states):
                 found = ranks(
@@ -256,9 +249,9 @@ class Comparison(StoreWidget):
         """The static one: a PNG with the maps in a row, and HTML that gives each its title and scores."""
         images, parts = [], []
         for pane, title in zip(self._panes, self._store.values["titles"], strict=True):
-            if (picture := pane.features.figures.picture()) is None:
+            if (picture := pane.parts.figures.picture()) is None:
                 return None
-            scores = not pane.state.source.shows_given and pane.features.store.values["scores"]
+            scores = not pane.state.source.shows_given and pane.parts.store.values["scores"]
             images.append(Image.open(io.BytesIO(picture[0])))
             told = _SCORES.format_map(scores) if scores else ""
             parts.append(f"<p><b>{html.escape(title)}</b>{told}</p>{picture[1]}")

@@ -1,6 +1,5 @@
 """Maps of several embeddings of the same rows: aligned, and coloured by the neighbours that they share."""
 
-import threading
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from tsnewidget.analysis.alignment import align
 from tsnewidget.analysis.nearest import share_in_common, shared_count
 from tsnewidget.inputs import Column
 from tsnewidget.state import MapState
+from tsnewidget.state.background import Latest
 from tsnewidget.state.map_state import Computed
 from tsnewidget.widget.compare.comparison import Comparison, notes_on
 from tsnewidget.widget.compare.differences import differences, family, titles
@@ -28,8 +28,9 @@ class EmbeddingComparison(Comparison):
         self._names = names
         self._are_given = [state.source.shows_given for state in states]
         self._k = shared_count([state.source.cache.data for state in states])
-        self._counting = threading.Lock()
-        self._counted: tuple[list[MapState], Column] | None = None
+        self._shared_column = Latest(
+            lambda: self._states, lambda *_: Column(SHARED, numbers=self.shared_neighbors().round(6))
+        )
         super().__init__(states, {})
         if states[0].color is None:
             for state in states:
@@ -39,17 +40,10 @@ class EmbeddingComparison(Comparison):
         """For each row, the share of its `k` nearest that are the same rows in every embedding."""
         return share_in_common([pane.nearest(self._k if k is None else k)[0] for pane in self.maps])
 
-    def _shared_column(self, _: Any) -> Column:
-        with self._counting:
-            states = self._states
-            if self._counted is None or self._counted[0] != states:
-                self._counted = states, Column(SHARED, numbers=self.shared_neighbors().round(6))
-            return self._counted[1]
-
     def _follow(self, pane: Pane) -> None:
-        pane.features.computed.added[SHARED] = Computed(self._shared_column, ends=(0, 1))
+        pane.parts.computed.added[SHARED] = Computed(self._shared_column, ends=(0, 1))
         pane.state.source.events.settled.connect(self._align)
-        pane.state.on_change("explain", self._align)
+        pane.state.on_change({"explain"}, self._align)
         super()._follow(pane)
         for state in self._states:  # the pane may have come to measure other distances
             if state.computed_color == SHARED:

@@ -1,14 +1,13 @@
 """The quality of the present map: as two scores, and as a value for each row."""
 
-import threading
 from concurrent.futures import Future
 
 from tsnewidget.analysis.quality import Quality, Scorer
 from tsnewidget.engine.neighbors import Neighbors
-from tsnewidget.engine.threads import Progress, silent
+from tsnewidget.engine.threads import Progress
 from tsnewidget.inputs import Column
-from tsnewidget.state import MapState
-from tsnewidget.state.background import background
+from tsnewidget.state import MapState, Snapshot
+from tsnewidget.state.background import Latest
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 
@@ -22,15 +21,9 @@ class Scoring:
         self.perplexity: float | None = None
         self._state, self._source, self._store = state, state.source, store
         self._scorer: Scorer | None = None
-        self._latest: tuple[int, Quality, Column] | None = None
-        self._lock = threading.Lock()  # so that each map is scored once
+        #: That of the present map, and its `kept_by_row` as a colouring.
+        self.latest = Latest(state.source.current, self._scored)
         store.put("scores", None)
-
-    def quality(self) -> Quality:
-        return self._scored(silent)[1]
-
-    def kept_by_row(self, progress: Progress) -> Column:
-        return self._scored(progress)[2]
 
     def neighbors(self, progress: Progress) -> Neighbors:
         source = self._source
@@ -38,24 +31,12 @@ class Scoring:
 
     @request
     def score(self) -> Future[None]:
-        def score() -> None:
-            self._scored(lambda *_: self._source.check_open())
-            self._state.refresh_color()  # while the map moves, a view that asks sets the pace
+        """While the map moves, a view that asks sets the pace."""
+        return self._state.refresh_later(self.latest)
 
-        return background(score)
-
-    def _scored(self, progress: Progress) -> tuple[int, Quality, Column]:
-        source = self._source
-        with self._lock:
-            snapshot = source.current()
-            if self._latest and self._latest[0] == snapshot.serial:
-                return self._latest
-            if self._scorer is None:
-                neighbors = self.neighbors(progress)
-                self._scorer = Scorer(source.cache.data, neighbors, progress)
-            quality = self._scorer(snapshot.layout, progress)
-            column = Column(KEPT, numbers=quality.kept_by_row.astype(float).round(6))
-            self._latest = snapshot.serial, quality, column
-            scores = {name: getattr(quality, name) for name in ("k", "neighbors_kept", "global_structure")}
-            self._store.put("scores", scores | {"frame": snapshot.serial, "iteration": snapshot.iteration})
-            return self._latest
+    def _scored(self, snapshot: Snapshot, progress: Progress) -> tuple[Quality, Column]:
+        self._scorer = self._scorer or Scorer(self._source.cache.data, self.neighbors(progress), progress)
+        quality = self._scorer(snapshot.layout, progress)
+        scores = {name: getattr(quality, name) for name in ("k", "neighbors_kept", "global_structure")}
+        self._store.put("scores", scores | {"frame": snapshot.serial, "iteration": snapshot.iteration})
+        return quality, Column(KEPT, numbers=quality.kept_by_row.astype(float).round(6))

@@ -16,13 +16,14 @@ from tsnewidget.inputs.tables.table import listed
 from tsnewidget.io.code import sequence_code
 from tsnewidget.io.replacing import replacing
 from tsnewidget.state import MapState, Snapshot
-from tsnewidget.state.link import Link
 from tsnewidget.state.map_state import Computed, Transient
 from tsnewidget.state.opening import on_layout
+from tsnewidget.state.sync import Sync
 from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.compare.comparison import LINKED, notes_on
-from tsnewidget.widget.features import Features
+from tsnewidget.widget.explore.coloring import colors_of
 from tsnewidget.widget.notebook.handover import receive_labels
+from tsnewidget.widget.parts import Parts
 from tsnewidget.widget.share.page import page
 from tsnewidget.widget.share.sharing import contents
 from tsnewidget.widget.widget import TSNEWidget, new_pane
@@ -96,7 +97,7 @@ class MapSequence(TSNEWidget):
     def save_html(self, path: str | os.PathLike[str], *, columns: Any = None) -> None:  # type: ignore[override]
         """Write the steps so far, with the slider, to one page. `columns` is as for one map."""
         with replacing(path) as file:
-            file.write(page(*contents([self._features.sharing], columns, False, [KEPT])))
+            file.write(page(*contents([self._parts.sharing], columns, False, [KEPT])))
 
     def plot(
         self, color: Any = None, ax: Any = None, *, split: Any = None, steps: Any = None, **look: Any
@@ -111,7 +112,7 @@ class MapSequence(TSNEWidget):
         if not (numbers := [self._number(name) for name in asked]):
             raise ValueError("steps is empty. Give the keys of the steps to draw, or leave it out for all.")
         scenes = [self._scene(step, color, look) for step in numbers]
-        return self._features.figures.draw(scenes, [*map(self._title, numbers)], ax, split)
+        return self._parts.figures.draw(scenes, [*map(self._title, numbers)], ax, split)
 
     def save_animation(self, path: str | os.PathLike[str], *, seconds: float = 5, height: int = 720) -> None:
         """Write the steps so far as a looping .gif or .webp, in which the points glide between them."""
@@ -120,7 +121,7 @@ class MapSequence(TSNEWidget):
         # Each step has two frames, so that the points rest on its map.
         frames = [Snapshot(at, mapped[at // 2].layout).frame for at in range(2 * len(mapped))]
         still = functools.lru_cache(1)(lambda step: (self._title(step), self._scene(step, None, {})))
-        self._features.figures.save_frames(path, seconds, height, frames, lambda at: still(at // 2))
+        self._parts.figures.save_frames(path, seconds, height, frames, lambda at: still(at // 2))
 
     def __repr__(self) -> str:
         steps = f"{len(self._steps.mapped)} of {len(self._names)} steps"
@@ -152,7 +153,7 @@ class MapSequence(TSNEWidget):
         if color is None and self._state.computed_color == KEPT:
             color, look = KEPT, {"view": self.view} | look
         color = Transient(self._kept(step)) if isinstance(color, str) and color == KEPT else color
-        return self._features.figures.scene(Snapshot(0, self._steps.mapped[step].layout), color, look)
+        return self._parts.figures.scene(Snapshot(0, self._steps.mapped[step].layout), color, look)
 
     @functools.cached_property
     def _maps(self) -> tuple[TSNEWidget, ...]:
@@ -163,35 +164,32 @@ class MapSequence(TSNEWidget):
             state = on_layout(given, self._steps.mapped[step].layout, carrying_on)
             state.share_labels(own.labels)
             pane = new_pane(state, autostart=False)
-            pane.features.computed.added[KEPT] = Computed(lambda _, step=step: self._kept(step), (0, 1))  # type: ignore[misc]
-            link = Link()  # one for all would pass each change between every two of them
-            link.join(own, LINKED)
-            link.join(state, LINKED)
-            link.pass_on(own, LINKED)
+            pane.parts.computed.added[KEPT] = Computed(lambda _, step=step: self._kept(step), (0, 1))  # type: ignore[misc]
+            sync = Sync()  # one for all would pass each change between every two of them
+            sync.join(own, LINKED)
+            sync.join(state, LINKED)
+            sync.pass_on(own, LINKED)
             widgets.append(pane.widget)
         return tuple(widgets)
 
-    def _attach(self, state: MapState) -> Features:
-        features, steps = super()._attach(state), self._steps
-        features.computed.added[KEPT] = Computed(lambda _: self._kept(steps.shown), (0, 1))
-        features.sharing.exports.append(self._exported)
-        notes = [". ".join(notes_on(each.given.table, in_page=False)) for each in steps.embeddings]
-        features.store.put("sequence", self._described(notes))
-        steps.events.settled.connect(lambda: features.store.put("sequence", self._described(notes)))
-        return features
+    def _attach(self, state: MapState) -> Parts:
+        parts, steps = super()._attach(state), self._steps
+        parts.computed.added[KEPT] = Computed(lambda _: self._kept(steps.shown), (0, 1))
+        store, notes = parts.store, self._notes(in_page=False)
+        store.put("sequence", self._described(notes))
+        steps.events.settled.connect(lambda: store.put("sequence", self._described(notes)))
+        store.in_page["sequence"] = lambda: self._described(self._notes(in_page=True)[: len(steps.mapped)])
+        store.in_page["saved_steps"] = lambda: [
+            {"frame": Snapshot(0, each.layout).frame, "coloring": colors_of(state, self._kept(step))}
+            for step, each in enumerate(steps.mapped)
+        ]
+        return parts
+
+    def _notes(self, in_page: bool) -> list[str]:
+        return [". ".join(notes_on(each.given.table, in_page)) for each in self._steps.embeddings]
 
     def _described(self, notes: list[str]) -> dict[str, Any]:
-        """The `Sequence` of js/compare/sequence.js."""
-        steps = self._steps
+        """The `Sequence` of js/compare/sequence.js, with a step for each note."""
+        steps, names = self._steps, [*map(self._title, range(len(notes)))]
         means = [float(each.kept.mean()) if step else None for step, each in enumerate(steps.mapped)]
-        return {"names": [*map(str, self._names)], "notes": notes, "kept": means, "shown": steps.shown}
-
-    def _exported(self) -> dict[str, Any]:
-        colors = self._features.coloring.colors
-        steps = [
-            {"frame": Snapshot(0, each.layout).frame, "coloring": colors(self._kept(step))}
-            for step, each in enumerate(self._steps.mapped)
-        ]
-        notes = [". ".join(notes_on(each.given.table, in_page=True)) for each in self._steps.embeddings]
-        described = self._described(notes[: len(steps)])
-        return {"sequence": described | {"names": described["names"][: len(steps)]}, "saved_steps": steps}
+        return {"names": names, "notes": notes, "kept": means, "shown": steps.shown}

@@ -11,87 +11,79 @@ from tsnewidget.state import MapState
 from tsnewidget.state.added_points import Batch
 from tsnewidget.state.view_state import ViewState
 from tsnewidget.widget.comm.store import Store
-from tsnewidget.widget.explore.coloring import OF_THE_COLORS, Coloring, cells, coloring
+from tsnewidget.widget.explore.coloring import OF_THE_COLORS, cells, coloring, colors_of
 
 
-class AddedRows:
-    def __init__(self, state: MapState, store: Store, colors: Coloring) -> None:
-        self._state, self._store, self._coloring = state, store, colors
-        self._share({"added"})
-        state.changed.connect(self._share)
+def share_added_rows(state: MapState, store: Store) -> None:
+    def share() -> None:
+        if state.added.n_rows or store.values.get("added") != []:
+            store.put("added", shown_batches(state, state.color))
 
-    def batches(
-        self, color: Column | None, shown: dict[str, Any] | None, view: ViewState | None = None
-    ) -> list[dict[str, Any]]:
-        """The `Batch`es of js/explore/added-points.js, beside a map whose `color` is `shown` so."""
-        batches = self._state.added.batches
-        columns = [_like(color, batch.color_beside(color)) for batch in batches]
-        looks = self._class_colors(columns, color, view) | self._number_colors(columns, shown, view)
-        return [
-            {
-                "anchors": batch.anchors,
-                "positions": batch.positions[:, :3],
-                "serial": batch.serial,
-                "colors": None if column is None else looks[column],
-                "cells": [cells(each) for each in self._described(batch, column)],
-            }
-            for batch, column in zip(batches, columns, strict=True)
-        ]
+    share()
+    state.on_change({"added", "columns", *OF_THE_COLORS}, share)
 
-    def _share(self, names: set[str]) -> None:
-        color, n_rows = self._state.color, self._state.added.n_rows
-        if "added" in names or (n_rows and names & {*OF_THE_COLORS, "columns"}):
-            shown = self._coloring.colors(color) if n_rows and color is not None else None
-            self._store.put("added", self.batches(color, shown))
 
-    def _described(self, batch: Batch, color: Column | None) -> list[Column]:
-        """Only what the caller has named, here or for the map, since a saved page holds it too."""
-        own = batch.columns
-        names = own.hover or [name for name in self._state.columns.hover if name in own.names]
-        columns = [*map(own.remember, names), *own.given.values(), *filter(None, [color]), batch.distances]
-        return list({column.name: column for column in columns}.values())
-
-    def _class_colors(
-        self, columns: list[Column | None], color: Column | None, view: ViewState | None
-    ) -> dict[Column, Any]:
-        """A class has the colour that it has in the map. `key` lists those that the map's legend lacks."""
-        columns_of_classes = [column for column in columns if column is not None and column.numbers is None]
-        if color is None or color.numbers is not None:
-            color = Column("", [], np.empty(0, np.int32), taken_n_ranks=GROWING)
-        known = color.categories or []
-        every = list(
-            dict.fromkeys([*known, *(name for each in columns_of_classes for name in each.categories or [])])
-        )
-        first = max(color.ranks.max(initial=-1) + 1, color.n_ranks)
-        ranks = np.append(color.ranks, first + np.arange(len(every) - len(known)))
-        widened = dataclasses.replace(color, categories=every, taken_ranks=ranks, taken_n_ranks=color.n_ranks)
-        color_of, new = (
-            dict(zip(every, self._state.class_colors(widened, view), strict=True)),
-            set(every[len(known) :]),
-        )
-        looks = {}
-        for column in columns_of_classes:
-            names = column.categories or []
-            key = [(name, color_of[name]) for name in names if name in new]
-            looks[column] = _look(coloring(column, palette=[color_of[name] for name in names])) | {"key": key}
-        return looks
-
-    def _number_colors(
-        self, columns: list[Column | None], shown: dict[str, Any] | None, view: ViewState | None
-    ) -> dict[Column, Any]:
-        """On the map's colour bar, or else on one of their own, whose `ends` are then given."""
-        numeric = [column for column in columns if column is not None and column.numbers is not None]
-        ends = None
-        if numeric and not (shown and "range" in shown):
-            numbers = np.concatenate([np.asarray(column.numbers) for column in numeric])
-            shown = self._coloring.colors(Column(numeric[0].name, numbers=numbers), view)
-            ends = shown["ends"]
-        if shown is None:
-            return {}
-        return {
-            column: _look(coloring(column, shown["range"], shown["palette"][:-1])) | {"ends": ends}
-            for column in numeric
+def shown_batches(
+    state: MapState, color: Column | None, view: ViewState | None = None
+) -> list[dict[str, Any]]:
+    """The `Batch`es of js/explore/added-points.js, beside a map of this `color`."""
+    if not (batches := state.added.batches):
+        return []
+    columns = [_like(color, batch.color_beside(color)) for batch in batches]
+    of_classes = [column for column in columns if column is not None and column.numbers is None]
+    of_numbers = [column for column in columns if column is not None and column.numbers is not None]
+    looks = _class_colors(state, of_classes, color, view) | _number_colors(state, of_numbers, color, view)
+    return [
+        {
+            "anchors": batch.anchors,
+            "positions": batch.positions[:, :3],
+            "serial": batch.serial,
+            "colors": None if column is None else looks[column],
+            "cells": [cells(each) for each in _described(state, batch, column)],
         }
+        for batch, column in zip(batches, columns, strict=True)
+    ]
+
+
+def _described(state: MapState, batch: Batch, color: Column | None) -> list[Column]:
+    """Only what the caller has named, here or for the map, since a saved page holds it too."""
+    own = batch.columns
+    names = own.hover or [name for name in state.columns.hover if name in own.names]
+    columns = [*map(own.remember, names), *own.given.values(), *filter(None, [color]), batch.distances]
+    return list({column.name: column for column in columns}.values())
+
+
+def _class_colors(
+    state: MapState, columns: list[Column], color: Column | None, view: ViewState | None
+) -> dict[Column, Any]:
+    """A class has the colour that it has in the map. `key` lists those that the map's legend lacks."""
+    if color is None or color.numbers is not None:
+        color = Column("", [], np.empty(0, np.int32), taken_n_ranks=GROWING)
+    known = color.categories or []
+    every = list(dict.fromkeys([*known, *(name for each in columns for name in each.categories or [])]))
+    first = max(color.ranks.max(initial=-1) + 1, color.n_ranks)
+    ranks = np.append(color.ranks, first + np.arange(len(every) - len(known)))
+    widened = dataclasses.replace(color, categories=every, taken_ranks=ranks, taken_n_ranks=color.n_ranks)
+    color_of = dict(zip(every, state.class_colors(widened, view), strict=True))
+    looks, new = {}, set(every[len(known) :])
+    for column in columns:
+        names = column.categories or []
+        key = [(name, color_of[name]) for name in names if name in new]
+        looks[column] = _look(coloring(column, palette=[color_of[name] for name in names])) | {"key": key}
+    return looks
+
+
+def _number_colors(
+    state: MapState, columns: list[Column], color: Column | None, view: ViewState | None
+) -> dict[Column, Any]:
+    """On the map's colour bar, or else on one of their own, whose `ends` are then given."""
+    if not columns:
+        return {}
+    own = Column(columns[0].name, numbers=np.concatenate([np.asarray(column.numbers) for column in columns]))
+    scale = own if color is None or color.numbers is None else color
+    bar = colors_of(state, scale, view)
+    ends = {"ends": bar["ends"] if scale is own else None}
+    return {column: _look(coloring(column, bar["range"], bar["palette"][:-1])) | ends for column in columns}
 
 
 def _look(colors: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Finding clusters, with the progress and the stabilities for the views to show."""
 
 from concurrent.futures import Future
-from typing import Any
 
 from tsnewidget.analysis.clusters.labelling import RESOLUTION, cluster, stabilities
 from tsnewidget.analysis.clusters.stability import STABLE
@@ -19,8 +18,9 @@ class Clusters:
         store.put("declarations", store.values["declarations"] | {"resolution": resolution})
         store.put("resolution", 1.0)
         store.put("clustering", None)
+        store.in_page["clustering"] = lambda: None
         self._share()
-        state.on_change("color", self._share)
+        state.on_change({"color"}, self._share)
 
     def cluster(self, resolution: float, column: str, cell: str | None = None) -> str:
         try:
@@ -35,9 +35,6 @@ class Clusters:
         """Into the column in sight, if clusters were found there before."""
         shown = self._state.labels.columns.get(self._state.view.color or "")
         return background(self.cluster, resolution, shown.name if shown and shown.found else "cluster")
-
-    def exported(self) -> dict[str, Any]:
-        return {"clustering": None}
 
     def _progress(self, stage: str, fraction: float) -> None:
         self._state.source.check_open()

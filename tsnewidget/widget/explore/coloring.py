@@ -23,17 +23,7 @@ class Coloring:
     def __init__(self, state: MapState, store: Store) -> None:
         self._state, self._store = state, store
         self._share()
-        state.changed.connect(lambda names: self._share() if names & OF_THE_COLORS else None)
-
-    def colors(self, column: Column, view: ViewState | None = None) -> dict[str, Any]:
-        """The `coloring` that it would have as the map's, with the palette and the range chosen for it."""
-        state, view = self._state, (view or self._state.view).recolored(column, ())
-        if column.numbers is None:
-            return coloring(column, palette=state.class_colors(column, view))
-        computed = state.computed.get(column.name)
-        palette = gradient(view.palette, 255) if isinstance(view.palette, list | str) else None
-        colors = coloring(column, computed and computed.ends, palette, view.color_range)
-        return colors | {"computed": computed is not None}
+        state.on_change(OF_THE_COLORS, self._share)
 
     @request
     def color_with(self, name: str | None) -> Future[None] | None:
@@ -53,7 +43,18 @@ class Coloring:
 
     def _share(self) -> None:
         column = self._state.color
-        self._store.put("coloring", None if column is None else self.colors(column))
+        self._store.put("coloring", None if column is None else colors_of(self._state, column))
+
+
+def colors_of(state: MapState, column: Column, view: ViewState | None = None) -> dict[str, Any]:
+    """The `coloring` that it would have as the map's, with the palette and the range chosen for it."""
+    view = (view or state.view).recolored(column, ())
+    if column.numbers is None:
+        return coloring(column, palette=state.class_colors(column, view))
+    computed = state.computed.get(column.name)
+    palette = gradient(view.palette, 255) if isinstance(view.palette, list | str) else None
+    colors = coloring(column, computed and computed.ends, palette, view.color_range)
+    return colors | {"computed": computed is not None}
 
 
 def coloring(

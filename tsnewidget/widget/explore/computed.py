@@ -3,17 +3,17 @@
 import dataclasses
 import functools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 
 import numpy as np
 
 from tsnewidget.analysis.disagreement import disagreement, suggested
 from tsnewidget.engine.threads import Progress, silent
-from tsnewidget.inputs import Column
+from tsnewidget.inputs import Column, Table
 from tsnewidget.state import MapState
 from tsnewidget.state.added_points import NEAREST
-from tsnewidget.state.background import background
+from tsnewidget.state.background import Latest, background
 from tsnewidget.state.map_state import Computed
 from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.compare.quality import KEPT, Scoring
@@ -30,27 +30,23 @@ class ComputedColorings(Mapping[str, Computed]):
     """It lists those worth offering now, and knows more. A column of the caller's keeps its name."""
 
     def __init__(self, state: MapState, scoring: Scoring, links: StretchedLinks) -> None:
-        self._state, self._scoring, self._links = state, scoring, links
+        self._state, self._scoring = state, scoring
         #: Those that take more than this map to work out, which a comparison adds.
         self.added: dict[str, Computed] = {}
-        self._spacing: Column | None = None
+        self._own = {
+            **dict.fromkeys([KEPT, _OUR_KEPT], Computed(self._kept, (0, 1))),
+            TORN: Computed(lambda progress: links.latest(progress)[1], (0, 1)),
+            NEAREST: Computed(_once(lambda progress: state.added.spacing(scoring.neighbors(progress)))),
+            COPIES: Computed(_once(lambda _: _copies(state.point_of_row))),
+            GAPS: Computed(_once(lambda _: _gaps(state.table))),
+        }
         self._disagreement: tuple[Column, Column] | None = None
 
     def __getitem__(self, name: str) -> Computed:
         if name in (names := self._state.columns.names):
             raise KeyError(name)
-        if name in self.added:
-            return self.added[name]
-        if name in (KEPT, _OUR_KEPT):
-            return Computed(self._kept_beside_callers if KEPT in names else self._scoring.kept_by_row, (0, 1))
-        if name == TORN:
-            return Computed(self._links.torn, (0, 1))
-        if name == NEAREST:
-            return Computed(self._nearest)
-        if name == COPIES:
-            return Computed(lambda _: self._copies)
-        if name == GAPS:
-            return Computed(lambda _: self._gaps)
+        if found := self.added.get(name) or self._own.get(name):
+            return found
         if name == DISAGREEMENT:
             return Computed(functools.partial(self._disagreeing, self._classes_shown()), (0, 1))
         if (classes := classes_judged(name)) in names:
@@ -79,24 +75,9 @@ class ComputedColorings(Mapping[str, Computed]):
         classes, data = self._state.columns.remember(name), self._state.source.cache.data
         return background(lambda: suggested(classes, rows, data, self._scoring.neighbors(silent)))
 
-    @functools.cached_property
-    def _copies(self) -> Column:
-        points = self._state.point_of_row
-        counts = np.bincount(points)[points]
-        return Column(COPIES, numbers=counts.astype(np.float64), exact=counts)
-
-    @functools.cached_property
-    def _gaps(self) -> Column:
-        gaps = self._state.table.gaps
-        return Column.of(np.zeros(self._state.n_rows, int) if gaps is None else gaps, GAPS)
-
-    def _kept_beside_callers(self, progress: Progress) -> Column:
-        return dataclasses.replace(self._scoring.kept_by_row(progress), name=_OUR_KEPT)
-
-    def _nearest(self, progress: Progress) -> Column:
-        if self._spacing is None:
-            self._spacing = self._state.added.spacing(self._scoring.neighbors(progress))
-        return self._spacing
+    def _kept(self, progress: Progress) -> Column:
+        _, column = self._scoring.latest(progress)
+        return dataclasses.replace(column, name=_OUR_KEPT) if KEPT in self._state.columns.names else column
 
     def _classes_shown(self) -> str | None:
         if (color := self._state.color) is None:
@@ -114,6 +95,19 @@ class ComputedColorings(Mapping[str, Computed]):
             shares = disagreement(classes.codes, self._state.source.cache.data.point_of_row, neighbors)
             latest = self._disagreement = classes, Column(f"{DISAGREEMENT} ({name})", numbers=shares.round(6))
         return latest[1]
+
+
+def _once(work: Callable[[Progress], Column]) -> Latest[Column]:
+    return Latest(lambda: None, lambda _, progress: work(progress))
+
+
+def _copies(points: np.ndarray) -> Column:
+    counts = np.bincount(points)[points]
+    return Column(COPIES, numbers=counts.astype(np.float64), exact=counts)
+
+
+def _gaps(table: Table) -> Column:
+    return Column.of(np.zeros(table.n_rows, int) if table.gaps is None else table.gaps, GAPS)
 
 
 def classes_judged(coloring: str | None) -> str | None:

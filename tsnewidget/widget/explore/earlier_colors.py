@@ -1,12 +1,12 @@
 """The colouring that naming rows took the place of. It stays, faded, on the rows that have no class yet."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tsnewidget.inputs import Column
 from tsnewidget.state import MapState
 from tsnewidget.state.columns import same_values
 from tsnewidget.widget.comm.store import Store
-from tsnewidget.widget.explore.coloring import Coloring
+from tsnewidget.widget.explore.coloring import colors_of
 
 
 class _Switch(NamedTuple):
@@ -17,17 +17,14 @@ class _Switch(NamedTuple):
 
 
 class EarlierColors:
-    def __init__(self, state: MapState, store: Store, coloring: Coloring) -> None:
-        self._state, self._store, self._coloring = state, store, coloring
+    def __init__(self, state: MapState, store: Store) -> None:
+        self._state, self._store = state, store
         #: The colouring, and the labels when it was chosen.
         self._color, self._labels = state.color, state.columns.labelled
         self._switch: _Switch | None = None
         store.put("earlier_colors", None)
+        store.in_page["earlier_colors"] = lambda: None  # its author may not have named that column
         state.updated.connect(self._follow)
-
-    def exported(self) -> dict[str, Any]:
-        """A page holds no column that its author did not name."""
-        return {"earlier_colors": None}
 
     def _follow(self, _: set[str]) -> None:
         state, switch, earlier = self._state, self._switch, self._color
@@ -49,7 +46,7 @@ class EarlierColors:
     def _share(self, switch: _Switch | None) -> None:
         self._switch, shared = switch, None
         if switch:
-            colors = self._coloring.colors(switch.earlier)
+            colors = colors_of(self._state, switch.earlier)
             shared = {"under": switch.name, "palette": colors["palette"], "codes": colors["codes"]}
         self._store.put("earlier_colors", shared)
 

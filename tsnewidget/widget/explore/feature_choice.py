@@ -2,12 +2,11 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any
 
 from tsnewidget.inputs.coordinates import Coordinates, coordinates
 from tsnewidget.state import MapState
-from tsnewidget.state.link import take_color
 from tsnewidget.state.opening import shown_in_place
+from tsnewidget.state.sync import take_color
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 
@@ -16,7 +15,7 @@ _AFFINITIES = "the given affinities"
 
 class FeatureChoice:
     def __init__(self, state: MapState, store: Store, replace: Callable[[MapState], None]) -> None:
-        self._state, self._store, self._replace, table = state, store, replace, state.table
+        self._state, self._replace, table = state, replace, state.table
         chosen = table.features if isinstance(table.features, str) else None
         obsm = table.source.obsm if table.representations else {}
         maps = [key for key, matrix in obsm.items() if matrix.shape[1:] == (2,) and key != chosen]
@@ -32,14 +31,8 @@ class FeatureChoice:
             "shown": state.embedding_key,
         }
         store.put("measured", measured)
-
-    def exported(self) -> dict[str, Any]:
-        """A page offers no choice, so it names no column or representation that was not chosen."""
-        values = self._store.values
-        return {
-            "measured": values["measured"] | {"representations": (), "maps": ()},
-            "about": values["about"] | {"note": self._state.table.summary},
-        }
+        # A page offers no choice, so it names no representation that was not chosen.
+        store.in_page["measured"] = lambda: measured | {"representations": (), "maps": ()}
 
     @request
     def measure(self, features: str | None = None, standardize: bool | None = None) -> None:
@@ -52,7 +45,7 @@ class FeatureChoice:
         if features is None and old.source.shows_given:  # only the distances change, by which it is judged
             given = Coordinates(old.source.current().layout, key=old.embedding_key)
             return self._show(shown_in_place(old, given, parameters))
-        self._show(old.remeasured(parameters))
+        self._show(old.succeeded_by(MapState.read(old.table.source, parameters, **old.table.labels())))
 
     @request
     def show_map(self, key: str) -> None:

@@ -41,14 +41,15 @@ class Hover:
         self._is_read = False
         self._shared: list[Column] | None = None
         self._share()
-        state.on_change("columns", self._share)
+        state.on_change({"columns"}, self._share)
+        store.in_page["cells"] = self._named_cells
 
-    def exported(self) -> dict[str, Any]:
-        # A file gets passed on, so it holds no column that its author did not name.
+    def _named_cells(self) -> dict[str, Any]:
+        """A page holds no column that its author did not name."""
         columns = self._state.columns
         names = dict.fromkeys([*columns.hover, *sorted(columns.labelled)])
         carried = [cells(columns[name]) for name in names]
-        return {"cells": {"columns": carried, "complete": True, "labelled": sorted(columns.labelled)}}
+        return {"columns": carried, "complete": True, "labelled": sorted(columns.labelled)}
 
     @request
     def describe(self, rows: list[int]) -> Texts | Future[Texts]:

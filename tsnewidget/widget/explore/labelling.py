@@ -33,8 +33,9 @@ class Labelling:
         self._note_selection()
         self._share()
         self._labels.follow(self._share)
-        state.on_change("color", self._share)
-        state.on_change("selection", self._note_selection)
+        store.in_page["labelling"] = lambda: None
+        state.on_change({"color"}, self._share)
+        state.on_change({"selection"}, self._note_selection)
 
     def editing_cell(self) -> str | None:
         """No cell can make a lasso again, so an edit of one is by hand wherever it is done."""
@@ -110,9 +111,6 @@ class Labelling:
         name = self._column_name(column)
         classes = (self._labels.columns.get(name) or self._state.original_column(name)).categories or []
         return {"classes": classes[:_MOST_OFFERED], "columns": list(dict.fromkeys(columns))}
-
-    def exported(self) -> dict[str, Any]:
-        return {"labelling": None}
 
     def _edit(self, description: str, *edits: Edit) -> None:
         self._labels.edit(description, *edits)

@@ -1,16 +1,15 @@
 """The links that the present map stretches: to draw, and as a value for each row."""
 
-import threading
 from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
 
 from tsnewidget.analysis.tears import Links
-from tsnewidget.engine.threads import Progress, silent
+from tsnewidget.engine.threads import Progress
 from tsnewidget.inputs import Column
-from tsnewidget.state import MapState
-from tsnewidget.state.background import background
+from tsnewidget.state import MapState, Snapshot
+from tsnewidget.state.background import Latest
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 
@@ -24,41 +23,24 @@ class StretchedLinks:
     def __init__(self, state: MapState, store: Store) -> None:
         self._state, self._store = state, store
         self._links: Links | None = None
-        self._latest: tuple[int, Column, dict[str, Any]] | None = None
-        self._lock = threading.Lock()
+        #: The `Stretched` of js/explore/clusters/links.js for the present map, and its colouring.
+        self.latest = Latest(state.source.current, self._judged)
         store.put("stretched", None)
-        state.on_change("links", self._follow)
+        store.in_page["stretched"] = lambda: self.latest()[0] if state.view.links else None
+        state.on_change({"links"}, self._follow)
         state.source.events.settled.connect(self._follow)
-
-    def torn(self, progress: Progress) -> Column:
-        return self._judged(progress)[1]
-
-    def drawn(self, progress: Progress = silent) -> dict[str, Any]:
-        """The `Stretched` of js/explore/clusters/links.js."""
-        return self._judged(progress)[2]
-
-    def exported(self) -> dict[str, Any]:
-        return {"stretched": self.drawn() if self._state.view.links else None}
 
     @request
     def judge_links(self) -> Future[None]:
-        def judge() -> None:
-            self.drawn(lambda *_: self._state.source.check_open())
-            self._state.refresh_color()
-
-        return background(judge)
+        return self._state.refresh_later(self.latest)
 
     def _follow(self) -> None:
         if self._state.view.links:
             self.judge_links()
 
-    def _judged(self, progress: Progress) -> tuple[int, Column, dict[str, Any]]:
-        with self._lock:
-            self._links = self._links or Links(self._state.source, progress)
-            snapshot = self._state.source.current()
-            if not (self._latest and self._latest[0] == snapshot.serial):
-                torn, links, count = self._links(snapshot.layout)
-                drawn = {"ends": links.astype(np.uint32).ravel(), "count": count, "frame": snapshot.serial}
-                self._latest = snapshot.serial, Column(TORN, numbers=torn.round(6)), drawn
-                self._store.put("stretched", drawn)
-            return self._latest
+    def _judged(self, snapshot: Snapshot, progress: Progress) -> tuple[dict[str, Any], Column]:
+        self._links = self._links or Links(self._state.source, progress)
+        torn, links, count = self._links(snapshot.layout)
+        drawn = {"ends": links.astype(np.uint32).ravel(), "count": count, "frame": snapshot.serial}
+        self._store.put("stretched", drawn)
+        return drawn, Column(TORN, numbers=torn.round(6))

@@ -7,7 +7,7 @@ import numpy as np
 
 from tsnewidget.parameters.declarations import SCALES, Parameters
 from tsnewidget.state import MapState
-from tsnewidget.state.link import Link
+from tsnewidget.state.sync import Sync
 from tsnewidget.state.view_state import LOOK
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
@@ -20,6 +20,7 @@ class Submap:
         self.widget: Any = None
         self._state, self._store, self._new_pane = state, store, new_pane
         store.put("submap_shown", None)
+        store.in_page["submap_shown"] = lambda: None
 
     def enter(self) -> Any:
         self._state.source.check_open()
@@ -27,15 +28,14 @@ class Submap:
         if len(rows) < 3:
             raise ValueError(f"A map needs at least 3 rows, but the selection has {len(rows)}. Select more.")
         parameters = _for_rows(requested, rows)
-        pane, link = self._new_pane(self._state.subset(rows, parameters)), Link()
+        pane, sync = self._new_pane(self._state.subset(rows, parameters)), Sync()
         pane.about_to_show()
         self.leave_submap()
         self.widget = pane.widget
-        link.join(self._state, ("color", "selection", *LOOK))
-        link.join(pane.state, ("selection", "height"), rows)  # it is shown in the whole's place
-        link.pass_on(self._state, ["color"])
-        pane.closed.connect(link.close)
-        pane.closed.connect(lambda: self._forget(pane.state))
+        sync.join(self._state, ("color", "selection", *LOOK))
+        sync.join(pane.state, ("selection", "height"), rows)  # it is shown in the whole's place
+        sync.pass_on(self._state, ["color"])
+        pane.closed.connect(lambda: self._forget(pane.state, sync))
         shown = {
             "reference": pane.reference,
             "rows": len(rows),
@@ -50,9 +50,6 @@ class Submap:
         if self.widget is not None:  # made by a click, it belongs to no cell
             release(self.widget)
 
-    def exported(self) -> dict[str, Any]:
-        return {"submap_shown": None}
-
     @request
     def enter_submap(self) -> None:
         self.enter()
@@ -62,7 +59,8 @@ class Submap:
         if self.widget is not None:
             self.widget.close()
 
-    def _forget(self, part: MapState) -> None:
+    def _forget(self, part: MapState, sync: Sync) -> None:
+        sync.close()
         self._state.labels.let_go(part.origin.rows)
         self.widget = None
         self._store.put("submap_shown", None)

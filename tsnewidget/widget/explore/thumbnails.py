@@ -21,15 +21,13 @@ _EXPORTED_BYTES = 64 << 20
 
 class Thumbnails:
     def __init__(self, state: MapState, store: Store) -> None:
-        self._images, self._has_ink, self._store = state.table.images, state.has_ink, store
+        self._state, self._store, self._images = state, store, state.table.images
         # Files are slow to read, so their stock waits until the map is drawn with them.
         self._is_stocked = not isinstance(self._images, ImageFiles)
         store.put("pictures", self._stock(_STOCK_BYTES if self._is_stocked else 0))
-        state.on_change("view", lambda: self._stock_for(state.view.view))
-        self._stock_for(state.view.view)
-
-    def exported(self) -> dict[str, Any]:
-        return {"pictures": self._stock(_EXPORTED_BYTES)}
+        store.in_page["pictures"] = lambda: self._stock(_EXPORTED_BYTES)
+        state.on_change({"view"}, self._stock_if_drawn)
+        self._stock_if_drawn()
 
     @request
     def pictures_of(self, rows: np.ndarray) -> dict[str, Any] | Future[dict[str, Any]]:
@@ -39,8 +37,8 @@ class Thumbnails:
         assert self._images is not None
         return {"rows": rows, "pixels": shrunk(self._images, rows, _LONGEST_SIDE)}
 
-    def _stock_for(self, view: str) -> None:
-        if view == "images" and not self._is_stocked:
+    def _stock_if_drawn(self) -> None:
+        if self._state.view.view == "images" and not self._is_stocked:
             self._is_stocked = True
             background(lambda: self._store.put("pictures", self._stock(_STOCK_BYTES)))
 
@@ -51,4 +49,4 @@ class Thumbnails:
         height, width, channels = shape = (*self._of(np.arange(0))["pixels"].shape[1:], 1)[:3]
         count = min(len(images), room // math.prod(shape))
         rows = np.sort(np.random.default_rng(0).choice(len(images), count, replace=False))
-        return {"width": width, "height": height, "channels": channels, "ink": self._has_ink} | self._of(rows)
+        return dict(self._of(rows), width=width, height=height, channels=channels, ink=self._state.has_ink)

@@ -30,6 +30,7 @@ def share_controls(state: MapState, store: Store) -> None:
     declarations = {name: declared(DECLARATIONS[name].help, DECLARATIONS[name].rule) for name in LIVE}
     declarations |= {name: declared(**field.metadata) for name, field in SETTINGS.items()}
     store.put("about", about)
+    store.in_page["about"] = lambda: about | {"note": state.table.summary}  # it names no column left out
     store.put("declarations", declarations)
     store.put("row_numbers", state.origin.rows)
     share(SETTINGS)

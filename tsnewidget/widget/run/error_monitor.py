@@ -40,25 +40,22 @@ class ErrorMonitor:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._clear()
-
-    def start(self) -> None:
-        self._source.events.stepped.connect(self._note)
-        self._source.events.resting.connect(self._read)
+        source.events.stepped.connect(self._note)
+        source.events.resting.connect(self._read)
 
     @property
     def latest(self) -> GradientError | None:
         readings = self._readings
         return readings[-1].error if readings else None
 
-    def summary(self) -> dict[str, Any]:
+    def readings(self) -> list[dict[str, Any]]:
         in_force = Approximation.of(self._source.report.settings)
-        readings = [
+        return [
             approximation._asdict()
             | error._asdict()
             | {"iteration": iteration, "seconds": seconds, "in_force": approximation == in_force}
             for approximation, iteration, error, seconds in self._readings
         ]
-        return {"readings": readings}
 
     def _clear(self) -> None:
         #: The latest of each approximation tried, the newest last.

@@ -37,11 +37,11 @@ class Timeline:
     def __init__(self, state: MapState) -> None:
         self._state = state
         self._frame_bytes = state.n_rows * min(3, state.source.requested.n_components) * _BYTES_PER_COORDINATE
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # for the frames, which a smaller budget thins from another thread
         self._clear()
         state.source.events.stepped.connect(self._record)
         state.source.events.rotated.connect(self._rotate)
-        state.on_change("replay_megabytes", lambda: self._keep({}))
+        state.on_change({"replay_megabytes"}, lambda: self._keep({}))
 
     @request
     def timeline(self) -> dict[str, Any]:

@@ -15,10 +15,9 @@ from tsnewidget.io.replacing import replacing, writable
 from tsnewidget.parameters.rules import Choice, Number
 from tsnewidget.parameters.suggestions import refuse_unknown
 from tsnewidget.state import MapState, Snapshot
-from tsnewidget.state.events import Event
 from tsnewidget.state.view_state import ViewState
-from tsnewidget.widget.explore.added_points import AddedRows
-from tsnewidget.widget.explore.coloring import Coloring
+from tsnewidget.widget.explore.added_points import shown_batches
+from tsnewidget.widget.explore.coloring import colors_of
 from tsnewidget.widget.explore.copies import discs
 from tsnewidget.widget.explore.links import StretchedLinks
 from tsnewidget.widget.notebook.static_preview import WIDTH
@@ -29,18 +28,14 @@ DRAWN = (
     *("view", "selection", "palette", "color_range", "point_size"),
     *("class_names", "links", "bandwidth", "density_class", "image_size"),
 )
+#: When one of these changes, the static picture is out of date.
+PICTURED = {"color", "added", *DRAWN}
 _MOST_PANELS = 100
 
 
 class Figures:
-    def __init__(
-        self, state: MapState, coloring: Coloring, added: AddedRows, timeline: Timeline, links: StretchedLinks
-    ) -> None:
-        self._state, self._coloring, self._added, self._timeline = state, coloring, added, timeline
-        self._links = links
-        #: The map's figure would look different now.
-        self.changed = changed = Event()
-        state.changed.connect(lambda names: changed() if names & {"color", "added", *DRAWN} else None)
+    def __init__(self, state: MapState, timeline: Timeline, links: StretchedLinks) -> None:
+        self._state, self._timeline, self._links = state, timeline, links
 
     def plot(self, color: Any, ax: Any, split: Any, look: dict[str, Any]) -> Any:
         snapshot, is_several = self._state.source.current(), self._is_several(color)
@@ -67,7 +62,7 @@ class Figures:
             if self._state.view.view == "density":  # which would show no colour
                 look = {"view": "scatter"} | look
         _, column, view = self._state.preview(**look)
-        links = self._links.drawn()["ends"].reshape(-1, 2) if view.links else None
+        links = self._links.latest()[0]["ends"].reshape(-1, 2) if view.links else None
         return dataclasses.replace(self._scene(snapshot, column, view), legend=legend, links=links)
 
     def picture(self) -> tuple[bytes, str] | None:
@@ -114,8 +109,8 @@ class Figures:
 
     def _scene(self, snapshot: Snapshot, column: Column | None, view: ViewState) -> Scene:
         state, points = self._state, Points.of(snapshot.layout)
-        coloring = None if column is None else self._coloring.colors(column, view)
-        batches = self._added.batches(column, coloring, view)
+        coloring = None if column is None else colors_of(state, column, view)
+        batches = shown_batches(state, column, view)
         added = Added.of(batches, points, snapshot.serial) if batches else None
         copies, images = discs(state, snapshot.layout), state.table.images
         return Scene(points, view, coloring, copies, added, images, state.has_ink)

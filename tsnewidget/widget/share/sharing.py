@@ -1,13 +1,12 @@
 """The map as a file, as code and as a page."""
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from bokeh.plotting import figure
 
 from tsnewidget.engine.threads import silent
 from tsnewidget.inputs import Column
@@ -18,12 +17,10 @@ from tsnewidget.io import saving
 from tsnewidget.io.code import code
 from tsnewidget.parameters.rules import Choice
 from tsnewidget.state import MapState
-from tsnewidget.widget.comm.figure import figure_json
-from tsnewidget.widget.comm.publisher import Publisher
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
-from tsnewidget.widget.explore.added_points import AddedRows
-from tsnewidget.widget.explore.coloring import Coloring
+from tsnewidget.widget.explore.added_points import shown_batches
+from tsnewidget.widget.explore.coloring import colors_of
 from tsnewidget.widget.run.timeline import Timeline
 from tsnewidget.widget.share.page import page
 
@@ -47,20 +44,8 @@ def contents(
 class Sharing:
     """A request's `iteration` is where the view's timeline stands, if that is in the past."""
 
-    def __init__(
-        self,
-        state: MapState,
-        store: Store,
-        publisher: Publisher,
-        plot: figure,
-        coloring: Coloring,
-        added: AddedRows,
-        timeline: Timeline,
-        exports: list[Callable[[], dict[str, Any]]],
-    ) -> None:
-        """Each of `exports` gives values that stand in for a feature's requests in a page with no kernel."""
-        self.state, self._store, self._publisher, self._plot = state, store, publisher, plot
-        self._coloring, self._added, self.timeline, self.exports = coloring, added, timeline, exports
+    def __init__(self, state: MapState, store: Store, timeline: Timeline) -> None:
+        self.state, self._store, self.timeline = state, store, timeline
         self._saved_in: Path | None = None
 
     def content(
@@ -70,22 +55,19 @@ class Sharing:
         self.state.refresh_color()
         frame, report = frame or self.state.source.current().frame, self.state.source.report
         status = "finished" if report.finished and frame["iteration"] == report.iteration else "paused"
-        summary = self._publisher.summary() | {"status": status, "iteration": frame["iteration"]}
-        values = self._store.values | {"figure": figure_json(self._plot), "saved_frame": frame}
-        for export in self.exports:
-            values |= export()
+        values = self._store.for_page()
         return values | {
-            "saved_state": summary,
+            "saved_frame": frame,
+            "saved_state": values["saved_state"] | {"status": status, "iteration": frame["iteration"]},
             "colorings": [self._offered(column) for column in columns],
-            "added_uncolored": self._added.batches(None, None) if columns else None,
+            "added_uncolored": shown_batches(self.state, None) if columns else None,
             "replay": self.timeline.recorded(frame["iteration"]) if replay else None,
         }
 
     def _offered(self, column: Column | str) -> dict[str, Any]:
         """A column's colouring, or the computed one of this name, with the added rows beside it."""
         found = self.state.computed[column].column(silent) if isinstance(column, str) else column
-        colors = self._coloring.colors(found)
-        return colors | {"added": self._added.batches(found, colors)}
+        return colors_of(self.state, found) | {"added": shown_batches(self.state, found)}
 
     @request
     def save_map(self) -> str:

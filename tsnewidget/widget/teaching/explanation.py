@@ -23,15 +23,8 @@ class Explanation:
     def __init__(self, state: MapState, store: Store) -> None:
         self._state, self._store = state, store
         store.put("saved_explanation", None)
+        store.in_page["saved_explanation"] = self._for_page
         state.source.events.stepped.connect(self._forget)
-
-    def exported(self) -> dict[str, Any]:
-        view, source = self._state.view, self._state.source
-        if not view.explain or source.closed or source.error:
-            return {}
-        saved = self._store.values["saved_explanation"] or {}
-        row = saved.get("row") if view.pinned is None else view.pinned
-        return {"saved_explanation": self.explanation(row).result()}
 
     @request
     def explanation(self, row: int | None) -> Future[dict[str, Any]]:
@@ -48,6 +41,12 @@ class Explanation:
             return found
 
         return source.submit(read)
+
+    def _for_page(self) -> dict[str, Any] | None:
+        view, source, saved = self._state.view, self._state.source, self._store.values["saved_explanation"]
+        if not view.explain or source.closed or source.error:
+            return saved
+        return self.explanation((saved or {}).get("row") if view.pinned is None else view.pinned).result()
 
     def _forget(self, *_: Any) -> None:
         if self._store.values["saved_explanation"]:

@@ -89,7 +89,7 @@ def refuse_choice(name: str) -> NoReturn:
 
 
 class Playground:
-    """Unlike other features it outlasts a state, since each choice is a new one."""
+    """Unlike other parts it outlasts a state, since each choice is a new one."""
 
     def __init__(
         self, chosen: dict[str, Any], parameters: Parameters, replace: Callable[[MapState], Any]

@@ -4,15 +4,15 @@ import itertools
 import math
 import threading
 import time
-from collections.abc import Callable
 from typing import Any
 
 from tsnewidget.engine.run import Run
 from tsnewidget.state import MapState, Snapshot
-from tsnewidget.state.events import Event
 from tsnewidget.state.source import Pace, Step
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import Transport, request
+from tsnewidget.widget.run.controls import inapplicable, needs_restart
+from tsnewidget.widget.run.error_monitor import ErrorMonitor
 from tsnewidget.widget.throttle import Throttle
 
 _LEAST_INTERVAL = 1 / 60
@@ -27,29 +27,26 @@ _serials = itertools.count()
 
 
 class Publisher:
-    def __init__(
-        self, state: MapState, store: Store, transport: Transport, extras: Callable[[], dict[str, Any]]
-    ) -> None:
-        """`extras` gives small values to send with every summary."""
-        #: A new map has gone into the values that a notebook saves. It comes on any thread.
-        self.saved = Event()
+    def __init__(self, state: MapState, store: Store, transport: Transport) -> None:
         self._state, self._source = state, state.source
-        self._store, self._transport, self._extras = store, transport, extras
+        self._store, self._transport = store, transport
         # Drawing shares the cores: 60 frames a second for a small map, 12 at 70,000 rows, 5 at a million.
         self._frame_interval = min(_LEAST_INTERVAL + state.n_rows / 1e6, 0.19)
         self._sent_serial = self._saved_serial = -1
         self._frame_sent_at = self._frame_due_at = self._steered_at = self._saved_at = 0.0
         self._stage: str | None = None
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # so that a summary with a later serial never has older values
         # A loop of steps comes to rest thousands of times a second, and Jupyter would drop the messages.
         self._saving = Throttle(self._save, interval=0.05, burst=20)
-        store.put("saved_frame", None)
-        self._save()
         self._source.pace, events = self._pace, self._source.events
         events.ordered.connect(self._ordered)
         events.stepped.connect(self._stepped)
         events.progressed.connect(self._progressed)
         events.settled.connect(self._saving)
+        self.error_monitor = ErrorMonitor(self._source)  # it listens last, so that no frame waits for it
+        store.put("saved_frame", None)
+        store.in_page["saved_state"] = self.summary
+        self._save()
 
     def close(self) -> None:
         self._saving.cancel()
@@ -64,7 +61,7 @@ class Publisher:
     def summary(self) -> dict[str, Any]:
         """The `state` of the views' store."""
         source = self._source
-        with self._lock:  # so that a later serial never carries older values
+        with self._lock:
             at_rest = source.at_rest  # first, so that all that follows is final
             status, values, report, rate = source.status, source.values, source.report, source.rate.value
             stage, fraction = source.stage or (None, 0)
@@ -84,7 +81,9 @@ class Publisher:
                 "kl_divergence": source.curve.latest,
                 "curve": source.curve.arrays(),
                 "error": source.error and f"{type(source.error).__name__}: {source.error}",
-                **self._extras(),
+                "readings": self.error_monitor.readings(),
+                "inapplicable": inapplicable(self._state),
+                "needs_restart": needs_restart(self._state),
             }
 
     def _pace(self) -> Pace:
@@ -145,4 +144,3 @@ class Publisher:
         if snapshot and snapshot.serial > self._saved_serial:
             self._sent_serial = self._saved_serial = snapshot.serial
             self._store.put("saved_frame", snapshot.frame)
-            self.saved()

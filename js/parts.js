@@ -38,7 +38,7 @@ import { scatter } from "./views/scatter.js";
 import { viewSwitch } from "./views/view-switch.js";
 
 /** @type {((app: import("./core/app.js").App) => void)[]} */
-export const FEATURES = [
+export const PARTS = [
   standIns,
 
   // Views come first, since the switch lists them.

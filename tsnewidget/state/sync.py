@@ -15,7 +15,7 @@ class _Member(NamedTuple):
     rows: np.ndarray | None
 
 
-class Link:
+class Sync:
     """A field of the view that changes in one map changes in the others, as far as each can show it.
 
     A map that has the value already is left alone, so a change comes to an end without any guard.
