@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 #: How a message refers to the column at a position.
 Label = Callable[[int], str]
@@ -30,19 +31,31 @@ class RowError(ValueError):
         return RowError(before, first_row + row, after)
 
 
+def first_where(
+    matrix: Any, is_faulty: Callable[[np.ndarray], np.ndarray], label: Label
+) -> tuple[float, str, int] | None:
+    """The value, column and row of the first fault in a dense or CSR matrix."""
+    if not (faulty := is_faulty(matrix.data if sparse.issparse(matrix) else matrix)).any():
+        return None
+    at = faulty.argmax()
+    if sparse.issparse(matrix):
+        row, column = np.searchsorted(matrix.indptr, at, side="right") - 1, matrix.indices[at]
+    else:
+        row, column = divmod(at, matrix.shape[1])
+    return matrix[row, column], label(column), int(row)
+
+
 def not_finite(value: float, column: str, row: int) -> RowError:
     what, advice = f"an infinite value ({value})", "Replace or drop such values first."
     if np.isnan(value):
-        what, advice = (
-            "a missing value (NaN)",
-            "Fill in such values, or pass a frame of features, whose gaps are filled.",
-        )
+        what = "a missing value (NaN)"
+        advice = "Fill in such values, or pass a frame of features, whose gaps are filled."
     return RowError(f"X has {what} in {column}, first in row ", row, f". {advice}")
 
 
 def refuse_infinity(matrix: np.ndarray, label: Label) -> None:
-    for row, column in np.argwhere(np.isinf(matrix))[:1]:
-        raise not_finite(matrix[row, column], label(column), int(row))
+    if found := first_where(matrix, np.isinf, label):
+        raise not_finite(*found)
 
 
 def directionless_row(row: int, metric: str, standardized: bool) -> RowError:

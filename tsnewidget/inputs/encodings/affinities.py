@@ -10,8 +10,8 @@ from tsnewidget.engine.blocks import Blocks
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.memory import check_room
 from tsnewidget.inputs.encodings.similarities import are_distances
-from tsnewidget.inputs.encodings.sparse import nonzeros, row_of_entry
-from tsnewidget.inputs.refusals import Label, RowError
+from tsnewidget.inputs.encodings.sparse import nonzeros
+from tsnewidget.inputs.refusals import Label, RowError, first_where
 
 _BYTES_PER_EDGE = 80  # through its float64 copies
 
@@ -77,12 +77,8 @@ class AffinityEncoding:
 
 def _similarities(matrix: Any, label: Label) -> sparse.csr_array:
     rows = nonzeros(matrix, lambda column: f"{label(column)} of the affinities")
-    if rows.data.min(initial=0) < 0:
-        entry = int(rows.data.argmin())
-        raise RowError(
-            f"Negative values in data: the affinities have {rows.data[entry]:g} in "
-            f"{label(rows.indices[entry])}, row ",
-            row_of_entry(rows, entry),
-            ", but must be similarities of 0 or more. Set negative ones to 0.",
-        )
+    if found := first_where(rows, lambda values: values < 0, label):
+        value, column, row = found
+        before = f"Negative values in data: the affinities have {value:g} in {column}, row "
+        raise RowError(before, row, ", but must be similarities of 0 or more. Set negative ones to 0.")
     return rows

@@ -13,8 +13,8 @@ from tsnewidget.inputs.encodings.dense import check_finite
 from tsnewidget.inputs.encodings.graph_copies import merged, points_of_rows
 from tsnewidget.inputs.encodings.scaling import scale_for, squashed
 from tsnewidget.inputs.encodings.similarities import are_similarities
-from tsnewidget.inputs.encodings.sparse import canonical, row_of_entry
-from tsnewidget.inputs.refusals import Label, RowError
+from tsnewidget.inputs.encodings.sparse import canonical
+from tsnewidget.inputs.refusals import Label, RowError, first_where
 
 #: Of a typical distance. `1 - similarity` and the dot-product shortcut leave this much on the diagonal.
 _ROUNDING = 1e-2
@@ -42,7 +42,7 @@ class DistanceEncoding:
         rounding = abs(float(diagonal[row])) * scale
         if rounding > _MOST_ON_DIAGONAL:
             if diagonal[row] < 0:
-                raise _negative(diagonal[row], row, row)
+                raise _negative(diagonal[row], str(row), row)
             raise ValueError(
                 f"X puts row {row} at a distance of {diagonal[row]:g} from itself, but metric='precomputed' "
                 "needs zeros on the diagonal. Turn similarities into distances, as 1 - X does."
@@ -83,7 +83,7 @@ class DistanceEncoding:
         )
         encoding = cls._checked(scale, edges.diagonal())
         _check_not_connectivities(edges)
-        edges = encoding._scaled_graph(edges)
+        edges = encoding._scaled(edges)
         to_others = edges.indices != np.repeat(np.arange(n), np.diff(edges.indptr))
         starts = np.append(0, np.cumsum(to_others))[edges.indptr].astype(edges.indptr.dtype)
         graph = sparse.csr_array((edges.data[to_others], edges.indices[to_others], starts), edges.shape)
@@ -104,7 +104,7 @@ class DistanceEncoding:
     def encode(self, blocks: Blocks, label: Label) -> Any:
         """Distances from new rows to the points."""
         if sparse.issparse(blocks.matrix):
-            distances = self._scaled_graph(canonical(blocks.matrix, label))
+            distances = self._scaled(canonical(blocks.matrix, label))
             if self.point_of_row is not None:  # a point then comes once for each copy, so no row runs short
                 parts = distances.data, self.point_of_row[distances.indices], distances.indptr
                 return sparse.csr_array(parts, (distances.shape[0], self.point_of_row.max() + 1))
@@ -114,20 +114,19 @@ class DistanceEncoding:
             distances = self._scaled(blocks)
         return distances if self.first_rows is None else distances[:, self.first_rows]
 
-    def _scaled(self, blocks: Blocks) -> np.ndarray:
-        width = blocks.matrix.shape[1]
-        distances = blocks.stack(self._scaled_values, cached_height(width), width)
-        if distances.min() < -self.tolerance:
-            row, column = np.unravel_index(np.argmax(distances < -self.tolerance), distances.shape)
-            raise _negative(distances[row, column] / self.scale, row, column)
-        return np.abs(distances, out=distances)
-
-    def _scaled_graph(self, edges: sparse.csr_array) -> sparse.csr_array:
-        values = self._scaled_values(edges.data)
-        if values.min(initial=0) < -self.tolerance:
-            entry = int(np.argmax(values < -self.tolerance))
-            raise _negative(edges.data[entry], row_of_entry(edges, entry), edges.indices[entry])
-        return sparse.csr_array((np.abs(values), edges.indices, edges.indptr), edges.shape)
+    def _scaled(self, given: Blocks | sparse.csr_array) -> Any:
+        """A float32 copy, in which what rounding left below zero is above it."""
+        if isinstance(given, Blocks):
+            width = given.matrix.shape[1]
+            distances = values = given.stack(self._scaled_values, cached_height(width), width)
+        else:
+            values = self._scaled_values(given.data)
+            distances = sparse.csr_array((values, given.indices, given.indptr), given.shape)
+        least = -self.tolerance
+        if values.min(initial=0) < least and (found := first_where(distances, lambda x: x < least, str)):
+            raise _negative(found[0] / self.scale, *found[1:])
+        np.abs(values, out=values)
+        return distances
 
     def _scaled_values(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
@@ -172,9 +171,9 @@ def _check_not_connectivities(edges: sparse.csr_array) -> None:
         )
 
 
-def _negative(value: float, row: Any, column: Any) -> RowError:
+def _negative(value: float, column: str, row: int) -> RowError:
     return RowError(
         f"Negative values in data: X has {value:g} in column {column}, row ",
-        int(row),
+        row,
         ", but metric='precomputed' takes distances. Turn similarities into distances, as 1 - X does.",
     )

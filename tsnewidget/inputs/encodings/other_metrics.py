@@ -1,7 +1,7 @@
 """Rows for the metrics that the engine's coordinates cannot serve: kept in their units, or packed as bits."""
 
 import dataclasses
-from collections.abc import Callable
+import functools
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from tsnewidget.engine.metrics import BIT_FORMULAS, BitMetric, LibraryMetric
 from tsnewidget.inputs.conversion import as_dense
 from tsnewidget.inputs.encodings.dense import ANGULAR
 from tsnewidget.inputs.encodings.scaling import scale_for
-from tsnewidget.inputs.refusals import Label, RowError, directionless_row, not_finite
+from tsnewidget.inputs.refusals import Label, RowError, directionless_row, first_where, not_finite
 from tsnewidget.parameters.declarations import Parameters
 from tsnewidget.parameters.metric_names import BOOLEAN, NamedMetric
 
@@ -145,19 +145,10 @@ class MetricEncoding:
         return block if self.is_sparse else np.add(block, 0.0, dtype=np.float64, order="C")  # −0 is 0 too
 
     def _fault(self, block: Any, label: Label) -> RowError | None:
-        def first(is_faulty: Callable[[np.ndarray], np.ndarray]) -> tuple[float, str, int] | None:
-            if not (faulty := is_faulty(block.data if self.is_sparse else block)).any():
-                return None
-            at = faulty.argmax()
-            row, column = (
-                (axis[at] for axis in block.nonzero()) if self.is_sparse else divmod(at, block.shape[1])
-            )
-            return block[row, column], label(column), int(row)
-
         def refusal(value: float, column: str, row: int, rule: str) -> RowError:
             return RowError(f"X has {value:g} in {column}, first in row ", row, f", but {rule}.")
 
-        may_miss = self.missing is not None
+        first, may_miss = functools.partial(first_where, block, label=label), self.missing is not None
         if block.dtype.kind == "f" and (found := first(np.isinf if may_miss else lambda x: ~np.isfinite(x))):
             return not_finite(*found)
         if self.name == "hamming" and self.as_bits and (found := first(_is_other)):

@@ -11,7 +11,7 @@ from tsnewidget.engine.data import no_variation
 from tsnewidget.engine.neighbors.sparse.exact import row_sums
 from tsnewidget.inputs.encodings.dense import ANGULAR, ROUNDING
 from tsnewidget.inputs.encodings.scaling import scale_for, squashed
-from tsnewidget.inputs.refusals import Label, directionless_row, not_finite
+from tsnewidget.inputs.refusals import Label, directionless_row, first_where, not_finite
 
 
 @dataclasses.dataclass(frozen=True)
@@ -96,9 +96,8 @@ def canonical(matrix: Any, label: Label) -> sparse.csr_array:
         matrix if sparse.issparse(matrix) else np.asarray(matrix, float), dtype=np.float64, copy=True
     )
     rows.sum_duplicates()
-    if not np.isfinite(rows.data).all():
-        entry = int(np.isfinite(rows.data).argmin())
-        raise not_finite(rows.data[entry], label(rows.indices[entry]), row_of_entry(rows, entry))
+    if found := first_where(rows, lambda values: ~np.isfinite(values), label):
+        raise not_finite(*found)
     return rows
 
 
@@ -106,10 +105,6 @@ def nonzeros(matrix: Any, label: Label) -> sparse.csr_array:
     rows = canonical(matrix, label)
     rows.eliminate_zeros()
     return rows
-
-
-def row_of_entry(rows: sparse.csr_array, entry: int) -> int:
-    return int(np.searchsorted(rows.indptr, entry, side="right")) - 1
 
 
 def _less(rows: sparse.csr_array, centre: sparse.csr_array) -> sparse.csr_array:
