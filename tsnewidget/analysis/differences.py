@@ -1,13 +1,14 @@
 """What sets groups of rows apart: features, other columns, and the words of their texts."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from tsnewidget.analysis.effects import Effects, effects, membership, moments, origin_of
-from tsnewidget.engine.blocks import strided_rows
+from tsnewidget.engine.blocks import cached_height, strided_rows
 from tsnewidget.inputs import Column
+from tsnewidget.inputs.conversion import as_dense
 from tsnewidget.parameters.declarations import is_pairwise
 from tsnewidget.state import MapState
 
@@ -16,10 +17,20 @@ _LEAST_EFFECT = 0.2
 #: Words are counted in about this much text in all, so that the answer takes a moment at any size.
 _SAMPLED_CHARACTERS = 2_000_000
 _SAMPLED_TEXTS = (100, 5000)
+_SPARSE_HEIGHT = 4096
 _POSITION = re.compile(r"column \d+|.*\[\d+\]", re.DOTALL)
 _PLAIN_NUMBERS = Column("")
 
 Differences = list[dict[str, Any]]
+
+
+class Effects(NamedTuple):
+    """Each is (groups, columns)."""
+
+    inside: np.ndarray
+    outside: np.ndarray
+    #: Cohen's d: (m₁ − m₀) / √((v₁ + v₀) / 2), and 0 where that is unknown.
+    effect: np.ndarray
 
 
 def differences(
@@ -114,7 +125,7 @@ def _of_column(column: Column, groups: np.ndarray, count: int, most: int | None)
         origin = origin_of(values := np.asarray(column.numbers)[:, None])
         found = effects(moments(values, groups, count + 1, origin), origin)
         return _largest(found, most, [column.name], scale=column)
-    rows = membership(np.asarray(column.codes), len(labels))
+    rows = _membership(np.asarray(column.codes), len(labels))
     return _largest(effects(moments(rows, groups, count + 1)), most, [column.name] * len(labels), labels)
 
 
@@ -132,9 +143,8 @@ def _of_words(columns: list[Column], groups: np.ndarray, count: int, most: int |
     except ValueError:  # no word occurs twice
         return []
     words, sums = counter.get_feature_names_out().tolist(), moments(uses, groups[rows], count + 1)
-    sums *= np.array([[len(each)] for each in members]) / np.maximum(
-        sums[0], 1
-    )  # a sample stands for its group
+    # A sample stands for its group.
+    sums *= np.array([[len(each)] for each in members]) / np.maximum(sums[0], 1)
     found = _largest(effects(sums), most, [", ".join(column.name for column in columns)] * len(words), words)
     is_sampled = len(rows) < sum(map(len, members))
     return [[each | {"sampled": is_sampled} for each in of_group] for of_group in found]
@@ -142,6 +152,50 @@ def _of_words(columns: list[Column], groups: np.ndarray, count: int, most: int |
 
 def _texts(columns: list[Column], rows: np.ndarray) -> list[str]:
     return ["\n".join(column.text(row) for column in columns) for row in rows]
+
+
+def origin_of(matrix: Any) -> Any:
+    """What to take from each row, since squares of values far from the origin would cancel."""
+    first = matrix[:1]  # it may be on disk
+    if sparse.issparse(first):
+        return np.zeros(first.shape[1])
+    return np.nan_to_num(as_dense(first)[0].astype(float))
+
+
+@np.errstate(all="ignore")
+def moments(matrix: Any, groups: np.ndarray, n_groups: int, origin: Any = 0.0) -> np.ndarray:
+    """(3, groups, columns): the counts, sums and sums of squares. NaN, and the group −1, are left out."""
+    result = counts, sums, squares = np.zeros((3, n_groups, matrix.shape[1]))
+    is_sparse = sparse.issparse(matrix[:1]) and not np.any(origin)
+    height = _SPARSE_HEIGHT if is_sparse else max(n_groups, cached_height(matrix.shape[1]))
+    members = _membership(groups, n_groups).astype(np.float64)
+    for start in range(0, len(groups), height):
+        block, weights = matrix[start : start + height], members[start : start + height].T
+        block = sparse.csr_array(block, dtype=float) if is_sparse else as_dense(block).astype(float) - origin
+        counts += weights.sum(axis=1)[:, None]
+        if not is_sparse and (missing := np.isnan(block)).any():
+            block[missing] = 0
+            counts -= weights @ missing
+        sums += as_dense(weights @ block)
+        squares += as_dense(weights @ (block * block))
+    return result
+
+
+@np.errstate(all="ignore")
+def effects(of_groups: np.ndarray, origin: Any = 0.0) -> Effects:
+    """From `moments`: each group but the last, against all the others together."""
+    own = of_groups[:, :-1]
+    counts, sums, squares = np.stack([own, of_groups.sum(axis=1, keepdims=True) - own], axis=1)
+    means = sums / counts
+    effect = (means[0] - means[1]) / np.sqrt(np.maximum(squares / counts - means**2, 0).mean(axis=0))
+    return Effects(means[0] + origin, means[1] + origin, np.where(np.isnan(effect), 0, effect))
+
+
+def _membership(codes: np.ndarray, count: int) -> sparse.csr_array:
+    """(rows, count): True in the column that each row's code gives, unless that is −1."""
+    known = codes >= 0
+    starts = np.append(0, np.cumsum(known))
+    return sparse.csr_array((np.ones(starts[-1], bool), codes[known], starts), (len(codes), count))
 
 
 def _largest(

@@ -21,11 +21,8 @@ def disagreement(codes: np.ndarray, point_of_row: np.ndarray, neighbors: Neighbo
     result = np.full(len(codes), np.nan)
     if not len(rows):
         return result
-    points, classes, n_points = (
-        places_in(neighbors.order)[point_of_row[rows]],
-        codes[rows],
-        len(neighbors.order),
-    )
+    points, classes = places_in(neighbors.order)[point_of_row[rows]], codes[rows]
+    n_points = len(neighbors.order)
     members = sparse.csr_array((np.ones(len(rows)), (points, classes)), (n_points, classes.max() + 1))
     voters = np.bincount(points, minlength=n_points)
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from tsnewidget import TSNE
-from tsnewidget.analysis.effects import effects, moments, origin_of
+from tsnewidget.analysis.differences import effects, moments, origin_of
 from tsnewidget.widget.explore import hover
 
 

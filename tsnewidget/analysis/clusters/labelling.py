@@ -1,12 +1,15 @@
-"""`cluster`: finding clusters among some rows, and writing them into a column of labels."""
+"""`cluster`: finding clusters among some rows, and writing them into a column of labels.
+
+The column knows a cluster by its rows. So its stability stays with it under any name, and goes when its rows
+change.
+"""
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tsnewidget.analysis.clusters.naming import cluster_meanings, distinct_names
-from tsnewidget.analysis.clusters.record import Found, checksums, given_names, unchanged
 from tsnewidget.analysis.clusters.stability import stable_clusters
 from tsnewidget.analysis.graph import NeighborGraph
 from tsnewidget.engine.threads import Progress, Threads
@@ -19,6 +22,17 @@ from tsnewidget.state.labels.columns import Draft
 from tsnewidget.state.labels.edits import Edit
 
 RESOLUTION = Number(0.01, 100)
+_PRIME = 1_000_000_007
+
+
+class Found(NamedTuple):
+    """An entry of `Column.found`."""
+
+    name: str
+    #: The user's name for the class that was divided, with which `name` begins; or "".
+    stem: str
+    stability: float
+    checksum: float
 
 
 def cluster(state: MapState, resolution: float, name: str, cell: str | None, progress: Progress) -> str:
@@ -58,11 +72,9 @@ def summary(state: MapState, name: str) -> Any:
 def stabilities(state: MapState, name: str) -> dict[str, float]:
     """By class, for those of the column that have one."""
     column = state.labels.columns.get(name)
-    return (
-        {name: found.stability for name, found in unchanged(column).items()}
-        if column and column.found
-        else {}
-    )
+    if not (column and column.found):
+        return {}
+    return {name: found.stability for name, found in _unchanged(column).items()}
 
 
 def _chosen(state: MapState) -> np.ndarray:
@@ -87,23 +99,37 @@ def _clusters(
 def _write(clusters: np.ndarray, meanings: list[str], stability: np.ndarray, draft: Draft) -> None:
     """Rows keep a name that the user gave. If all have the same one, their clusters' names begin with it."""
     old = draft.column()
-    given, old_codes = [*given_names(old), ""], np.asarray(old.codes)
+    recorded, unchanged = [*map(Found._make, old.found)], _unchanged(old)
+    known, old_codes = {each.name: each for each in recorded} | unchanged, np.asarray(old.codes)
+    # For each class and for the rows with none, the part of the name that the user gave.
+    given = [
+        known[name].stem if name in known and known[name].name == name else name
+        for name in [*(old.categories or []), ""]
+    ]
     stems = {given[code] for code in np.unique(old_codes[clusters >= 0])}
     stem = stems.pop() if len(stems) == 1 else ""
     is_written = (clusters >= 0) & np.array([each == stem for each in given])[old_codes]
     kept = old.take(~is_written).categories or []
     names = distinct_names(meanings, f"{stem}: " if stem else "", kept)
     new = Column("", names, np.where(is_written, clusters, -1), taken_n_ranks=GROWING)
-    sums, still = (
-        checksums(new),
-        {*kept, *(found.name for name, found in unchanged(old).items() if name in kept)},
-    )
     draft.overlay(np.flatnonzero(is_written), new.take(is_written))
-    draft.found = (
-        *(each for each in map(Found._make, old.found) if each.name in still),
-        *(
-            Found(name, stem, float(value), sums[name])
-            for name, value in zip(names, stability, strict=True)
-            if sums[name]
-        ),
-    )
+    still = {*kept, *(found.name for name, found in unchanged.items() if name in kept)}
+    added = [
+        Found(name, stem, float(value), checksum)
+        for (name, checksum), value in zip(_checksums(new).items(), stability, strict=True)
+        if checksum
+    ]
+    draft.found = (*(each for each in recorded if each.name in still), *added)
+
+
+def _checksums(column: Column) -> dict[str, float]:
+    """For each class, a number that tells its set of rows from others."""
+    names, rows = column.categories or [], np.arange(len(column), dtype=np.int64) + _PRIME // 3
+    sums = np.bincount(np.asarray(column.codes) + 1, rows**2 % _PRIME * rows % _PRIME, len(names) + 1)
+    return dict(zip(names, sums[1:].tolist(), strict=True))
+
+
+def _unchanged(column: Column) -> dict[str, Found]:
+    """By their present names, the classes that have just the rows of a cluster."""
+    by_rows = {each.checksum: each for each in map(Found._make, column.found)}
+    return {name: by_rows[rows] for name, rows in _checksums(column).items() if rows in by_rows}

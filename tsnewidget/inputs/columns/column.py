@@ -59,7 +59,7 @@ class Column:
     taken_n_ranks: int = 0
     #: The rank of each label that has since been renamed, so that a colour given for that name stays.
     former_ranks: dict[str, int] = dataclasses.field(default_factory=dict)
-    #: The clusters that were found in a column of labels, as analysis/clusters/record.py reads them.
+    #: The clusters that were found in a column of labels, as analysis/clusters/labelling.py reads them.
     found: tuple[Any, ...] = ()
 
     @classmethod
