@@ -1,7 +1,9 @@
 """t-SNE as a scikit-learn estimator."""
 
+import contextlib
 import dataclasses
 import warnings
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 from tsnewidget.engine.placement import Placement
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads
-from tsnewidget.inputs import read
+from tsnewidget.inputs import Table, read
 from tsnewidget.inputs.conversion import is_dask
 from tsnewidget.inputs.encodings.affinities import with_network
+from tsnewidget.inputs.tables.table import DOMINANT_SHARE
 from tsnewidget.io import pickling
 from tsnewidget.parameters.declarations import (
     NAMES,
@@ -25,8 +28,7 @@ from tsnewidget.parameters.declarations import (
     takes_parameters,
 )
 from tsnewidget.parameters.suggestions import refuse_unknown
-from tsnewidget.placer import Placer
-from tsnewidget.progress_bar import ProgressBar
+from tsnewidget.transform import Transform
 
 
 @takes_parameters
@@ -63,18 +65,17 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         if X is None:
             X, keywords = with_network(X, keywords)
         parameters = Parameters(**keywords)
-        with ProgressBar(bool(self.verbose)) as bar:
-            given = read(X, parameters, shown=False, progress=lambda _, done: bar.stage("reading", done))
+        with _progress_bar(bool(self.verbose)) as progress:
+            given = read(X, parameters, shown=False, progress=lambda _, done: progress("reading", done))
             run, reader = Run(given.data, parameters), given.reader
-            for caution in given.table.cautions:
-                warnings.warn(caution, stacklevel=2)
+            _warn_of(given.table)
             columns = given.table.column_names
             del given  # a frame's gathered matrix need not last through the run
             while not run.finished:
-                run.advance(run.values["max_iter"], bar.stage)
-                bar.iterations(run.iteration, run.values["max_iter"])
-            gradient_error, divergence = run.gradient_error(), run.divergence(bar.stage)
-        self.embedding_, self._placer = run.layout(), Placer(reader, Placement(run))
+                run.advance(run.values["max_iter"], progress)
+                progress("iterating", run.iteration / run.values["max_iter"], run.values["max_iter"])
+            gradient_error, divergence = run.gradient_error(), run.divergence(progress)
+        self.embedding_, self._placer = run.layout(), Transform(reader, Placement(run))
         self.kl_divergence_, self.gradient_error_ = divergence, gradient_error
         self.n_iter_, self.perplexity_ = run.iteration, run.perplexity if self.affinities is None else None
         self.learning_rate_ = run.settings.motion.learning_rate / 4  # which is of the gradient without its 4
@@ -100,8 +101,8 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         needs 15.
         """
         check_is_fitted(self)
-        with ProgressBar(bool(self.verbose) and not is_dask(X)) as bar:
-            return self._placer(X, Threads(self.n_jobs), bar.stage)
+        with _progress_bar(bool(self.verbose) and not is_dask(X)) as progress:
+            return self._placer(X, Threads(self.n_jobs), progress)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The axes' names. `input_features` may be the features, or all columns of the frame."""
@@ -132,3 +133,35 @@ class TSNE(Parameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         tags.input_tags.allow_nan = self.metric == "nan_euclidean"
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def _warn_of(table: Table) -> None:
+    """What the widget shows at its foot."""
+    if table.changes:
+        warnings.warn(table.changes, stacklevel=3)
+    if name := table.dominant_feature:
+        warnings.warn(
+            f"One feature, {name!r}, makes up over {DOMINANT_SHARE:.0%} of the squared distances, so "
+            "the map shows little else. Pass standardize=True, or leave it out of features=.",
+            stacklevel=3,
+        )
+
+
+@contextlib.contextmanager
+def _progress_bar(visible: bool) -> Iterator[Callable[..., None]]:
+    """A `Progress` on one line, which names the stage under way. It counts to 100, or to a given total."""
+    if not visible:
+        yield lambda *_: None
+        return
+    from tqdm.auto import tqdm
+
+    def show(stage: str, fraction: float, total: int = 100) -> None:
+        if (bar.desc, bar.total) != (f"t-SNE, {stage}", total):
+            bar.desc = f"t-SNE, {stage}"
+            bar.reset(total)
+        bar.update(round(fraction * total) - bar.n)
+
+    look = "{l_bar}{bar}| {n_fmt}/{total_fmt} [{elapsed}<{remaining}]"
+    with tqdm(desc="t-SNE", total=100, bar_format=look) as bar:
+        yield show
+        bar.update(bar.total - bar.n)

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsTransformer
 
-from tsnewidget import TSNE, placer
+from tsnewidget import TSNE, transform
 from tsnewidget.engine import data
 from tsnewidget.engine.placement import Placement, placement
 from tsnewidget.engine.run import Run
@@ -90,7 +90,7 @@ def test_a_new_point_settles_in_a_minimum_of_its_divergence(dof):
 
 def test_slabs_change_nothing_and_errors_name_the_true_row(model, monkeypatch):
     whole = model.transform(NEW)
-    monkeypatch.setattr(placer, "_MAX_ROWS", 64)
+    monkeypatch.setattr(transform, "_MAX_ROWS", 64)
     assert np.array_equal(model.transform(NEW), whole)
     spoilt = NEW.copy()
     spoilt[170, 5] = np.nan
@@ -124,7 +124,7 @@ def test_a_run_under_way_can_be_placed_into_and_goes_on_unchanged():
     run = Run(given.data, Parameters(max_iter=80))
     while run.iteration < 40:
         run.advance(40 - run.iteration)
-    placed = placer.Placer(given.reader, Placement(run))(NEW, Threads(1))
+    placed = transform.Transform(given.reader, Placement(run))(NEW, Threads(1))
     assert np.array_equal(placed, TSNE(max_iter=40).fit(FITTED).transform(NEW))
     while not run.finished:
         run.advance(80)

@@ -83,13 +83,13 @@ class AnnDataTable(Table):
             self.features = next((key for key in PCA_KEYS if key in cells.obsm), "X")
         elif not isinstance(features, str):
             self.features = self._listed_genes(features)
-        self.slot, self._matrix, self._genes = self._find(self.features)
+        self.slot, self.matrix, self.matrix_names = self._find(self.features)
         place = "X" if self.slot == "X" else f"{self.slot}[{self.features!r}]"
-        if self._matrix.ndim != 2:
-            raise ValueError(f"{place} has shape {self._matrix.shape}, but must have rows and columns.")
-        self.shape = self._matrix.shape
+        if self.matrix.ndim != 2:
+            raise ValueError(f"{place} has shape {self.matrix.shape}, but must have rows and columns.")
+        self.shape = self.matrix.shape
         self.summary = f"{place}: {counted(self.shape[1], 'feature')}"
-        self.scales_matter = self._genes is not None  # a representation's scales are meant
+        self.scales_matter = self.matrix_names is not None  # a representation's scales are meant
         if features is None and self.has_counts:
             raise ValueError(
                 "adata.X holds raw counts, in which sequencing depth and a few genes decide the distances, "
@@ -154,9 +154,9 @@ class AnnDataTable(Table):
     @property
     def has_counts(self) -> bool:
         """Whether raw counts are mapped."""
-        if self._genes is None:
+        if self.matrix_names is None:
             return False
-        sample = self._matrix[strided_rows(self.n_rows, 100)]
+        sample = self.matrix[strided_rows(self.n_rows, 100)]
         values = sample.data if sparse.issparse(sample) else as_dense(sample)
         return bool(values.size and values.min() >= 0 and values.max() > 1 and (values % 1 == 0).all())
 
@@ -173,10 +173,8 @@ class AnnDataTable(Table):
         return [names[gene] for gene in used], axes[used]
 
     @property
-    def matrix(self) -> Any:
-        return self._matrix
-
-    stored = matrix
+    def stored(self) -> Any:
+        return self.matrix
 
     def detach(self) -> None:
         """Genes that are only looked at stay shared, since they are often too many to copy."""
@@ -185,14 +183,14 @@ class AnnDataTable(Table):
         copied: dict[str, Any] = {"obs": cells.obs.copy(), "obsm": obsm, "layers": {}}
         copied["obsp"] = {key: _copied(cells.obsp[key]) for key in [self.graph_key] if key}
         if self.slot == "obsm":
-            self._matrix = loaded(obsm[features])
+            self.matrix = loaded(obsm[features])
         elif not isinstance(features, str):  # picking the columns copied them
-            copied["picked"] = Genes(features, self._matrix, every_row)
+            copied["picked"] = Genes(features, self.matrix, every_row)
         else:
-            self._matrix = _copied(self._matrix)
+            self.matrix = _copied(self.matrix)
             is_x = self.slot == "X"
             copied[self.slot] = (
-                Genes(self._genes or [], self._matrix, every_row) if is_x else {features: self._matrix}
+                Genes(self.matrix_names or [], self.matrix, every_row) if is_x else {features: self.matrix}
             )
         self.source = dataclasses.replace(cells, varm=dict(cells.varm), **copied)
 
@@ -211,10 +209,6 @@ class AnnDataTable(Table):
     @functools.cached_property
     def feature_names(self) -> list[str]:
         return list(self._gene_of)[: self._shown_genes[0].shape[1]] if self._shown_genes else []
-
-    @property
-    def matrix_names(self) -> list[str] | None:
-        return self._genes
 
     @property
     def other_names(self) -> list[str]:

@@ -33,6 +33,8 @@ class NoFeatures(ValueError):
 
 
 class FrameTable(Table):
+    matrix_names: list[str]
+
     def __init__(
         self,
         X: Any,
@@ -68,11 +70,16 @@ class FrameTable(Table):
 
     def _use(self, names: list[str]) -> None:
         self._used, self.features = names, [self._keys[name] for name in names]
-        self.shape = len(self._frame), sum(map(self._width, names))
+        self.matrix_names = [
+            f"{name}[{place}]" if self._role(name) is Role.VECTORS else name
+            for name in names
+            for place in range(self._width(name))
+        ]
+        self.shape = len(self._frame), len(self.matrix_names)
         self.summary = f"{counted(self.shape[1], 'feature')}: {listed(names)}"
         if counts := [f"{len(labels)} in {name!r}" for name, labels in self.coded.items() if labels]:
             self.summary += f". Categories: {_first_few(counts)}"
-        for cached in ("matrix", "matrix_names", "feature_names", "other_names"):
+        for cached in ("matrix", "feature_names", "other_names"):
             vars(self).pop(cached, None)
 
     def _leave_out(self, names: list[str], why: str) -> None:
@@ -283,23 +290,13 @@ class FrameTable(Table):
         return {"features": features or self.features, "standardize": self.is_standardized}
 
     @functools.cached_property
-    def matrix_names(self) -> list[str]:
-        return [
-            f"{name}[{place}]" if self._role(name) is Role.VECTORS else name
-            for name in self._used
-            for place in range(self._width(name))
-        ]
-
-    @functools.cached_property
     def feature_names(self) -> list[str]:
         return [name for name in self.matrix_names if name not in self.coded]
 
     def values(self) -> np.ndarray:
-        return (
-            self.matrix[:, [name not in self.coded for name in self.matrix_names]]
-            if self.coded
-            else self.matrix
-        )
+        if not self.coded:
+            return self.matrix
+        return self.matrix[:, [name not in self.coded for name in self.matrix_names]]
 
     @functools.cached_property
     def other_names(self) -> list[str]:

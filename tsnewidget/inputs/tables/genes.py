@@ -41,9 +41,8 @@ class Genes:
 
     @classmethod
     def of(cls, holder: Any, adata: Any) -> "Genes":
-        rows = np.arange(
-            adata.n_obs
-        )  # in an older anndata, the `.raw` of a backed view counts all the file's
+        # In an older anndata, the `.raw` of a backed view counts all the file's rows.
+        rows = np.arange(adata.n_obs)
         return cls(gene_names(holder.var_names), holder if adata.isbacked else holder.X, rows)
 
     @functools.cached_property

@@ -16,7 +16,7 @@ from tsnewidget.inputs.columns.column import Column
 from tsnewidget.inputs.columns.images import Images
 
 #: The share of all squared distance above which one feature decides the map.
-_DOMINANT_SHARE = 0.9
+DOMINANT_SHARE = 0.9
 
 #: For each feature that is no number: its labels, whose places stand in `matrix`; or none, for dates.
 Coded = Mapping[str, list[str]]
@@ -30,6 +30,10 @@ class Table(abc.ABC):
 
     #: The caller's object, or a snapshot of it. `read(table.source, ...)` reads it anew.
     source: Any
+    #: What distances are measured on: a NumPy, CSR or Dask array.
+    matrix: Any
+    #: The caller's own names for its columns, if it gave any.
+    matrix_names: list[str] | None = None
     #: That of `matrix`.
     shape: tuple[int, int]
     #: The `features=` that selects the same matrix without the help of `color` and `hover`.
@@ -68,11 +72,6 @@ class Table(abc.ABC):
         return cls(X, None)
 
     @property
-    @abc.abstractmethod
-    def matrix(self) -> Any:
-        """What distances are measured on: a NumPy, CSR or Dask array."""
-
-    @property
     def stored(self) -> Any:
         """The array behind `matrix`, if there is one already."""
         return None
@@ -85,11 +84,6 @@ class Table(abc.ABC):
     @abc.abstractmethod
     def feature_names(self) -> list[str]:
         """The names of the columns of `values()`."""
-
-    @property
-    def matrix_names(self) -> list[str] | None:
-        """The caller's own names for the columns of `matrix`, if it gave any."""
-        return None
 
     @property
     def note(self) -> str:
@@ -200,20 +194,9 @@ class Table(abc.ABC):
         squares = (sample - sample[np.random.default_rng(0).permutation(len(rows))]) ** 2
         totals = squares.sum(axis=1)
         shares = np.divide(1, totals, np.zeros_like(totals), where=totals > 1e-300) @ squares
-        if not shares.max() > _DOMINANT_SHARE * shares.sum():  # nor where gaps make them NaN
+        if not shares.max() > DOMINANT_SHARE * shares.sum():  # nor where gaps make them NaN
             return None
         return (self.matrix_names or self.feature_names)[shares.argmax()]
-
-    @property
-    def cautions(self) -> list[str]:
-        """What the widget shows at its foot, for a caller who has no widget."""
-        cautions = [self.changes] if self.changes else []
-        if name := self.dominant_feature:
-            cautions.append(
-                f"One feature, {name!r}, makes up over {_DOMINANT_SHARE:.0%} of the squared distances, so "
-                "the map shows little else. Pass standardize=True, or leave it out of features=."
-            )
-        return cautions
 
 
 def unused_name(name: Any, taken: Collection[Any]) -> Any:

@@ -25,10 +25,10 @@ from tsnewidget.inputs.reader import Reader
 from tsnewidget.inputs.tables.anndata import AnnDataTable
 from tsnewidget.inputs.tables.arrays import ArrayTable
 from tsnewidget.inputs.tables.frames import FrameTable
-from tsnewidget.placer import Placer
+from tsnewidget.transform import Transform
 
 _DATACLASSES: dict[str, Any] = {
-    "placer": Placer,
+    "placer": Transform,
     "reader": Reader,
     "dense_encoding": DenseEncoding,
     "sparse_encoding": SparseEncoding,

@@ -1,4 +1,4 @@
-"""New rows in any form, placed in a map: at once, or lazily for a Dask array."""
+"""`TSNE.transform`: new rows in any form are read and placed in parts, or lazily for a Dask array."""
 
 import dataclasses
 from typing import Any
@@ -18,7 +18,7 @@ _MAX_VALUES = 2**24
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Placer:
+class Transform:
     reader: Reader
     placement: Placement
 
@@ -57,7 +57,7 @@ class Placer:
         return array.map_blocks(_place_block, model, chunks=chunks, meta=meta)
 
 
-def _place_block(block: Any, placer: Placer, block_info: Any) -> np.ndarray:
+def _place_block(block: Any, transform: Transform, block_info: Any) -> np.ndarray:
     first_row = block_info[0]["array-location"][0][0]
     # Dask runs a block on each of its threads already.
-    return placer._place(block, "column {}".format, first_row, Threads(1), silent)
+    return transform._place(block, "column {}".format, first_row, Threads(1), silent)
