@@ -3,6 +3,7 @@
 Run `python docs/make_reference.py` after a change to one. A test fails until you do.
 """
 
+import functools
 import inspect
 import re
 from pathlib import Path
@@ -61,7 +62,7 @@ def _members(kind: type, instance: str, but: type = object) -> list[str]:
     for name, member in vars(kind).items():
         if name.startswith("_") or hasattr(but, name):
             continue
-        if isinstance(member, property):
+        if isinstance(member, property | functools.cached_property):
             sections.append(f"## `{instance}.{name}`\n\n{_text(member)}")
         elif inspect.isroutine(member):
             owner = kind.__name__ if isinstance(member, classmethod) else instance

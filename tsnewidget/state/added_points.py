@@ -22,7 +22,6 @@ from tsnewidget.inputs.tables.anndata import is_anndata
 from tsnewidget.inputs.tables.table import unused_name
 from tsnewidget.inputs.units import distances_to
 from tsnewidget.state.columns import Columns, voted
-from tsnewidget.state.events import Event
 from tsnewidget.state.labels.columns import followed
 from tsnewidget.state.source import Source
 
@@ -106,10 +105,11 @@ class Batch(NamedTuple):
 class AddedPoints:
     """Once there is a worker, only it changes them."""
 
-    def __init__(self, given: Input, source: Source, columns: Callable[[], Columns]) -> None:
+    def __init__(
+        self, given: Input, source: Source, columns: Callable[[], Columns], changed: Callable[[], None]
+    ) -> None:
         self._batches: list[Batch] = []
-        self._columns = columns
-        self.changed = Event()
+        self._columns, self._changed = columns, changed
         self.reader, self._fitted, self._source = given.reader, given.table, source
         source.events.resting.connect(self._place_anew)
 
@@ -250,7 +250,7 @@ class AddedPoints:
 
     def _keep(self, batches: list[Batch]) -> None:
         self._batches = batches
-        self.changed()
+        self._changed()
 
 
 def _named_after(fitted: Column, added: Column) -> Column:

@@ -1,11 +1,10 @@
 """Sources that open on a map made elsewhere: with its data, so that t-SNE can carry on, or without."""
 
 import dataclasses
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
-from tsnewidget.engine.cache import Cache
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.placement import Placement
 from tsnewidget.engine.run import Run
@@ -70,7 +69,6 @@ def _usual_spread(n_points: int) -> float:
 class Viewer(Source):
     """Coordinates without their data. They never move."""
 
-    has_data = False
     why_no_data = (
         "This needs the data, but the widget has only the map. "
         "Pass X too: TSNEWidget(X, embedding=...), or TSNEWidget.load(path, X)."
@@ -89,21 +87,7 @@ class Viewer(Source):
         requested = dataclasses.replace(self.report.requested, n_components=n_axes)
         self.report = self.report._replace(iteration=snapshot.iteration, finished=True, requested=requested)
         self.snapshot, self.saved_run, self.fault = snapshot, saved_run, fault
+        if fault:
+            self.why_no_data = f"This needs the features, which cannot be used. {fault}"
 
-    @property
-    def status(self) -> str:
-        return "finished"
-
-    @property
-    def cache(self) -> Cache:
-        self.check_data()
-
-    def checkpoint(self) -> tuple[Snapshot, None]:
-        return self.current(), None
-
-    def check_data(self, *_: Any) -> NoReturn:
-        if self.fault:
-            raise ValueError(f"This needs the features, which cannot be used. {self.fault}")
-        raise ValueError(self.why_no_data)
-
-    play = step = restart = change = submit = check_data  # type: ignore[assignment]
+    play = step = restart = change = submit = Source.check_data  # type: ignore[assignment]

@@ -21,6 +21,7 @@ from tsnewidget.inputs.row_arguments import color_column
 from tsnewidget.inputs.tables.appending import appended
 from tsnewidget.inputs.tables.table import listed, unknown_name
 from tsnewidget.parameters.declarations import Parameters, is_pairwise
+from tsnewidget.parameters.rules import Number
 from tsnewidget.state.added_points import AddedPoints
 from tsnewidget.state.background import Deadline, background
 from tsnewidget.state.columns import Columns, same_values
@@ -31,7 +32,7 @@ from tsnewidget.state.labels.owner import Labels
 from tsnewidget.state.live_run import LiveRun
 from tsnewidget.state.palettes import class_colors
 from tsnewidget.state.source import Source
-from tsnewidget.state.view_state import PACE, PACED_BELOW_ROWS, ViewState, checked_settings, row_number
+from tsnewidget.state.view_state import PACE, PACED_BELOW_ROWS, ViewState, checked_settings
 
 #: Strokes can be read at a size at which a photograph cannot.
 _INK_SIZE = 20.0
@@ -71,7 +72,7 @@ class MapState:
         #: The same number for identical rows.
         self.point_of_row = given.data.point_of_row
         self.columns = Columns(given.table)
-        self.added = AddedPoints(given, source, lambda: self.columns)
+        self.added = AddedPoints(given, source, lambda: self.columns, self._note_added)
         self.origin = Origin(given.table, source.requested.features is not None)
         #: The key of `obsm` whose map it opened on.
         self.embedding_key: str | None = None
@@ -97,7 +98,6 @@ class MapState:
         self._lock = threading.RLock()  # for updates
         #: The map of which this one is a submap.
         self.parent: MapState | None = None
-        self.added.changed.connect(self._note_added)
         self.share_labels(Labels())
 
     @classmethod
@@ -325,7 +325,7 @@ class MapState:
         if "added_selection" in changes:
             new["added_selection"] = self.added.own_rows(changes["added_selection"])
         if "pinned" in changes:
-            new["pinned"] = row_number(changes["pinned"], self.n_rows)
+            new["pinned"] = Number(0, self.n_rows - 1, whole=True, also=(None,))("pinned", changes["pinned"])
         if changes.get("density_class") is not None:
             new["density_class"] = str(changes["density_class"])
         view = dataclasses.replace(self.view, **new)

@@ -68,8 +68,8 @@ class Events:
 class Source(abc.ABC):
     """Any thread may use it. As it stands here the map is at rest."""
 
-    #: Whether the rows' features are at hand, and not only their coordinates.
-    has_data = True
+    #: What to say if the rows' features are needed, and only their coordinates are at hand.
+    why_no_data = ""
 
     def __init__(self, run: Run) -> None:
         self.events = Events()
@@ -87,13 +87,18 @@ class Source(abc.ABC):
         _sources.add(self)
 
     @property
-    @abc.abstractmethod
     def status(self) -> str:
         """One of "preparing", "running", "paused", "finished" and "failed"."""
+        return "finished"
+
+    @property
+    def has_data(self) -> bool:
+        return not self.why_no_data
 
     @property
     def cache(self) -> Cache:
         """The data, and its neighbours on demand."""
+        self.check_data()
         return self._cache
 
     @property
@@ -168,16 +173,17 @@ class Source(abc.ABC):
     def submit(self, job: Callable[[Run], Result]) -> "Future[Result]":
         """Call `job` with the run, between iterations. A job that raises fails alone."""
 
-    @abc.abstractmethod
     def checkpoint(self) -> tuple[Snapshot, dict[str, Any] | None]:
         """The map as it stands, and the `Run.state()` that goes on from it."""
+        return self.current(), None
 
     def placement(self, run: Run, progress: Progress = silent) -> Placement:
         """In a job: what places new rows in the map as it stands."""
         return Placement(run, progress)
 
-    def check_data(self) -> None:  # noqa: B027
-        """Raise unless it `has_data`."""
+    def check_data(self, *_: Any) -> None:
+        if self.why_no_data:
+            raise ValueError(self.why_no_data)
 
     def close(self, patience: float = MOMENT) -> None:
         # Its last moments must not reach a widget that has moved on.

@@ -3,16 +3,10 @@
 import contextlib
 import functools
 from collections.abc import Collection
-from typing import NamedTuple
 
 import numpy as np
 
 from tsnewidget.state.map_state import MapState, Transient
-
-
-class _Member(NamedTuple):
-    gives: Collection[str]
-    rows: np.ndarray | None
 
 
 class Sync:
@@ -22,11 +16,11 @@ class Sync:
     """
 
     def __init__(self) -> None:
-        self._members: dict[MapState, _Member] = {}
+        self._members: dict[MapState, tuple[Collection[str], np.ndarray | None]] = {}
 
     def join(self, state: MapState, gives: Collection[str], rows: np.ndarray | None = None) -> None:
         """It `gives` these fields to the others, and has these `rows` of theirs, or all."""
-        self._members = self._members | {state: _Member(gives, rows)}
+        self._members = self._members | {state: (gives, rows)}
         state.updated.connect(functools.partial(self.pass_on, state))
         state.replaced.connect(functools.partial(self._replace, state))
 
@@ -37,7 +31,8 @@ class Sync:
         members = self._members
         if source not in members:
             return
-        names, own_rows = {*names} & {*members[source].gives}, members[source].rows
+        gives, own_rows = members[source]
+        names = {*names} & {*gives}
         for target, (_, rows) in members.items():
             if target is source:
                 continue

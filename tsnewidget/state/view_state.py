@@ -4,7 +4,6 @@ import dataclasses
 import math
 import warnings
 from collections.abc import Callable, Collection
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -152,11 +151,3 @@ def _warn_if_idle(colors: dict[str, str], color: Column | None) -> None:
 
 def same(first: Any, second: Any) -> bool:
     return first is second or np.array_equal(first, second)
-
-
-def row_number(given: Any, n_rows: int) -> int | None:
-    if given is None:
-        return None
-    if isinstance(given, Integral) and not isinstance(given, bool) and 0 <= int(given) < n_rows:
-        return int(given)
-    raise ValueError(f"pinned={given!r} is no row: it must be None or a whole number from 0 to {n_rows - 1}.")

@@ -87,24 +87,20 @@ class TSNEWidget(StoreWidget, Attributes):
     _edition = traitlets.Int().tag(sync=True)
 
     def __init__(self, X: Any = NO_DATA, y: Any = None, *, embedding: Any = None, **keywords: Any) -> None:
-        chosen = pop_chosen(keywords)
-        labels, settings, autostart = pop_own(y, keywords)
         if X is NO_DATA:
             X, keywords = with_network(X, keywords)
-        parameters = Parameters(**keywords)
-        if X is NO_DATA and embedding is None:
+        chosen = pop_chosen(keywords, has_data=X is not NO_DATA or embedding is not None)
+        labels, settings, autostart = pop_own(y, keywords)
+        parameters, playground = Parameters(**keywords), None
+        if embedding is not None:
+            state = opened(None if X is NO_DATA else X, embedding, keywords, **labels)
+        elif X is NO_DATA:
             playground = Playground(chosen, parameters, self._replace)
             state = playground.first_state(labels)
         else:
-            for name in chosen:
-                refuse_choice(name)
-            playground = None
-            if embedding is None:
-                state = MapState.read(X, parameters, **labels)
-                if state.table.changes:
-                    warnings.warn(state.table.changes, stacklevel=2)
-            else:
-                state = opened(None if X is NO_DATA else X, embedding, keywords, **labels)
+            state = MapState.read(X, parameters, **labels)
+            if state.table.changes:
+                warnings.warn(state.table.changes, stacklevel=2)
         state.update(**settings)
         receive_labels(state)
         self._set_up(state, autostart, playground)

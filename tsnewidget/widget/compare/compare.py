@@ -1,19 +1,19 @@
 """`compare`: from its arguments to the kind of comparison that they ask for."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from tsnewidget.inputs import Table
 from tsnewidget.inputs.encodings.affinities import with_network
 from tsnewidget.parameters.rules import Choice
-from tsnewidget.state.view_state import REPLAY_MEGABYTES
 from tsnewidget.widget.attributes import pop_own, takes_keywords
 from tsnewidget.widget.compare.comparison import Comparison
 from tsnewidget.widget.compare.embedding_comparison import EmbeddingComparison
-from tsnewidget.widget.compare.embeddings import MOST_STEPS, embedding_states, read_embeddings
+from tsnewidget.widget.compare.embeddings import MOST_STEPS, read_embeddings
 from tsnewidget.widget.compare.sequence import MapSequence
 from tsnewidget.widget.compare.variants import MOST_MAPS, lists_in, variants
-from tsnewidget.widget.teaching.playground import NO_DATA, choose, pop_chosen, refuse_choice
+from tsnewidget.widget.teaching.playground import NO_DATA, choose, pop_chosen
 
 
 @takes_keywords(playground=True)
@@ -42,39 +42,31 @@ def compare(X: Any = NO_DATA, y: Any = None, *, sequence: bool = False, **keywor
         raise TypeError('compare takes maps that exist as a dict: compare({"UMAP": U, "t-SNE": Y}).')
     if Choice((False, True))("sequence", sequence) and not isinstance(X, Mapping):
         raise TypeError('A sequence is a dict, in order: compare({"first": A, "then": B}, sequence=True).')
-    chosen, choice = pop_chosen(keywords), None
-    labels, settings, autostart = pop_own(y, keywords)
     if X is NO_DATA and "affinities" in lists_in(X, keywords):
         raise ValueError(
             'To compare networks, give them as a dict: compare({"a": A, "b": B}, affinities="precomputed").'
         )
     if X is NO_DATA:
         X, keywords = with_network(X, keywords)
+    chosen, choice = pop_chosen(keywords, has_data=X is not NO_DATA), None
+    labels, settings, autostart = pop_own(y, keywords)
     if X is NO_DATA:
         for name in lists_in(X, chosen):
             raise ValueError(f"Linked maps show the same data, so {name} takes one value, and no list.")
         choice = choose(**chosen)
         X, labels = choice.drawn(labels)
-    else:
-        for name in chosen:
-            refuse_choice(name)
 
     if isinstance(X, Mapping):
         embeddings = read_embeddings(X, keywords, labels, MOST_STEPS if sequence else MOST_MAPS)
-        tables = [each.given.table for each in embeddings.values()]
+        _warn_of_changes(each.given.table for each in embeddings.values())
+        made: Any = (MapSequence if sequence else EmbeddingComparison)(embeddings, settings)
     else:
         listed, states = variants(X, keywords, labels)
-        tables = [state.table for state in states]
-    for changes in dict.fromkeys(filter(None, (table.changes for table in tables))):
-        warnings.warn(changes, stacklevel=2)
-    if sequence:
-        return MapSequence(embeddings, settings, autostart)
-    if isinstance(X, Mapping):
-        states = embedding_states(embeddings.values())
-    for state in states:
-        state.update(**{"replay_megabytes": REPLAY_MEGABYTES / len(states)} | settings)
-    if isinstance(X, Mapping):
-        comparison: Comparison = EmbeddingComparison(states, list(X))
-    else:
-        comparison = Comparison(states, listed, choice and choice.described(states[0]))
-    return comparison.start() if autostart else comparison
+        _warn_of_changes(state.table for state in states)
+        made = Comparison(states, settings, listed, choice and choice.described(states[0]))
+    return made.start() if autostart else made
+
+
+def _warn_of_changes(tables: Iterable[Table]) -> None:
+    for changes in dict.fromkeys(table.changes for table in tables if table.changes):
+        warnings.warn(changes, stacklevel=3)

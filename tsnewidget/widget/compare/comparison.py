@@ -20,11 +20,11 @@ from tsnewidget.parameters.rules import Choice
 from tsnewidget.state import MapState
 from tsnewidget.state.background import Deadline
 from tsnewidget.state.sync import Sync
-from tsnewidget.state.view_state import LOOK, OF_THE_COLORING, SETTINGS
+from tsnewidget.state.view_state import LOOK, OF_THE_COLORING, REPLAY_MEGABYTES, SETTINGS
 from tsnewidget.widget.attributes import refuse_mistyped
 from tsnewidget.widget.comm.packets import pack
 from tsnewidget.widget.comm.store import Store, StoreWidget
-from tsnewidget.widget.compare.differences import differences, family, share_a_cost, titles
+from tsnewidget.widget.compare.differences import OF_THE_DESCENT, differences, family, titles
 from tsnewidget.widget.notebook.handover import receive_labels
 from tsnewidget.widget.notebook.static_preview import StaticPreview
 from tsnewidget.widget.pane import Pane
@@ -56,7 +56,7 @@ class Comparison(StoreWidget):
     _always_offered: Sequence[str] = ()
 
     def __init__(
-        self, states: list[MapState], listed: dict[str, int], lesson: dict[str, Any] | None = None
+        self, states: list[MapState], settings: dict[str, Any], listed: dict[str, int], lesson: Any = None
     ) -> None:
         """`listed` counts each parameter's values. A `lesson` comes with the playground's data."""
         self._listed, self._store = listed, Store()
@@ -64,6 +64,8 @@ class Comparison(StoreWidget):
         self._preview = StaticPreview(self._picture)
         self._store.put("still_name", self._preview.name)
         self._store.put("lesson", lesson)
+        for state in states:
+            state.update(**{"replay_megabytes": REPLAY_MEGABYTES / len(states)} | settings)
         receive_labels(states[0])
         for state in states[1:]:
             state.share_labels(states[0].labels)
@@ -239,7 +241,7 @@ class Comparison(StoreWidget):
                 ]
             now: dict[str, Any] = {"titles": self._headings(), "ranks": places, "remarks": self._notes()}
             now["has_rivals"] = len(set(families)) < len(families)
-            now["shows_kl"] = len(set(families)) == 1 and share_a_cost(self._differences())
+            now["shows_kl"] = len(set(families)) == 1 and self._differences()[0].keys() <= OF_THE_DESCENT
             for name, value in now.items():
                 if value != self._store.values.get(name, ()):
                     self._store.put(name, value)

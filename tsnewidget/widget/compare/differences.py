@@ -12,7 +12,7 @@ from tsnewidget.state import MapState
 from tsnewidget.widget.compare.variants import READING_DEPENDS_ON
 
 #: These choose the way to the least KL, and leave the KL of any one layout as it is.
-_OF_THE_DESCENT = {
+OF_THE_DESCENT = {
     *("optimizer", "max_iter", "learning_rate", "momentum", "early_momentum", "max_step"),
     *("exaggeration", "early_exaggeration", "early_exaggeration_iter"),
     *("method", "theta", "expansion_order", "init", "random_state", "n_jobs"),
@@ -27,11 +27,6 @@ def differences(
     differing = [name for name in NAMES if len({_key(values[name]) for values in each}) > 1]
     names = [name for name in (*listed, *differing) if name not in ignored]
     return [{name: values[name] for name in names} for values in each]
-
-
-def share_a_cost(each: list[dict[str, Any]]) -> bool:
-    """Whether the KL of maps with these `differences` can be compared."""
-    return each[0].keys() <= _OF_THE_DESCENT
 
 
 def titles(each: list[dict[str, Any]]) -> list[str]:

@@ -7,12 +7,13 @@ import numpy as np
 
 from tsnewidget.analysis.alignment import align
 from tsnewidget.analysis.nearest import share_in_common, shared_count
+from tsnewidget.analysis.sequence import Embedding
 from tsnewidget.inputs import Column
-from tsnewidget.state import MapState
 from tsnewidget.state.background import Latest
 from tsnewidget.state.map_state import Computed
 from tsnewidget.widget.compare.comparison import Comparison, notes_on
 from tsnewidget.widget.compare.differences import differences, family, titles
+from tsnewidget.widget.compare.embeddings import embedding_states
 from tsnewidget.widget.pane import Pane
 
 #: The name of the colouring.
@@ -24,14 +25,14 @@ class EmbeddingComparison(Comparison):
 
     _always_offered = (SHARED,)
 
-    def __init__(self, states: list[MapState], names: list[Any]) -> None:
-        self._names = names
+    def __init__(self, embeddings: dict[Any, Embedding], settings: dict[str, Any]) -> None:
+        self._names, states = list(embeddings), embedding_states(embeddings.values())
         self._are_given = [state.source.shows_given for state in states]
         self._k = shared_count([state.source.cache.data for state in states])
         self._shared_column = Latest(
             lambda: self._states, lambda *_: Column(SHARED, numbers=self.shared_neighbors().round(6))
         )
-        super().__init__(states, {})
+        super().__init__(states, settings, {})
         if states[0].color is None:
             for state in states:
                 state.color_later(SHARED)

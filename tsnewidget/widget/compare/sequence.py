@@ -40,7 +40,7 @@ class MapSequence(TSNEWidget):
     mapping of all steps.
     """
 
-    def __init__(self, embeddings: dict[Any, Embedding], settings: dict[str, Any], autostart: bool) -> None:
+    def __init__(self, embeddings: dict[Any, Embedding], settings: dict[str, Any]) -> None:
         self._names, self._steps = list(embeddings), Steps(list(embeddings.values()))
         table = copy.copy(self._steps.embeddings[0].given.table)
         table.summary = f"{table.n_rows:,} rows in {len(embeddings)} steps, with the columns of the first"
@@ -51,8 +51,6 @@ class MapSequence(TSNEWidget):
         self._set_up(state, False)
         if state.color is None:
             state.update(color=KEPT)
-        if autostart:
-            self.start()
 
     @property
     def shown(self) -> Any:
@@ -73,18 +71,31 @@ class MapSequence(TSNEWidget):
         """By the key of each step after the first: the share of each row's 10 nearest that it had before."""
         return {self._names[step]: self._kept(step).to_numpy() for step in range(1, len(self._steps.mapped))}
 
-    @property
+    @functools.cached_property
     def maps(self) -> tuple[TSNEWidget, ...]:
         """A widget for each step's map with its data, as for `quality()`, the pin's neighbours or a submap.
 
         They are made when first asked for, once all steps are mapped, and share the selection, the labels
         and the view with the sequence.
         """
-        return self._maps
+        self.start().wait()
+        own, widgets = self._state, []
+        for step, (given, parameters, _) in enumerate(self._steps.embeddings):
+            carrying_on = dataclasses.replace(parameters, early_exaggeration_iter=0)
+            state = on_layout(given, self._steps.mapped[step].layout, carrying_on)
+            state.share_labels(own.labels)
+            pane = new_pane(state, autostart=False)
+            pane.parts.computed.added[KEPT] = Computed(lambda _, step=step: self._kept(step), (0, 1))  # type: ignore[misc]
+            sync = Sync()  # one for all would pass each change between every two of them
+            sync.join(own, LINKED)
+            sync.join(state, LINKED)
+            sync.pass_on(own, LINKED)
+            widgets.append(pane.widget)
+        return tuple(widgets)
 
     def close(self) -> None:
         """Stop mapping, and close `maps` too. `embeddings` stays readable."""
-        for widget in vars(self).get("_maps", ()):
+        for widget in vars(self).get("maps", ()):
             widget.close()
         super().close()
 
@@ -154,23 +165,6 @@ class MapSequence(TSNEWidget):
             color, look = KEPT, {"view": self.view} | look
         color = Transient(self._kept(step)) if isinstance(color, str) and color == KEPT else color
         return self._parts.figures.scene(Snapshot(0, self._steps.mapped[step].layout), color, look)
-
-    @functools.cached_property
-    def _maps(self) -> tuple[TSNEWidget, ...]:
-        self.start().wait()
-        own, widgets = self._state, []
-        for step, (given, parameters, _) in enumerate(self._steps.embeddings):
-            carrying_on = dataclasses.replace(parameters, early_exaggeration_iter=0)
-            state = on_layout(given, self._steps.mapped[step].layout, carrying_on)
-            state.share_labels(own.labels)
-            pane = new_pane(state, autostart=False)
-            pane.parts.computed.added[KEPT] = Computed(lambda _, step=step: self._kept(step), (0, 1))  # type: ignore[misc]
-            sync = Sync()  # one for all would pass each change between every two of them
-            sync.join(own, LINKED)
-            sync.join(state, LINKED)
-            sync.pass_on(own, LINKED)
-            widgets.append(pane.widget)
-        return tuple(widgets)
 
     def _attach(self, state: MapState) -> Parts:
         parts, steps = super()._attach(state), self._steps

@@ -1,12 +1,11 @@
 """From the keywords of `compare` to the state of each map."""
 
-import itertools
+import math
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 
-from tsnewidget.engine.data import Data
 from tsnewidget.engine.initialization import check_init
 from tsnewidget.engine.memory import check_memory
 from tsnewidget.engine.run import Run
@@ -24,48 +23,30 @@ def variants(
 ) -> tuple[dict[str, int], list[MapState]]:
     """How many values each listed parameter has, and a state for each combination."""
     lists = lists_in(X, keywords)
-    choices = list(itertools.islice(itertools.product(*map(enumerate, lists.values())), MOST_MAPS + 1))
-    if not 2 <= len(choices) <= MOST_MAPS:
-        given_lists = " and ".join(f"{len(values)} of {name}" for name, values in lists.items())
+    counts = {name: len(values) for name, values in lists.items()}
+    if not 2 <= math.prod(counts.values()) <= MOST_MAPS:
+        given_lists = " and ".join(f"{count} of {name}" for name, count in counts.items())
         raise ValueError(
             f"compare shows 2 to {MOST_MAPS} maps, one for each listed value, but was given "
             f"{given_lists or 'no list'}. Write it as: compare(X, perplexity=[5, 30, 100])"
         )
-    common = {name: value for name, value in keywords.items() if name not in lists}
-    each = [dict(zip(lists, choice, strict=True)) for choice in choices]
-    values = [{name: value for name, (_, value) in choice.items()} for choice in each]
-    parameters = [Parameters(**common, **own) for own in values]
-
-    families: dict[tuple[int, ...], list[int]] = {}
-    for number, choice in enumerate(each):
-        places = tuple(choice[name][0] for name in READING_DEPENDS_ON if name in choice)
-        families.setdefault(places, []).append(number)
-    inputs = {places: read(X, parameters[family[0]], **labels) for places, family in families.items()}
-    if "random_state" not in lists:  # None or a generator is drawn from once, for all maps
-        seed = parameters[0].checked().random_state
-        for own in parameters:
-            own.random_state = seed
-
-    made: dict[int, tuple[Input, Run]] = {}
-    for places, family in families.items():
-        given, checked = inputs[places], [parameters[number].checked() for number in family]
-        for own in checked:
-            check_init(own, given.table.n_rows)
-        made |= {
-            number: (given, run)
-            for number, run in zip(family, _sibling_runs(given.data, checked), strict=True)
-        }
-    check_total_memory([run for _, run in made.values()])
-    counts = {name: len(values) for name, values in lists.items()}
-    return counts, [MapState(given, LiveRun(run)) for _, (given, run) in sorted(made.items())]
-
-
-def _sibling_runs(data: Data, each: list[Parameters]) -> list[Run]:
-    """A run for each set of parameters. Those that can share a search do, and give the same map as alone."""
-    runs: list[Run] = []
-    for parameters in each:
-        runs.append(Run(data, parameters, next((r.cache for r in runs if r.cache.serves(parameters)), None)))
-    return runs
+    inputs: dict[tuple[int, ...], Input] = {}
+    made: list[tuple[Input, Run]] = []
+    for places in np.ndindex(*counts.values()):
+        choice = dict(zip(lists, places, strict=True))
+        parameters = Parameters(**keywords | {name: lists[name][at] for name, at in choice.items()})
+        reading = tuple(choice.get(name, 0) for name in READING_DEPENDS_ON)
+        if reading not in inputs:
+            inputs[reading] = read(X, parameters, **labels)
+        if made and "random_state" not in lists:  # None or a generator is drawn from once, for all maps
+            parameters.random_state = made[0][1].requested.random_state
+        given, parameters = inputs[reading], parameters.checked()
+        check_init(parameters, given.table.n_rows)
+        # Runs that can share a search do, and give the same map as alone.
+        caches = (run.cache for other, run in made if other is given and run.cache.serves(parameters))
+        made.append((given, Run(given.data, parameters, next(caches, None))))
+    check_total_memory([run for _, run in made])
+    return counts, [MapState(given, LiveRun(run)) for given, run in made]
 
 
 def lists_in(X: Any, keywords: dict[str, Any]) -> dict[str, list[Any]]:

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+
+from tsnewidget.parameters.rules import Number
 
 _SIZES = (50, 75, 100, 150, 200, 300, 400, 600, 800, 1000, 1500, 2000, 3000, 5000)
 _DIMENSIONS = (2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100)
@@ -29,8 +32,13 @@ class Dataset(NamedTuple):
     sizes: tuple[int, ...] = _SIZES  # the sliders' stops; anything between the ends will do
     dimensions: tuple[int, ...] = _DIMENSIONS
 
+    @property
+    def rules(self) -> dict[str, Number]:
+        stops = {"n_points": self.sizes, "n_dimensions": self.dimensions}
+        return {name: Number(each[0], each[-1], whole=True) for name, each in stops.items()}
 
-def _clouds(n: int, d: int, rng: Generator, clouds: dict[str, tuple[float, float]]) -> Sample:
+
+def _clouds(clouds: dict[str, tuple[float, float]], n: int, d: int, rng: Generator) -> Sample:
     """Gaussians of equal number, each with a centre on the first axis and a standard deviation."""
     which = np.arange(n) * len(clouds) // n
     centres, spreads = np.array(list(clouds.values()))[which].T
@@ -42,14 +50,6 @@ def _clouds(n: int, d: int, rng: Generator, clouds: dict[str, tuple[float, float
 def _blurred(shape: np.ndarray, d: int, blur: float, rng: Generator) -> np.ndarray:
     """`shape` in the first of `d` axes, with noise on all."""
     return np.pad(shape, ((0, 0), (0, d - shape.shape[1]))) + rng.normal(scale=blur, size=(len(shape), d))
-
-
-def _sizes(n: int, d: int, rng: Generator) -> Sample:
-    return _clouds(n, d, rng, {"wide": (0, 10), "tight": (60, 1)})
-
-
-def _distances(n: int, d: int, rng: Generator) -> Sample:
-    return _clouds(n, d, rng, {"first": (0, 1), "near": (10, 1), "far": (60, 1)})
 
 
 def _families(n: int, d: int, rng: Generator) -> Sample:
@@ -69,10 +69,6 @@ def _pairs(n: int, d: int, rng: Generator) -> Sample:
 def _noise(n: int, d: int, rng: Generator) -> Sample:
     points = rng.normal(size=(n, d))
     return Sample(points, points[:, 0])
-
-
-def _nested(n: int, d: int, rng: Generator) -> Sample:
-    return _clouds(n, d, rng, {"outer": (0, 10), "inner": (0, 1)})
 
 
 def _rings(n: int, d: int, rng: Generator) -> Sample:
@@ -104,20 +100,20 @@ def _digits(n: int, d: int, rng: Generator) -> Sample:
     return Sample(centred @ principal_axes[:, :d], digit, images)
 
 
-#: tests/widget/test_playground.py holds each lesson against the map.
+#: tests/widget/teaching/test_playground.py holds each lesson against the map.
 DATASETS = {
     "sizes": Dataset(
         "Clusters of unequal size",
         "One cluster is ten times as wide as the other, yet the map draws them about the same size. Each "
         "point's neighbourhood stretches to fit its surroundings, so size on a map says little.",
-        _sizes,
+        partial(_clouds, {"wide": (0, 10), "tight": (60, 1)}),
         color_name="cluster",
     ),
     "distances": Dataset(
         "Clusters at unequal distances",
         "One gap is five times the other, yet the map spaces the clusters about evenly. The far one moves "
         "away only when neighbourhoods outgrow a cluster, as at a perplexity of 150, and then not to scale.",
-        _distances,
+        partial(_clouds, {"first": (0, 1), "near": (10, 1), "far": (60, 1)}),
         color_name="cluster",
     ),
     "families": Dataset(
@@ -151,7 +147,7 @@ DATASETS = {
         "Nested clusters",
         "A tight cluster lies inside a wide one. In 50 dimensions an outer point's nearest neighbours are "
         "nearly all inner, so the map mixes the two. At a perplexity of 100 the outer one becomes a ring.",
-        _nested,
+        partial(_clouds, {"outer": (0, 10), "inner": (0, 1)}),
         color_name="cluster",
         n_dimensions=50,
     ),

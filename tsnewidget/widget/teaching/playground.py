@@ -2,13 +2,11 @@
 
 import dataclasses
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from tsnewidget.parameters.declarations import LIVE, Parameters
-from tsnewidget.parameters.rules import Number
 from tsnewidget.state import MapState, Snapshot
 from tsnewidget.state.labels.owner import Labels
 from tsnewidget.widget.comm.transport import request
@@ -60,8 +58,11 @@ class Choice(NamedTuple):
         }
 
 
-def pop_chosen(keywords: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name in CHOICES if (value := keywords.pop(name, None)) is not None}
+def pop_chosen(keywords: dict[str, Any], has_data: bool) -> dict[str, Any]:
+    chosen = {name: value for name in CHOICES if (value := keywords.pop(name, None)) is not None}
+    if chosen and has_data:
+        refuse_choice(next(iter(chosen)))
+    return chosen
 
 
 def choose(dataset: Any = "sizes", **numbers: Any) -> Choice:
@@ -72,13 +73,7 @@ def choose(dataset: Any = "sizes", **numbers: Any) -> Choice:
         )
     known = DATASETS[dataset]
     numbers = {"n_points": known.n_points, "n_dimensions": known.n_dimensions} | numbers
-    for name, (least, *_, most) in {"n_points": known.sizes, "n_dimensions": known.dimensions}.items():
-        if not (isinstance(numbers[name], Integral) and least <= numbers[name] <= most):
-            raise ValueError(
-                f"{name}={numbers[name]!r} is out of range: for dataset={dataset!r} it must be a whole "
-                f"number from {least} to {most:,}."
-            )
-    return Choice(dataset, int(numbers["n_points"]), int(numbers["n_dimensions"]))
+    return Choice(dataset, **{name: rule(name, numbers[name]) for name, rule in known.rules.items()})
 
 
 def refuse_choice(name: str) -> NoReturn:
@@ -124,10 +119,8 @@ class Playground:
         """What the views show beside the map of `state`, which is the present one from now on."""
         self._state, known, default = state, DATASETS[self.choice.dataset], Parameters()
         is_default = all(getattr(state.source.requested, name) == getattr(default, name) for name in LIVE)
-        stops = {"n_points": known.sizes, "n_dimensions": known.dimensions}
-        rules = {name: Number(least, most, whole=True) for name, (least, *_, most) in stops.items()}
         return self.choice.described(state) | {
-            "declarations": {name: declared(help, rules.get(name)) for name, help in CHOICES.items()},
+            "declarations": {name: declared(help, known.rules.get(name)) for name, help in CHOICES.items()},
             "datasets": [[name, dataset.title] for name, dataset in DATASETS.items()],
             "as_in_lesson": is_default and self.choice == choose(self.choice.dataset),
             "sizes": known.sizes,
