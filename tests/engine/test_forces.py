@@ -176,26 +176,30 @@ def test_awkward_maps_get_the_right_forces(digits_p, kind, method, n_components)
     assert relative_error(followed, sum(forces(digits_p, Y))) < 0.01
 
 
+def reported_over_true_error(P, Y, theta):
+    attraction, repulsion = forces(P, Y)
+    true = attraction + repulsion
+    followed, run = followed_gradient(DIGITS, Y, theta=theta)
+    error, cosine = np.linalg.norm(followed - true), np.vdot(followed, true) / np.linalg.norm(followed)
+    reported = run.gradient_error()
+    return [
+        reported.relative / (error / np.linalg.norm(true)),
+        reported.of_forces / (error / np.linalg.norm(repulsion)),
+        np.arccos(reported.cosine) / np.arccos(cosine / np.linalg.norm(true)),
+    ]
+
+
 @pytest.mark.parametrize("theta", [0.2, 0.8])
 def test_reported_error_is_the_true_error(half_formed, digits_p, theta, monkeypatch):
-    attraction, repulsion = forces(digits_p, half_formed)
-    true, usual_size = attraction + repulsion, accuracy.SAMPLE_SIZE
+    monkeypatch.setattr(accuracy, "SAMPLE_SIZE", len(DIGITS))
+    assert reported_over_true_error(digits_p, half_formed, theta) == pytest.approx([1, 1, 1], rel=0.02)
 
-    def ratios(sample_size):
-        monkeypatch.setattr(accuracy, "SAMPLE_SIZE", sample_size)
-        followed, run = followed_gradient(DIGITS, half_formed, theta=theta)
-        error, cosine = np.linalg.norm(followed - true), np.vdot(followed, true) / np.linalg.norm(followed)
-        reported = run.gradient_error()
-        return [
-            reported.relative / (error / np.linalg.norm(true)),
-            reported.of_forces / (error / np.linalg.norm(repulsion)),
-            np.arccos(reported.cosine) / np.arccos(cosine / np.linalg.norm(true)),
-        ]
 
-    assert ratios(len(DIGITS)) == pytest.approx([1, 1, 1], rel=0.02)
-    # A few points can hold most of the error, so samples give only its size. Each size draws other points.
-    samples = [ratios(usual_size + 16 * step) for step in range(-3, 4)]
-    assert abs(np.log(np.median(samples, axis=0))).max() < np.log(2)
+@pytest.mark.parametrize("n_components", [1, 2, 3])
+def test_a_sample_gives_the_size_of_the_error(digits_p, n_components):
+    # An even map, since on a fitted one five points may hold most of the error, and a sample miss them.
+    Y = np.random.default_rng(0).uniform(-30, 30, (len(DIGITS), n_components)).astype(np.float32)
+    assert abs(np.log(reported_over_true_error(digits_p, Y.astype(float), 0.8))).max() < np.log(2)
 
 
 @pytest.mark.parametrize("given", [{}, {"exaggeration": 3}, {"theta": 1, "expansion_order": 0}, {"theta": 0}])
