@@ -12,6 +12,7 @@ from datasets import add_mnist_option, load
 from report import publish, table, timed
 
 from tsnewidget import TSNE
+from tsnewidget.engine.affinities.packing import NO_EDGES, Edges
 from tsnewidget.engine.forces.tree import CHILDREN, START, STOP
 from tsnewidget.engine.jit.atomics import new_board
 from tsnewidget.engine.optimizer.iteration import Plan, Stage, iterate
@@ -39,7 +40,7 @@ def machine() -> tuple[float, float]:
         return memory.nbytes / fastest(lambda: memory @ memory), 1500**3 / fastest(lambda: square @ square)
 
 
-def stage_seconds(run: Run, *stages: int, sort: bool = False, **parts: int) -> float:
+def stage_seconds(run: Run, *stages: int, sort: bool = False, edges: Edges = NO_EDGES, **parts: int) -> float:
     """Some stages of one iteration alone, on the present map, which they leave in place.
 
     Each has one part, unless its name is given with a number.
@@ -50,8 +51,8 @@ def stage_seconds(run: Run, *stages: int, sort: bool = False, **parts: int) -> f
     still = np.array([settings.motion._replace(learning_rate=0.0, momentum=0.0, max_step=0.0)], np.float32)
     layout = workspace.layout
     opening = settings.repulsion.opening(len(layout.axes))
-    plan = Plan(counts, 1, 0 if sort else 1, still, opening, None, (0, layout.n), np.ones(1))
-    shared = layout, workspace._memory, workspace.edges, workspace.field, workspace.tree, workspace._grids
+    plan = Plan(counts, 0 if sort else 1, still, opening, None, (0, layout.n), np.ones(1))
+    shared = layout, workspace._memory, edges, workspace.field, workspace.tree, workspace._grids
 
     def call(plan: Plan) -> float:
         own = workspace._tables[0], workspace._walks[0]
@@ -92,7 +93,7 @@ def main(points: np.ndarray) -> None:
         sorts, spread = sorts + (workspace.tree.sorted_spread[0] != spread), workspace.tree.sorted_spread[0]
 
     edges, links = workspace.edges, workspace.tree.links
-    top, sort = Stage.GROW_TOP_AND_ATTRACT, range(Stage.REFIT_LEAVES + 1)
+    top, sort = Stage.GROW_TOP, range(Stage.REFIT_LEAVES + 1)
     # Each of these leaves a sort unfinished, and the last finishes it.
     begun, divided, grown = (
         stage_seconds(run, Stage.REVIEW, *range(top, top + k), sort=True) for k in (1, 2, 3)
@@ -100,13 +101,11 @@ def main(points: np.ndarray) -> None:
     sorting = stage_seconds(run, *sort, Stage.REFIT_BRANCHES, sort=True)
     refitting = stage_seconds(run, Stage.REFIT_LEAVES, Stage.REFIT_BRANCHES)
     sorting = (sorting - refitting) * sorts / run.iteration
-    repelling = stage_seconds(run, Stage.REPEL_AND_ATTRACT)
-    attracting = stage_seconds(run, GROW_TOP_AND_ATTRACT=2 + len(edges.place_mask))
+    repelling = stage_seconds(run, Stage.REPEL)
+    attracting = stage_seconds(run, Stage.NORMALISE, edges=edges)
     step = Stage.NORMALISE, Stage.SOLVE_COARSE
-    moving = stage_seconds(
-        run, *step, Stage.MOVE, GROW_TOP_AND_ATTRACT=2, COMBINE=len(workspace._grids.nodes)
-    )
-    alone = stage_seconds(run, Stage.REVIEW, Stage.REFIT_BRANCHES, *step, GROW_TOP_AND_ATTRACT=2)
+    moving = stage_seconds(run, *step, Stage.MOVE, GROW_TOP=2, COMBINE=len(workspace._grids.nodes))
+    alone = stage_seconds(run, Stage.REVIEW, Stage.REFIT_BRANCHES, *step, GROW_TOP=2)
     unshared, whole = unshared_seconds(points)
     serial = unshared + run.iteration * alone + sorts * (begun + grown - divided)
 

@@ -11,7 +11,7 @@ from tsnewidget.engine.jit.simd import INT32, INT64, Value, formula
 from tsnewidget.engine.jit.simd.values import builder
 
 # Each has a cache line to itself.
-TICKETS, DONE, STEPS, HALT = 0, 16, 32, 48
+TICKETS, DONE, CHUNKS, ATTRACTED, STEPS, HALT = range(0, 96, 16)
 #: Why the steps were halted.
 INTERRUPTED, TREE_FULL, WALK_FULL = 1, 2, 3
 #: A waiting thread looks this often before it gives way, and before it dozes, which takes longer on Windows.
@@ -19,13 +19,21 @@ SPINS, PATIENCE = 2000, 12_000 if sys.platform == "win32" else 2200
 
 
 def new_board() -> np.ndarray:
-    return np.zeros(64, np.int64)
+    return np.zeros(96, np.int64)
 
 
 @formula
 def increment(board: Any, counter: Any) -> Value:
     """Add one, publishing this thread's writes, and return the count before."""
     return Value(builder.get().atomic_rmw("add", board.address(counter), INT64(1), "acq_rel"))
+
+
+@formula
+def claim(board: Any, counter: Any, count: Any) -> Value:
+    """Add one if the counter is still at `count`, and return whether it was."""
+    emit = builder.get()
+    outcome = emit.cmpxchg(board.address(counter), count.llvm, (count + 1).llvm, "acq_rel", "acquire")
+    return Value(emit.extract_value(outcome, 1))
 
 
 @formula

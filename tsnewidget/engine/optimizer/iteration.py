@@ -1,8 +1,9 @@
 """Whole iterations in one kernel that every thread enters.
 
-An iteration is a list of stages, each cut into parts. A thread draws a ticket, which names a part, waits
-until the stages before it are done, and does it. So any number of threads can join at any moment, none
-needs the GIL in between, and what is computed does not depend on who computes it.
+An iteration is a list of stages, each cut into parts, and a ticket names a part. A thread claims the next
+ticket if the stages before it are done. If they are not, it sums a chunk of the attraction, which needs no
+tree. So any number of threads can join at any moment, none needs the GIL in between, and what is computed
+does not depend on who computes it.
 """
 
 import enum
@@ -27,6 +28,8 @@ from tsnewidget.engine.forces.tree import (
 )
 from tsnewidget.engine.forces.walk import Opening, Walk, repel
 from tsnewidget.engine.jit.atomics import (
+    ATTRACTED,
+    CHUNKS,
     DONE,
     HALT,
     PATIENCE,
@@ -35,6 +38,7 @@ from tsnewidget.engine.jit.atomics import (
     TICKETS,
     TREE_FULL,
     WALK_FULL,
+    claim,
     doze,
     give_way,
     increment,
@@ -50,18 +54,16 @@ _POINTS_PER_SORT_PART = 4096
 
 
 class Stage(enum.IntEnum):
-    """Attraction needs no tree, so its chunks fill the time in which threads would wait."""
-
     REVIEW = 0  # whether to sort
     SORT = 1  # the first of its passes, each of which is a stage
-    GROW_TOP_AND_ATTRACT = SORT + PASSES  # with the grids' layout, and then the first chunks
+    GROW_TOP = SORT + PASSES  # its second part lays out the grids
     DIVIDE_LOW_NODES = enum.auto()
     GROW_REST = enum.auto()
     REFIT_LEAVES = enum.auto()
     REFIT_BRANCHES = enum.auto()
-    REPEL_AND_ATTRACT = enum.auto()  # the walks, which never take equally long, and then the other chunks
+    REPEL = enum.auto()
     SUM_PAIRS = enum.auto()  # in place of the tree's stages, for exact repulsion
-    NORMALISE = enum.auto()
+    NORMALISE = enum.auto()  # waits for the attraction too
     COMBINE = enum.auto()  # from here on a step is completed, whatever happens
     SOLVE_COARSE = enum.auto()
     MOVE = enum.auto()
@@ -69,7 +71,6 @@ class Stage(enum.IntEnum):
 
 class Plan(NamedTuple):
     parts: np.ndarray  # how many each stage has
-    n_walks: int
     first_iteration: int
     motions: np.ndarray  # a Motion for each step
     opening: Opening
@@ -86,15 +87,13 @@ def stage_parts(
     With no grids there is no coarse step, and with no chunks no step at all.
     """
     parts = np.zeros(Stage.MOVE + 1, np.int64)
-    later = 0 if exact_blocks else n_chunks // 2
-    parts[Stage.GROW_TOP_AND_ATTRACT] = 2 + n_chunks - later
-    parts[Stage.SUM_PAIRS], parts[Stage.NORMALISE] = exact_blocks, 1
+    parts[[Stage.GROW_TOP, Stage.SUM_PAIRS, Stage.NORMALISE]] = 2, exact_blocks, 1
     if not exact_blocks:
         parts[Stage.REVIEW] = 1
-        parts[Stage.DIVIDE_LOW_NODES : Stage.SUM_PAIRS] = n_threads, 1, n_threads, 1, n_walks + later
+        parts[Stage.DIVIDE_LOW_NODES : Stage.SUM_PAIRS] = n_threads, 1, n_threads, 1, n_walks
     if not exact_blocks and len(layout.axes) <= MAX_EXPANDED_AXES:  # a ball tree sorts as it is built
         most = min(MOST_PARTS, 1 + layout.n // _POINTS_PER_SORT_PART)
-        parts[Stage.SORT : Stage.GROW_TOP_AND_ATTRACT] = min(n_threads, most)
+        parts[Stage.SORT : Stage.GROW_TOP] = min(n_threads, most)
     if n_chunks:
         parts[Stage.COMBINE :] = n_grids or n_threads, n_grids > 0, n_threads
     return parts
@@ -115,31 +114,34 @@ def iterate(
     axes: tuple[int, ...],
 ) -> None:
     """Take the plan's steps, counted on the board. A halt drops a step that has not begun to move."""
-    per_step = 0
+    per_step, spins, n_chunks = 0, 0, len(edges.place_mask)
     for parts in plan.parts:
         per_step += parts
     while True:
-        ticket = increment(board, TICKETS)
+        ticket = peek(board, TICKETS)
         step, part, stage = ticket // per_step, ticket % per_step, 0
         if step >= len(plan.motions):
             return
         while part >= plan.parts[stage]:
             part -= plan.parts[stage]
             stage += 1
-        parts, spins = plan.parts[stage], 0
-        while peek(board, DONE) < ticket - part:
-            spins += 1
-            if spins > PATIENCE:
+        parts, done, chunks = plan.parts[stage], peek(board, DONE), (step + 1) * n_chunks
+        if done < ticket - part or (stage == Stage.NORMALISE and peek(board, ATTRACTED) < chunks):
+            chunk, spins = peek(board, CHUNKS), spins + 1
+            if done >= step * per_step and chunk < chunks and claim(board, CHUNKS, chunk):
+                if not peek(board, HALT):
+                    attract(layout, edges, chunk % n_chunks, table, plan.dof)
+                increment(board, ATTRACTED)
+                spins = 0
+            elif spins > PATIENCE:
                 doze()
             elif spins > SPINS:
                 give_way()
+            continue
+        if not claim(board, TICKETS, ticket):
+            continue
 
-        chunk = -1
-        if stage == Stage.GROW_TOP_AND_ATTRACT:
-            chunk = part - 2
-        elif stage == Stage.REPEL_AND_ATTRACT and part >= plan.n_walks:
-            chunk = len(edges.place_mask) - parts + part
-
+        spins = 0
         if stage >= Stage.COMBINE:
             motion = motion_at(plan.motions, step)
             if board[STEPS] <= step:
@@ -152,8 +154,6 @@ def iterate(
                 solve(grids, motion.coarse_rate * motion.learning_rate)
         elif peek(board, HALT):
             pass
-        elif chunk >= 0:
-            attract(layout, edges, chunk, table, plan.dof)
         elif stage == Stage.SUM_PAIRS:
             repel_exactly(layout, field, part, plan.dof)
         elif stage == Stage.NORMALISE:
@@ -165,10 +165,9 @@ def iterate(
             refit_leaves(layout, tree, part, parts)
         elif stage == Stage.REFIT_BRANCHES:
             refit_branches(layout, tree)
-        elif stage == Stage.REPEL_AND_ATTRACT:
+        elif stage == Stage.REPEL:
             first, length = plan.targets[0], plan.targets[1] - plan.targets[0]
-            start = first + length * part // plan.n_walks
-            stop = first + length * (part + 1) // plan.n_walks
+            start, stop = first + length * part // parts, first + length * (part + 1) // parts
             if not repel(tree, plan.opening, start, stop, walk, board, plan.dof, axes):
                 board[HALT] = WALK_FULL
         elif stage == Stage.REVIEW:
@@ -176,15 +175,15 @@ def iterate(
                 board[HALT] = TREE_FULL
             else:
                 review(layout, tree, (plan.first_iteration + step) % _SORT_EVERY == 0)
-        elif stage < Stage.GROW_TOP_AND_ATTRACT:
+        elif stage < Stage.GROW_TOP:
             if len(axes) <= MAX_EXPANDED_AXES and is_sorting(tree):
                 sort_pass(layout, tree.sorting, stage - Stage.SORT.value, part, parts)
         elif stage == Stage.DIVIDE_LOW_NODES:
             if is_sorting(tree):
                 divide_low_nodes(layout, tree, part, parts, axes)
         elif part == 0:
-            only_top = stage == Stage.GROW_TOP_AND_ATTRACT
-            if plan.n_walks and is_sorting(tree) and not grow(layout, tree, only_top, axes):
+            only_top, has_tree = stage == Stage.GROW_TOP, plan.parts[Stage.REPEL.value] > 0
+            if has_tree and is_sorting(tree) and not grow(layout, tree, only_top, axes):
                 board[HALT] = TREE_FULL
         elif grids is not None and plan.parts[Stage.SOLVE_COARSE.value]:
             lay_out(layout, grids)

@@ -97,7 +97,6 @@ class Workspace:
         n_grids = len(self._grids.nodes) if self._grids and is_coarse else 0
         plan = Plan(
             parts=stage_parts(self.layout, n_chunks, self._n_threads, n_walks, exact_blocks, n_grids),
-            n_walks=n_walks,
             first_iteration=iteration,
             motions=motions,
             opening=opening or _NO_TREE,
