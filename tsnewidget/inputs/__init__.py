@@ -120,7 +120,7 @@ estimate and the limit.
 """
 
 from tsnewidget.inputs.columns.column import Column
-from tsnewidget.inputs.reader import Reader
+from tsnewidget.inputs.new_rows import Reader
 from tsnewidget.inputs.reading import Input, read
 from tsnewidget.inputs.tables.table import Table
 

@@ -12,29 +12,18 @@ from tsnewidget.engine.threads import Progress, Threads, silent
 from tsnewidget.inputs.columns.images import looks_like_images, thumbnails
 from tsnewidget.inputs.conversion import index_of, is_out_of_core
 from tsnewidget.inputs.encodings.affinities import AffinityEncoding, affinity_graph
-from tsnewidget.inputs.encodings.choice import check_size, encoded
+from tsnewidget.inputs.encodings.choice import check_fit, check_size, encoded, follows_scales
 from tsnewidget.inputs.encodings.gaps import Donors
 from tsnewidget.inputs.encodings.mixed import Mixed
-from tsnewidget.inputs.encodings.other_metrics import MetricEncoding, check_fit, follows_scales
-from tsnewidget.inputs.reader import Reader, kind_of
+from tsnewidget.inputs.encodings.other_metrics import MetricEncoding
+from tsnewidget.inputs.new_rows import Reader, kind_of
 from tsnewidget.inputs.refusals import check_order, check_shape, refuse_infinity
 from tsnewidget.inputs.row_arguments import check_rows, color_column, columns_of, names_shown
+from tsnewidget.inputs.tables import pairwise
 from tsnewidget.inputs.tables.anndata import AnnDataTable
 from tsnewidget.inputs.tables.arrays import ArrayTable
 from tsnewidget.inputs.tables.dask_blocks import blocks_of
 from tsnewidget.inputs.tables.frames import FrameTable
-from tsnewidget.inputs.tables.pairwise import (
-    check_square,
-    completed,
-    features_for,
-    given_affinities,
-    is_network,
-    looks_like_distances,
-    refuse_other_graphs,
-    summary_of_graph,
-    uncondensed,
-    with_distinct_names,
-)
 from tsnewidget.inputs.tables.table import Table
 from tsnewidget.parameters.declarations import Parameters, is_pairwise, is_precomputed
 from tsnewidget.parameters.metric_names import NamedMetric, resolved
@@ -70,7 +59,7 @@ def read(
     metric = resolved(parameters.metric, parameters.metric_params)
     _check_together(table, parameters, metric)
     parameters.standardize = table.is_standardized = _standardizes(table, parameters, metric)
-    given = given_affinities(table, parameters.affinities)
+    given = pairwise.given_affinities(table, parameters.affinities)
     graph = None if given is None else affinity_graph(given, table.n_rows)
     check_size(table.stored, *table.shape, parameters, metric, shown)
 
@@ -89,10 +78,11 @@ def table_of(
     X: Any, parameters: Parameters, color: Any, hover: Any, no_features: Sequence[Any] = ()
 ) -> Table:
     """With its features chosen, but not yet read."""
-    refuse_other_graphs(X)
-    kind, X = kind_of(with_distinct_names(X) if is_pairwise(parameters) else X)
-    features = features_for(X, parameters)
-    if is_precomputed(parameters.metric) and kind is ArrayTable and (square := uncondensed(X)) is not None:
+    pairwise.refuse_other_graphs(X)
+    kind, X = kind_of(X, is_pairwise(parameters))
+    features = pairwise.features_for(X, parameters)
+    may_be_condensed = is_precomputed(parameters.metric) and kind is ArrayTable
+    if may_be_condensed and (square := pairwise.uncondensed(X)) is not None:
         table: Table = ArrayTable(square, features)
         table.condensed = "ragged" if isinstance(X, list | tuple) and np.ndim(X[0]) else "vector"
     elif is_pairwise(parameters) and features is None:
@@ -115,11 +105,11 @@ def label_rows(table: Table, color: Any = None, hover: Any = None, images: Any =
 
 
 def _check_together(table: Table, parameters: Parameters, metric: NamedMetric) -> None:
-    has_distances, has_only_graph = metric.name == "precomputed", is_network(table, parameters)
+    has_distances, has_only_graph = metric.name == "precomputed", pairwise.is_network(table, parameters)
     if isinstance(table, AnnDataTable) and not has_only_graph:
         table.check_metric(has_distances)
     if has_distances or has_only_graph:
-        check_square(table, parameters)
+        pairwise.check_square(table, parameters)
     else:
         check_fit(metric, parameters, table.shape[1])
     takes_categories = follows_scales(metric) or metric.name in ("gower", "hamming")
@@ -145,7 +135,7 @@ def _encode(
     table: Table, parameters: Parameters, metric: NamedMetric, progress: Progress
 ) -> tuple[Reader, Data]:
     matrix, label, threads = table.matrix, table.column_label, Threads(parameters.n_jobs)
-    if is_network(table, parameters):
+    if pairwise.is_network(table, parameters):
         affinity_encoding, data = AffinityEncoding.fit(blocks_of(matrix, threads), label)
         return Reader.of(table, affinity_encoding), data
     standardize, mixed, donors = table.is_standardized, None, None
@@ -162,15 +152,16 @@ def _encode(
     if is_filled:
         donors = Donors.fit(matrix, standardize or not follows_scales(metric))
         matrix = donors.filled(matrix, is_fitted=True)
-    blocks = blocks_of(completed(matrix) if metric.name == "precomputed" else matrix, threads, progress)
+    if metric.name == "precomputed":
+        matrix = pairwise.completed(matrix)
     reduced_to = parameters.pca_components if is_out_of_core(table.stored) else None
-    encoding, data = encoded(blocks, label, metric, standardize, reduced_to)
+    encoding, data = encoded(blocks_of(matrix, threads, progress), label, metric, standardize, reduced_to)
     return Reader.of(table, encoding, mixed=mixed, donors=donors), data
 
 
 def _describe(table: Table, parameters: Parameters, reader: Reader, data: Data) -> None:
     if data.affinities is not None:  # the features shape nothing, and are no cause for a caution
-        table.summary = summary_of_graph(data.affinities, parameters.affinities)
+        table.summary = pairwise.summary_of_graph(data.affinities, parameters.affinities)
         table.remarks, table.left_out, table.scales_matter = (), (), False
     elif data.metric == "precomputed":
         if not table.representations:  # a frame's columns are named after rows, and those are no features
@@ -178,7 +169,7 @@ def _describe(table: Table, parameters: Parameters, reader: Reader, data: Data) 
     else:
         if isinstance(reader.encoding, MetricEncoding) and reader.encoding.remark:
             table.remarks += (reader.encoding.remark,)
-        if parameters.features is None and looks_like_distances(table.matrix):
+        if parameters.features is None and pairwise.looks_like_distances(table.matrix):
             table.remarks += ("X is read as features. If it holds distances, pass metric='precomputed'",)
     if data.n_points < data.n_rows:
         table.summary += f". {data.n_points:,} of {data.n_rows:,} rows are distinct"

@@ -9,7 +9,7 @@ from tsnewidget.engine.data import Data
 from tsnewidget.inputs.conversion import as_dense
 from tsnewidget.inputs.encodings.dense import ANGULAR, DenseEncoding
 from tsnewidget.inputs.encodings.sparse import SparseEncoding, nonzeros
-from tsnewidget.inputs.reader import Reader
+from tsnewidget.inputs.new_rows import Reader
 from tsnewidget.inputs.tables.table import Table
 
 _SPARSE_HEIGHT = 16_384

@@ -36,24 +36,17 @@ def numbers_as_text(series: nw.Series[Any]) -> ValueError:
         ((row, str(item)) for row, item in enumerate(series) if not is_missing(item) and not _parses(item)),
         (-1, ""),
     )
-    if row < 0:
-        cause = "Convert it to numbers."
+    if NUMBER.fullmatch(text) and "," in text:
+        advice = "read the file with decimal=',' or thousands=','"
     elif NUMBER.fullmatch(text):
-        advice = (
-            "read the file with decimal=',' or thousands=','"
-            if "," in text
-            else "write such values as plain numbers"
-        )
-        cause = f"Row {row} has {text!r}: {advice}."
+        advice = "write such values as plain numbers"
     elif PLACEHOLDER.fullmatch(text):
-        cause = f"Row {row} has {text[:40]!r}: to read it as a gap, use na_values= (null_values= in Polars)."
+        advice = "to read it as a gap, use na_values= (null_values= in Polars)"
+    elif row < 10:
+        advice = "if that is the header or a line of units, leave it out with skiprows="
     else:
-        advice = (
-            "if that is the header or a line of units, leave it out with skiprows="
-            if row < 10
-            else "correct or drop it"
-        )
-        cause = f"Row {row} has {text[:40]!r}: {advice}."
+        advice = "correct or drop it"
+    cause = f"Row {row} has {text[:40]!r}: {advice}." if row >= 0 else "Convert it to numbers."
     return ValueError(
         f"Column {name!r} is text, but mostly numbers. {cause} If it is a label, make it a category, "
         f"{_AS_A_LABEL}"

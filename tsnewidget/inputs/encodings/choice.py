@@ -14,21 +14,61 @@ from tsnewidget.engine.pca import fitting_bytes
 from tsnewidget.engine.schedule import MAX_EXACT_POINTS, Scales, Scheduler
 from tsnewidget.inputs.conversion import as_dense, is_out_of_core
 from tsnewidget.inputs.encodings.affinities import AffinityEncoding
-from tsnewidget.inputs.encodings.dense import DenseEncoding
+from tsnewidget.inputs.encodings.dense import ANGULAR, DenseEncoding
 from tsnewidget.inputs.encodings.distances import DistanceEncoding
-from tsnewidget.inputs.encodings.other_metrics import (
-    WIDEST_PACKED,
-    MetricEncoding,
-    has_coordinates,
-    is_kept_sparse,
-)
+from tsnewidget.inputs.encodings.other_metrics import WIDEST_PACKED, MetricEncoding
 from tsnewidget.inputs.encodings.sparse import SparseEncoding
 from tsnewidget.inputs.refusals import Label
 from tsnewidget.parameters.declarations import Parameters
 from tsnewidget.parameters.metric_names import BOOLEAN, NamedMetric
 
 Encoding = AffinityEncoding | DenseEncoding | SparseEncoding | DistanceEncoding | MetricEncoding
+
+#: Without weights, these are Euclidean or Manhattan distance between rows that have been transformed.
+_ON_COORDINATES = ("euclidean", "manhattan", "cosine", "correlation", "seuclidean", "mahalanobis", "gower")
+#: These give the values a meaning that standardising would take away.
+_OF_RAW_VALUES = (*BOOLEAN, "hamming", "haversine", "jensenshannon")
+#: These depend on differences alone, so standardising need not centre the columns.
+_OF_DIFFERENCES = ("euclidean", "manhattan", "chebyshev", "minkowski", "sqeuclidean")
+#: Under these, a feature counts in proportion to its scale.
+_BY_SCALE = (*_OF_DIFFERENCES, *ANGULAR, "nan_euclidean")
+#: A narrow or well-filled matrix is faster, and hardly larger, in dense form.
+_NARROW, _DENSE_SHARE = 256, 1 / 8
 _BYTES_PER_STORED_VALUE = 40  # of a sparse matrix, through its float64 copies
+
+
+def has_coordinates(metric: NamedMetric) -> bool:
+    return metric.name in _ON_COORDINATES and not metric.keywords.keys() - {"VI"}
+
+
+def follows_scales(metric: NamedMetric) -> bool:
+    return metric.name in _BY_SCALE and "w" not in metric.keywords
+
+
+def is_kept_sparse(matrix: Any, metric: NamedMetric, standardize: bool) -> bool:
+    if not sparse.issparse(matrix) or metric.name in ("mahalanobis", "nan_euclidean", "gower"):
+        return False
+    if standardize and metric.name not in (*_OF_DIFFERENCES, "seuclidean"):  # centring fills in the zeros
+        return False
+    return matrix.shape[1] > _NARROW and matrix.nnz < _DENSE_SHARE * matrix.shape[0] * matrix.shape[1]
+
+
+def check_fit(metric: NamedMetric, parameters: Parameters, width: int) -> None:
+    """Refuse a metric that does not go with the other parameters, or with rows of this width."""
+    name, count = metric.name, parameters.pca_components
+    given = f"metric={getattr(name, '__name__', repr(parameters.metric))}"
+    if parameters.standardize is True and name in _OF_RAW_VALUES:
+        raise ValueError(f"standardize=True would change the values that {given} compares. Leave it out.")
+    if count and count < width and (name == "mahalanobis" or not has_coordinates(metric)):
+        raise ValueError(
+            f"pca_components={count} replaces the features that {given} compares. Set it to None, or reduce "
+            "X first, as make_pipeline(PCA(50), TSNE(...)) does."
+        )
+    if name == "haversine" and width != 2:
+        raise ValueError(f"{given} needs two features, latitude and longitude, but X has {width}.")
+    for key in () if callable(name) else metric.keywords.keys() & {"w", "V", "VI"}:
+        if set(shape := metric.keywords[key].shape) != {width}:
+            raise ValueError(f"metric_params[{key!r}] has shape {shape}, but X has {width} features.")
 
 
 def encoded(
@@ -38,9 +78,9 @@ def encoded(
     name = metric.name
     if name == "precomputed":
         return DistanceEncoding.fit(blocks, label)
-    if not has_coordinates(metric):
-        return MetricEncoding.fit(blocks, metric, standardize, label)
     is_sparse = is_kept_sparse(blocks.matrix, metric, standardize)
+    if not has_coordinates(metric):
+        return MetricEncoding.fit(blocks, metric, standardize, is_sparse, label)
     standardize |= name == "seuclidean"
     measure = "manhattan" if name == "manhattan" else "euclidean"
     if is_sparse:

@@ -9,8 +9,8 @@ from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import no_variation
 from tsnewidget.engine.threads import serial_blas
 from tsnewidget.inputs.conversion import as_dense
+from tsnewidget.inputs.encodings.float_range import LARGEST, scale_for, squashed
 from tsnewidget.inputs.encodings.islands import Islands
-from tsnewidget.inputs.encodings.scaling import LARGEST, scale_for, squashed
 from tsnewidget.inputs.refusals import Label, directionless_row, not_finite
 
 ANGULAR = ("cosine", "correlation")

@@ -10,8 +10,8 @@ from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import Data, distinct_rows, no_variation
 from tsnewidget.inputs.conversion import as_dense
 from tsnewidget.inputs.encodings.dense import check_finite
+from tsnewidget.inputs.encodings.float_range import scale_for, squashed
 from tsnewidget.inputs.encodings.graph_copies import merged, points_of_rows
-from tsnewidget.inputs.encodings.scaling import scale_for, squashed
 from tsnewidget.inputs.encodings.similarities import are_similarities
 from tsnewidget.inputs.encodings.sparse import canonical
 from tsnewidget.inputs.refusals import Label, RowError, first_where

@@ -9,7 +9,7 @@ import dataclasses
 import numpy as np
 
 from tsnewidget.engine.blocks import strided_rows
-from tsnewidget.inputs.columns.scales import deviation
+from tsnewidget.inputs.columns.unlike_units import deviation
 from tsnewidget.inputs.fingerprint import row_keys
 
 #: A row is compared with a sample, so that the time grows only with the rows. Wide rows get a smaller one.

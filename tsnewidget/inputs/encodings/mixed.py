@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tsnewidget.engine.memory import check_room
-from tsnewidget.inputs.columns.scales import deviation
+from tsnewidget.inputs.columns.unlike_units import deviation
 from tsnewidget.inputs.conversion import as_dense
 
 

@@ -11,59 +11,13 @@ from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import Data, no_variation
 from tsnewidget.engine.metrics import BIT_FORMULAS, BitMetric, LibraryMetric
 from tsnewidget.inputs.conversion import as_dense
-from tsnewidget.inputs.encodings.dense import ANGULAR
-from tsnewidget.inputs.encodings.scaling import scale_for
+from tsnewidget.inputs.encodings.float_range import scale_for
 from tsnewidget.inputs.refusals import Label, RowError, directionless_row, first_where, not_finite
-from tsnewidget.parameters.declarations import Parameters
 from tsnewidget.parameters.metric_names import BOOLEAN, NamedMetric
 
-#: Without weights, these are Euclidean or Manhattan distance between rows that have been transformed.
-_ON_COORDINATES = ("euclidean", "manhattan", "cosine", "correlation", "seuclidean", "mahalanobis", "gower")
-#: These give the values a meaning that standardising would take away.
-_OF_RAW_VALUES = (*BOOLEAN, "hamming", "haversine", "jensenshannon")
-#: These depend on differences alone, so standardising need not centre the columns.
-_OF_DIFFERENCES = ("euclidean", "manhattan", "chebyshev", "minkowski", "sqeuclidean")
-#: Under these, a feature counts in proportion to its scale.
-_BY_SCALE = (*_OF_DIFFERENCES, *ANGULAR, "nan_euclidean")
-#: A narrow or well-filled matrix is faster, and hardly larger, in dense form.
-_NARROW, _DENSE_SHARE = 256, 1 / 8
 #: Wider sparse rows are packed only if that makes them no larger.
 WIDEST_PACKED = 2**14
 _SAMPLE = 24
-
-
-def has_coordinates(metric: NamedMetric) -> bool:
-    return metric.name in _ON_COORDINATES and not metric.keywords.keys() - {"VI"}
-
-
-def follows_scales(metric: NamedMetric) -> bool:
-    return metric.name in _BY_SCALE and "w" not in metric.keywords
-
-
-def is_kept_sparse(matrix: Any, metric: NamedMetric, standardize: bool) -> bool:
-    if not sparse.issparse(matrix) or metric.name in ("mahalanobis", "nan_euclidean", "gower"):
-        return False
-    if standardize and metric.name not in (*_OF_DIFFERENCES, "seuclidean"):  # centring fills in the zeros
-        return False
-    return matrix.shape[1] > _NARROW and matrix.nnz < _DENSE_SHARE * matrix.shape[0] * matrix.shape[1]
-
-
-def check_fit(metric: NamedMetric, parameters: Parameters, width: int) -> None:
-    """Refuse a metric that does not go with the other parameters, or with rows of this width."""
-    name, count = metric.name, parameters.pca_components
-    given = f"metric={getattr(name, '__name__', repr(parameters.metric))}"
-    if parameters.standardize is True and name in _OF_RAW_VALUES:
-        raise ValueError(f"standardize=True would change the values that {given} compares. Leave it out.")
-    if count and count < width and (name == "mahalanobis" or not has_coordinates(metric)):
-        raise ValueError(
-            f"pca_components={count} replaces the features that {given} compares. Set it to None, or reduce "
-            "X first, as make_pipeline(PCA(50), TSNE(...)) does."
-        )
-    if name == "haversine" and width != 2:
-        raise ValueError(f"{given} needs two features, latitude and longitude, but X has {width}.")
-    for key in () if callable(name) else metric.keywords.keys() & {"w", "V", "VI"}:
-        if set(shape := metric.keywords[key].shape) != {width}:
-            raise ValueError(f"metric_params[{key!r}] has shape {shape}, but X has {width} features.")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,13 +39,12 @@ class MetricEncoding:
 
     @classmethod
     def fit(
-        cls, blocks: Blocks, metric: NamedMetric, standardize: bool, label: Label
+        cls, blocks: Blocks, metric: NamedMetric, standardize: bool, is_sparse: bool, label: Label
     ) -> tuple["MetricEncoding", Data]:
         name, keywords, matrix = metric.name, dict(metric.keywords), blocks.matrix
         n, width = matrix.shape
         is_binary = name in (*BOOLEAN, "hamming") and all(blocks.map(_is_binary, _height(matrix)))
         as_bits = name in BIT_FORMULAS and not keywords and (is_binary or name in BOOLEAN)
-        is_sparse = is_kept_sparse(matrix, metric, standardize)
         if as_bits and is_sparse:
             is_sparse = width > max(WIDEST_PACKED, 64 * matrix.nnz / n)
         missing = keywords.pop("missing_values", np.nan) if name == "nan_euclidean" else None

@@ -10,7 +10,7 @@ from tsnewidget.engine.blocks import Blocks, strided_rows
 from tsnewidget.engine.data import no_variation
 from tsnewidget.engine.neighbors.sparse.exact import row_sums
 from tsnewidget.inputs.encodings.dense import ANGULAR, ROUNDING
-from tsnewidget.inputs.encodings.scaling import scale_for, squashed
+from tsnewidget.inputs.encodings.float_range import scale_for, squashed
 from tsnewidget.inputs.refusals import Label, directionless_row, first_where, not_finite
 
 

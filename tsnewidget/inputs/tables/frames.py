@@ -17,7 +17,7 @@ from tsnewidget.inputs.columns.misreading import (
 )
 from tsnewidget.inputs.columns.printed_vectors import DOUBTFUL
 from tsnewidget.inputs.columns.roles import Role, are_whole, looks_measured, numbers_the_rows, role_of
-from tsnewidget.inputs.columns.scales import are_unlike
+from tsnewidget.inputs.columns.unlike_units import are_unlike
 from tsnewidget.inputs.conversion import as_array, as_dense, as_frame, index_of, is_missing, without_tensors
 from tsnewidget.inputs.tables.table import Coded, Table, counted, for_pandas, listed, unknown_name
 from tsnewidget.inputs.tables.unused_categories import without_unused_categories

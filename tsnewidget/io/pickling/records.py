@@ -21,7 +21,7 @@ from tsnewidget.inputs.encodings.islands import Islands
 from tsnewidget.inputs.encodings.mixed import Mixed
 from tsnewidget.inputs.encodings.other_metrics import MetricEncoding
 from tsnewidget.inputs.encodings.sparse import SparseEncoding
-from tsnewidget.inputs.reader import Reader
+from tsnewidget.inputs.new_rows import Reader
 from tsnewidget.inputs.tables.anndata import AnnDataTable
 from tsnewidget.inputs.tables.arrays import ArrayTable
 from tsnewidget.inputs.tables.frames import FrameTable

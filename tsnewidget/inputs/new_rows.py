@@ -52,17 +52,14 @@ class Reader:
 
     def table(self, X: Any) -> Table:
         has_distances = isinstance(self.encoding, DistanceEncoding)
-        kind, X = kind_of(with_distinct_names(X) if has_distances else X)
+        kind, X = kind_of(X, has_distances)
         table = self._table(kind, X)
         check_shape(table.shape, 1)
         if isinstance(table, AnnDataTable):
             self._check_cells(table)
         # A frame's features were picked by their names already.
-        if (
-            self.names
-            and table.matrix_names not in (None, self.names)
-            and not kind is self.kind is FrameTable
-        ):
+        is_matched = kind is self.kind is FrameTable
+        if self.names and not is_matched and table.matrix_names not in (None, self.names):
             table = self._by_name(table, self.names)
         if table.shape[1] != self.width:
             why = ": the distance to each fitted row" * has_distances
@@ -76,9 +73,8 @@ class Reader:
 
     def with_columns(self, X: Any, table: Table) -> Table:
         """`table`, or the cells themselves if it has only their genes, put in the map's order."""
-        return (
-            self._table(AnnDataTable, X) if is_anndata(X) and not isinstance(table, AnnDataTable) else table
-        )
+        has_only_genes = is_anndata(X) and not isinstance(table, AnnDataTable)
+        return self._table(AnnDataTable, X) if has_only_genes else table
 
     def _table(self, kind: type[Table], X: Any) -> Table:
         if kind is FrameTable and (self.kind is FrameTable or self.names):
@@ -130,8 +126,8 @@ class Reader:
         return self.donors.filled(matrix) if self.donors and isinstance(matrix, np.ndarray) else matrix
 
 
-def kind_of(X: Any) -> tuple[type[Table], Any]:
+def kind_of(X: Any, is_pairwise: bool) -> tuple[type[Table], Any]:
     if is_anndata(X):
         return AnnDataTable, X
-    frame = as_frame(X)
+    frame = as_frame(with_distinct_names(X) if is_pairwise else X)
     return (ArrayTable, X) if frame is None else (FrameTable, frame)
