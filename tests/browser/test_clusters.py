@@ -21,6 +21,13 @@ def test_clusters_are_found_listed_and_made_finer(notebook):
     expect(lines.locator(".tsne-stability")).to_have_text(["1.00"] * 3)
 
 
+def test_the_card_divides_only_its_selection(notebook):
+    view = notebook.show(FRAME + "w = TSNEWidget(frame, embedding=X[:, :2])\nw.selection = range(200)\nw")
+    view.rests().click("Divide")
+    notebook.until("w.color == 'cluster'")
+    assert notebook.value("w.to_frame().cluster.notna().tolist()") == [True] * 200 + [False] * 100
+
+
 def test_links_cross_a_tear_in_the_widget_and_in_its_page(notebook, new_page, map_in, tmp_path):
     view = notebook.show(
         "at = np.arange(300.0)\nw = TSNEWidget(np.c_[at, at], embedding=np.c_[at, 150 * (at >= 150)])\nw"
