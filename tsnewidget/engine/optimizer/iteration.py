@@ -182,7 +182,7 @@ def iterate(
             if is_sorting(tree):
                 divide_low_nodes(layout, tree, part, parts, axes)
         elif part == 0:
-            only_top, has_tree = stage == Stage.GROW_TOP, plan.parts[Stage.REPEL.value] > 0
+            only_top, has_tree = stage == Stage.GROW_TOP, not plan.parts[Stage.SUM_PAIRS.value]
             if has_tree and is_sorting(tree) and not grow(layout, tree, only_top, axes):
                 board[HALT] = TREE_FULL
         elif grids is not None and plan.parts[Stage.SOLVE_COARSE.value]:
