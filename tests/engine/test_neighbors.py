@@ -14,6 +14,10 @@ from sklearn.metrics import pairwise_distances
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.neighbors import NeighborSearch, tier
 from tsnewidget.engine.neighbors.dense import walking
+from tsnewidget.engine.neighbors.dense.brute import BruteForce, in_stretches
+from tsnewidget.engine.neighbors.dense.groups import Space
+from tsnewidget.engine.neighbors.dense.quantization import rounded
+from tsnewidget.engine.neighbors.top_k import distances_of, numbers_of
 from tsnewidget.engine.neighbors.walk.search import Walk
 from tsnewidget.engine.threads import Threads
 from tsnewidget.parameters.declarations import Parameters
@@ -309,6 +313,24 @@ def test_rounding_large_noise_loses_no_neighbour(count, features):
     points[:2, 0] = 40, -40  # the greatest difference that rounded coordinates must hold
     found = search_of(points, "approximate").nearest(96)
     assert recall_of(found, points, np.arange(100), 96) == 1
+
+
+def test_bytes_reach_across_the_whole_of_the_data():
+    points = embeddings(6500, 250)
+    points = np.vstack([points, -points])  # each row has one at the greatest possible distance
+    space = rounded(Space(points, "euclidean"), 96, Threads(1), lambda fraction: None)
+    assert space.rounding.corner is not None
+    everyone = np.arange(len(points), dtype=np.int32)
+    finder = BruteForce(in_stretches(space, everyone, Threads(1)), len(points) - 1)
+    keys = finder.find(points[:20], everyone[:20])
+    true = np.take_along_axis(cdist(points[:20], points), numbers_of(keys), axis=1)
+    np.testing.assert_allclose(np.sqrt(distances_of(keys)) / space.rounding.scale, true, atol=0.03)
+
+
+def test_an_outlier_does_not_let_bytes_blur_noise():
+    points = np.random.default_rng(0).normal(size=(6000, 512)).astype(np.float32)
+    points[0, 0] = 30  # with it, a step is a quarter of the noise
+    assert recall_of(search_of(points, "approximate").nearest(96), points, np.arange(100), 96) >= 0.99
 
 
 @pytest.mark.parametrize("speck", [150, 15_000])

@@ -53,17 +53,24 @@ def test_gathers_masks_and_reductions_match_numpy():
 
 @pytest.mark.parametrize("lacking", [[], ["+avx512vnni"], ["+avx512vnni", "+avx2"]], ids=str)
 def test_products_of_bytes_with_each_set_of_instructions(lacking, monkeypatch):
-    monkeypatch.setattr(small_integers, "_FEATURES", set(small_integers._FEATURES) - set(lacking))
+    features = small_integers.FEATURES - set(lacking)
+    monkeypatch.setattr(small_integers, "FEATURES", features)
+    monkeypatch.setattr(small_integers, "_HAS_VNNI", "+avx512vnni" in features)
 
     @simd.formula
     def add(a, b, sums):
-        sums[0, 0] = small_integers.add_byte_products(sums.lanes(0, 0), a.lanes(0), b.lanes(0))
-        sums[1, 0] = small_integers.add_byte_squares(sums.lanes(1, 0), a.lanes(0), b.lanes(0))
+        products, squares = (simd.splat(0),) * 2
+        for word in range(len(A)):
+            products = small_integers.add_byte_products(products, a.lanes(word, 0), b.lanes(word, 0))
+            squares = small_integers.add_byte_squares(squares, a.lanes(word, 0), b.lanes(word, 0))
+        sums[0, 0], sums[1, 0] = small_integers.byte_products(products), squares
 
-    a, b = np.random.default_rng(0).integers(128, size=(2, simd.LANES, 4))
-    a[:2], b[0], b[1] = 127, 127, 0
-    sums = np.full((2, simd.LANES), 5, np.int32)
+    A, B = np.random.default_rng(0).integers(128, size=(2, 9, simd.LANES, 4))
+    A[:, :2], B[:, 0], B[:, 1] = 127, 127, 0
+    sums = np.zeros((2, simd.LANES), np.int32)
     numba.njit(lambda a, b, sums: add(a, b, sums))(
-        *(x.astype(np.int8).view(np.int32).ravel() for x in (a, b)), sums
+        *(x.astype(np.int8).view(np.int32)[..., 0] for x in (A, B)), sums
     )
-    np.testing.assert_array_equal(sums, 5 + np.sum([a * b, (a - b) ** 2], axis=2))
+    modulus = 2**30 if "+avx512vnni" in features else 2**16
+    np.testing.assert_array_equal(sums[0] % modulus, np.sum(A * B, axis=(0, 2)) % modulus)
+    np.testing.assert_array_equal(sums[1], np.sum((A - B) ** 2, axis=(0, 2)))

@@ -24,9 +24,9 @@ from tsnewidget.engine.jit.simd import (
     minimum,
     where,
 )
-from tsnewidget.engine.jit.simd.compress import HAS_AVX512, compress_store
+from tsnewidget.engine.jit.simd.compress import compress_store
 from tsnewidget.engine.jit.simd.operations import count_bits, splat_wide
-from tsnewidget.engine.jit.simd.values import INT32, INT64
+from tsnewidget.engine.jit.simd.values import HAS_AVX512, INT32, INT64
 
 #: Candidates are tested this many at a time, so their arrays must be readable up to a multiple of it.
 OFFER = 64

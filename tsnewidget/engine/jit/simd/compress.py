@@ -1,13 +1,20 @@
 """Storing only some lanes of a vector, side by side."""
 
 from llvmlite import ir
-from numba.core import cgutils
-from numba.core.registry import cpu_target
 
 from tsnewidget.engine.jit.simd.operations import count_bits
-from tsnewidget.engine.jit.simd.values import BOOL, INT32, INT64, LANES, Memory, Value, builder
+from tsnewidget.engine.jit.simd.values import (
+    BOOL,
+    HAS_AVX512,
+    INT64,
+    LANES,
+    Memory,
+    Value,
+    builder,
+    intrinsic,
+    shuffle,
+)
 
-HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 _HALF = LANES // 2
 
 
@@ -22,15 +29,11 @@ def compress_store(memory: Memory, row: Value, start: Value, lanes: Value, mask:
             start = start + (mask >> lane & 1)
         return start
     emit, half, chosen = builder.get(), ir.VectorType(INT64, _HALF), ir.VectorType(BOOL, _HALF)
-    # LLVM's portable form compresses straight into memory, which some processors do very slowly.
-    compress = cgutils.get_or_insert_function(
-        emit.module, ir.FunctionType(half, [half, half, chosen]), "llvm.x86.avx512.mask.compress.v8i64"
-    )
     for first in (0, _HALF):
-        picks = ir.Constant(ir.VectorType(INT32, _HALF), list(range(first, first + _HALF)))
-        part, part_mask = emit.shuffle_vector(lanes.llvm, lanes.llvm, picks), mask >> first & 0xFF
+        part, part_mask = shuffle(lanes.llvm, lanes.llvm, range(first, first + _HALF)), mask >> first & 0xFF
         condition = emit.bitcast(part_mask.to(ir.IntType(_HALF)).llvm, chosen)
-        packed = emit.call(compress, [part, ir.Constant(half, None), condition])
+        # LLVM's portable form compresses straight into memory, which some processors do very slowly.
+        packed = intrinsic("x86.avx512.mask.compress.v8i64", half, part, ir.Constant(half, None), condition)
         emit.store(packed, memory.address((row, start), _HALF), align=8)
         start = start + count_bits(part_mask)
     return start

@@ -7,12 +7,18 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 
 from tsnewidget.engine.jit.lowering import Elements
 
 LANES = 16
 FLOAT, BOOL, INT32, INT64 = ir.FloatType(), ir.IntType(1), ir.IntType(32), ir.IntType(64)
 FAST = ("fast",)
+#: The instruction sets of the processor that numba compiles for, such as "+avx2".
+FEATURES = set(cpu_target.target_context.codegen().magic_tuple()[2].split(","))
+HAS_AVX512 = "+avx512f" in FEATURES
+# Pairs that are loaded in this order part into their first and second items by one shuffle of AVX2's.
+_PAIR_ORDER = [0, 1, 4, 5, 2, 3, 6, 7, 8, 9, 12, 13, 10, 11, 14, 15]
 
 #: Where the formula now being traced puts its instructions.
 builder: ContextVar[ir.IRBuilder] = ContextVar("builder")
@@ -112,13 +118,17 @@ def unify(*numbers: Any) -> list[Value]:
     return [value.broadcast() for value in values] if any(value.is_vector for value in values) else values
 
 
-def call(intrinsic: str, *operands: Value, result: ir.Type | None = None) -> Value:
+def intrinsic(name: str, result: ir.Type, *operands: ir.Value, flags: tuple[str, ...] = ()) -> ir.Value:
+    emit, signature = builder.get(), ir.FunctionType(result, [operand.type for operand in operands])
+    function = cgutils.get_or_insert_function(emit.module, signature, f"llvm.{name}")
+    return emit.call(function, operands, fastmath=flags)
+
+
+def call(name: str, *operands: Value, result: ir.Type | None = None) -> Value:
     """Call one of LLVM's float intrinsics, in the form that suits the last operand."""
-    emit, last = builder.get(), operands[-1]
-    signature = ir.FunctionType(result or last.llvm.type, [operand.llvm.type for operand in operands])
-    name = f"llvm.{intrinsic}.{f'v{LANES}' * last.is_vector}f32"
-    function = cgutils.get_or_insert_function(emit.module, signature, name)
-    return Value(emit.call(function, [operand.llvm for operand in operands], fastmath=FAST))
+    last = operands[-1]
+    name = f"{name}.{f'v{LANES}' * last.is_vector}f32"
+    return Value(intrinsic(name, result or last.llvm.type, *(each.llvm for each in operands), flags=FAST))
 
 
 def shuffle(a: ir.Value, b: ir.Value, picks: Sequence[int]) -> ir.Value:
@@ -152,13 +162,13 @@ class Memory:
 
     def gather(self, starts: Sequence[Any], width: int) -> tuple[Value, ...]:
         """Of a flat array, `width` (a power of two) elements from each of 16 starts, as `width` vectors."""
-        pieces = [builder.get().load(self.address(start, width), align=4) for start in starts]
+        order = _PAIR_ORDER if width == 2 else range(LANES)
+        pieces = [builder.get().load(self.address(starts[lane], width), align=4) for lane in order]
         while len(pieces) > 1:
             both = range(2 * pieces[0].type.count)
             pieces = [shuffle(a, b, both) for a, b in zip(pieces[::2], pieces[1::2], strict=True)]
-        return tuple(
-            Value(shuffle(pieces[0], pieces[0], range(i, LANES * width, width))) for i in range(width)
-        )
+        picks = ([order.index(lane) * width + i for lane in range(LANES)] for i in range(width))
+        return tuple(Value(shuffle(pieces[0], pieces[0], each)) for each in picks)
 
     def copy_from(self, index: Any, source: "Memory", source_index: Any, width: int) -> None:
         """Copy `width` consecutive elements in one move."""
@@ -167,11 +177,10 @@ class Memory:
 
     def prefetch(self, index: Value) -> None:
         """Start fetching from a flat array; past its end is allowed."""
-        emit, bytes_ = builder.get(), cgutils.voidptr_t
-        signature = ir.FunctionType(ir.VoidType(), [bytes_, INT32, INT32, INT32])
-        function = cgutils.get_or_insert_function(emit.module, signature, "llvm.prefetch.p0")
-        place = emit.bitcast(emit.gep(self._elements.data, [index.llvm]), bytes_)
-        emit.call(function, [place, INT32(0), INT32(3), INT32(1)])  # to read, as data, into every cache
+        emit = builder.get()
+        place = emit.bitcast(emit.gep(self._elements.data, [index.llvm]), cgutils.voidptr_t)
+        # To read, as data, into every cache.
+        intrinsic("prefetch.p0", ir.VoidType(), place, INT32(0), INT32(3), INT32(1))
 
     def address(self, index: Any, width: int | None = None) -> ir.Value:
         """A pointer to one element, or to a vector of `width`."""

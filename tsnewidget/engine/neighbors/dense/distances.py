@@ -11,9 +11,13 @@ import numpy as np
 
 from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.jit.simd import LANES, Memory, Value, aligned, formula, minimum, splat
-from tsnewidget.engine.jit.simd.compress import HAS_AVX512
-from tsnewidget.engine.jit.simd.small_integers import add_byte_products, add_short_products
-from tsnewidget.engine.jit.simd.values import FLOAT
+from tsnewidget.engine.jit.simd.small_integers import (
+    PRODUCT_BITS,
+    add_byte_products,
+    add_short_products,
+    byte_products,
+)
+from tsnewidget.engine.jit.simd.values import FLOAT, HAS_AVX512
 from tsnewidget.engine.neighbors.dense.groups import BLOCK, Groups, encoded
 from tsnewidget.engine.neighbors.top_k import TopK, close, empty_top_k, offer, ranked
 
@@ -21,6 +25,8 @@ from tsnewidget.engine.neighbors.top_k import TopK, close, empty_top_k, offer, r
 STRETCH = 8 * BLOCK
 # Rows measured against a block at once: as many as keep their sums in the processor's registers.
 _TILE = 6 if HAS_AVX512 else 2
+#: The squared distances of points in bytes must be below this. Their low bits then say all.
+BYTE_SQUARES = 2 << PRODUCT_BITS
 _ROW = 0x7FFFFFFF
 
 
@@ -87,7 +93,10 @@ def _distances(sums: Any, queries: Memory, rows: Any, groups: Groups, block: Val
     if sums[0].element == FLOAT:
         return sums
     norms = _pairs(queries, rows, groups, block, last)
-    return tuple(a + b - 2 * products for products, (a, b) in zip(sums, norms, strict=True))
+    pairs = zip(sums, norms, strict=True)
+    if groups.rounding.corner is None:
+        return tuple(a + b - 2 * products for products, (a, b) in pairs)
+    return tuple(a + b - 2 * byte_products(products) & BYTE_SQUARES - 1 for products, (a, b) in pairs)
 
 
 @formula

@@ -18,6 +18,7 @@ from tsnewidget.engine.jit.simd import (
     where,
 )
 from tsnewidget.engine.neighbors.dense.brute import BruteForce, in_stretches
+from tsnewidget.engine.neighbors.dense.distances import BYTE_SQUARES
 from tsnewidget.engine.neighbors.dense.groups import Rounding, Space
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, portion
 from tsnewidget.engine.neighbors.top_k import key_of, least_keys
@@ -28,7 +29,9 @@ _RADIUS = 16_000
 # With a typical difference of this many steps, rounding moves a neighbour by a few ranks at most.
 _STEPS = 32
 # In 7 bits fewer must do. Their errors even out over this many features, and fewer need more steps.
-_BYTE_STEPS, _BYTE_FEATURES = 6, 128
+_BYTE_STEPS, _BYTE_FEATURES = 3, 512
+# The usual steps from the k-th nearest to the 2k-th. With fewer, as in noise, the spares are too few.
+_BYTE_GAP = 2
 # Searching this share of the points again, among themselves, costs less than finer rounding for all.
 _BLURRED = 0.05
 _SAMPLE = 256
@@ -52,19 +55,22 @@ def rounded(space: Space, k: int, threads: Threads, report: Report) -> Space:
 
     extents = threads.map(extent, range(0, len(points), step), portion(report, 0, 0.5))
     least, greatest, squares = map(np.array, zip(*extents, strict=True))
-    corner = least.min(axis=0)
+    corner, radius = least.min(axis=0), math.sqrt(squares.max())
+    # Rounding moves a point by at most half a step in each feature.
+    byte_radius = max(math.sqrt(BYTE_SQUARES - 1) - math.sqrt(len(corner)), 1) / 2
     roundings = [
-        Rounding(min(127, math.sqrt(2**30 / len(corner))) / float((greatest - corner).max()), corner),
-        Rounding(_RADIUS / math.sqrt(squares.max())),
+        Rounding(min(127 / float((greatest - corner).max()), byte_radius / radius), corner),
+        Rounding(_RADIUS / radius),
     ]
     # The nearest of one point in k lies about as far as the k-th nearest of all.
     chosen = np.random.default_rng(0).choice(len(points), _SAMPLE + len(points) // k, replace=False)
     few = Space(points[chosen], space.metric)
-    finder = BruteForce(in_stretches(few, np.arange(len(chosen)), threads), 1)
+    finder = BruteForce(in_stretches(few, np.arange(len(chosen)), threads), 2)
     sample = np.arange(_SAMPLE, dtype=np.int32)
     _, distances = find_all(finder, few.points, sample, sample, threads, portion(report, 0.5, 1))
-    spaces = (space._replace(rounding=rounding) for rounding in roundings)
-    return next((each for each in spaces if unresolved(each, distances).mean() <= _BLURRED), space)
+    is_crowded = np.median(np.diff(np.sqrt(distances))) * roundings[0].scale < _BYTE_GAP
+    spaces = (space._replace(rounding=rounding) for rounding in roundings[int(is_crowded) :])
+    return next((each for each in spaces if unresolved(each, distances[:, :1]).mean() <= _BLURRED), space)
 
 
 def unresolved(space: Space, distances: np.ndarray) -> np.ndarray:
