@@ -84,3 +84,26 @@ def test_names_that_it_hid_go_with_the_next_write(tmp_path):
     assert b"Meier" not in path.read_bytes()
     for each in widget, viewer:
         each.close()
+
+
+def test_its_added_rows_take_the_new_names_of_their_classes(tmp_path):
+    """0.3.0 made this file of `rows()` by:
+
+    w = TSNEWidget(X := rows().replace({"a": "Meier"}), "kind", hover="size", max_iter=5).wait()
+    w.add_points(X[18:22].rename(index=str.upper))
+    w.rename_label("Meier", "P0", "kind").rename_label("b", "P1").rename_label("c", "b").save(path)
+    """
+    path = Path(shutil.copy(Path(__file__).with_name("version-1-added.tsne"), tmp_path))
+    for name in "P0", "P2":
+        viewer = TSNEWidget.load(path)
+        assert viewer.to_frame().kind[60:].tolist() == [name, name, "P1", "P1"]
+        viewer.rename_label(name, "P2").close()
+        assert b"Meier" not in path.read_bytes()
+
+
+def test_the_script_that_made_it_runs_again_and_renames_nothing_twice(tmp_path):
+    path = shutil.copy(Path(__file__).with_name("version-1-added.tsne"), tmp_path)
+    widget = TSNEWidget(rows().replace({"a": "Meier"}), "kind", hover="size", autostart=False)
+    widget.save(path)
+    widget.rename_label("Meier", "P0", "kind").rename_label("b", "P1").rename_label("c", "b").close()
+    assert widget.to_frame().kind[::20].tolist() == ["P0", "P1", "b"]

@@ -443,6 +443,8 @@ class TSNEWidget(StoreWidget, Attributes):
             self._own_playground.choose(name, value) if self._own_playground else refuse_choice(name)
         else:
             self._state.update(**{name: value})
+            if name == "selection":
+                self._parts.labelling.note_selection()
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in ("hover", "images"):

@@ -221,6 +221,14 @@ def test_one_cell_may_name_one_lasso_after_another(kernel):
     assert kernel.value("counts(w)") == {"a": 1}
 
 
+def test_a_cell_that_selects_the_rows_of_a_lasso_owns_its_label(kernel):
+    kernel.run("w = TSNEWidget(X + 10, autostart=False)", cellId="map")
+    kernel.lasso([0, 1])
+    for rows in [0, 1], [2]:
+        kernel.run(f"w.selection = {rows}\nw.label('a')", cellId="name")
+    assert kernel.value("counts(w)") == {"a": 1}
+
+
 def test_labels_go_to_the_same_rows_and_are_offered_to_the_same_names(kernel, tmp_path):
     def made(X, cell="a"):
         kernel.run(f"w = TSNEWidget({X}, autostart=False)", cellId=cell)
@@ -297,3 +305,63 @@ def test_the_next_day_a_cell_repeats_nothing_that_the_file_has(kernel, tmp_path,
             assert (
                 kernel.value("[counts(w, 'kind'), counts(TSNEWidget.load(path), 'kind')]") == [expected] * 2
             )
+
+
+@pytest.fixture
+def next_day(kernel, tmp_path):
+    """Runs these cells from the top with no labels in memory, each under its id, and counts the classes."""
+    kernel.run(f"path, Y = {str(tmp_path / 'map.tsne')!r}, X + 11")
+    kernel.run("from tsnewidget.widget.notebook import handover")
+    kernel.run("new = lambda: TSNEWidget(Y, {'label': np.arange(200) % 2 + 2}, autostart=False)")
+
+    def next_day(**cells):
+        kernel.run("ipywidgets.Widget.close_all()\nhandover._left.clear()")
+        for cell, code in cells.items():
+            kernel.run(code, cellId=cell)
+        return kernel.value("counts(w)")
+
+    return next_day
+
+
+SAVED, LOADED = "w = new()\nw.save(path)", "w = TSNEWidget.load(path, Y)"
+
+
+def labelling(rows, name):
+    return f"w.selection = range({rows})\nw.label({name!r}, 'label')\n"
+
+
+def test_a_repeated_renaming_reaches_rows_that_are_new(next_day):
+    rename = "w.rename_label('high', 'tall');"
+    next_day(top=SAVED, choose=labelling(10, "high"), rename=rename)
+    assert next_day(top=SAVED, choose=labelling(20, "high"), rename=rename) == {"2": 90, "3": 90, "tall": 20}
+
+
+def test_a_new_line_after_a_repeated_one_is_made_and_stays(kernel, next_day):
+    first, second = labelling(4, "a"), labelling(2, "b")
+    next_day(top=SAVED, edits=first + labelling(2, "c"))
+    expected = {"2": 98, "3": 98, "a": 2, "b": 2}
+    assert next_day(top=SAVED, edits=first + second) == expected
+    kernel.run(first + second, cellId="edits")
+    assert kernel.value("counts(w)") == expected
+
+
+def test_the_cell_that_opens_a_file_may_gain_a_line(kernel, next_day):
+    next_day(top=SAVED, edits=labelling(4, "a"))
+    for opening, name in (SAVED, "b"), (LOADED, "c"):
+        next_day(top=opening)
+        kernel.run(f"{opening}\n{labelling(2, name)}", cellId="top")
+        assert kernel.value("counts(w)") == {"2": 98, "3": 98, "a": 2, name: 2}
+
+
+def test_cells_that_have_other_ids_the_next_day_repeat_nothing(kernel, next_day):
+    edits = "w.rename_label(2, 1, 'label').rename_label(3, 2)\n" + labelling(4, 7)
+    next_day(top=SAVED, edits=edits)
+    kernel.lasso([0], 8)
+    assert next_day(head=SAVED, body=edits) == {"1": 98, "2": 98, "7": 3, "8": 1}
+
+
+def test_a_repeated_cell_can_be_changed_after_load(kernel, next_day):
+    next_day(top=SAVED, edits=labelling(10, "a"))
+    next_day(top="w = TSNEWidget.load(path, Y)", edits=labelling(10, "a"))
+    kernel.run(labelling(4, "a"), cellId="edits")
+    assert kernel.value("counts(w)['a']") == 4

@@ -179,6 +179,45 @@ def test_a_repeated_edit_of_which_the_file_has_nothing_left_is_not_passed_over_i
     assert classes(labelled(load(), [0], "a")) == {"a": 1}
 
 
+@pytest.mark.filterwarnings("ignore:The saved labels")
+def test_a_script_that_loads_renames_once(make, blobs, path, load):
+    make(color={"label": blobs[1] + 1}, autostart=False).save(path)
+    for _ in range(3):
+        assert classes(load().rename_label(2, 1, "label").rename_label(3, 2)) == {1: 200, 2: 100}
+    with pytest.warns(UserWarning, match="a second time"):
+        assert classes(viewer := load().rename_label(2, 1)) == {1: 200, 2: 100}
+    assert classes(viewer.rename_label(2, 1)) == {1: 300}
+
+
+def test_a_script_that_loads_keeps_corrections_of_its_labels(make, path, load):
+    labelled(make(autostart=False), range(5), "a").save(path)
+    labelled(load(), [0], "b")
+    assert classes(labelled(load(), range(5), "a")) == {"a": 4, "b": 1}
+
+
+def test_another_writer_may_bring_back_an_earlier_state(make, path, load):
+    labelled(make(autostart=False), [0, 1], "a").save(path)
+    labelled(load(), [0, 1], "b")
+    (widget := make(autostart=False)).save(path)
+    assert classes(widget.rename_label("b", "a")) == classes(load()) == {"a": 2}
+
+
+def test_labels_that_the_file_once_had_and_gave_up_are_saved(make, path, load):
+    labelled(labelled(make(autostart=False), [0], "a").undo_label(), [1], "b").save(path)
+    labelled(make(autostart=False), [0], "a").save(path)
+    assert classes(load()) == {"a": 1, "b": 1}
+
+
+def test_a_script_that_drops_a_column_and_makes_it_again_keeps_later_labels(make, path, load):
+    for day in range(2):
+        (widget := make(autostart=False)).save(path)
+        with warnings.catch_warnings(action="ignore"):  # that nothing is left of the first label
+            labelled(labelled(widget, [0], "draft").drop_labels(), [1], "a")
+        if not day:
+            labelled(load(), [2], "b")
+        assert classes(widget) == {"a": 1, "b": 1}
+
+
 def test_a_widget_says_when_another_has_saved_over_its_file(make, path, load, shared):
     widget = labelled(make(autostart=False), [0], "a")
     widget.save(path)
@@ -265,6 +304,14 @@ def test_a_file_holds_no_name_that_was_changed_or_dropped(make, cells, path, loa
     assert not re.search(b"Meier|Okafor|Tanaka|Silva", path.read_bytes())
     for loaded in load(), load(cells):
         np.testing.assert_equal(shared(loaded, "coloring"), shared(widget, "coloring"))
+
+
+def test_a_file_does_not_keep_the_scores_of_a_dropped_column(make, path):
+    widget = labelled(make(autostart=False), range(5), "a", "Meier")
+    widget.color = "disagreement (Meier)"
+    widget.save(path)
+    widget.drop_labels("Meier")
+    assert b"Meier" not in path.read_bytes()
 
 
 @pytest.mark.parametrize("named", [{}, {"hover": "kind"}, {"color": ["Meier", "Okafor", "Tanaka", "Rossi"]}])

@@ -51,7 +51,7 @@ def cluster(state: MapState, resolution: float, name: str, cell: str | None, pro
     of_all = np.full(state.origin.table.n_rows, -1, np.int32)
     of_all[slice(None) if state.origin.rows is None else state.origin.rows] = clusters
     change = functools.partial(_write, of_all, meanings, stability)
-    edit = Edit(labels.source(state.original_column(name)), change, cell)
+    edit = Edit(labels.source(state.original_column(name)), change, cell).signed(rows=of_all.tobytes())
     labels.edit(f"finding {counted(len(stability), 'cluster')}", edit)
     state.update(color=name, class_names=True)
     return name

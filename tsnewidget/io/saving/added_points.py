@@ -21,7 +21,6 @@ def saved_batch(batch: Batch, snapshot: Snapshot, names: Iterable[str]) -> dict[
     others = set(table.names) - columns.with_labels({}, None).given.keys()
     return {
         "positions": batch.positions,
-        "anchors": batch.anchors,
         "voters": batch.voters,
         "is_placed": batch.serial == snapshot.serial,
         "distances": batch.distances,
@@ -39,7 +38,7 @@ def relabelled(saved: dict[str, Any], changes: dict[str, tuple[Column, Column]])
 
     def follow(column: Column, stands_for: str = "") -> Column:
         change = changes.get(column.name) or changes.get(stands_for)
-        return followed(column, _voters(saved), *change) if change else column
+        return followed(column, saved["voters"], *change) if change else column
 
     return saved | {
         "color": saved["color"] and follow(saved["color"], saved["stands_for"]),
@@ -50,7 +49,7 @@ def relabelled(saved: dict[str, Any], changes: dict[str, tuple[Column, Column]])
 
 def loaded_batch(saved: dict[str, Any], snapshot: Snapshot, labels: list[Column]) -> Batch:
     """Without its `points`, which only the map's data can give. `labels` are those of its file."""
-    table, positions, voters = _SavedRows(saved), saved["positions"], _voters(saved)
+    table, positions, voters = _SavedRows(saved), saved["positions"], saved["voters"]
     columns = [*table.shown_columns, *saved["columns"].values(), saved["distances"]]
     if {*map(len, columns), len(voters), saved["features"].shape[0]} != {len(positions)}:
         raise ValueError("its added points differ in their number")
@@ -69,10 +68,6 @@ def loaded_batch(saved: dict[str, Any], snapshot: Snapshot, labels: list[Column]
         snapshot.serial if saved["is_placed"] else -1,
         ({column.name: column for column in labels},),
     )
-
-
-def _voters(saved: dict[str, Any]) -> Any:
-    return saved.get("voters", saved["anchors"][:, None])  # 0.3.0 kept only the nearest
 
 
 class _SavedRows(CoordinateTable):

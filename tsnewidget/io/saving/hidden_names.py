@@ -33,6 +33,13 @@ def without_hidden_names(saved: dict[str, Any], labels: list[Column]) -> tuple[d
     return kept_map, [*map(_without_former_names, labels)]
 
 
+def colored_by_labels(saved: dict[str, Any], labels: list[Column]) -> dict[str, Any]:
+    """The map's part after a change of labels, which colours the map and outdates a computed colouring."""
+    if not (labels or saved["color_is_computed"]):
+        return saved
+    return saved | {"color": None, "view": saved["view"] | {"color": labels[-1].name if labels else None}}
+
+
 def _without_former_names(column: Column) -> Column:
     """A renamed cluster is still known by its rows."""
     names = set(column.categories or [])

@@ -10,6 +10,7 @@ import threading
 import uuid
 import warnings
 import weakref
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -22,10 +23,11 @@ from tsnewidget.inputs.fingerprint import Fingerprint
 from tsnewidget.io.replacing import writable
 from tsnewidget.io.saving import archive
 from tsnewidget.io.saving.added_points import relabelled
-from tsnewidget.io.saving.hidden_names import without_hidden_names
+from tsnewidget.io.saving.hidden_names import colored_by_labels, without_hidden_names
+from tsnewidget.io.saving.version_1 import read_any_version
 from tsnewidget.state.background import background
 from tsnewidget.state.labels.columns import Draft, differing, digest, empty
-from tsnewidget.state.labels.edits import Edit
+from tsnewidget.state.labels.edits import Call, Edit, edits_of
 from tsnewidget.state.labels.owner import Labels
 
 Saved = dict[str, Any]
@@ -61,7 +63,7 @@ class LabelFile:
 
     def open(self, saved_map: Saved, part: Saved) -> None:
         """Take the labels that were read from it, before any are made."""
-        self._take_in(saved_map, part)
+        self._take_in(saved_map, part, "load")
         self.labels.send_to(self)
         self.labels.tell()
 
@@ -80,11 +82,12 @@ class LabelFile:
         self._original, columns = weakref.WeakMethod(original), self.labels.columns
         with self._locked() as remarks:
             old = None if overwrite else self._of_same_rows(fingerprints)
-            if old is None or _lineage(old[1]) != self.lineage:
+            if old is None or old[1]["lineage"] != self.lineage:
                 self.holds, self.lineage, self.revision = None, uuid.uuid4().hex, ""
-            remarks += self._take_in(*old, is_ahead=self.holds is None) if old else []
+            if old and old[1]["revision"] != self.revision:
+                remarks += self._take_in(*old, by="save" if self.holds is None else None)
             self._map, self._labels_of_map = saved_map, columns
-            self._write(later_than_map=self.labels.columns != columns)
+            self._write(is_later=self.labels.columns != columns)
             self.labels.send_to(self)
 
     def update(self) -> None:
@@ -104,7 +107,7 @@ class LabelFile:
         with self._reporting(), self._locked() as remarks:
             remarks += self._catch_up()
             if self.holds != self.labels.columns:
-                self._write(later_than_map=True)
+                self._write(is_later=True)
         if self.failure:
             warnings.warn(self.failure, stacklevel=2)
 
@@ -141,9 +144,9 @@ class LabelFile:
             return None
         remedy = "Save under another name, or pass overwrite=True to replace it."
         try:
-            saved_map, part = archive.read(self.path, "map", "labels")
+            saved_map, part = read_any_version(self.path)
             with archive.checking(self.path):
-                if _lineage(part) == self.lineage or Fingerprint.saved(saved_map) in fingerprints:
+                if part["lineage"] == self.lineage or Fingerprint.saved(saved_map) in fingerprints:
                     return saved_map, part
         except archive.FormatError as error:
             raise FileExistsError(f"{error.cause} {remedy}") from None
@@ -153,68 +156,66 @@ class LabelFile:
         )
 
     def _catch_up(self) -> list[str]:
-        (part,) = archive.read(self.path, "labels")
-        if _lineage(part) != self.lineage:
-            raise ValueError("another map has been saved over it")
-        return (
-            []
-            if part["revision"] == self.revision
-            else self._take_in(*archive.read(self.path, "map", "labels"))
-        )
-
-    def _take_in(self, saved_map: Saved, part: Saved, is_ahead: bool = False) -> list[str]:
-        """The result tells of columns that were set aside."""
-        if part["revision"] == self.revision:
+        if archive.read(self.path, "labels")[0]["revision"] == self.revision:  # the map may be large
             return []
+        saved_map, part = read_any_version(self.path)
+        if part["lineage"] != self.lineage:
+            raise ValueError("another map has been saved over it")
+        return self._take_in(saved_map, part)
+
+    def _take_in(self, saved_map: Saved, part: Saved, by: Call | None = None) -> list[str]:
+        """`by` is the call that first opens the file. The result tells of columns that were set aside."""
         labels, seen, remarks = self.labels, self.holds or {}, []
         with labels.lock:
             own, theirs = labels.columns, {each.name: self._for_all_rows(each) for each in part["columns"]}
             edits = [
-                Edit(seen[name], None) for name in seen.keys() - theirs.keys() if own.get(name) is seen[name]
+                Edit(old, None) for name, old in seen.items() if name not in theirs and own.get(name) is old
             ]
             for name, column in theirs.items():
-                past = _past(part, name) if self.rows is None else []  # which is of all rows
-                had = frozenset(part.get("signatures", {}).get(name, ()) if self.holds is None else ())
+                past = part["past"].get(name, []) if self.rows is None else []  # which is of all rows
+                had = Counter[str](part["signatures"].get(name, ()))
                 rows, clashes = self._changes(column, past, had)
                 if clashes:
-                    edits.append(Edit.aside(column, {*theirs, *own}))
-                    remarks.append(
-                        f"{self.path} has other labels in {name!r}, which are kept as {edits[-1].name!r}."
-                    )
+                    edits.append(aside := Edit.aside(column, {*theirs, *own}))
+                    remarks.append(f"{self.path} has other labels in {name!r}, kept as {aside.name!r}.")
                 if rows is not None:
-                    fields = {"is_ahead": is_ahead, "signatures": had - labels.log.signatures(name)}
-                    edits.append(Edit.overlay(self._source(column), column, rows, **fields))
+                    had -= labels.log.signatures(name)
+                    edits.append(
+                        Edit.overlay(self._source(column), column, rows, found_by=by, signatures=had)
+                    )
                 if rows is not None and past and not clashes:
                     labels.past[name] = list(dict.fromkeys([*past, *labels.past[name][1:]]))
             labels.take_in(tuple(edits))
-            is_saved = own == seen and labels.columns.keys() == theirs.keys() and not remarks
-            self.holds = labels.columns if is_saved else theirs
+            self.holds = theirs | {
+                name: ours
+                for name, ours in labels.columns.items()
+                if name in theirs and not differing(ours, theirs[name]).any()
+            }
         self._map, self._labels_of_map = saved_map, theirs
-        self.lineage, self.revision = _lineage(part), part["revision"]
+        self.lineage, self.revision = part["lineage"], part["revision"]
         return remarks
 
-    def _changes(
-        self, theirs: Column, past: list[str], had: frozenset[str]
-    ) -> tuple[np.ndarray | None, bool]:
+    def _changes(self, theirs: Column, past: list[str], had: Counter[str]) -> tuple[np.ndarray | None, bool]:
         """The rows to take from the file's column, if any, and whether it has others that would be lost."""
-        source, ours = self._source(theirs), self.labels.columns.get(theirs.name)
-        base = (self.holds or {}).get(theirs.name)
+        log, name, source = self.labels.log, theirs.name, self._source(theirs)
+        ours, base = log.columns.get(name, source), (self.holds or {}).get(name)
         if base and not differing(base, theirs).any():
             return None, False
-        if self.holds is None and digest(theirs) in self.labels.past[theirs.name][1:]:  # ours are later
+        if self.holds is None and digest(theirs) in self.labels.past[name][1:]:  # ours are later
             return None, False
         if past and not base and not source.missing.all() and digest(source) not in [*past, digest(theirs)]:
             return None, True
-        if not (ours and base):
-            edits = [edit for edit in self.labels.log.edits if edit.name == theirs.name]
-            are_later = ours and (digest(ours) in past or all(edit.signatures & had for edit in edits))
-            base = ours if ours and are_later else source
-        changed, own = differing(base, theirs), differing(base, ours or source)
-        return np.flatnonzero(changed & ~own), bool((changed & own & differing(theirs, ours or source)).any())
+        if not base or name not in log.columns:  # then it is as much of ours as the file has had
+            by_code = [edit for edit in edits_of(name, log.edits) if edit.cell is not None]
+            shared = log.column(name, tuple(edit for edit in by_code if edit.signatures & had))
+            base = ours if not by_code and digest(ours) in past else shared or source
+        changed, own = differing(base, theirs), differing(base, ours)
+        return np.flatnonzero(changed & ~own), bool((changed & own & differing(theirs, ours)).any())
 
     def _source(self, like: Column) -> Column:
-        original = self._original()
-        return self.labels.source(original(like.name) if original else empty(like.name, len(like)))
+        if original := self._original():
+            return self.labels.source(original(like.name))
+        return self.labels.sources.get(like.name) or empty(like.name, len(like))
 
     def _for_all_rows(self, column: Column) -> Column:
         if self.rows is None:
@@ -226,9 +227,13 @@ class LabelFile:
     def _own_rows(self, column: Column) -> Column:
         return column if self.rows is None else column.take(self.rows)
 
-    def _write(self, later_than_map: bool) -> None:
-        columns, rows, revision = self.labels.columns, self.rows, uuid.uuid4().hex
-        saved_map, own = without_hidden_names(self._map, [*map(self._own_rows, columns.values())])
+    def _write(self, is_later: bool) -> None:
+        """`is_later` says that the labels have changed since the map was saved."""
+        log, revision = self.labels.log, uuid.uuid4().hex
+        columns, own = log.columns, [*map(self._own_rows, log.columns.values())]
+        saved_map, own = without_hidden_names(
+            colored_by_labels(self._map, own) if is_later else self._map, own
+        )
         if saved_map["added"]:
             changes = {
                 name: (
@@ -238,19 +243,8 @@ class LabelFile:
                 for name, like in (self._labels_of_map | columns).items()
             }
             saved_map["added"] = [relabelled(batch, changes) for batch in saved_map["added"]]
-        past = {name: self.labels.past[name] for name in columns} if rows is None else {}
-        part = {"revision": revision, "lineage": self.lineage, "later_than_map": later_than_map}
-        signatures = {name: sorted(self.labels.log.signatures(name)) for name in past}
-        archive.write(
-            self.path, map=saved_map, labels=part | {"columns": own, "past": past, "signatures": signatures}
-        )
+        past = {name: self.labels.past[name] for name in columns} if self.rows is None else {}
+        history = {"past": past, "signatures": {name: log.signatures(name) for name in past}}
+        part = {"revision": revision, "lineage": self.lineage, "columns": own}
+        archive.write(self.path, map=saved_map, labels=part | history)
         self.holds, self.revision, self.failure = columns, revision, None
-
-
-def _lineage(part: Saved) -> str:
-    return str(part.get("lineage", part["revision"]))  # 0.3.0 wrote none
-
-
-def _past(part: Saved, name: str) -> list[str]:
-    old = [column for key in ("sources", "written") for column in part.get(key, {}).get(name, ())]  # of 0.3.0
-    return [*part.get("past", {}).get(name, ()), *map(digest, old)]

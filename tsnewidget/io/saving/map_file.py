@@ -20,6 +20,7 @@ from tsnewidget.io.saving.added_points import loaded_batch, saved_batch
 from tsnewidget.io.saving.index import loaded_index, saved_index
 from tsnewidget.io.saving.label_file import LabelFile, flush
 from tsnewidget.io.saving.records import absent_in
+from tsnewidget.io.saving.version_1 import read_any_version
 from tsnewidget.parameters.declarations import Parameters, is_pairwise
 from tsnewidget.state import LiveRun, MapState, Snapshot
 from tsnewidget.state.given_map import GivenMap, Viewer
@@ -81,7 +82,7 @@ def load(path: str | os.PathLike[str], X: Any, again: dict[str, Any]) -> tuple[M
         snapshot = state.source.current()
         state.added.restore([loaded_batch(batch, snapshot, labels["columns"]) for batch in saved["added"]])
         LabelFile(path, state.labels, None).open(saved, labels)
-        state.restore_view(saved["view"] | {"color": _color(saved, labels, state.columns.names)})
+        state.restore_view(saved["view"] | {"color": _color(saved, state.columns.names)})
     return state, bool(X is not None and run and run["is_playing"])
 
 
@@ -158,7 +159,7 @@ def _read(path: str | os.PathLike[str]) -> tuple[Path, Saved, Saved]:
     """The file's full path, its map and its labels."""
     flush()
     path = Path(path).expanduser().resolve()
-    saved, labels = archive.read(path, "map", "labels")
+    saved, labels = read_any_version(path)
     with archive.checking(path):
         _check(saved, labels)
     return path, saved, labels
@@ -245,11 +246,9 @@ def _other_rows(path: Path, reason: str) -> ValueError:
     )
 
 
-def _color(saved: Saved, labels: Saved, names: list[str]) -> Any:
+def _color(saved: Saved, names: list[str]) -> Any:
     """As `MapState.update` takes it."""
     name, color = saved["view"]["color"], saved["color"]
-    if labels["later_than_map"] and labels["columns"]:  # labelling colours the map by its column
-        return labels["columns"][-1].name
     if color is None or name in names:
         return name if name in names else None
     return Transient(color) if saved["color_is_computed"] else color

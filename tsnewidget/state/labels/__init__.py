@@ -1,6 +1,5 @@
 """The user's labels: a log of edits to the caller's columns, shared by all maps of the same rows.
 
 The columns are what the log makes of the caller's. Undo goes back to an earlier log, and a cell that runs
-again replaces its own edits in it. A file holds only the columns, and what others have changed there comes in
-as one more edit. Where two sides have changed the same row, the file's column is kept under another name.
+again replaces its own edits in it. A file holds only the columns, and each comes in as one more edit.
 """

@@ -15,6 +15,7 @@ from tsnewidget.inputs.fingerprint import Fingerprint, matching_rows
 from tsnewidget.inputs.tables.table import listed
 from tsnewidget.state.labels.columns import digest, empty
 from tsnewidget.state.labels.edits import Edit, Edits, Log
+from tsnewidget.state.labels.repeats import with_repeated
 from tsnewidget.state.view_state import same
 
 _MOST_UNDONE = 100
@@ -60,7 +61,6 @@ class File(Protocol):
     holds: dict[str, Column] | None
     #: Why the labels are not in it, if they are not.
     failure: str | None
-
     #: It tells this file from another that was saved over it.
     lineage: str
 
@@ -82,9 +82,10 @@ class Labels:
         self.files: list[File] = []
         #: Earlier labels that the view offers to take.
         self.offer: Labelled | None = None
+        #: The caller's columns that edits start from.
+        self.sources: dict[str, Column] = {}
         #: For the log and the past. Followers are never told under it.
         self.lock = threading.RLock()
-        self._sources: dict[str, Column] = {}
         self._undo: deque[tuple[str, Edits]] = deque(maxlen=_MOST_UNDONE)
         self._followers: list[weakref.WeakMethod[Callable[[], None]]] = []
 
@@ -112,48 +113,35 @@ class Labels:
         """What edits of the caller's column start from. Labels that were written back to it are not that."""
         name, past = original.name, self.past[original.name]
         if name not in self.columns and (content := digest(original)) not in past[1:]:
-            self._sources[name], self.past[name] = original, past if past[:1] == [content] else [content]
-        return self._sources.get(name, original)
+            self.sources[name], self.past[name] = original, past if past[:1] == [content] else [content]
+        return self.sources.get(name, original)
 
     def edit(self, description: str, *edits: Edit) -> None:
         """As one step."""
         with self.lock:
-            before = self.log
+            log = self.log
             for edit in edits:
-                self._go_to(self.log.with_edit(edit, self.past[edit.name][1:]))
-            if self.columns != before.columns:
-                self._undo.append((description, before.edits))
+                log = with_repeated(log, edit) or log.with_edit(edit)
+            self._step_to(log, description)
         self.publish()
 
     def undo(self) -> None:
         with self.lock:
             if not self._undo:
                 raise ValueError("There is no change of labels to undo.")
-            undone = self.columns
             self._go_to(self.log.of(self._undo.pop()[1]))
-            for name, column in undone.items():  # so that it can be made again
-                if (
-                    column is not self.columns.get(name)
-                    and (content := digest(column)) in self.past[name][1:]
-                ):
-                    self.past[name].remove(content)
         self.publish()
 
     def take_back(self, cell: str) -> None:
         """Its edits, as a step that goes to no file: the cell may fail, or turn to another map."""
         with self.lock:
-            before = self.log
-            self._go_to(before.without(cell))
-            if self.columns != before.columns:
-                self._undo.append((RERUN, before.edits))
+            self._step_to(self.log.without(cell), RERUN)
         self.tell()
 
     def take_in(self, edits: Edits) -> None:
         """Those of a file. They are not this widget's to undo."""
         with self.lock:
-            self._undo = deque(
-                ((description, each + edits) for description, each in self._undo), _MOST_UNDONE
-            )
+            self._undo = deque(((step, each + edits) for step, each in self._undo), _MOST_UNDONE)
             self._go_to(self.log.of(self.log.edits + edits))
 
     def give_way(self, original: Column) -> None:
@@ -188,6 +176,11 @@ class Labels:
         self.tell()
         for file in self.files:
             file.update()
+
+    def _step_to(self, log: Log, description: str) -> None:
+        if log.columns != self.columns:
+            self._undo.append((description, self.log.edits))
+        self._go_to(log)
 
     def _go_to(self, log: Log) -> None:
         for name, column in log.columns.items():

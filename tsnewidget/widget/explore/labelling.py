@@ -14,7 +14,7 @@ from tsnewidget.inputs.tables.table import counted, listed
 from tsnewidget.io import saving
 from tsnewidget.state import MapState
 from tsnewidget.state.background import background
-from tsnewidget.state.labels.columns import digest, empty
+from tsnewidget.state.labels.columns import digest
 from tsnewidget.state.labels.edits import Edit
 from tsnewidget.state.labels.owner import RERUN, Labelled
 from tsnewidget.widget.comm.store import Store
@@ -30,12 +30,16 @@ _MOST_OFFERED = 200
 class Labelling:
     def __init__(self, state: MapState, store: Store) -> None:
         self._state, self._store, self._labels = state, store, state.labels
-        self._note_selection()
+        self.note_selection()
         self._share()
         self._labels.follow(self._share)
         store.in_page["labelling"] = lambda: None
         state.on_change({"color"}, self._share)
-        state.on_change({"selection"}, self._note_selection)
+        state.on_change({"selection"}, self.note_selection)
+
+    def note_selection(self) -> None:
+        """It has been set, if only to the rows that it had."""
+        self._selected_by_hand = running_cell().cell is None
 
     def editing_cell(self) -> str | None:
         """No cell can make a lasso again, so an edit of one is by hand wherever it is done."""
@@ -73,7 +77,8 @@ class Labelling:
 
     def drop_labels(self, column: str | None = None) -> None:
         cell, name = editing_cell(self._labels), self._column_name(column)
-        self._labels.edit(f"dropping “{name}”", Edit(empty(name, 0), None, cell))
+        source = self._labels.source(self._state.original_column(name))
+        self._labels.edit(f"dropping “{name}”", Edit(source, None, cell).signed())
 
     def take_labels(self, source: MapState | str | os.PathLike[str]) -> None:
         cell = editing_cell(self._labels)
@@ -133,9 +138,6 @@ class Labelling:
             edits.append(Edit.overlay(source, column, rows, cell=cell).signed(digest(column)))
         labels.offer = None
         self._edit(f"taking the labels in {listed(list(earlier.columns))}", *edits)
-
-    def _note_selection(self) -> None:
-        self._selected_by_hand = running_cell().cell is None
 
     def _column_name(self, given: Any) -> str:
         if given is None:

@@ -14,7 +14,7 @@ from tsnewidget.inputs import Column
 from tsnewidget.inputs.fingerprint import row_names
 from tsnewidget.state import MapState
 from tsnewidget.state.labels.columns import differing
-from tsnewidget.state.labels.owner import File, Labelled, Labels
+from tsnewidget.state.labels.owner import Labelled, Labels
 from tsnewidget.widget.notebook.cell_lifecycle import (
     after_cell,
     cell_begins,
@@ -103,19 +103,16 @@ def _fitting(state: MapState, place: tuple[str | None, int]) -> Iterator[Labels]
     (cell, number), loaded = place, state.labels.file
     candidates = sorted(_left, key=lambda each: _records[each].place == place)
     for labels in reversed(candidates):
-        was_cell, was_number = was = _records[labels].place
+        was, file = _records[labels].place, labels.file
         if loaded:
-            fits = cell and was == place and labels.file and _are_one(labels.file, loaded)
-        else:
-            fits = (labels.columns or was == place) and not (
-                cell and was_cell == cell and was_number > number
+            fits = (
+                cell and was == place and file and (file.path, file.lineage) == (loaded.path, loaded.lineage)
             )
+        else:
+            is_of_later_map = cell and was[0] == cell and was[1] > number
+            fits = (labels.columns or was == place) and not is_of_later_map
         if fits and not state.fingerprints.isdisjoint(labels.fingerprints):
             yield labels
-
-
-def _are_one(first: File, second: File) -> bool:
-    return (first.path, first.lineage) == (second.path, second.lineage)
 
 
 def _offer(state: MapState) -> None:
