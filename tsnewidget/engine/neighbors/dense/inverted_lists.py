@@ -24,6 +24,7 @@ class InvertedLists(NamedTuple):
     centroids: np.ndarray  # (lists, features)
     sizes: np.ndarray  # (lists,)
     order: np.ndarray  # (points,) list after list
+    spreads: np.ndarray  # (lists,) the mean distance from the centroid, as the space measures it
 
 
 def partition(space: Space, threads: Threads, report: Report) -> InvertedLists:
@@ -42,11 +43,12 @@ def partition(space: Space, threads: Threads, report: Report) -> InvertedLists:
         )
     count, centroids = len(centroids), centroids[_bisection_order(centroids)]
     everyone = np.arange(len(points))
-    nearby, _ = nearest_centroids(space, everyone, centroids, min(2, count), threads, portion(report, 0.2, 1))
+    nearby, distances = nearest_centroids(space, everyone, centroids, min(2, count), threads, portion(report, 0.2, 1))
     # Within a list, points that lean toward the same other list go together.
     by_lists = (nearby[:, 0].astype(np.int64) * count + nearby[:, -1]) << 31 | np.arange(len(points))
     order = (np.sort(by_lists) & 0x7FFFFFFF).astype(np.int32)
-    return InvertedLists(centroids, np.bincount(nearby[:, 0], minlength=count), order)
+    sizes, totals = (np.bincount(nearby[:, 0], weights, count) for weights in (None, distances[:, 0]))
+    return InvertedLists(centroids, sizes, order, totals / np.maximum(sizes, 1))
 
 
 def centroid_search(space: Space, centroids: np.ndarray, k: int, threads: Threads) -> BruteForce:

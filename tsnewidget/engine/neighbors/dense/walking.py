@@ -18,9 +18,11 @@ from tsnewidget.engine.neighbors.walk.walkers import walk_words, word_rows
 from tsnewidget.engine.threads import Progress, Threads
 
 # The lists that a point scans for 100 neighbours.
-_PROBES = 44
+_PROBES = 38
 # A point that a walk meets is fetched from anywhere, and costs as much as this many in a list.
 _DEARNESS = 24
+# A diffuse list has its centroid near everything, and its points near little. So it ranks as if further off.
+_SPREAD_WEIGHT = 0.5
 
 
 def walk_cost(lists: InvertedLists, k: int) -> float:
@@ -56,6 +58,9 @@ def scan_lists(
     """Each point's nearest in its nearest lists, which are the `groups`."""
     order, places = lists.order, places_in(lists.order)
     ranking = centroid_search(space, lists.centroids, min(_probes(k), len(lists.sizes)), threads)
+    if space.rounding.scale:  # the last word of a rounded point is a term of every distance to it
+        terms, numbers = ranking.groups.coordinates[:, -1], ranking.groups.numbers
+        terms += (_SPREAD_WEIGHT * lists.spreads).astype(np.int32)[numbers[: terms.size]].reshape(terms.shape)
     first = _NearestLists(groups, ranking, places, k)
     found = find_all(first, space.points, order, order, threads, report, places)
     return Start(*found, first.scanned, np.append(0, np.cumsum(lists.sizes)))

@@ -13,17 +13,21 @@ from tsnewidget.engine.threads import Threads
 LINKS = 32
 
 
-def links_of(nearest: np.ndarray, threads: Threads, report: Report) -> np.ndarray:
-    """(points, LINKS). Those that rank a point highest get its other links, on any number of threads."""
+def links_of(nearest: np.ndarray, bounds: np.ndarray, threads: Threads, report: Report) -> np.ndarray:
+    """(points, LINKS). Those that rank a point highest get its other links, on any number of threads.
+
+    Points of the same stretch between `bounds` rank last: a row that has scanned one has scanned the other.
+    """
     count, forward = len(nearest), min(LINKS // 2, nearest.shape[1])
     links, counts = aligned((count, LINKS), np.int32), np.full(count, forward, np.int32)
     by_rank = np.empty((min(LINKS, nearest.shape[1]), count), np.int32)
 
     def copy(first: int) -> None:
-        rows = slice(first, first + 4096)
-        links[rows] = np.arange(first, min(first + 4096, count))[:, None]
-        near = nearest[rows, : len(by_rank)]
-        near = np.where(near < 0, links[rows, :1], near)
+        rows, own = slice(first, first + 4096), np.arange(first, min(first + 4096, count))[:, None]
+        links[rows], end = own, np.searchsorted(bounds, own, side="right")
+        near = np.where(nearest[rows] < 0, links[rows, :1], nearest[rows])
+        is_inside = (near >= bounds[end - 1]) & (near < bounds[end])
+        near = np.take_along_axis(near, np.argsort(is_inside, axis=1, kind="stable")[:, : len(by_rank)], 1)
         links[rows, :forward], by_rank[:, rows] = near[:, :forward], near.T
 
     threads.map(copy, range(0, count, 4096), portion(report, 0, 0.2))

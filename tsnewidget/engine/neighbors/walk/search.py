@@ -71,7 +71,8 @@ def calibrated_walk(
 
     `point_work` is what a point costs that the walk meets, in the unit of `Finder.work`.
     """
-    links, places, k = links_of(start.numbers, threads, portion(report, 0, 0.25)), places_in(order), exact.k
+    links = links_of(start.numbers, start.bounds, threads, portion(report, 0, 0.25))
+    places, k = places_in(order), exact.k
     is_short, near, far = start.numbers[:, -1] < 0, start.distances[:, k // 5], start.distances[:, -1]
     by_contrast = np.argsort(np.where(is_short, -np.inf, -near / np.maximum(far, 1e-30)))
     ranks = places_in(by_contrast)[places[check.sample]]
@@ -106,8 +107,8 @@ def remeasured(
 ) -> Start:
     """A start from a short walk along links to `guesses`, (points, some), which are likely to be near."""
     nothing, places = np.empty((len(order), 0), np.int32), places_in(order)
-    blank = Start(nothing, nothing.view(np.float32), nothing, np.zeros(1, np.int64))
-    links = links_of(guesses, threads, portion(report, 0, 0.1))
+    blank = Start(nothing, nothing.view(np.float32), nothing, np.array([0, len(order)]))
+    links = links_of(guesses, blank.bounds, threads, portion(report, 0, 0.1))
     walk = Walk(walker, blank, links, order, places, FIRST_DEPTH, k, FIRST_DEPTH * LINKS * point_work)
     found = find_all(walk, order, order, order, threads, portion(report, 0.1, 1), places)
     return blank._replace(numbers=found[0], distances=found[1])
@@ -116,6 +117,6 @@ def remeasured(
 def try_walker(walker: Walker) -> None:
     """Walk for no rows, which compiles."""
     nobody, table = np.empty(0, np.int32), np.empty((0, LINKS), np.int32)
-    start = Start(table, table.view(np.float32), table, np.zeros(1, np.int64))
-    links_of(np.zeros((1, 1), np.int32), Threads(1), lambda fraction: None)
+    start = Start(table, table.view(np.float32), table, np.arange(2))
+    links_of(np.zeros((1, 1), np.int32), start.bounds, Threads(1), lambda fraction: None)
     Walk(walker, start, table, nobody, nobody, 1, 1, 0).find(None, nobody)
