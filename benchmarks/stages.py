@@ -105,15 +105,22 @@ def main(points: np.ndarray) -> None:
     attracting = stage_seconds(run, Stage.NORMALISE, edges=edges)
     step = Stage.NORMALISE, Stage.SOLVE_COARSE
     moving = stage_seconds(run, *step, Stage.MOVE, GROW_TOP=2, COMBINE=len(workspace._grids.nodes))
-    alone = stage_seconds(run, Stage.REVIEW, Stage.REFIT_BRANCHES, *step, GROW_TOP=2)
+    alone, beside = (
+        stage_seconds(run, *step),
+        stage_seconds(run, Stage.REVIEW, Stage.REFIT_BRANCHES, GROW_TOP=2),
+    )
     unshared, whole = unshared_seconds(points)
-    serial = unshared + run.iteration * alone + sorts * (begun + grown - divided)
+    serial, overlapped = (
+        unshared + run.iteration * alone,
+        run.iteration * beside + sorts * (begun + grown - divided),
+    )
 
     target, source, lanes = workspace.trace(run.settings.repulsion, range(n)).T
     sizes, is_leaf = links[:, STOP] - links[:, START], links[target, CHILDREN] == 0
     pairs = (sizes[target] * sizes[source])[is_leaf & (lanes == 0)].sum()
     expansions = np.where(is_leaf, sizes[target] * (lanes != 0), np.bitwise_count(lanes)).sum()
-    search = run.cache.search(silent)._finder(96, run.threads, lambda fraction: None, silent)
+    index = run.cache.search(silent)._index
+    search = index._finder(index._space, 96, run.threads, lambda fraction: None)
     some = np.arange(0, n, 100, np.int32)
     scanned = search.mean_scanned(run.data.points[some], some) * points.shape[1]
 
@@ -147,9 +154,10 @@ def main(points: np.ndarray) -> None:
         for name, took, moved, made in group
     ]
     summary = (
-        f"The fit took {whole:.1f} s, and its iterations {iterating:.1f} s. Threads cannot share "
-        f"{serial / whole:.1%} of the fit. The floors take one core at {bandwidth / 1e9:.0f} GB/s and "
-        f"{arithmetic / 1e9:.0f} billion multiply-adds a second."
+        f"The fit took {whole:.1f} s, and its iterations {iterating:.1f} s. For {serial / whole:.1%} of it "
+        f"only one thread can work. Another {overlapped / whole:.1%} is steps of the tree that "
+        f"one thread takes while the others sum the attraction. The floors take one core at "
+        f"{bandwidth / 1e9:.0f} GB/s and {arithmetic / 1e9:.0f} billion multiply-adds a second."
     )
     publish("performance.md", "stages", f"{table(['stage', 'time', 'floor', 'set by'], rows)}\n\n{summary}")
 

@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
 from sklearn.neighbors import kneighbors_graph
 
+from tsnewidget.engine.neighbors import NeighborSearch
 from tsnewidget.engine.pca import leading_eigenvectors
 from tsnewidget.engine.run import Run
 from tsnewidget.inputs import read
@@ -65,6 +66,12 @@ def test_a_given_start_has_a_row_for_each_row():
 def test_distances_get_a_spectral_start():
     sheet = np.random.default_rng(0).random((800, 2)) * [1.5, 1]
     assert min(correlations(start(cdist(sheet, sheet), metric="precomputed"), sheet)) > 0.9
+
+
+def test_many_points_under_a_metric_start_without_their_neighbours(monkeypatch):
+    monkeypatch.setattr(NeighborSearch, "nearest", lambda *_: pytest.fail("The start waited for the search."))
+    X = np.random.default_rng(0).normal(size=(21_000, 4)) * [9, 4, 1, 1]
+    assert min(correlations(start(X, metric="chebyshev"), X[:, :2])) > 0.9
 
 
 def test_the_spectral_start_of_a_short_graph_has_converged():

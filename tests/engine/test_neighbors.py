@@ -327,6 +327,21 @@ def test_bytes_reach_across_the_whole_of_the_data():
     np.testing.assert_allclose(np.sqrt(distances_of(keys)) / space.rounding.scale, true, atol=0.03)
 
 
+@pytest.mark.parametrize("far", [1, 30], ids=["7 bits", "16 bits"])
+def test_new_rows_within_and_beyond_the_range_of_the_rounding(far):
+    points, new = np.split(embeddings(13_240, 250), [13_000])
+    points[0] *= far
+    new[80:160] *= 40
+    new[160:, 0] = 0.9
+    search = search_of(points)
+    found = search.query(new, 15)
+    for kind in np.split(np.arange(240), 3):
+        true = squared_distances(new[kind], points)
+        assert query_recall(found[0][kind], found[1][kind], true) >= 0.9
+    for row in (0, 80, 160):
+        np.testing.assert_array_equal(search_of(points).query(new[[row]], 15)[0], found[0][[row]])
+
+
 def test_an_outlier_does_not_let_bytes_blur_noise():
     points = np.random.default_rng(0).normal(size=(6000, 512)).astype(np.float32)
     points[0, 0] = 30  # with it, a step is a quarter of the noise

@@ -62,7 +62,7 @@ class Cache:
         with _turn(self._starting, progress):
             if key not in self._starts:
                 self._starts[key] = starting_layout(
-                    self.data, parameters, lambda: self.neighbors(perplexity, progress)
+                    self.data, parameters, lambda: self.neighbors(perplexity, progress), progress
                 )
             return self._starts[key]
 

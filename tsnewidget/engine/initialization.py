@@ -9,9 +9,11 @@ from scipy.sparse.csgraph import connected_components
 
 from tsnewidget.engine.blocks import Blocks, cached_height, strided_rows
 from tsnewidget.engine.data import Data, distinct_rows
+from tsnewidget.engine.landmarks import landmark_coordinates
+from tsnewidget.engine.metrics import Metric
 from tsnewidget.engine.neighbors.finder import places_in
 from tsnewidget.engine.pca import leading_eigenvectors, scatter
-from tsnewidget.engine.threads import Threads, serial_blas
+from tsnewidget.engine.threads import Progress, Threads, serial_blas
 from tsnewidget.parameters.declarations import Parameters
 
 _SPREAD = 1e-4
@@ -19,6 +21,8 @@ _RANDOM_SPREAD = 1e-2  # the papers' N(0, 1e-4 I)
 _JITTER = 1e-3  # of the spread
 _RESOLVED, _FLAT = 1e-4, 1e-6
 _SAMPLE = 4096
+#: Above this many points, a start that waited for the neighbours would leave the view empty for long.
+_LONG_SEARCH = 20_000
 _GRAPH_DEGREE = 15
 _SMALL_COMPONENT = 0.02  # of the largest
 #: The Lanczos vectors of a spectral start. With the fewest, clusters may start in a chance arrangement, but
@@ -27,9 +31,11 @@ _FEWEST_VECTORS, _MOST_VECTORS, _BASIS_SIZE = 60, 120, 6_000_000
 _MAX_INIT = 1e6
 
 
-def starting_layout(data: Data, parameters: Parameters, neighbors: Callable[[], Any]) -> np.ndarray:
+def starting_layout(
+    data: Data, parameters: Parameters, neighbors: Callable[[], Any], progress: Progress
+) -> np.ndarray:
     """(m, n_components) float32. `neighbors` is called only for the spectral start of what has no axes."""
-    dimensions = parameters.n_components
+    dimensions, threads = parameters.n_components, Threads(parameters.n_jobs)
     noise = np.random.default_rng(parameters.random_state).standard_normal(
         (data.n_points, dimensions), np.float32
     )
@@ -40,10 +46,12 @@ def starting_layout(data: Data, parameters: Parameters, neighbors: Callable[[], 
         return noise * np.float32(_RANDOM_SPREAD)
     if data.affinities is not None:
         leading = _network_coordinates(data.affinities, dimensions, noise)
+    elif isinstance(data.metric, Metric) and data.n_points > _LONG_SEARCH:
+        leading = landmark_coordinates(data, threads, lambda done: progress("starting", done))[:, :dimensions]
     elif not data.is_vectors:
         leading = _spectral_coordinates(neighbors(), dimensions)
     else:
-        leading = _principal_coordinates(data.points, dimensions, Threads(parameters.n_jobs))
+        leading = _principal_coordinates(data.points, dimensions, threads)
     # Forces never part two points at one spot, or lift a flat layout off its line: the jitter does.
     layout = noise * np.float32(_JITTER)
     for axis, coordinates in enumerate(_standardized(leading)):

@@ -100,15 +100,18 @@ class NeighborSearch:
         if not 1 <= k <= self._data.n_points:
             raise ValueError(f"k={k} neighbours cannot be found among {self._data.n_points:,} points.")
         self._compile(progress)
-        report, finder = _stage(progress), self._query_finder
+        report, finder, count = _stage(progress), self._query_finder, points.shape[0]
         width = max(k, min(_FEWEST_QUERIED, self._data.n_points)) if self.method == "approximate" else k
-        if finder is None or finder.k != width:
-            self._query_finder = finder = self._finder(width, threads, portion(report, 0, 0.25), progress)
-        count, order = points.shape[0], np.arange(points.shape[0])
-        if self._index:
-            order = self._index.order_of(points, threads, portion(report, 0.25, 0.3))
-        found = find_all(finder, points, order, new_rows(count), threads, portion(report, 0.3, 1))
-        indices, distances = (each[places_in(order), :k] for each in found)
+        if _has_coordinates(self._data):
+            index = self._indexed(threads, portion(report, 0, _INDEXED), progress)
+            found = index.query(points, width, threads, portion(report, _INDEXED, 1))
+        else:
+            if finder is None or finder.k != width:
+                self._query_finder = finder = self._finder(width, threads, portion(report, 0, 0.25))
+            found = find_all(
+                finder, points, np.arange(count), new_rows(count), threads, portion(report, 0.25, 1)
+            )
+        indices, distances = (each[:, :k].copy() for each in found)
         return indices, self._squared(distances)
 
     def _search(self, k: int, progress: Progress) -> Neighbors:
@@ -129,7 +132,7 @@ class NeighborSearch:
             self._search(_FIRST_TIER, lambda stage, fraction: progress(stage, 0.3 * fraction))
             report = portion(report, 0.3, 1)
         points, everyone = self._data.points, np.arange(self._data.n_points, dtype=np.int32)
-        finder = self._finder(k, threads, portion(report, 0, 0.1), progress)
+        finder = self._finder(k, threads, portion(report, 0, 0.1))
         indices, distances = find_all(finder, points, everyone, everyone, threads, portion(report, 0.1, 0.9))
         if self._graph_order is None:
             self._graph_order = graph_order(indices, threads, portion(report, 0.9, 1))
@@ -143,15 +146,12 @@ class NeighborSearch:
         order = graph_order(indices, self._threads, portion(report, 0.5, 1))
         return Neighbors(order, places_in(order)[indices[order]], distances[order])
 
-    def _finder(self, k: int, threads: Threads, report: Report, progress: Progress) -> Finder:
+    def _finder(self, k: int, threads: Threads, report: Report) -> Finder:
         data = self._data
         if data.metric == "precomputed":
             return Precomputed(data.points, k)
         if not data.is_vectors:
             return metric_search(data, k)
-        if _has_coordinates(data):
-            index = self._indexed(threads, portion(report, 0, 0.8), progress)
-            return index.finder(k, threads, portion(report, 0.8, 1))
         exact = SparseSearch(data.points, data.metric, data.blind_axis, k)
         if self.method == "approximate":
             return calibrated(exact, data.points, threads, report)

@@ -5,6 +5,7 @@ neighbours. So a row whose neighbours are scattered over many lists searches fur
 """
 
 import bisect
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from tsnewidget.engine.neighbors.dense.groups import BLOCK, Groups, Space, encod
 from tsnewidget.engine.neighbors.dense.inverted_lists import InvertedLists, centroid_search
 from tsnewidget.engine.neighbors.finder import Report
 from tsnewidget.engine.neighbors.recall import RECALL, RecallCheck
-from tsnewidget.engine.neighbors.top_k import TopK, distances_of, empty_top_k, new_rows, ranked
+from tsnewidget.engine.neighbors.top_k import TopK, empty_top_k, new_rows, ranked
 from tsnewidget.engine.threads import Threads
 
 _GROWTH = 1.5
@@ -44,9 +45,14 @@ class _Rule(NamedTuple):
 class ProbedLists:
     batch = 2048
 
-    def __init__(self, groups: Groups, centroids: Groups, rule: _Rule, k: int) -> None:
-        self._groups, self._centroids, self._rule, self.k = groups, centroids, rule, k
-        self.work = float((len(groups.sizes) + 4 * rule.least) * groups.coordinates.shape[1])
+    def __init__(self, space: Space, lists: InvertedLists, groups: Groups, k: int, least: int) -> None:
+        """The `groups` are the lists."""
+        power = 1 if space.metric == "euclidean" else 2
+        spread = float(np.median(lists.spreads.repeat(lists.sizes)) * space.unit) ** power
+        self._groups, self.k, self.least = groups, k, least
+        self._centroids = centroid_search(space, lists.centroids, 1, Threads(1)).groups
+        self._rule = _Rule(least, _FEW * k, spread, power)
+        self.work = float((len(groups.sizes) + 4 * least) * groups.coordinates.shape[1])
 
     def find(self, rows: np.ndarray, own: np.ndarray) -> np.ndarray:
         return ranked(self._scan(rows, own)[0])
@@ -115,22 +121,17 @@ def calibrated(
 
     The groups of `exact` are the lists.
     """
-    few, power = check.sample[::4], 1 if space.metric == "euclidean" else 2
-    rows, homes = space.points[few], centroid_search(space, lists.centroids, 1, Threads(1))
-    spread = float(np.median(distances_of(homes.find(rows, new_rows(len(few)))))) ** power
-    most = min(most, _WORTHWHILE_SHARE * len(space.points))
-    searches = [
-        ProbedLists(exact.groups, homes.groups, _Rule(int(least), _FEW * exact.k, spread, power), exact.k)
-        for least in np.geomspace(_LEAST_SCANNED, max(most / _GROWTH, _LEAST_SCANNED), 32)
-    ]
+    most, few = min(most, _WORTHWHILE_SHARE * len(space.points)), check.sample[::4]
+    options = np.geomspace(_LEAST_SCANNED, max(most / _GROWTH, _LEAST_SCANNED), 32).astype(int).tolist()
+    search = functools.cache(lambda least: ProbedLists(space, lists, exact.groups, exact.k, least))
 
-    def passes(search: ProbedLists) -> bool:
-        return check.recall(search, report) >= RECALL
+    def passes(least: int) -> bool:
+        return check.recall(search(least), report) >= RECALL
 
-    if passes(searches[0]):
-        search = searches[0]
-    elif passes(searches[-1]):
-        search = searches[bisect.bisect(searches, False, 1, len(searches) - 1, key=passes)]
+    if passes(options[0]):
+        found = search(options[0])
+    elif passes(options[-1]):
+        found = search(options[bisect.bisect(options, False, 1, len(options) - 1, key=passes)])
     else:
         return None
-    return search if search.mean_scanned(rows, few) <= most else None
+    return found if found.mean_scanned(space.points[few], few) <= most else None

@@ -33,6 +33,11 @@ class Space(NamedTuple):
     rounding: Rounding = EXACT
 
     @property
+    def unit(self) -> float:
+        """What a true distance of 1 measures here."""
+        return self.rounding.scale**2 or 1.0
+
+    @property
     def kind(self) -> tuple[str, bool, bool]:
         """Spaces of one kind share their compiled kernels."""
         return self.metric, bool(self.rounding.scale), self.rounding.corner is None
@@ -57,16 +62,20 @@ def encoded(rows: np.ndarray, rounding: Rounding) -> np.ndarray:
     features, in_bytes = rows.shape[-1], rounding.corner is not None
     flat, origin = rows.reshape(-1, features), rounding.corner if in_bytes else np.zeros(features, np.float32)
     words = np.zeros((len(flat), -(-features // (4 if in_bytes else 2)) + 1), np.int32)
-    _encode(flat, origin, np.float32(rounding.scale), words.view(np.int8 if in_bytes else np.int16), words)
+    integers, limits = (
+        (words.view(np.int8), (0, 127)) if in_bytes else (words.view(np.int16), (-32767, 32767))
+    )
+    _encode(flat, origin, np.float32(rounding.scale), np.array(limits, np.float32), integers, words)
     return words.reshape(*rows.shape[:-1], -1)
 
 
 @kernel
-def _encode(rows: Any, origin: Any, scale: Any, integers: Any, words: Any) -> None:
+def _encode(rows: Any, origin: Any, scale: Any, limits: Any, integers: Any, words: Any) -> None:
+    least, most = limits[0], limits[1]
     for row in range(len(rows)):
         norm = np.int32(0)
         for feature in range(len(origin)):
-            steps = np.int32(np.rint((rows[row, feature] - origin[feature]) * scale))
+            steps = np.int32(np.rint(min(max((rows[row, feature] - origin[feature]) * scale, least), most)))
             integers[row, feature] = steps
             norm = np.int32(norm + np.int32(steps * steps))
         words[row, words.shape[1] - 1] = norm

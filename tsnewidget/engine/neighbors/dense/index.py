@@ -1,16 +1,19 @@
 """The searches of dense points, and the index that they share between tiers and queries."""
 
+from typing import Any
+
 import numpy as np
 
-from tsnewidget.engine.neighbors.dense.approximate import calibrated
+from tsnewidget.engine.neighbors.dense.approximate import ProbedLists, calibrated
 from tsnewidget.engine.neighbors.dense.brute import BruteForce, in_stretches
 from tsnewidget.engine.neighbors.dense.groups import EXACT, Space, lay_out
 from tsnewidget.engine.neighbors.dense.inverted_lists import InvertedLists, nearest_centroids, partition
-from tsnewidget.engine.neighbors.dense.quantization import Reranked, unresolved, with_spares
+from tsnewidget.engine.neighbors.dense.quantization import Reranked, can_round, unresolved, with_spares
 from tsnewidget.engine.neighbors.dense.vp_tree import Tree, TreeSearch, build_tree
 from tsnewidget.engine.neighbors.dense.walking import walk_cost, walking
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
 from tsnewidget.engine.neighbors.recall import RecallCheck
+from tsnewidget.engine.neighbors.top_k import new_rows
 from tsnewidget.engine.neighbors.walk.search import Walk
 from tsnewidget.engine.threads import Progress, Threads
 
@@ -29,19 +32,51 @@ class DenseIndex:
         else:
             self._parts = partition(space, threads, report)
         self.order = self._parts.order
+        # For new rows, by the latest k: the search of the space and, once a row needs it, an unrounded one.
+        self._pickers: dict[int, list[Finder]] = {}
 
-    def finder(self, k: int, threads: Threads, report: Report) -> Finder:
-        """A search by true distances, which suits any row."""
-        return self._finder(self._space._replace(rounding=EXACT), k, threads, report)
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_pickers": {}}
 
-    def order_of(self, rows: np.ndarray, threads: Threads, report: Report) -> np.ndarray:
-        """New rows by their nearest list, so that those of a batch scan the same points."""
-        if isinstance(self._parts, Tree) or len(rows) < len(self._parts.sizes):
-            return np.arange(len(rows))
-        space, everyone = Space(rows, self._space.metric), np.arange(len(rows))
-        return np.argsort(
-            nearest_centroids(space, everyone, self._parts.centroids, 1, threads, report)[0][:, 0]
-        )
+    def query(
+        self, rows: np.ndarray, k: int, threads: Threads, report: Report
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The `k` nearest of new rows, and their distances."""
+        space, again = self._space, np.arange(len(rows))
+        indices, distances = np.empty((len(rows), k), np.int32), np.zeros((len(rows), k), np.float32)
+
+        def find(finder: Finder, space: Space, chosen: np.ndarray, report: Report) -> None:
+            chosen = self._by_list(space._replace(points=rows), chosen, threads, portion(report, 0, 0.1))
+            found = find_all(finder, rows, chosen, new_rows(len(chosen)), threads, portion(report, 0.1, 1))
+            indices[chosen], distances[chosen] = found
+
+        pickers = self._pickers.get(k) or [self._finder(space, k, threads, portion(report, 0, 0.25))]
+        self._pickers, report = {k: pickers}, portion(report, 0.25, 1)
+        if space.rounding.scale:
+            rounded = np.flatnonzero(can_round(rows, space.rounding))
+            find(Reranked(pickers[0], space.points, k), space, rounded, portion(report, 0, 0.9))
+            again, report = np.flatnonzero(unresolved(space, distances)), portion(report, 0.9, 1)
+        if len(again):
+            if space.rounding.scale and len(pickers) == 1:
+                pickers.append(self._unrounded(pickers[0], k, threads))
+            find(pickers[-1], space._replace(rounding=EXACT), again, report)
+        return indices, distances
+
+    def _unrounded(self, picker: Finder, k: int, threads: Threads) -> Finder:
+        """A search by true distances that goes as far as `picker`."""
+        space, lists = self._space._replace(rounding=EXACT), self._parts
+        if isinstance(picker, ProbedLists) and isinstance(lists, InvertedLists):
+            return ProbedLists(
+                space, lists, lay_out(space, lists.order, lists.sizes, threads), k, picker.least
+            )
+        return BruteForce(in_stretches(space, self.order, threads), k)
+
+    def _by_list(self, rows: Space, chosen: np.ndarray, threads: Threads, report: Report) -> np.ndarray:
+        """New rows in the order of their nearest lists, so that those of a batch scan the same points."""
+        if isinstance(self._parts, Tree) or len(chosen) < len(self._parts.sizes):
+            return chosen
+        homes, _ = nearest_centroids(rows, chosen, self._parts.centroids, 1, threads, report)
+        return chosen[np.argsort(homes[:, 0])]
 
     def _finder(
         self, space: Space, k: int, threads: Threads, report: Report, progress: Progress | None = None

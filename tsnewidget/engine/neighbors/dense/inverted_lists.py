@@ -24,7 +24,7 @@ class InvertedLists(NamedTuple):
     centroids: np.ndarray  # (lists, features)
     sizes: np.ndarray  # (lists,)
     order: np.ndarray  # (points,) list after list
-    spreads: np.ndarray  # (lists,) the mean distance from the centroid, as the space measures it
+    spreads: np.ndarray  # (lists,) the mean distance from the centroid, which is squared if Euclidean
 
 
 def partition(space: Space, threads: Threads, report: Report) -> InvertedLists:
@@ -43,12 +43,14 @@ def partition(space: Space, threads: Threads, report: Report) -> InvertedLists:
         )
     count, centroids = len(centroids), centroids[_bisection_order(centroids)]
     everyone = np.arange(len(points))
-    nearby, distances = nearest_centroids(space, everyone, centroids, min(2, count), threads, portion(report, 0.2, 1))
+    nearby, distances = nearest_centroids(
+        space, everyone, centroids, min(2, count), threads, portion(report, 0.2, 1)
+    )
     # Within a list, points that lean toward the same other list go together.
     by_lists = (nearby[:, 0].astype(np.int64) * count + nearby[:, -1]) << 31 | np.arange(len(points))
     order = (np.sort(by_lists) & 0x7FFFFFFF).astype(np.int32)
     sizes, totals = (np.bincount(nearby[:, 0], weights, count) for weights in (None, distances[:, 0]))
-    return InvertedLists(centroids, sizes, order, totals / np.maximum(sizes, 1))
+    return InvertedLists(centroids, sizes, order, totals / np.maximum(sizes, 1) / space.unit)
 
 
 def centroid_search(space: Space, centroids: np.ndarray, k: int, threads: Threads) -> BruteForce:
@@ -106,16 +108,14 @@ def _move_to_means(
 
 def _bisection_order(points: np.ndarray) -> np.ndarray:
     """The leaves of a tree that splits each set across its longest direction."""
-    if len(points) <= 3:
-        return np.arange(len(points))
     offsets = points - points.mean(axis=0)
     along = np.einsum("ij,j->i", offsets, offsets[0])
     for _ in range(3):  # each round turns the direction toward the principal axis
         along = np.einsum("ij,j->i", offsets, np.einsum("ij,i->j", offsets, np.sign(along)))
+    order = np.argsort(along, kind="stable")
+    if len(points) <= 12:
+        return order
     # A cut at the mean tends to fall between clusters; keeping it off the ends bounds the depth.
     margin = len(points) // 8 + 1
-    order, cut = (
-        np.argsort(along, kind="stable"),
-        min(max(np.count_nonzero(along < 0), margin), len(points) - margin),
-    )
+    cut = min(max(np.count_nonzero(along < 0), margin), len(points) - margin)
     return np.concatenate([side[_bisection_order(points[side])] for side in (order[:cut], order[cut:])])

@@ -32,6 +32,8 @@ _STEPS = 32
 _BYTE_STEPS, _BYTE_FEATURES = 3, 512
 # The usual steps from the k-th nearest to the 2k-th. With fewer, as in noise, the spares are too few.
 _BYTE_GAP = 2
+# The steps by which a new row may lie outside the bytes' range. Rounding moves it as far.
+_MOST_CLIPPED = 4
 # Searching this share of the points again, among themselves, costs less than finer rounding for all.
 _BLURRED = 0.05
 _SAMPLE = 256
@@ -73,11 +75,23 @@ def rounded(space: Space, k: int, threads: Threads, report: Report) -> Space:
     return next((each for each in spaces if unresolved(each, distances[:, :1]).mean() <= _BLURRED), space)
 
 
+def can_round(rows: np.ndarray, rounding: Rounding) -> np.ndarray:
+    """Which new rows lie within the range that was made for the points, or hardly beyond it."""
+    scale, corner = rounding
+    with np.errstate(over="ignore"):
+        radii = scale * np.sqrt(np.einsum("ij,ij->i", rows, rows))
+        if corner is None:
+            return radii <= 2**14
+        beyond = rows - rows.clip(corner, corner + 127 / scale)
+        clipped = scale * np.sqrt(np.einsum("ij,ij->i", beyond, beyond))
+    return (radii < math.sqrt(BYTE_SQUARES) / 2) & (clipped <= _MOST_CLIPPED)
+
+
 def unresolved(space: Space, distances: np.ndarray) -> np.ndarray:
     """Which rows have all their neighbours, at these squared distances, too near for rounding to rank."""
-    (scale, corner), features = space.rounding, space.points.shape[1]
+    corner, features = space.rounding.corner, space.points.shape[1]
     least = _STEPS**2 * features if corner is None else _BYTE_STEPS**2 * max(features, _BYTE_FEATURES)
-    return distances[:, -1] < least / scale**2
+    return distances[:, -1] < least / space.unit
 
 
 def with_spares(space: Space, k: int) -> int:

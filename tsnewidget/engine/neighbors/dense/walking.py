@@ -60,7 +60,8 @@ def scan_lists(
     ranking = centroid_search(space, lists.centroids, min(_probes(k), len(lists.sizes)), threads)
     if space.rounding.scale:  # the last word of a rounded point is a term of every distance to it
         terms, numbers = ranking.groups.coordinates[:, -1], ranking.groups.numbers
-        terms += (_SPREAD_WEIGHT * lists.spreads).astype(np.int32)[numbers[: terms.size]].reshape(terms.shape)
+        handicaps = (_SPREAD_WEIGHT * space.unit * lists.spreads).astype(np.int32)
+        terms += handicaps[numbers[: terms.size]].reshape(terms.shape)
     first = _NearestLists(groups, ranking, places, k)
     found = find_all(first, space.points, order, order, threads, report, places)
     return Start(*found, first.scanned, np.append(0, np.cumsum(lists.sizes)))
@@ -82,7 +83,8 @@ def walking(
         return words[:, :-1] if space.rounding.scale else words
 
     rows = word_rows(without_norms, lists.order, threads, portion(report, 0, 0.04))
-    walker, work = functools.partial(walk_words, rows, exact.groups), _DEARNESS * rows.shape[1]
+    kind = exact.groups._replace(coordinates=exact.groups.coordinates[:0].copy())  # lest the walk keep them
+    walker, work = functools.partial(walk_words, rows, kind), _DEARNESS * rows.shape[1]
     compile_once(("walk", space.kind), progress, lambda: try_walker(walker))
     start = scan_lists(space, lists, exact.groups, exact.k, threads, portion(report, 0.04, 0.7))
     return calibrated_walk(walker, work, start, lists.order, check, exact, threads, portion(report, 0.7, 1))

@@ -5,7 +5,8 @@ import functools
 import numpy as np
 
 from tsnewidget.engine.data import Data
-from tsnewidget.engine.metrics import FAR, set_bits
+from tsnewidget.engine.landmarks import landmark_coordinates
+from tsnewidget.engine.metrics import set_bits
 from tsnewidget.engine.neighbors.dense.groups import Space, lay_out
 from tsnewidget.engine.neighbors.dense.inverted_lists import partition
 from tsnewidget.engine.neighbors.dense.walking import scan_lists
@@ -15,15 +16,15 @@ from tsnewidget.engine.neighbors.recall import RecallCheck
 from tsnewidget.engine.neighbors.walk.search import Walk, calibrated_walk, remeasured, try_walker
 from tsnewidget.engine.neighbors.walk.trail import Walker
 from tsnewidget.engine.neighbors.walk.walkers import Bits, walk_by, walk_words, word_rows
-from tsnewidget.engine.threads import Progress, Threads, serial_blas
+from tsnewidget.engine.threads import Progress, Threads
 
-_LANDMARKS, _COORDINATES, _GUESSES = 128, 64, 32
+_GUESSES = 32
 # A point that a walk meets costs as much as this many in an exact search: of bits, and of other rows.
 _BIT_DEARNESS, _DEARNESS = 10, 5
 
 
 def metric_walk(data: Data, k: int, threads: Threads, report: Report, progress: Progress) -> Walk:
-    space = Space(_coordinates(data, threads, portion(report, 0, 0.1)), "euclidean")
+    space = Space(landmark_coordinates(data, threads, portion(report, 0, 0.1)), "euclidean")
     lists = partition(space, threads, portion(report, 0.1, 0.13))
     order, groups = lists.order, lay_out(space, lists.order, lists.sizes, threads)
     guesses = scan_lists(space, lists, groups, _GUESSES, threads, portion(report, 0.13, 0.25)).numbers
@@ -46,27 +47,3 @@ def _walker(data: Data, order: np.ndarray, threads: Threads, report: Report) -> 
         return checked_distances(data, data.points[own], own, order[others])[0]
 
     return functools.partial(walk_by, measure)
-
-
-def _coordinates(data: Data, threads: Threads, report: Report) -> np.ndarray:
-    """Landmark MDS (de Silva and Tenenbaum, 2004): each point is placed by its distances to a few."""
-    chosen = np.random.default_rng(0).choice(data.n_points, _LANDMARKS, replace=False)
-    landmarks, step = data.points[chosen], 128
-
-    def squares(rows: np.ndarray, most: float) -> np.ndarray:
-        return np.fmin(abs(data.metric.between(rows, landmarks)), most).astype(np.float64) ** 2
-
-    among = squares(landmarks, FAR) * (1 - np.eye(_LANDMARKS))
-    # A few that are far off, or infinitely so, would take up all the coordinates.
-    most = 4 * np.quantile(among[among < FAR**2], 0.9) ** 0.5 or 1.0
-    among = np.minimum(among, most**2)
-    centring, mean = np.eye(_LANDMARKS) - 1 / _LANDMARKS, among.mean(axis=0)
-    with serial_blas():
-        values, vectors = np.linalg.eigh(centring @ (among + among.T) @ centring / -4)
-        values, vectors = values[-_COORDINATES:], vectors[:, -_COORDINATES:]
-        axes = vectors * (values > 0) / np.sqrt(values.clip(1e-4 * values.max() + 1e-30))
-
-        def place(first: int) -> np.ndarray:
-            return ((squares(data.points[first : first + step], most) - mean) @ axes).astype(np.float32)
-
-        return np.concatenate(threads.map(place, range(0, data.n_points, step), report))
