@@ -269,6 +269,8 @@ class TSNEWidget(StoreWidget, Attributes):
         `stability`, from 0 to 1, is how well a cluster comes back in random halves of the rows. Trust 0.8 or
         more. It stays with the cluster under any name, and is NaN once its rows have changed. Up to a
         resolution of 1, unstable pieces that together stand apart from the other rows become one cluster.
+
+        Code that runs again gets the frame that it got the first time, though later renamings still show.
         """
         cell = self._parts.labelling.editing_cell()
         return summary(self._state, self._parts.clusters.cluster(resolution, column, cell))
@@ -281,7 +283,8 @@ class TSNEWidget(StoreWidget, Attributes):
         of measurements cannot be labelled. Submaps and the maps of a comparison share one set of labels.
 
         A notebook cell that runs again first takes back the changes of labels that its code made last time.
-        Those made in the view or by other cells stay, and so does a name that it gave to a lasso.
+        Those made in the view or by other cells stay, and so does a name that it gave to a lasso. Its
+        default column is the one that it had then, unless the cell assigns `color`.
         """
         self._parts.labelling.label(name, column)
         return self
@@ -445,6 +448,8 @@ class TSNEWidget(StoreWidget, Attributes):
             self._state.update(**{name: value})
             if name == "selection":
                 self._parts.labelling.note_selection()
+            elif name == "color":
+                self._parts.labelling.note_color()
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in ("hover", "images"):

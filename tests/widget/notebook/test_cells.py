@@ -365,3 +365,42 @@ def test_a_repeated_cell_can_be_changed_after_load(kernel, next_day):
     next_day(top="w = TSNEWidget.load(path, Y)", edits=labelling(10, "a"))
     kernel.run(labelling(4, "a"), cellId="edits")
     assert kernel.value("counts(w)['a']") == 4
+
+
+@pytest.mark.parametrize("opening", [SAVED, "w = TSNEWidget.load(path, frame)"])
+def test_a_renaming_that_was_edited_overnight_gives_its_new_name(kernel, next_day, opening):
+    rename = "w.rename_label(2, {!r}, 'label').rename_label(3, 2);".format
+    kernel.run("frame = pd.DataFrame(Y).add_prefix('f').assign(label=['2', '3'] * 100)")
+    kernel.run("new = lambda: TSNEWidget(frame, 'label', autostart=False)")
+    next_day(top=SAVED, edits=rename("T cels"))
+    kernel.lasso([0], "odd")
+    for name in "T cells", "T cells", "T cels":
+        assert next_day(top=opening, edits=rename(name)) == {name: 99, "2": 100, "odd": 1}
+        assert kernel.value("counts(TSNEWidget.load(path)) == counts(w)")
+
+
+def test_a_cell_that_names_no_column_keeps_to_the_one_that_it_had(kernel, next_day):
+    both = "[counts(w, 'label'), counts(w, 'type')]"
+    cells = {"first": labelling(2, "a"), "second": "w.selection = range(4)\nw.label('high');"}
+    cells["third"] = "w.selection = range(10)\nw.label('B', 'type');"
+    for _ in range(2):
+        next_day(top=SAVED, **cells)
+        assert kernel.value(both) == [{"2": 98, "3": 98, "high": 4}, {"B": 10}]
+    kernel.run(cells["second"].replace("4", "20"), cellId="second")
+    assert kernel.value(both) == [{"2": 90, "3": 90, "high": 20}, {"B": 10}]
+    kernel.run("w.color, w.selection = 'type', [50]\nw.label('high');", cellId="second")
+    assert kernel.value(both) == [{"2": 99, "3": 99, "a": 2}, {"B": 10, "high": 1}]
+
+
+def test_clusters_are_renamed_by_their_places_as_on_the_first_run(kernel, next_day):
+    cells = {"find": "found = w.cluster(column='c')", "name": "w.rename_label(found.name[0], 'a');"}
+    cells["merge"] = "w.rename_label(found.name[1:3], 'b');"
+    next_day(top=SAVED, **cells)
+    seen = "[found.to_json(), counts(w, 'c')]"
+    first = kernel.value(seen)
+    for _ in range(2):
+        for cell, code in cells.items():
+            kernel.run(code, cellId=cell)
+        assert kernel.value(seen) == first
+        next_day(top=SAVED, **cells)
+        assert kernel.value(seen) == first

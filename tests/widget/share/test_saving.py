@@ -195,6 +195,24 @@ def test_a_script_that_loads_keeps_corrections_of_its_labels(make, path, load):
     assert classes(labelled(load(), range(5), "a")) == {"a": 4, "b": 1}
 
 
+@pytest.mark.parametrize("loads", [False, True])
+def test_a_script_that_names_its_clusters_gives_the_same_each_time(make, blobs, path, load, loads):
+    make(autostart=False).save(path)
+    for name in "one", "one", "one" if loads else "first":
+        (widget := load(blobs[0]) if loads else make(autostart=False)).save(path)
+        found = widget.cluster()
+        widget.rename_label(found.name[0], name).rename_label(found.name[1:], "rest")
+        assert widget.to_frame().cluster.value_counts().to_dict() == {name: 100, "rest": 200}
+
+
+def test_a_script_that_names_no_column_overwrites_no_other(make, path):
+    for _ in range(2):
+        (widget := make(autostart=False)).save(path)
+        labelled(labelled(widget, range(5), "high"), range(3), "B", "type")
+        assert classes(widget) == {"high": 5}
+        assert widget.to_frame().type.value_counts().to_dict() == {"B": 3}
+
+
 def test_another_writer_may_bring_back_an_earlier_state(make, path, load):
     labelled(make(autostart=False), [0, 1], "a").save(path)
     labelled(load(), [0, 1], "b")

@@ -35,8 +35,12 @@ class Found(NamedTuple):
     checksum: float
 
 
-def cluster(state: MapState, resolution: float, name: str, cell: str | None, progress: Progress) -> str:
-    """Divide the selection, or else all rows, and colour by the result. It returns the column's name."""
+def cluster(state: MapState, resolution: float, name: str, cell: str | None, progress: Progress) -> Column:
+    """Divide the selection, or else all rows, and colour by the result.
+
+    It returns the column as this edit leaves it. Code that runs again goes on to rename those clusters, so it
+    must not be given the names and the merged classes of later edits.
+    """
     resolution, labels = RESOLUTION("resolution", resolution), state.labels
     if not (isinstance(name, str) and name.strip()):
         raise ValueError(f"column={name!r} must be a column's name, such as 'cluster'.")
@@ -54,14 +58,15 @@ def cluster(state: MapState, resolution: float, name: str, cell: str | None, pro
     edit = Edit(labels.source(state.original_column(name)), change, cell).signed(rows=of_all.tobytes())
     labels.edit(f"finding {counted(len(stability), 'cluster')}", edit)
     state.update(color=name, class_names=True)
-    return name
+    return labels.log.column_after(edit) or edit.source
 
 
-def summary(state: MapState, name: str) -> Any:
+def summary(state: MapState, whole: Column) -> Any:
     """The classes of the selection, or else of all rows, as a pandas frame."""
     import pandas as pd
 
-    column, known = state.columns[name].take(_chosen(state)), stabilities(state, name)
+    rows = _chosen(state) if state.origin.rows is None else state.origin.rows[_chosen(state)]
+    column, known = whole.take(rows), stabilities(whole)
     names, sizes = column.categories or [], np.bincount(np.asarray(column.codes) + 1)[1:]
     frame = pd.DataFrame({"name": names, "size": sizes, "stability": [known.get(each) for each in names]})
     return frame.astype({"stability": float}).sort_values(
@@ -69,9 +74,8 @@ def summary(state: MapState, name: str) -> Any:
     )
 
 
-def stabilities(state: MapState, name: str) -> dict[str, float]:
+def stabilities(column: Column | None) -> dict[str, float]:
     """By class, for those of the column that have one."""
-    column = state.labels.columns.get(name)
     if not (column and column.found):
         return {}
     return {name: found.stability for name, found in _unchanged(column).items()}

@@ -6,6 +6,7 @@ its new edits fill them. So whatever was done since, in the view or by other cel
 
 import dataclasses
 import hashlib
+import itertools
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, Literal
@@ -34,6 +35,8 @@ class Edit:
     found_by: Call | None = None
     #: As `signed` gives them: its own, or those of the edits that a file's labels have had.
     signatures: Counter[str] = dataclasses.field(default_factory=Counter)
+    #: Of a gap, the column of the edit that was there.
+    was_of: str | None = None
 
     @property
     def name(self) -> str:
@@ -44,6 +47,10 @@ class Edit:
         cells = () if self.cell is None else {"", self.cell}
         digests = (hashlib.sha256(ascii([cell, what]).encode() + rows).hexdigest()[:16] for cell in cells)
         return dataclasses.replace(self, signatures=Counter(digests))
+
+    @classmethod
+    def renaming(cls, source: Column, olds: Sequence[str], new: str | None, cell: str | None) -> "Edit":
+        return cls(source, lambda draft: draft.rename(olds, new), cell, olds).signed(olds, new)
 
     @classmethod
     def overlay(cls, source: Column, other: Column, rows: np.ndarray, **fields: Any) -> "Edit":
@@ -83,11 +90,17 @@ class Log:
 
     def without(self, cell: str) -> "Log":
         """A cell that has made no edit gets a gap before all that were made since a file came in."""
-        gap, edits = Edit(empty("", 0), None, cell), self.edits
+
+        def gap(was_of: str | None = None) -> Edit:
+            return Edit(empty("", 0), None, cell, was_of=was_of)
+
+        edits = self.edits
         if any(edit.cell == cell for edit in edits):
-            return self.of(tuple(gap if edit.cell == cell else edit for edit in edits))
+            return self.of(
+                tuple(gap(each.name or each.was_of) if each.cell == cell else each for each in edits)
+            )
         at = max((at + 1 for at, edit in enumerate(edits) if edit.found_by), default=0)
-        return self.of((*edits[:at], gap, *edits[at:]))
+        return self.of((*edits[:at], gap(), *edits[at:]))
 
     def with_edit(self, edit: Edit) -> "Log":
         """In its cell's next gap, or at the end if it needs what was made since. The last gap stays open."""
@@ -120,6 +133,11 @@ class Log:
             else:
                 edit.change(draft := draft or Draft(column or edit.source))
         return draft.column() if draft else column
+
+    def column_after(self, edit: Edit) -> Column | None:
+        """As one of its edits leaves it, without those that follow."""
+        before = itertools.takewhile(lambda each: each is not edit, self.edits)
+        return self.column(edit.name, (*before, edit))
 
     def signatures(self, name: str) -> Counter[str]:
         return Counter(each for edit in edits_of(name, self.edits) for each in edit.signatures.elements())

@@ -4,6 +4,7 @@ from concurrent.futures import Future
 
 from tsnewidget.analysis.clusters.labelling import RESOLUTION, cluster, stabilities
 from tsnewidget.analysis.clusters.stability import STABLE
+from tsnewidget.inputs import Column
 from tsnewidget.state import MapState
 from tsnewidget.state.background import background
 from tsnewidget.widget.comm.store import Store
@@ -22,19 +23,20 @@ class Clusters:
         self._share()
         state.on_change({"color"}, self._share)
 
-    def cluster(self, resolution: float, column: str, cell: str | None = None) -> str:
+    def cluster(self, resolution: float, column: str, cell: str | None = None) -> Column:
         try:
-            column = cluster(self._state, resolution, column, cell, self._progress)
+            found = cluster(self._state, resolution, column, cell, self._progress)
         finally:
             self._store.put("clustering", None)
         self._store.put("resolution", resolution)
-        return column
+        return found
 
     @request
     def find_clusters(self, resolution: float) -> Future[str]:
         """Into the column in sight, if clusters were found there before."""
         shown = self._state.labels.columns.get(self._state.view.color or "")
-        return background(self.cluster, resolution, shown.name if shown and shown.found else "cluster")
+        column = shown.name if shown and shown.found else "cluster"
+        return background(lambda: self.cluster(resolution, column).name)
 
     def _progress(self, stage: str, fraction: float) -> None:
         self._state.source.check_open()
@@ -45,6 +47,6 @@ class Clusters:
     def _share(self) -> None:
         """Only of the classes in this map, since a page holds it too."""
         color = self._state.color
-        known = stabilities(self._state, color.name) if color else {}
+        known = stabilities(self._state.labels.columns.get(color.name)) if color else {}
         classes = [(name, known[name]) for name in (color and color.categories) or [] if name in known]
         self._store.put("stability", {"column": color and color.name, "classes": classes, "stable": STABLE})

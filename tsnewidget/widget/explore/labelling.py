@@ -1,12 +1,12 @@
 """Naming the selection, and renaming, merging and undoing, for Python and for the views alike."""
 
+import dataclasses
 import os
 from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
 
-from tsnewidget.inputs import Column
 from tsnewidget.inputs.columns.column import is_missing
 from tsnewidget.inputs.columns.formatting import label
 from tsnewidget.inputs.fingerprint import Fingerprint, row_names
@@ -14,22 +14,25 @@ from tsnewidget.inputs.tables.table import counted, listed
 from tsnewidget.io import saving
 from tsnewidget.state import MapState
 from tsnewidget.state.background import background
-from tsnewidget.state.labels.columns import digest
+from tsnewidget.state.labels.columns import digest, empty
 from tsnewidget.state.labels.edits import Edit
 from tsnewidget.state.labels.owner import RERUN, Labelled
+from tsnewidget.state.labels.repeats import columns_last_time
 from tsnewidget.widget.comm.store import Store
 from tsnewidget.widget.comm.transport import request
 from tsnewidget.widget.explore.computed import classes_judged
-from tsnewidget.widget.notebook.cell_lifecycle import running_cell
+from tsnewidget.widget.notebook.cell_lifecycle import CellRun, running_cell
 from tsnewidget.widget.notebook.handover import before_this_run, editing_cell
 
 _DEFAULT_COLUMN = "label"
 _MOST_OFFERED = 200
+_NO_COLUMN = empty("", 0)
 
 
 class Labelling:
     def __init__(self, state: MapState, store: Store) -> None:
         self._state, self._store, self._labels = state, store, state.labels
+        self._colored_by: CellRun | None = None
         self.note_selection()
         self._share()
         self._labels.follow(self._share)
@@ -40,6 +43,10 @@ class Labelling:
     def note_selection(self) -> None:
         """It has been set, if only to the rows that it had."""
         self._selected_by_hand = running_cell().cell is None
+
+    def note_color(self) -> None:
+        """Code has assigned it."""
+        self._colored_by = running_cell()
 
     def editing_cell(self) -> str | None:
         """No cell can make a lasso again, so an edit of one is by hand wherever it is done."""
@@ -53,20 +60,18 @@ class Labelling:
             raise ValueError("No rows are selected. Select some first, with the lasso or w.selection = rows.")
         cell = self.editing_cell()
         kind = np.asarray(name).dtype if isinstance(name, int | np.integer | np.bool_) else None
-        name, source, what = _class_name(name), self._source(column), counted(len(selection), "row")
+        name, what = _class_name(name), counted(len(selection), "row")
         rows = selection if rows is None else rows[selection]
         description = f"unlabelling {what}" if name is None else f"labelling {what} “{name}”"
-        self._edit(
-            description,
-            Edit(source, lambda draft: draft.label(rows, name, kind), cell).signed(name, rows=rows.tobytes()),
-        )
+        edit = Edit(_NO_COLUMN, lambda draft: draft.label(rows, name, kind), cell)
+        self._edit(description, self._in_column(edit.signed(name, rows=rows.tobytes()), column))
 
     @request
     def rename_label(self, old: Any, new: Any, column: str | None = None) -> None:
         cell, new = editing_cell(self._labels), _class_name(new)
         olds = list(dict.fromkeys(map(label, [old] if np.isscalar(old) else old)))
         what = ", ".join(f"“{each}”" for each in olds) if len(olds) < 5 else f"{len(olds):,} classes"
-        edit = Edit(self._source(column), lambda draft: draft.rename(olds, new), cell, olds).signed(olds, new)
+        edit = self._in_column(Edit.renaming(_NO_COLUMN, olds, new, cell), column)
         self._edit(f"removing {what}" if new is None else f"renaming {what} to “{new}”", edit)
 
     @request
@@ -148,13 +153,16 @@ class Labelling:
             raise ValueError(f"column={given!r} must be a column's name, such as 'cell_type'.")
         return given
 
-    def _source(self, given: Any) -> Column:
-        """What the edits of that column start from, for all rows of X."""
+    def _in_column(self, edit: Edit, given: Any) -> Edit:
+        """With what the edits of that column start from, for all rows of X."""
         name = self._column_name(given)
+        if given is None:
+            earlier = columns_last_time(self._labels.log, edit, self._colored_by == running_cell())
+            name = earlier[0] if earlier and name not in earlier else name
         column = self._labels.source(self._state.original_column(name))
         if name not in self._labels.columns and column.numbers is not None and not column.missing.all():
             raise ValueError(f"{name!r} holds numbers, and no classes. Label in another column.")
-        return column
+        return dataclasses.replace(edit, source=column)
 
     def _share(self) -> None:
         labels = self._labels
