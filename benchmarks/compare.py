@@ -44,7 +44,7 @@ RACES = {
         2,
         {OURS: [1000], CLASSIC: [300, 500], "tsne-h2pack": [300, 500]},
     ),
-    "mnist-1120000": Race("MNIST 1,120,000 × 50", [OURS, RELEASED], 1),
+    "mnist-1120000": Race("MNIST 1,120,000 × 50", [OURS, RELEASED, "tsne-h2pack"], 1),
     "glosses-20000": Race(
         "glosses 20,000 × 384", [OURS, RELEASED, *_FAST, "tsne-h2pack-exact", *NOT_TSNE], 2
     ),

@@ -69,9 +69,10 @@ correlation distances are already squares. A row with no direction is refused un
 category differs. "tanimoto" is "jaccard".
 
 Euclidean, Manhattan, cosine, correlation, standardised Euclidean, Mahalanobis and Gower distances are
-searched on coordinates, which is fastest. Other metrics, and those with weights, get a spectral start and
-cannot take `pca_components`; nor can "mahalanobis". Bits, "hamming", "jensenshannon" and "haversine" cannot
-be standardised. A metric of bits reads all that is not 0 as 1, and "haversine" takes radians.
+searched on coordinates, which is fastest. Other metrics, and those with weights, cannot take
+`pca_components`; nor can "mahalanobis". They get a spectral start, or above 20,000 distinct rows one from the
+distances to 128 of them. Bits, "hamming", "jensenshannon" and "haversine" cannot be standardised. A metric of
+bits reads all that is not 0 as 1, and "haversine" takes radians.
 
 A function gets two dense float64 vectors, and may be called from several threads. A lambda cannot be pickled.
 A distance that is NaN or negative is refused. An infinite one puts two rows behind all others.
