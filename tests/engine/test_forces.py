@@ -73,7 +73,9 @@ def digits_p():
 
 @pytest.fixture(scope="module", params=[1, 2, 3])
 def half_formed(request):
-    return advanced(run_of(DIGITS, n_components=request.param, max_iter=300)).layout().astype(float)
+    Y = advanced(run_of(DIGITS, n_components=request.param, max_iter=300)).layout()
+    # On a line two points may share a spot, which a start would part.
+    return run_of(DIGITS, init=Y, n_components=request.param).layout().astype(float)
 
 
 @pytest.mark.parametrize("perplexity", [1.5, 5, 30, 120, 298])
