@@ -1,4 +1,4 @@
-"""What ten times the rows cost a whole fit, for the data that is not searched on dense coordinates."""
+"""What ten times the rows cost a whole fit with the approximate search, without dense coordinates."""
 
 import argparse
 from typing import Any
@@ -15,8 +15,9 @@ from tsnewidget import TSNE
 
 def growth(name: str, X: Any, metric: str) -> list[str]:
     few = X[: X.shape[0] // 10]
-    TSNE(metric=metric, neighbors="approximate", max_iter=1).fit(few[:10_000])  # to compile
-    small, large = (timed(lambda rows=rows: TSNE(metric=metric).fit(rows)) for rows in (few, X))
+    model = TSNE(metric=metric, neighbors="approximate")
+    model.fit(few[:6000])  # to compile
+    small, large = (timed(lambda rows=rows: model.fit(rows)) for rows in (few, X))
     times = [f"{rows.shape[0]:,} in {seconds(took)}" for rows, took in [(few, small), (X, large)]]
     return [name, metric, *times, f"{large / small:.1f}×"]
 
@@ -26,7 +27,7 @@ if __name__ == "__main__":
     add_mnist_option(parser)
     rows = [
         growth("glosses as sparse TF-IDF", TfidfVectorizer().fit_transform(glosses(117_000)[0]), "euclidean"),
-        growth("MNIST × 50", load("mnist-420000", parser.parse_args().mnist)[0], "chebyshev"),
-        growth("sparse fingerprints", sparse.csr_array(fingerprints(1_000_000, 0.025)), "jaccard"),
+        growth("MNIST × 50", load("mnist-100000", parser.parse_args().mnist)[0], "chebyshev"),
+        growth("sparse fingerprints", sparse.csr_array(fingerprints(300_000, 0.025)), "jaccard"),
     ]
     publish("neighbors.md", "growth", table(["data", "metric", "rows", "ten times as many", "cost"], rows))

@@ -90,7 +90,8 @@ class DenseIndex:
             groups = lay_out(space, parts.order, parts.sizes, threads, portion(brief, 0, 0.3))
             truth, exact = BruteForce(groups, k), BruteForce(groups, picked)
             check = RecallCheck(truth, space.points, parts.order, threads, portion(brief, 0.3, 0.8))
-            most = walk_cost(parts, k) if progress else np.inf
+            # A walk that finds no structure ends in a full scan, so it must promise to save half of one.
+            most = walk_cost(parts, k) if progress and 2 * walk_cost(parts, k) < len(self.order) else np.inf
             if finder := calibrated(space, parts, exact, check, most, portion(brief, 0.8, 0.8)):
                 return finder
             if progress and most < len(self.order):

@@ -1,6 +1,7 @@
 """The approximate search under any metric: a guess from coordinates that stand in for it, and then a walk."""
 
 import functools
+import threading
 
 import numpy as np
 
@@ -13,14 +14,15 @@ from tsnewidget.engine.neighbors.dense.walking import scan_lists
 from tsnewidget.engine.neighbors.finder import Report, compile_once, portion
 from tsnewidget.engine.neighbors.metric.pairwise import checked_distances, is_packed, metric_search
 from tsnewidget.engine.neighbors.recall import RecallCheck
+from tsnewidget.engine.neighbors.top_k import TopK
 from tsnewidget.engine.neighbors.walk.search import Walk, calibrated_walk, remeasured, try_walker
-from tsnewidget.engine.neighbors.walk.trail import Walker
+from tsnewidget.engine.neighbors.walk.trail import Trail, Walker
 from tsnewidget.engine.neighbors.walk.walkers import Bits, walk_by, walk_words, word_rows
 from tsnewidget.engine.threads import Progress, Threads
 
-_GUESSES = 32
+_GUESSES, _WIDE = 32, 512
 # A point that a walk meets costs as much as this many in an exact search: of bits, and of other rows.
-_BIT_DEARNESS, _DEARNESS = 10, 5
+_BIT_DEARNESS, _DEARNESS = 150, 30
 
 
 def metric_walk(data: Data, k: int, threads: Threads, report: Report, progress: Progress) -> Walk:
@@ -46,4 +48,10 @@ def _walker(data: Data, order: np.ndarray, threads: Threads, report: Report) -> 
         own = order[place : place + 1]
         return checked_distances(data, data.points[own], own, order[others])[0]
 
-    return functools.partial(walk_by, measure)
+    def walk_in_turn(trail: Trail, top_k: TopK) -> None:
+        with turn:
+            walk_by(measure, trail, top_k)
+
+    # With narrow rows most of a step is Python's, and threads would only contend for the GIL.
+    turn = threading.Semaphore(threads.count if data.points.shape[1] >= _WIDE else 1)
+    return walk_in_turn
