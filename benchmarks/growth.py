@@ -5,6 +5,7 @@ from typing import Any
 
 from datasets import add_mnist_option, load
 from metrics import fingerprints
+from molecules import morgan_fingerprints
 from report import publish, seconds, table, timed
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -28,6 +29,7 @@ if __name__ == "__main__":
     rows = [
         growth("glosses as sparse TF-IDF", TfidfVectorizer().fit_transform(glosses(117_000)[0]), "euclidean"),
         growth("MNIST × 50", load("mnist-100000", parser.parse_args().mnist)[0], "chebyshev"),
-        growth("sparse fingerprints", sparse.csr_array(fingerprints(300_000, 0.025)), "jaccard"),
+        growth("made-up fingerprints", sparse.csr_array(fingerprints(300_000, 0.025)), "jaccard"),
+        growth("Morgan fingerprints", morgan_fingerprints(), "jaccard"),
     ]
     publish("neighbors.md", "growth", table(["data", "metric", "rows", "ten times as many", "cost"], rows))
