@@ -8,6 +8,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from tsnewidget.engine.blocks import cached_height
+from tsnewidget.engine.jit.compiling import kernel
+from tsnewidget.engine.jit.simd.operations import count_bits
 from tsnewidget.engine.threads import serial_blas
 
 #: Stands for an infinite distance, where a typical one is 1.
@@ -89,7 +91,8 @@ class BitMetric:
         if sparse.issparse(points):
             shared = (points @ rows.T).toarray().T.astype(np.float64, order="C")
         else:
-            shared = np.array([set_bits(points & row) for row in rows])
+            shared = np.empty((len(rows), len(points)))
+            _count_shared(rows, points, shared)
         differing = set_bits(rows)[:, None] + set_bits(points) - 2 * shared
         beta, gamma, delta = self.formula
         return (differing / np.maximum(beta * differing + gamma * shared + delta, 0.5)).astype(np.float32)
@@ -106,6 +109,16 @@ def set_bits(points: Any) -> np.ndarray:
     if sparse.issparse(points):
         return np.diff(points.indptr)
     return np.bitwise_count(points).sum(axis=1, dtype=np.int32)
+
+
+@kernel
+def _count_shared(rows: Any, points: Any, shared: Any) -> None:
+    for row in range(len(rows)):
+        for point in range(len(points)):
+            count = np.int32(0)
+            for word in range(rows.shape[1]):
+                count = np.int32(count + count_bits(rows[row, word] & points[point, word]))
+            shared[row, point] = count
 
 
 def _dense(block: Any) -> np.ndarray:

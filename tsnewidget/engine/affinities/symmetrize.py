@@ -25,10 +25,12 @@ from tsnewidget.engine.affinities.gaussian import (
 )
 from tsnewidget.engine.affinities.interface import Band
 from tsnewidget.engine.jit.compiling import kernel
-from tsnewidget.engine.jit.simd import LANES, formula
+from tsnewidget.engine.jit.simd import LANES, formula, lowest_bit, prefetch
 from tsnewidget.engine.threads import Progress, Threads
 
 _CENSUS_SHARES = 8
+# How many rows ahead memory is fetched.
+_AHEAD = 4
 
 
 class Census(NamedTuple):
@@ -75,7 +77,8 @@ class GaussianAffinities:
         room = stop[-1] + LANES
         band = Band(stop - degree, stop - degree, np.empty(room, np.int32), np.zeros(room, np.float32))
         for part, census in zip(self._parts, censuses, strict=True):
-            _collect(part, mass, census, number, band, row_buffer(part), np.empty(part.k, np.int32))
+            sources = np.flatnonzero(census.reached >> number & 1 != 0)
+            _collect(part, mass, sources, number << bits, band, row_buffer(part))
         _merge(band, np.zeros(self.n_points, np.float32))
         if self.wide:
             band.weight[:] /= 2
@@ -119,32 +122,31 @@ def _append(band: Any, row: Any, partner: Any, weight: Any) -> None:
 
 @kernel
 def _collect(
-    gaussians: Gaussians,
-    mass: np.ndarray,
-    census: Census,
-    number: int,
-    band: Band,
-    weights: np.ndarray,
-    hits: np.ndarray,
+    gaussians: Gaussians, mass: np.ndarray, sources: np.ndarray, first: int, band: Band, weights: np.ndarray
 ) -> None:
-    """List every edge that leaves or enters the band. `mass` is empty if all are equal."""
-    k, first, rows = gaussians.k, number << census.band_bits, np.uint32(len(band.stop))
-    for source in range(len(gaussians.indices)):
-        if not census.reached[source] >> number & 1:
-            continue
+    """List every edge of `sources` that leaves or enters the band. `mass` is empty if all are equal."""
+    k, width, rows = gaussians.k, gaussians.indices.shape[1], np.uint32(len(band.stop))
+    for place in range(len(sources)):
+        source, later = sources[place], sources[min(place + _AHEAD, len(sources) - 1)]
+        for at in range(later * width, later * width + k, LANES):
+            prefetch(gaussians.indices, at)
+            prefetch(gaussians.distances, at)
+        prefetch(gaussians.precision, later)
+        prefetch(gaussians.peak, later)
         neighbors, leaves = gaussians.indices[source], np.uint32(source - first) < rows
         load_gaps(gaussians, source, weights)
         for at in range(0, k, LANES):
             _gaps_to_probabilities(gaussians, source, weights, at)
         for slot in range(k if len(mass) else 0):
             weights[slot] = min(mass[neighbors[slot]] * weights[slot], mass[source])
-        n_hits = 0
-        for slot in range(k):
-            hits[np.uint32(n_hits)] = slot
-            n_hits += bool(np.uint32(neighbors[slot] - first) < rows)
-        for hit in range(n_hits):
-            entering = np.uint32(hits[hit])
-            _append(band, neighbors[entering] - first, source, weights[entering])
+        for start in range(0, k, 64):
+            hits = 0
+            for slot in range(min(64, k - start)):
+                hits |= np.int64(np.uint32(neighbors[np.uint64(start + slot)] - first) < rows) << slot
+            while hits:
+                entering = np.uint64(start + lowest_bit(hits))
+                hits &= hits - 1
+                _append(band, neighbors[entering] - first, source, weights[entering])
         for slot in range(k if leaves else 0):
             _append(band, source - first, neighbors[slot], weights[slot])
 

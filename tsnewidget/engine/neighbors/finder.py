@@ -42,10 +42,14 @@ def find_all(
     threads: Threads,
     report: Report,
     renumbered: np.ndarray | None = None,
+    into: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The numbers, or `renumbered[numbers]`, and the distances of the neighbours of `rows[chosen]`."""
-    numbers = np.empty((len(chosen), finder.k), np.int32)
-    distances = np.empty((len(chosen), finder.k), np.float32)
+    """The numbers, or `renumbered[numbers]`, and the distances of the neighbours of `rows[chosen]`.
+
+    `into` has those two arrays, if they exist, and the place of each row in them.
+    """
+    shape = len(chosen), finder.k
+    numbers, distances, places = into or (np.empty(shape, np.int32), np.empty(shape, np.float32), None)
     if renumbered is not None:
         renumbered = np.append(renumbered, np.int32(-1))  # the number in an empty key stays -1
     work = finder.work + _NEIGHBOR_WORK * finder.k
@@ -55,8 +59,9 @@ def find_all(
     def find(start: int) -> None:
         batch = slice(start, start + step)
         keys = finder.find(_taken(rows, chosen[batch]), own[batch])
-        distances[batch] = distances_of(keys)
-        numbers[batch] = numbers_of(keys) if renumbered is None else renumbered.take(numbers_of(keys))
+        at = batch if places is None else places[batch]
+        distances[at] = distances_of(keys)
+        numbers[at] = numbers_of(keys) if renumbered is None else renumbered.take(numbers_of(keys))
 
     threads.map(find, range(0, len(chosen), step), report)
     return numbers, distances

@@ -122,10 +122,8 @@ class NeighborSearch:
             return Neighbors(index.order, indices, self._squared(distances))
 
         if self.method == "approximate" and not self._data.is_vectors:
-            walk = metric_walk(self._data, k, threads, portion(report, 0, 0.6), progress)
-            order = walk.order
-            found = find_all(walk, order, order, order, threads, portion(report, 0.6, 1), walk.places)
-            return Neighbors(order, found[0], self._squared(found[1]))
+            order, found = metric_walk(self._data, k, threads, report, progress)
+            return Neighbors(order, found.numbers, self._squared(found.distances))
 
         if self._graph_order is None and self.method == "approximate" and k > _FIRST_TIER:
             # Every tier has the same order, but an approximate search's graph differs between tiers.

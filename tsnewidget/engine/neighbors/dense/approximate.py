@@ -4,7 +4,6 @@ Each round adds half to the points that a row has scanned, and the row stops aft
 neighbours. So a row whose neighbours are scattered over many lists searches further than the rest.
 """
 
-import bisect
 import functools
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from tsnewidget.engine.neighbors.dense.distances import tile_space, visit
 from tsnewidget.engine.neighbors.dense.groups import BLOCK, Groups, Space, encoded
 from tsnewidget.engine.neighbors.dense.inverted_lists import InvertedLists, centroid_search
 from tsnewidget.engine.neighbors.finder import Report
-from tsnewidget.engine.neighbors.recall import RECALL, RecallCheck
+from tsnewidget.engine.neighbors.recall import RecallCheck
 from tsnewidget.engine.neighbors.top_k import TopK, empty_top_k, new_rows, ranked
 from tsnewidget.engine.threads import Threads
 
@@ -122,16 +121,6 @@ def calibrated(
     The groups of `exact` are the lists.
     """
     most, few = min(most, _WORTHWHILE_SHARE * len(space.points)), check.sample[::4]
-    options = np.geomspace(_LEAST_SCANNED, max(most / _GROWTH, _LEAST_SCANNED), 32).astype(int).tolist()
     search = functools.cache(lambda least: ProbedLists(space, lists, exact.groups, exact.k, least))
-
-    def passes(least: int) -> bool:
-        return check.recall(search(least), report) >= RECALL
-
-    if passes(options[0]):
-        found = search(options[0])
-    elif passes(options[-1]):
-        found = search(options[bisect.bisect(options, False, 1, len(options) - 1, key=passes)])
-    else:
-        return None
-    return found if found.mean_scanned(space.points[few], few) <= most else None
+    least = check.narrowest(search, _LEAST_SCANNED, most / _GROWTH, report)
+    return search(least) if least and search(least).mean_scanned(space.points[few], few) <= most else None

@@ -95,7 +95,7 @@ class DenseIndex:
             if finder := calibrated(space, parts, exact, check, most, portion(brief, 0.8, 0.8)):
                 return finder
             if progress and most < len(self.order):
-                return walking(space, parts, exact, check, threads, portion(report, _BRIEF, 1), progress)
+                return walking(space, parts, exact, threads, portion(report, _BRIEF, 1), progress)
         return BruteForce(in_stretches(space, self.order, threads, portion(brief, 0.8, 1)), picked)
 
     def neighbors(

@@ -13,10 +13,9 @@ from tsnewidget.engine.neighbors.dense.inverted_lists import partition
 from tsnewidget.engine.neighbors.dense.walking import scan_lists
 from tsnewidget.engine.neighbors.finder import Report, compile_once, portion
 from tsnewidget.engine.neighbors.metric.pairwise import checked_distances, is_packed, metric_search
-from tsnewidget.engine.neighbors.recall import RecallCheck
 from tsnewidget.engine.neighbors.top_k import TopK
-from tsnewidget.engine.neighbors.walk.search import Walk, calibrated_walk, remeasured, try_walker
-from tsnewidget.engine.neighbors.walk.trail import Trail, Walker
+from tsnewidget.engine.neighbors.walk.search import improve, remeasured, try_walker
+from tsnewidget.engine.neighbors.walk.trail import Start, Trail, Walker
 from tsnewidget.engine.neighbors.walk.walkers import Bits, walk_by, walk_words, word_rows
 from tsnewidget.engine.threads import Progress, Threads
 
@@ -25,18 +24,18 @@ _GUESSES, _WIDE = 32, 512
 _BIT_DEARNESS, _DEARNESS = 150, 30
 
 
-def metric_walk(data: Data, k: int, threads: Threads, report: Report, progress: Progress) -> Walk:
-    space = Space(landmark_coordinates(data, threads, portion(report, 0, 0.1)), "euclidean")
-    lists = partition(space, threads, portion(report, 0.1, 0.13))
+def metric_walk(data: Data, k: int, threads: Threads, report: Report, progress: Progress) -> tuple[np.ndarray, Start]:
+    space = Space(landmark_coordinates(data, threads, portion(report, 0, 0.03)), "euclidean")
+    lists = partition(space, threads, portion(report, 0.03, 0.06))
     order, groups = lists.order, lay_out(space, lists.order, lists.sizes, threads)
-    guesses = scan_lists(space, lists, groups, _GUESSES, threads, portion(report, 0.13, 0.25)).numbers
+    guesses = scan_lists(space, lists, groups, _GUESSES, threads, portion(report, 0.06, 0.2)).numbers
 
-    exact, walker = metric_search(data, k), _walker(data, order, threads, portion(report, 0.25, 0.25))
+    exact, walker = metric_search(data, k), _walker(data, order, threads, portion(report, 0.2, 0.2))
     compile_once(("walk", is_packed(data)), progress, lambda: try_walker(walker))
     work = (_BIT_DEARNESS if is_packed(data) else _DEARNESS) * exact.work / data.n_points
-    check = RecallCheck(exact, data.points, order, threads, portion(report, 0.25, 0.3))
-    start = remeasured(walker, guesses, order, k, work, threads, portion(report, 0.3, 0.75))
-    return calibrated_walk(walker, work, start, order, check, exact, threads, portion(report, 0.75, 1))
+    start = remeasured(walker, guesses, order, k, work, threads, portion(report, 0.2, 0.45))
+    improve(start, walker, work, exact, data.points, order, threads, portion(report, 0.45, 1))
+    return order, start
 
 
 def _walker(data: Data, order: np.ndarray, threads: Threads, report: Report) -> Walker:

@@ -4,6 +4,7 @@ The points met there get an estimate of their distance, in which the mean row st
 The most promising are then measured exactly.
 """
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ from tsnewidget.engine.jit.simd import (
     where,
 )
 from tsnewidget.engine.neighbors.finder import Finder, Report, portion
-from tsnewidget.engine.neighbors.recall import RECALL, RecallCheck
+from tsnewidget.engine.neighbors.recall import RecallCheck
 from tsnewidget.engine.neighbors.sparse.exact import Rows, SparseSearch, checked_distance, overlap, overlap_of
 from tsnewidget.engine.neighbors.sparse.postings import (
     COMMON,
@@ -49,7 +50,7 @@ from tsnewidget.engine.threads import Threads
 # A row searches again, with this many times the budget, if more than a few of its neighbours were among the
 # less promising half of its candidates: its estimates are then too rough.
 _RETRY, _FEW = 3, 0.2
-_LEAST_BUDGET_PER_NEIGHBOR, _BUDGET_STEP = 8, 1.3
+_LEAST_BUDGET_PER_NEIGHBOR = 8
 # What it costs, in terms of dense distances, to read a posting, to fetch a candidate and to read its entries.
 _POSTING_WORK, _CANDIDATE_WORK, _ENTRY_WORK = 500, 4_000, 100
 _WORTHWHILE_SHARE = 0.7
@@ -142,10 +143,9 @@ def calibrated(exact: SparseSearch, matrix: Any, threads: Threads, report: Repor
     # Two searches of about the same cost show which estimates suit the data.
     pilots = {2 * budget: plain, budget: common}
     best = max(pilots, key=lambda size: check.recall(PrunedSearch(exact, pilots[size], size), checking))
-    search = PrunedSearch(exact, pilots[best], budget)
-    while search.is_worthwhile and check.recall(search, checking) < RECALL:
-        search = search.widened(_BUDGET_STEP)
-    return _retried(search)
+    search = functools.partial(PrunedSearch, exact, pilots[best])
+    enough = check.narrowest(search, budget, budget * exact.work / search(budget).work, checking)
+    return _retried(search(enough)) if enough else exact
 
 
 @formula
