@@ -242,9 +242,10 @@ def embeddings(count, features, seed=0):
 
 @pytest.fixture
 def walks(monkeypatch):
-    """Few lists are scanned, so that few rows suffice for a walk. The list gets each batch that walks."""
+    """Few lists and a cheap walk, so that few rows suffice for one. The list gets each batch that walks."""
     batches, find = [], Walk.find
     monkeypatch.setattr(walking, "_PROBES", 8)
+    monkeypatch.setattr(walking, "_DEARNESS", 1)
     monkeypatch.setattr(Walk, "find", lambda self, rows, own: batches.append(own) or find(self, rows, own))
     return batches
 
@@ -267,6 +268,16 @@ def test_a_walk_reaches_its_recall_also_for_a_diffuse_group(walks, features, far
     assert fractions == sorted(fractions)
     for ours, theirs in zip(found, search_of(points, metric=metric, threads=3).nearest(90), strict=True):
         np.testing.assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("share", [0.003, 0.01, 0.025])
+def test_a_diffuse_group_walks_further_where_that_is_cheaper_than_the_exact_search(walks, share):
+    points, size = embeddings(13_000, 250), int(13_000 * share)
+    noise = np.random.default_rng(1).normal(size=(size, 250))
+    points[:size] = noise / np.linalg.norm(noise, axis=1, keepdims=True)
+    found = search_of(points).nearest(90)
+    assert len(np.unique(np.concatenate(walks))) == len(points)
+    assert recall_of(found, points, np.arange(size), 90) >= 0.9
 
 
 def test_clusters_of_very_unequal_densities_all_get_their_neighbours():

@@ -207,7 +207,7 @@ def test_the_approximate_search_of_any_metric(reading, metric):
     assert recalls[found.order >= 2475].mean() >= 0.9
 
 
-@pytest.mark.parametrize(("metric", "n"), [("chebyshev", 40_000), ("jaccard", 300_000)])
+@pytest.mark.parametrize(("metric", "n"), [("chebyshev", 40_000), ("jaccard", 200_000)])
 def test_auto_is_approximate_for_many_rows_and_brute_never(reading, metric, n):
     data = reading(BITS, metric=metric).data
     for count, asked, method in [

@@ -140,7 +140,7 @@ def _collect(
         for slot in range(k if len(mass) else 0):
             weights[slot] = min(mass[neighbors[slot]] * weights[slot], mass[source])
         for start in range(0, k, 64):
-            hits = 0
+            hits = np.int64(0)
             for slot in range(min(64, k - start)):
                 hits |= np.int64(np.uint32(neighbors[np.uint64(start + slot)] - first) < rows) << slot
             while hits:

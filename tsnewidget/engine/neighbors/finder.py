@@ -53,7 +53,7 @@ def find_all(
     if renumbered is not None:
         renumbered = np.append(renumbered, np.int32(-1))  # the number in an empty key stays -1
     work = finder.work + _NEIGHBOR_WORK * finder.k
-    affordable, shareable = _MOST_WORK / work, max(_LEAST_WORK / work, len(chosen) / 16, 128)
+    affordable, shareable = _MOST_WORK / work, max(_LEAST_WORK / work, len(chosen) / (4 * threads.count), 128)
     step = max(1, int(min(finder.batch, affordable, shareable)) // _WHOLE_TILES) * _WHOLE_TILES
 
     def find(start: int) -> None:
@@ -78,6 +78,10 @@ def compile_once(kind: Hashable, progress: Progress, trial: Callable[[], object]
         progress("compiling", 0.0)
         trial()
         _compiled.add(kind)
+
+
+def unheard(fraction: float) -> None:
+    """The report of a step that nobody watches."""
 
 
 def portion(report: Report, start: float, end: float) -> Report:

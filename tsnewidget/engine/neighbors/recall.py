@@ -10,8 +10,8 @@ from tsnewidget.engine.neighbors.finder import Finder, Report, find_all
 from tsnewidget.engine.threads import Threads
 
 _STANDARD_ERRORS = 3
-# A search that fails is widened by the first factor, until the least width is known to within the second.
-_WIDENING, _PRECISION = 8, 1.15
+# The least width that passes is found to within this factor.
+_PRECISION = 1.15
 
 
 class RecallCheck:
@@ -31,22 +31,26 @@ class RecallCheck:
         self.sample, self._points, self._threads = group[np.sort(places)], points, threads
         self._radii, self._k, self._required = self._distances(exact, report)[:, -1:], exact.k, required
 
-    def recall(self, finder: Finder, report: Report) -> float:
-        """The mean that the sample assures. A point as near as a true neighbour counts as one."""
-        recalls = (self._distances(finder, report)[:, : self._k] <= self._radii).mean(axis=1)
-        return float(recalls.mean() - _STANDARD_ERRORS * recalls.std() / np.sqrt(len(recalls)))
+    def recalls(self, finder: Finder, report: Report) -> np.ndarray:
+        """That of each sampled point. A point as near as a true neighbour counts as one."""
+        return (self._distances(finder, report)[:, : self._k] <= self._radii).mean(axis=1)
 
-    def narrowest(self, search: Callable[[int], Finder], least: int, most: float, report: Report) -> int | None:
+    def passes(self, recalls: np.ndarray) -> bool:
+        return recalls.mean() - _STANDARD_ERRORS * recalls.std() / math.sqrt(len(recalls)) >= self._required
+
+    def narrowest(
+        self, search: Callable[[int], Finder], least: int, most: float, report: Report, widening: float = 3
+    ) -> int | None:
         """About the least width at which `search(width)` passes, or None if that is over `most`."""
 
         def passes(width: int) -> bool:
-            return self.recall(search(width), report) >= self._required
+            return self.passes(self.recalls(search(width), report))
 
         failed = width = least
         while not passes(width):
             if width + 1 > most:
                 return None
-            failed, width = width, int(min(_WIDENING * width, most))
+            failed, width = width, int(min(widening * width, most))
         while width > _PRECISION * failed + 1:
             middle = round(math.sqrt(failed * width))
             failed, width = (failed, middle) if passes(middle) else (middle, width)

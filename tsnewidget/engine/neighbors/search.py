@@ -8,16 +8,23 @@ from scipy import sparse
 from tsnewidget.engine.data import Data
 from tsnewidget.engine.metrics import BitMetric, Metric
 from tsnewidget.engine.neighbors.dense.groups import Space
-from tsnewidget.engine.neighbors.dense.index import DenseIndex
-from tsnewidget.engine.neighbors.dense.quantization import is_worth_rounding, rounded
-from tsnewidget.engine.neighbors.finder import Finder, Report, compile_once, find_all, places_in, portion
+from tsnewidget.engine.neighbors.dense.index import DenseIndex, fastest
+from tsnewidget.engine.neighbors.finder import (
+    Finder,
+    Report,
+    compile_once,
+    find_all,
+    places_in,
+    portion,
+    unheard,
+)
 from tsnewidget.engine.neighbors.graph_order import graph_order
 from tsnewidget.engine.neighbors.metric.pairwise import compile_search, metric_search
 from tsnewidget.engine.neighbors.metric.precomputed import Precomputed
 from tsnewidget.engine.neighbors.metric.walking import metric_walk
 from tsnewidget.engine.neighbors.sparse.approximate import PrunedSearch, calibrated
 from tsnewidget.engine.neighbors.sparse.exact import SparseSearch
-from tsnewidget.engine.neighbors.sparse.postings import postings_of
+from tsnewidget.engine.neighbors.sparse.postings import by_strongest_column, postings_of
 from tsnewidget.engine.neighbors.strongest import as_neighbors, strongest
 from tsnewidget.engine.neighbors.top_k import new_rows
 from tsnewidget.engine.threads import Progress, Threads, silent
@@ -29,7 +36,7 @@ _STRONGEST = 12
 # How far the progress has come once the index is built.
 _INDEXED = 0.08
 # Under other metrics, the exact search is about as fast up to this many points, or fingerprints.
-_MANY, _MANY_BITS = 40_000, 300_000
+_MANY, _MANY_BITS = 40_000, 200_000
 # Fewer neighbours are too little evidence of how far a new row should search.
 _FEWEST_QUERIED = 32
 _ALONE = Threads(1)
@@ -73,7 +80,6 @@ class NeighborSearch:
         self._data, self._threads = data, threads
         self.method = _choose_method(data, parameters.neighbors)
         self._index: DenseIndex | None = None
-        self._graph_order: np.ndarray | None = None
         self._latest: Neighbors | None = None
         self._query_finder: Finder | None = None
 
@@ -107,7 +113,8 @@ class NeighborSearch:
             found = index.query(points, width, threads, portion(report, _INDEXED, 1))
         else:
             if finder is None or finder.k != width:
-                self._query_finder = finder = self._finder(width, threads, portion(report, 0, 0.25))
+                finder = self._finder(self._data.points, width, threads, portion(report, 0, 0.25))
+                self._query_finder = finder
             found = find_all(
                 finder, points, np.arange(count), new_rows(count), threads, portion(report, 0.25, 1)
             )
@@ -125,47 +132,43 @@ class NeighborSearch:
             order, found = metric_walk(self._data, k, threads, report, progress)
             return Neighbors(order, found.numbers, self._squared(found.distances))
 
-        if self._graph_order is None and self.method == "approximate" and k > _FIRST_TIER:
-            # Every tier has the same order, but an approximate search's graph differs between tiers.
-            self._search(_FIRST_TIER, lambda stage, fraction: progress(stage, 0.3 * fraction))
-            report = portion(report, 0.3, 1)
         points, everyone = self._data.points, np.arange(self._data.n_points, dtype=np.int32)
-        finder = self._finder(k, threads, portion(report, 0, 0.1))
+        if self._data.is_vectors:
+            order = by_strongest_column(points)
+            points = points[order]
+            finder = self._finder(points, k, threads, portion(report, 0, 0.1))
+            indices, distances = find_all(
+                finder, points, everyone, everyone, threads, portion(report, 0.1, 1)
+            )
+            return Neighbors(order, indices, self._squared(distances))
+
+        finder = self._finder(points, k, threads, portion(report, 0, 0.1))
         indices, distances = find_all(finder, points, everyone, everyone, threads, portion(report, 0.1, 0.9))
-        if self._graph_order is None:
-            self._graph_order = graph_order(indices, threads, portion(report, 0.9, 1))
-        order = self._graph_order
-        distances = distances[order]
-        return Neighbors(order, places_in(order)[indices[order]], self._squared(distances))
+        return self._in_graph_order(indices, self._squared(distances), portion(report, 0.9, 1))
 
     def _strongest(self, report: Report) -> Neighbors:
         found = strongest(self._data.affinities, _STRONGEST, self._threads, portion(report, 0, 0.5))
-        indices, distances = as_neighbors(*found)
-        order = graph_order(indices, self._threads, portion(report, 0.5, 1))
+        return self._in_graph_order(*as_neighbors(*found), portion(report, 0.5, 1))
+
+    def _in_graph_order(self, indices: np.ndarray, distances: np.ndarray, report: Report) -> Neighbors:
+        order = graph_order(indices, self._threads, report)
         return Neighbors(order, places_in(order)[indices[order]], distances[order])
 
-    def _finder(self, k: int, threads: Threads, report: Report) -> Finder:
+    def _finder(self, points: Any, k: int, threads: Threads, report: Report) -> Finder:
+        """Among the data's points, which if they are sparse vectors may be in another order."""
         data = self._data
         if data.metric == "precomputed":
-            return Precomputed(data.points, k)
+            return Precomputed(points, k)
         if not data.is_vectors:
             return metric_search(data, k)
-        exact = SparseSearch(data.points, data.metric, data.blind_axis, k)
-        if self.method == "approximate":
-            return calibrated(exact, data.points, threads, report)
-        return exact
+        exact = SparseSearch(points, data.metric, data.blind_axis, k)
+        return calibrated(exact, points, threads, report) if self.method == "approximate" else exact
 
     def _indexed(self, threads: Threads, report: Report, progress: Progress) -> DenseIndex:
         if self._index is None:
             space = Space(self._data.points, self._data.metric)
-            if self.method == "approximate" and is_worth_rounding(space):
-                space = rounded(space, _FIRST_TIER, threads, portion(report, 0, 0.2))
-                few, quiet = space._replace(points=space.points[:16]), _stage(silent)
-                compile_once(
-                    space.kind,
-                    progress,
-                    lambda: DenseIndex(few, self.method, _ALONE, quiet).neighbors(1, _ALONE, quiet, silent),
-                )
+            if self.method == "approximate":
+                space = fastest(space, _FIRST_TIER, threads, portion(report, 0, 0.2), progress)
             self._index = DenseIndex(space, self.method, threads, portion(report, 0.2, 1))
         return self._index
 
@@ -182,9 +185,7 @@ class NeighborSearch:
             if is_sparse and self.method == "approximate":
                 progress("compiling", 0.5)
                 exact = SparseSearch(toy.points, metric, None, 1)
-                postings = postings_of(
-                    toy.points, exact.points.norms, exact.manhattan, _ALONE, _stage(silent)
-                )
+                postings = postings_of(toy.points, exact.points.norms, exact.manhattan, _ALONE, unheard)
                 PrunedSearch(exact, postings, 1).find(toy.points, new_rows(16))
 
         compile_once((self.method, metric, is_sparse), progress, trial)

@@ -132,13 +132,15 @@ class Placement:
         layout, tree = self._map
         method = Probe(self._theta, dof=self._dof)
         size = _ROWS_PER_TASK if tree else max(1, _PAIRS_PER_TASK // layout.n)
+        # Rows that follow each other then take nearly the same way through the tree.
+        order = np.argsort(tree.field.slot[indices[:, 0]]) if tree else np.arange(len(indices))
 
         def work(start: int) -> None:
-            rows = np.arange(start, min(len(placed), start + size))
+            rows = order[start : start + size]
             weights = np.zeros((len(rows), LANES), np.float32)
             weights[:, :k] = shares_of(rows)
             neighbors = np.ascontiguousarray(indices[rows][:, np.minimum(np.arange(LANES), k - 1)])
-            stack = np.empty(MAX_DEPTH * LANES, np.int64)
+            stack, places = np.empty(MAX_DEPTH * LANES, np.int64), placed[rows]
             settle(
                 layout,
                 tree,
@@ -148,8 +150,9 @@ class Placement:
                 neighbors,
                 weights,
                 stack,
-                placed[start : start + size],
+                places,
             )
+            placed[rows] = places
 
         threads.map(work, range(0, len(placed), size), lambda fraction: progress("placing", fraction))
         return placed

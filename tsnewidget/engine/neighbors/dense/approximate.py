@@ -122,5 +122,6 @@ def calibrated(
     """
     most, few = min(most, _WORTHWHILE_SHARE * len(space.points)), check.sample[::4]
     search = functools.cache(lambda least: ProbedLists(space, lists, exact.groups, exact.k, least))
-    least = check.narrowest(search, _LEAST_SCANNED, most / _GROWTH, report)
+    # The widest is tried second, which soon rules the lists out for data that must walk.
+    least = check.narrowest(search, _LEAST_SCANNED, most / _GROWTH, report, widening=most)
     return search(least) if least and search(least).mean_scanned(space.points[few], few) <= most else None

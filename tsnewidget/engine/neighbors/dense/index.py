@@ -8,17 +8,45 @@ from tsnewidget.engine.neighbors.dense.approximate import ProbedLists, calibrate
 from tsnewidget.engine.neighbors.dense.brute import BruteForce, in_stretches
 from tsnewidget.engine.neighbors.dense.groups import EXACT, Space, lay_out
 from tsnewidget.engine.neighbors.dense.inverted_lists import InvertedLists, nearest_centroids, partition
-from tsnewidget.engine.neighbors.dense.quantization import Reranked, can_round, unresolved, with_spares
+from tsnewidget.engine.neighbors.dense.quantization import (
+    Reranked,
+    can_round,
+    is_worth_rounding,
+    rounded,
+    unresolved,
+    with_spares,
+)
 from tsnewidget.engine.neighbors.dense.vp_tree import Tree, TreeSearch, build_tree
-from tsnewidget.engine.neighbors.dense.walking import walk_cost, walking
-from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
+from tsnewidget.engine.neighbors.dense.walking import Found, walk_cost, walking
+from tsnewidget.engine.neighbors.finder import (
+    Finder,
+    Report,
+    compile_once,
+    find_all,
+    places_in,
+    portion,
+    unheard,
+)
 from tsnewidget.engine.neighbors.recall import RecallCheck
 from tsnewidget.engine.neighbors.top_k import new_rows
-from tsnewidget.engine.neighbors.walk.search import Walk
-from tsnewidget.engine.threads import Progress, Threads
+from tsnewidget.engine.threads import Progress, Threads, silent
 
-# The share of the time that goes into preparing a walk, and the share of that for preparing another search.
-_BEFORE_WALK, _BRIEF = 0.55, 0.12
+# The share of the time that is over once a walk is, and the share of that for preparing another search.
+_WALKED, _BRIEF = 0.88, 0.08
+
+
+def fastest(space: Space, k: int, threads: Threads, report: Report, progress: Progress) -> Space:
+    """The space rounded as far as its `k` nearest allow, if that pays, and with its kernels compiled."""
+    if not is_worth_rounding(space):
+        return space
+    space = rounded(space, k, threads, report)
+    few, alone = space._replace(points=space.points[:16]), Threads(1)
+    compile_once(
+        space.kind,
+        progress,
+        lambda: DenseIndex(few, "approximate", alone, unheard).neighbors(1, alone, unheard, silent),
+    )
+    return space
 
 
 class DenseIndex:
@@ -53,8 +81,8 @@ class DenseIndex:
         pickers = self._pickers.get(k) or [self._finder(space, k, threads, portion(report, 0, 0.25))]
         self._pickers, report = {k: pickers}, portion(report, 0.25, 1)
         if space.rounding.scale:
-            rounded = np.flatnonzero(can_round(rows, space.rounding))
-            find(Reranked(pickers[0], space.points, k), space, rounded, portion(report, 0, 0.9))
+            in_range = np.flatnonzero(can_round(rows, space.rounding))
+            find(Reranked(pickers[0], space.points, k), space, in_range, portion(report, 0, 0.9))
             again, report = np.flatnonzero(unresolved(space, distances)), portion(report, 0.9, 1)
         if len(again):
             if space.rounding.scale and len(pickers) == 1:
@@ -90,8 +118,8 @@ class DenseIndex:
             groups = lay_out(space, parts.order, parts.sizes, threads, portion(brief, 0, 0.3))
             truth, exact = BruteForce(groups, k), BruteForce(groups, picked)
             check = RecallCheck(truth, space.points, parts.order, threads, portion(brief, 0.3, 0.8))
-            # A walk that finds no structure ends in a full scan, so it must promise to save half of one.
-            most = walk_cost(parts, k) if progress and 2 * walk_cost(parts, k) < len(self.order) else np.inf
+            # A walk that finds no structure ends in a full scan, so it must promise to save most of one.
+            most = walk_cost(parts, k) if progress and 3 * walk_cost(parts, k) < len(self.order) else np.inf
             if finder := calibrated(space, parts, exact, check, most, portion(brief, 0.8, 0.8)):
                 return finder
             if progress and most < len(self.order):
@@ -107,8 +135,8 @@ class DenseIndex:
         def find(finder: Finder, points: np.ndarray, report: Report) -> tuple[np.ndarray, np.ndarray]:
             return find_all(finder, space.points, points, points, threads, report, places)
 
-        picker = self._finder(space, k, threads, portion(report, 0, _BEFORE_WALK), progress)
-        report = portion(report, _BEFORE_WALK * (1 if isinstance(picker, Walk) else _BRIEF), 1)
+        picker = self._finder(space, k, threads, portion(report, 0, _WALKED), progress)
+        report = portion(report, _WALKED * (1 if isinstance(picker, Found) else _BRIEF), 1)
         if not space.rounding.scale:
             return find(picker, order, report)
         indices, distances = find(Reranked(picker, space.points, k), order, portion(report, 0, 0.98))

@@ -27,7 +27,7 @@ _SPREAD_WEIGHT = 0.5
 
 def walk_cost(lists: InvertedLists, k: int) -> float:
     """About how many points a row could scan in the time that this search takes."""
-    return 2.2 * _probes(lists, k) * float(np.square(lists.sizes).sum() / lists.sizes.sum())
+    return 1.5 * _probes(lists, k) * float(np.square(lists.sizes).sum() / lists.sizes.sum())
 
 
 def _probes(lists: InvertedLists, k: int) -> int:
@@ -67,7 +67,7 @@ def scan_lists(
     return Start(*found, first.scanned, np.append(0, np.cumsum(lists.sizes)))
 
 
-class _Found:
+class Found:
     """The answers of a finished search."""
 
     batch, work = 1024, 0.0
@@ -82,7 +82,12 @@ class _Found:
 
 
 def walking(
-    space: Space, lists: InvertedLists, exact: BruteForce, threads: Threads, report: Report, progress: Progress
+    space: Space,
+    lists: InvertedLists,
+    exact: BruteForce,
+    threads: Threads,
+    report: Report,
+    progress: Progress,
 ) -> Finder:
     """A search for the points themselves. The groups of `exact` are the lists."""
 
@@ -95,4 +100,4 @@ def walking(
     compile_once(("walk", space.kind), progress, lambda: try_walker(walker))
     start = scan_lists(space, lists, exact.groups, exact.k, threads, portion(report, 0.02, 0.55))
     improve(start, walker, work, exact, space.points, lists.order, threads, portion(report, 0.55, 1))
-    return _Found(start, lists.order)
+    return Found(start, lists.order)

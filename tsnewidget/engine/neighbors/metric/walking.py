@@ -9,6 +9,7 @@ from tsnewidget.engine.data import Data
 from tsnewidget.engine.landmarks import landmark_coordinates
 from tsnewidget.engine.metrics import set_bits
 from tsnewidget.engine.neighbors.dense.groups import Space, lay_out
+from tsnewidget.engine.neighbors.dense.index import fastest
 from tsnewidget.engine.neighbors.dense.inverted_lists import partition
 from tsnewidget.engine.neighbors.dense.walking import scan_lists
 from tsnewidget.engine.neighbors.finder import Report, compile_once, portion
@@ -24,8 +25,11 @@ _GUESSES, _WIDE = 32, 512
 _BIT_DEARNESS, _DEARNESS = 150, 30
 
 
-def metric_walk(data: Data, k: int, threads: Threads, report: Report, progress: Progress) -> tuple[np.ndarray, Start]:
+def metric_walk(
+    data: Data, k: int, threads: Threads, report: Report, progress: Progress
+) -> tuple[np.ndarray, Start]:
     space = Space(landmark_coordinates(data, threads, portion(report, 0, 0.03)), "euclidean")
+    space = fastest(space, _GUESSES, threads, portion(report, 0.03, 0.03), progress)
     lists = partition(space, threads, portion(report, 0.03, 0.06))
     order, groups = lists.order, lay_out(space, lists.order, lists.sizes, threads)
     guesses = scan_lists(space, lists, groups, _GUESSES, threads, portion(report, 0.06, 0.2)).numbers

@@ -142,7 +142,9 @@ def calibrated(exact: SparseSearch, matrix: Any, threads: Threads, report: Repor
     common = with_common_columns(plain, matrix, exact.points.norms - exact.points.shifts**2)
     # Two searches of about the same cost show which estimates suit the data.
     pilots = {2 * budget: plain, budget: common}
-    best = max(pilots, key=lambda size: check.recall(PrunedSearch(exact, pilots[size], size), checking))
+    best = max(
+        pilots, key=lambda size: check.recalls(PrunedSearch(exact, pilots[size], size), checking).mean()
+    )
     search = functools.partial(PrunedSearch, exact, pilots[best])
     enough = check.narrowest(search, budget, budget * exact.work / search(budget).work, checking)
     return _retried(search(enough)) if enough else exact

@@ -8,6 +8,7 @@ from scipy import sparse
 from tsnewidget.engine.jit.simd import LANES, aligned
 from tsnewidget.engine.neighbors.finder import Report
 from tsnewidget.engine.neighbors.sparse.exact import Lines, overlap, row_sums
+from tsnewidget.engine.neighbors.top_k import numbers_of, pack
 from tsnewidget.engine.threads import Threads
 
 #: Postings are read this many at a time.
@@ -16,6 +17,7 @@ RUN = 32
 COMMON = 2 * LANES
 
 _ENTRIES_PER_TASK = 2**19
+_ENOUGH_ROWS = 300
 
 
 class Postings(NamedTuple):
@@ -30,6 +32,15 @@ class Postings(NamedTuple):
     slots: Any  # (columns,) a common column's place among those, or else `COMMON`
     #: (points, 16) the common columns, or no rows. Word i holds the top 16 bits of entries i and 16 + i.
     common: Any
+
+
+def by_strongest_column(matrix: Any) -> np.ndarray:
+    """An order that keeps neighbours together, as they tend to share a row's largest entry."""
+    # A rare column holds only a few of the neighbours, however large the entry.
+    counts = np.bincount(matrix.indices, minlength=matrix.shape[1])
+    weights = abs(matrix.data) * np.sqrt(counts.clip(max=_ENOUGH_ROWS), dtype=np.float32)[matrix.indices]
+    largest = np.maximum.reduceat(np.append(pack(weights, matrix.indices), 0), matrix.indptr[:-1])
+    return np.argsort(numbers_of(largest), kind="stable").astype(np.int32)
 
 
 def postings_of(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion
+from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion, unheard
 from tsnewidget.engine.neighbors.recall import RecallCheck
 from tsnewidget.engine.neighbors.top_k import EMPTY, OFFER, empty_top_k, numbers_of, ranked
 from tsnewidget.engine.neighbors.walk.links import LINKS, links_of
@@ -15,12 +15,10 @@ from tsnewidget.engine.neighbors.walk.trail import FIRST_DEPTH, Start, Trail, Wa
 from tsnewidget.engine.threads import Threads
 
 # About how many of a point's links lead to one that is yet to be measured.
-_MET_PER_FOLLOWED = 10
-# A row whose neighbours are all about as far, as in a diffuse group, has few that are near each other, and
-# must walk further. So the rows go in groups, from the least contrast up. Each has the share of all rows at
-# which it ends, the recall that it must reach, and how far the progress has then come.
-_GROUPS = (0.01, 0.9, 0.2), (0.04, 0.9, 0.3), (0.16, 0.9, 0.45), (1, 0.96, 1)
-_SAMPLE = 256
+_MET_PER_FOLLOWED = 8
+# A row whose neighbours are all about as far, as in a diffuse group, has few that are near each other, and a
+# short walk misses many. So this share of the rows, those of least contrast, must pass a check of their own.
+_DIFFUSE, _DIFFUSE_RECALL, _DIFFUSE_SAMPLE = 0.025, 0.94, 256
 
 
 class Walk:
@@ -32,16 +30,13 @@ class Walk:
         self, walker: Walker, start: Start, links: np.ndarray, order: np.ndarray, k: int, point_work: float
     ) -> None:
         self._walker, self._start, self._links, self._order, self.k = walker, start, links, order, k
-        self.places, self.depth, self._point_work = places_in(order), FIRST_DEPTH, point_work
+        self.places, self.depth = places_in(order), FIRST_DEPTH
+        self.work = FIRST_DEPTH * _MET_PER_FOLLOWED * point_work
         self._of_thread = threading.local()  # scratch as long as the data, which no batch could pay for
-
-    @property
-    def work(self) -> float:
-        return self.depth * _MET_PER_FOLLOWED * self._point_work
 
     def with_depth(self, depth: int) -> "Walk":
         walk = copy.copy(self)
-        walk.depth = depth
+        walk.depth, walk.work = depth, self.work * depth / self.depth
         return walk
 
     def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
@@ -66,24 +61,58 @@ def improve(
     threads: Threads,
     report: Report,
 ) -> None:
-    """Give each group of rows enough recall, by the shortest walk, or by `exact` if that is cheaper."""
+    """Give `start` enough recall, by the cheapest mix of walks and `exact` searches."""
     links = links_of(start.numbers, start.bounds, threads, portion(report, 0, 0.1))
-    walk, k = Walk(walker, start, links, order, exact.k, point_work), exact.k
+    walk, k, count = Walk(walker, start, links, order, exact.k, point_work), exact.k, len(order)
+    is_short, near, far = start.numbers[:, -1] < 0, start.distances[:, k // 5], start.distances[:, -1]
+    by_contrast = np.argsort(np.where(is_short, -np.inf, -near / np.maximum(far, 1e-30)))
 
-    def search(finder: Finder, places: np.ndarray, report: Report) -> None:
-        group = order[places]
-        find_all(finder, points, group, group, threads, report, walk.places, (*start[:2], places))
+    def search(finder: Finder, first: int, last: int, report: Report) -> None:
+        places = np.sort(by_contrast[first:last])
+        rows = order[places]
+        find_all(finder, points, rows, rows, threads, report, walk.places, (*start[:2], places))
 
-    search(exact, np.flatnonzero(start.numbers[:, -1] < 0), portion(report, 0.1, 0.1))  # a walk may meet no more
-    by_contrast = np.argsort(-start.distances[:, k // 5] / np.maximum(start.distances[:, -1], 1e-30))
-    first, begun, deepest = 0, 0.1, exact.work / walk.with_depth(1).work
-    for share, recall, done in _GROUPS:
-        places = np.sort(by_contrast[first : math.ceil(share * len(order))])
-        waiting = portion(report, begun, begun)
-        check = RecallCheck(exact, points, order[places], threads, waiting, _SAMPLE, recall)
-        depth = check.narrowest(walk.with_depth, k // 4 + 1, deepest, waiting)
-        search(walk.with_depth(depth) if depth else exact, places, portion(report, begun, done))
-        first, begun = first + len(places), done
+    short, waiting = int(is_short.sum()), portion(report, 0.1, 0.1)
+    search(exact, 0, short, waiting)  # they may have met all that their links lead to
+    diffuse = max(short, math.ceil(_DIFFUSE * count))
+    check = RecallCheck(
+        exact,
+        points,
+        order[np.sort(by_contrast[:diffuse])],
+        threads,
+        waiting,
+        _DIFFUSE_SAMPLE,
+        _DIFFUSE_RECALL,
+    )
+    depth = check.narrowest(walk.with_depth, 2 * k, walk.depth * exact.work / walk.work, waiting)
+    search(walk.with_depth(depth) if depth else exact, short, diffuse, portion(report, 0.1, 0.3))
+
+    waiting = portion(report, 0.3, 0.3)
+    check = RecallCheck(exact, points, order, threads, waiting)
+    walk, hard = _cheapest_mix(walk, exact, check, places_in(by_contrast), diffuse, waiting)
+    middle = 0.3 + 0.7 / (1 + walk.work * (count - hard) / (exact.work * (hard - diffuse) + 1))
+    search(exact, diffuse, hard, portion(report, 0.3, middle))
+    search(walk, hard, count, portion(report, middle, 1))
+
+
+def _cheapest_mix(
+    walk: Walk, exact: Finder, check: RecallCheck, ranks: np.ndarray, done: int, report: Report
+) -> tuple[Walk, int]:
+    """The walk, and the rank of contrast from which rows take it. From `done` to there, `exact` serves."""
+    sampled, limits = ranks[walk.places[check.sample]], np.geomspace(done, len(ranks), 40).round().astype(int)
+
+    def work(option: tuple[Walk, int]) -> float:
+        return option[0].work * (len(ranks) - option[1]) + exact.work * (option[1] - done)
+
+    options: list[tuple[Walk, int]] = []
+    for depth in np.geomspace(walk.k // 4 + 1, 16 * walk.k, 24).astype(int).tolist():
+        walk = walk.with_depth(depth)
+        if any(work(option) < work((walk, done)) for option in options):
+            break
+        recalls = check.recalls(walk, report)
+        enough = (n for n in limits if check.passes(np.where((done <= sampled) & (sampled < n), 1, recalls)))
+        options.append((walk, next(enough, len(ranks))))
+    return min(options, key=work)
 
 
 def remeasured(
@@ -108,5 +137,5 @@ def try_walker(walker: Walker) -> None:
     """Walk for no rows, which compiles."""
     nobody, table = np.empty(0, np.int32), np.empty((0, LINKS), np.int32)
     start = Start(table, table.view(np.float32), table, np.arange(2))
-    links_of(np.zeros((1, 1), np.int32), start.bounds, Threads(1), lambda fraction: None)
+    links_of(np.zeros((1, 1), np.int32), start.bounds, Threads(1), unheard)
     Walk(walker, start, table, nobody, 1, 0).find(None, nobody)
