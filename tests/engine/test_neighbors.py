@@ -271,12 +271,13 @@ def test_a_walk_reaches_its_recall_also_for_a_diffuse_group(walks, features, far
 
 
 @pytest.mark.parametrize("share", [0.003, 0.01, 0.025])
-def test_a_diffuse_group_walks_further_where_that_is_cheaper_than_the_exact_search(walks, share):
+def test_a_diffuse_group_gets_its_neighbours_though_few_rows_are_searched_exactly(walks, monkeypatch, share):
+    monkeypatch.setattr("tsnewidget.engine.neighbors.walk.search._RARE", 65)
     points, size = embeddings(13_000, 250), int(13_000 * share)
     noise = np.random.default_rng(1).normal(size=(size, 250))
     points[:size] = noise / np.linalg.norm(noise, axis=1, keepdims=True)
     found = search_of(points).nearest(90)
-    assert len(np.unique(np.concatenate(walks))) == len(points)
+    assert len(np.unique(np.concatenate(walks))) >= len(points) - 65
     assert recall_of(found, points, np.arange(size), 90) >= 0.9
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all
 from tsnewidget.engine.threads import Threads
 
-_STANDARD_ERRORS = 3
+_SAMPLE, _REQUIRED, _STANDARD_ERRORS = 512, 0.95, 3
 # The least width that passes is found to within this factor.
 _PRECISION = 1.15
 
@@ -18,25 +18,18 @@ class RecallCheck:
     """A fixed sample of the points in `group`, and the distance of each one's k-th nearest."""
 
     def __init__(
-        self,
-        exact: Finder,
-        points: Any,
-        group: np.ndarray,
-        threads: Threads,
-        report: Report,
-        size: int = 512,
-        required: float = 0.95,
+        self, exact: Finder, points: Any, group: np.ndarray, threads: Threads, report: Report
     ) -> None:
-        places = np.random.default_rng(1).choice(len(group), min(size, len(group)), replace=False)
+        places = np.random.default_rng(1).choice(len(group), min(_SAMPLE, len(group)), replace=False)
         self.sample, self._points, self._threads = group[np.sort(places)], points, threads
-        self._radii, self._k, self._required = self._distances(exact, report)[:, -1:], exact.k, required
+        self._radii, self._k = self._distances(exact, report)[:, -1:], exact.k
 
     def recalls(self, finder: Finder, report: Report) -> np.ndarray:
         """That of each sampled point. A point as near as a true neighbour counts as one."""
         return (self._distances(finder, report)[:, : self._k] <= self._radii).mean(axis=1)
 
     def passes(self, recalls: np.ndarray) -> bool:
-        return recalls.mean() - _STANDARD_ERRORS * recalls.std() / math.sqrt(len(recalls)) >= self._required
+        return recalls.mean() - _STANDARD_ERRORS * recalls.std() / math.sqrt(len(recalls)) >= _REQUIRED
 
     def narrowest(
         self, search: Callable[[int], Finder], least: int, most: float, report: Report, widening: float = 3

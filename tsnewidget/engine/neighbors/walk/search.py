@@ -18,7 +18,9 @@ from tsnewidget.engine.threads import Threads
 _MET_PER_FOLLOWED = 8
 # A row whose neighbours are all about as far, as in a diffuse group, has few that are near each other, and a
 # short walk misses many. So this share of the rows, those of least contrast, must pass a check of their own.
-_DIFFUSE, _DIFFUSE_RECALL, _DIFFUSE_SAMPLE = 0.025, 0.94, 256
+_DIFFUSE = 0.025
+# A still rarer group would be lost in that check's mean, so the first of those rows are searched exactly.
+_RARE = 5_000
 
 
 class Walk:
@@ -72,26 +74,22 @@ def improve(
         rows = order[places]
         find_all(finder, points, rows, rows, threads, report, walk.places, (*start[:2], places))
 
-    short, waiting = int(is_short.sum()), portion(report, 0.1, 0.1)
-    search(exact, 0, short, waiting)  # they may have met all that their links lead to
-    diffuse = max(short, math.ceil(_DIFFUSE * count))
-    check = RecallCheck(
-        exact,
-        points,
-        order[np.sort(by_contrast[:diffuse])],
-        threads,
-        waiting,
-        _DIFFUSE_SAMPLE,
-        _DIFFUSE_RECALL,
-    )
-    depth = check.narrowest(walk.with_depth, 2 * k, walk.depth * exact.work / walk.work, waiting)
-    search(walk.with_depth(depth) if depth else exact, short, diffuse, portion(report, 0.1, 0.3))
+    diffuse = math.ceil(_DIFFUSE * count)
+    rare = max(
+        min(diffuse, _RARE), int(is_short.sum())
+    )  # a short row may have met all that its links lead to
+    search(exact, 0, rare, portion(report, 0.1, 0.2))
+    if rare < diffuse:
+        group, waiting = order[np.sort(by_contrast[rare:diffuse])], portion(report, 0.2, 0.2)
+        check = RecallCheck(exact, points, group, threads, waiting)
+        depth = check.narrowest(walk.with_depth, 2 * k, walk.depth * exact.work / walk.work, waiting)
+        search(walk.with_depth(depth) if depth else exact, rare, diffuse, portion(report, 0.2, 0.3))
 
-    waiting = portion(report, 0.3, 0.3)
+    done, waiting = max(rare, diffuse), portion(report, 0.3, 0.3)
     check = RecallCheck(exact, points, order, threads, waiting)
-    walk, hard = _cheapest_mix(walk, exact, check, places_in(by_contrast), diffuse, waiting)
-    middle = 0.3 + 0.7 / (1 + walk.work * (count - hard) / (exact.work * (hard - diffuse) + 1))
-    search(exact, diffuse, hard, portion(report, 0.3, middle))
+    walk, hard = _cheapest_mix(walk, exact, check, places_in(by_contrast), done, waiting)
+    middle = 0.3 + 0.7 / (1 + walk.work * (count - hard) / (exact.work * (hard - done) + 1))
+    search(exact, done, hard, portion(report, 0.3, middle))
     search(walk, hard, count, portion(report, middle, 1))
 
 
