@@ -9,13 +9,16 @@ import numpy as np
 
 from tsnewidget.engine.neighbors.finder import Finder, Report, find_all, places_in, portion, unheard
 from tsnewidget.engine.neighbors.recall import RecallCheck
-from tsnewidget.engine.neighbors.top_k import EMPTY, OFFER, empty_top_k, numbers_of, ranked
+from tsnewidget.engine.neighbors.top_k import EMPTY, OFFER, distances_of, empty_top_k, numbers_of, ranked
 from tsnewidget.engine.neighbors.walk.links import LINKS, links_of
 from tsnewidget.engine.neighbors.walk.trail import FIRST_DEPTH, Start, Trail, Walker
 from tsnewidget.engine.threads import Threads
 
 # About how many of a point's links lead to one that is yet to be measured.
 _MET_PER_FOLLOWED = 8
+# A row whose walk replaces over this share of its neighbours still misses many. It walks again, to a depth of
+# this many times k.
+_REPLACED, _FAR = 1 / 3, 2
 # A row whose neighbours are all about as far, as in a diffuse group, has few that are near each other, and a
 # short walk misses many. So this share of the rows, those of least contrast, must pass a check of their own.
 _DIFFUSE = 0.025
@@ -42,12 +45,19 @@ class Walk:
         return walk
 
     def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
-        top_k, room = empty_top_k(self.places[own], max(self.k, self.depth)), len(self._order) + OFFER
+        keys, before = self._walk(own, self.depth), self._start.distances[self.places[own]]
+        if self.depth < _FAR * self.k:
+            is_gaining = (before > distances_of(keys)[:, -1:]).sum(axis=1) > _REPLACED * self.k
+            keys[is_gaining] = self._walk(own[is_gaining], _FAR * self.k)
+        return keys
+
+    def _walk(self, own: np.ndarray, depth: int) -> np.ndarray:
+        top_k, room = empty_top_k(self.places[own], max(self.k, depth)), len(self._order) + OFFER
         if not hasattr(self._of_thread, "scratch"):
             self._of_thread.scratch = [np.zeros(room, kind) for kind in (np.int8, np.int32, np.float32)]
         marks, met, distances = self._of_thread.scratch
         state, chosen = np.zeros(3, np.int64), np.empty(top_k.keys.shape[1], np.int32)
-        self._walker(Trail(self._start, self._links, self.depth, marks, met, distances, state, chosen), top_k)
+        self._walker(Trail(self._start, self._links, depth, marks, met, distances, state, chosen), top_k)
         keys = ranked(top_k)[:, : self.k]
         numbers_of(keys)[:] = np.where(keys == EMPTY, -1, self._order.take(numbers_of(keys)))
         return keys
@@ -82,7 +92,7 @@ def improve(
     if rare < diffuse:
         group, waiting = order[np.sort(by_contrast[rare:diffuse])], portion(report, 0.2, 0.2)
         check = RecallCheck(exact, points, group, threads, waiting)
-        depth = check.narrowest(walk.with_depth, 2 * k, walk.depth * exact.work / walk.work, waiting)
+        depth = check.narrowest(walk.with_depth, _FAR * k, walk.depth * exact.work / walk.work, waiting)
         search(walk.with_depth(depth) if depth else exact, rare, diffuse, portion(report, 0.2, 0.3))
 
     done, waiting = max(rare, diffuse), portion(report, 0.3, 0.3)
