@@ -281,6 +281,19 @@ def test_a_diffuse_group_gets_its_neighbours_though_few_rows_are_searched_exactl
     assert recall_of(found, points, np.arange(size), 90) >= 0.9
 
 
+def test_rows_whose_walk_gains_much_go_further(walks, monkeypatch):
+    points, rng = embeddings(13_000, 250), np.random.default_rng(1)
+    group = rng.normal(size=(400, 60)) @ rng.normal(size=(60, 250))  # too much contrast to count as diffuse
+    points[:400] = group / np.linalg.norm(group, axis=1, keepdims=True)
+
+    def missed():
+        return 1 - recall_of(search_of(points).nearest(90), points, np.arange(400), 90)
+
+    going_further = missed()
+    monkeypatch.setattr("tsnewidget.engine.neighbors.walk.search._REPLACED", 1)
+    assert going_further < 0.75 * missed()
+
+
 def test_clusters_of_very_unequal_densities_all_get_their_neighbours():
     rng, labels = np.random.default_rng(0), np.repeat(np.arange(4), [5000, 2400, 400, 200])
     points = (
