@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import pairwise_distances
 
 from tsnewidget.engine.data import Data
+from tsnewidget.engine.metrics import BitMetric
 from tsnewidget.engine.neighbors import NeighborSearch, tier
 from tsnewidget.engine.neighbors.dense import walking
 from tsnewidget.engine.neighbors.dense.brute import BruteForce, in_stretches
@@ -324,6 +325,21 @@ def test_the_approximate_search_of_sparse_rows(weighted, signed, metric):
     indices, distances = search.query(new, 15)
     assert query_recall(indices, distances, squared_distances(new, points, metric)) >= 0.95
     np.testing.assert_array_equal(search.query(new[7:9], 15), (indices[7:9], distances[7:9]))
+
+
+@pytest.mark.parametrize("name", ["jaccard", "hamming"])
+def test_the_approximate_search_of_sparse_bits(monkeypatch, name):
+    monkeypatch.setattr("tsnewidget.engine.neighbors.sparse.exact._UPDATE_WORK", 2000)  # as with many rows
+    points = documents(40_000)[:, 10:].sign()  # sets of words, without the commonest
+    found = search_of(points, "approximate", BitMetric(name, points.shape[1])).nearest(90)
+    bits, rows = points[found.order], np.arange(0, 40_000, 100)
+    shared, sizes = (bits[rows] @ bits.T).toarray(), bits.sum(axis=1)
+    either = sizes[rows, None] + sizes - shared
+    true = (either - shared) / (either.clip(1) if name == "jaccard" else np.float32(points.shape[1]))
+    true[np.arange(len(rows)), rows] = np.inf
+    listed = np.take_along_axis(true, found.indices[rows], axis=1)
+    np.testing.assert_allclose(np.sqrt(found.distances[rows]), listed, rtol=1e-5)
+    assert 0.95 <= (listed[:, :90] <= np.sort(true)[:, 89:90]).mean() < 1
 
 
 def test_noise_is_handed_over_to_the_exact_search():

@@ -119,6 +119,8 @@ def test_every_name_of_the_libraries_is_known():
         ("dice", 1000, 0.5),
         ("hamming", 1650, 0.5),
         ("jaccard", 20_000, 0.002),
+        ("dice", 20_000, 0.002),
+        ("hamming", 20_000, 0.002),
     ],
 )
 def test_fingerprints_get_their_exact_neighbours(reading, metric, width, share):

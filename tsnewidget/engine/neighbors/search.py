@@ -19,7 +19,7 @@ from tsnewidget.engine.neighbors.finder import (
     unheard,
 )
 from tsnewidget.engine.neighbors.graph_order import graph_order
-from tsnewidget.engine.neighbors.metric.pairwise import compile_search, metric_search
+from tsnewidget.engine.neighbors.metric.pairwise import compile_search, is_packed, metric_search
 from tsnewidget.engine.neighbors.metric.precomputed import Precomputed
 from tsnewidget.engine.neighbors.metric.walking import metric_walk
 from tsnewidget.engine.neighbors.sparse.approximate import PrunedSearch, calibrated
@@ -59,12 +59,17 @@ def _has_coordinates(data: Data) -> bool:
     return data.is_vectors and not sparse.issparse(data.points)
 
 
+def _has_entries(data: Data) -> bool:
+    """Whether the points are sparse rows whose distances follow from the entries that they share."""
+    return sparse.issparse(data.points) and (data.is_vectors or isinstance(data.metric, BitMetric))
+
+
 def _choose_method(data: Data, requested: str) -> str:
     count, features = data.points.shape
     if not data.is_vectors:
         if not isinstance(data.metric, Metric) or requested not in ("auto", "approximate"):
             return "brute"
-        fewest = 2_000 if requested != "auto" else _MANY_BITS if isinstance(data.metric, BitMetric) else _MANY
+        fewest = 2_000 if requested != "auto" else _MANY_BITS if is_packed(data) else _MANY
         return "approximate" if count > fewest else "brute"
     if requested == "auto":
         is_flat = features <= 4 and _has_coordinates(data)
@@ -128,12 +133,8 @@ class NeighborSearch:
             indices, distances = index.neighbors(k, threads, portion(report, _INDEXED, 1), progress)
             return Neighbors(index.order, indices, self._squared(distances))
 
-        if self.method == "approximate" and not self._data.is_vectors:
-            order, found = metric_walk(self._data, k, threads, report, progress)
-            return Neighbors(order, found.numbers, self._squared(found.distances))
-
         points, everyone = self._data.points, np.arange(self._data.n_points, dtype=np.int32)
-        if self._data.is_vectors:
+        if _has_entries(self._data):
             order = by_strongest_column(points)
             points = points[order]
             finder = self._finder(points, k, threads, portion(report, 0, 0.1))
@@ -141,6 +142,10 @@ class NeighborSearch:
                 finder, points, everyone, everyone, threads, portion(report, 0.1, 1)
             )
             return Neighbors(order, indices, self._squared(distances))
+
+        if self.method == "approximate":
+            order, found = metric_walk(self._data, k, threads, report, progress)
+            return Neighbors(order, found.numbers, self._squared(found.distances))
 
         finder = self._finder(points, k, threads, portion(report, 0, 0.1))
         indices, distances = find_all(finder, points, everyone, everyone, threads, portion(report, 0.1, 0.9))
@@ -155,11 +160,11 @@ class NeighborSearch:
         return Neighbors(order, places_in(order)[indices[order]], distances[order])
 
     def _finder(self, points: Any, k: int, threads: Threads, report: Report) -> Finder:
-        """Among the data's points, which if they are sparse vectors may be in another order."""
+        """Among the data's points, which if they are sparse may be in another order."""
         data = self._data
         if data.metric == "precomputed":
             return Precomputed(points, k)
-        if not data.is_vectors:
+        if not _has_entries(data):
             return metric_search(data, k)
         exact = SparseSearch(points, data.metric, data.blind_axis, k)
         return calibrated(exact, points, threads, report) if self.method == "approximate" else exact
@@ -174,7 +179,9 @@ class NeighborSearch:
 
     def _compile(self, progress: Progress) -> None:
         metric, is_sparse = self._data.metric, sparse.issparse(self._data.points)
-        if isinstance(metric, Metric):
+        if isinstance(metric, Metric) and _has_entries(self._data):
+            metric = "euclidean"
+        elif isinstance(metric, Metric):
             compile_search(self._data, progress)
             metric, is_sparse = "precomputed", False  # for the order of the points
 

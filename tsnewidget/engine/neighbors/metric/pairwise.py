@@ -35,7 +35,7 @@ class Pairwise:
     def __init__(self, data: Data, k: int) -> None:
         metric: Metric = data.metric
         self._data, self.k = data, k
-        features = 0 if isinstance(metric, BitMetric) else data.points.shape[1]
+        features = data.points.shape[1]
         per_pair = _LEAST_WORK + _WORK_PER_FEATURE * features + _WORK_PER_CALL * callable(metric.name)
         self.work = float(data.n_points * per_pair)
 

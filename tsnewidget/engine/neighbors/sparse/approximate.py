@@ -8,6 +8,7 @@ import functools
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from tsnewidget.engine.jit.compiling import kernel, subroutine
 from tsnewidget.engine.jit.simd import (
@@ -26,7 +27,14 @@ from tsnewidget.engine.jit.simd import (
 )
 from tsnewidget.engine.neighbors.finder import Finder, Report, portion
 from tsnewidget.engine.neighbors.recall import RecallCheck
-from tsnewidget.engine.neighbors.sparse.exact import Rows, SparseSearch, checked_distance, overlap, overlap_of
+from tsnewidget.engine.neighbors.sparse.exact import (
+    Rows,
+    SparseSearch,
+    checked_distance,
+    for_estimates,
+    overlap,
+    overlap_of,
+)
 from tsnewidget.engine.neighbors.sparse.postings import (
     COMMON,
     RUN,
@@ -103,7 +111,7 @@ class PrunedSearch:
             np.empty(count + OFFER, np.float32),
             np.empty(COMMON + 1, np.float32),
         )
-        _pick(queries, budgets, self._postings, exact.manhattan, top_k, scratch)
+        _pick(for_estimates(queries), budgets, self._postings, exact.manhattan, top_k, scratch)
         keys = ranked(top_k).copy()
         _rerank(queries, exact.points, exact.manhattan, keys, np.zeros(rows.shape[1], np.float32))
         return keys
@@ -133,13 +141,14 @@ def _retried(search: PrunedSearch) -> Finder:
 
 def calibrated(exact: SparseSearch, matrix: Any, threads: Threads, report: Report) -> Finder:
     """The search with the least budget that has enough recall, or `exact` if that is hardly dearer."""
-    budget = _LEAST_BUDGET_PER_NEIGHBOR * exact.k
-    plain = postings_of(matrix, exact.points.norms, exact.manhattan, threads, portion(report, 0, 0.4))
+    budget, points = _LEAST_BUDGET_PER_NEIGHBOR * exact.k, for_estimates(exact.points)
+    entries = sparse.csr_array((points.lines.values, matrix.indices, matrix.indptr), matrix.shape)
+    plain = postings_of(entries, points.norms, exact.manhattan, threads, portion(report, 0, 0.4))
     if not PrunedSearch(exact, plain, budget).is_worthwhile:
         return exact
     everyone, checking = np.arange(matrix.shape[0], dtype=np.int32), portion(report, 1, 1)
     check = RecallCheck(exact, matrix, everyone, threads, portion(report, 0.4, 1))
-    common = with_common_columns(plain, matrix, exact.points.norms - exact.points.shifts**2)
+    common = with_common_columns(plain, entries, points.norms - points.shifts**2)
     # Two searches of about the same cost show which estimates suit the data.
     pilots = {2 * budget: plain, budget: common}
     best = max(

@@ -1,6 +1,7 @@
 """The exact search among sparse rows, which only ever touches entries that two rows share.
 
 With f(x) = x² or |x|, a distance is Σ f(a) + Σ f(b) less, for each shared column, f(a) + f(b) − f(a − b).
+Between rows of bits that is how many differ, from which a `BitMetric`'s formula goes on.
 """
 
 from typing import Any, NamedTuple
@@ -9,12 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.jit.compiling import kernel, subroutine
+from tsnewidget.engine.metrics import BitMetric
 from tsnewidget.engine.neighbors.top_k import OFFER, TopK, close, empty_top_k, offer, ranked
 
 # A difference of float64 sums that is below this share of them has lost some of float32's digits.
 _CANCELLED = 1e-7
 # What a scattered update costs, in terms of dense distances.
 _UPDATE_WORK = 70
+_PLAIN = (0.0, 0.0, 1.0)
 
 
 class Lines(NamedTuple):
@@ -33,6 +36,7 @@ class Rows(NamedTuple):
     lines: Lines
     norms: Any  # (rows,) Σ f
     shifts: Any  # (rows,) position along the axis that does not count
+    formula: tuple[float, float, float]  # that of a `BitMetric`, or `_PLAIN`
 
 
 def overlap(a: Any, b: Any, manhattan: bool) -> Any:
@@ -48,11 +52,21 @@ def row_sums(matrix: Any, terms: np.ndarray) -> np.ndarray:
     return sparse.csr_array((terms, matrix.indices, matrix.indptr), matrix.shape).sum(axis=1)
 
 
+def for_estimates(rows: Rows) -> Rows:
+    """Rows of bits whose distance counts the shared ones, as Jaccard's, rank much as they do by cosine."""
+    if not rows.formula[1]:
+        return rows
+    sizes = np.diff(rows.lines.starts)
+    values = 1 / np.sqrt(sizes.repeat(sizes), dtype=np.float32)
+    return rows._replace(lines=rows.lines._replace(values=values), norms=np.sign(rows.norms))
+
+
 class SparseSearch:
     batch = 256
 
-    def __init__(self, points: Any, metric: str, blind_axis: np.ndarray | None, k: int) -> None:
+    def __init__(self, points: Any, metric: str | BitMetric, blind_axis: np.ndarray | None, k: int) -> None:
         self.k, self.manhattan, self._blind_axis = k, metric == "manhattan", blind_axis
+        self._formula = metric.formula if isinstance(metric, BitMetric) else _PLAIN
         self.points, self._columns = self.rows_of(points), Lines.of(points.tocsc())
         self._numbers = np.arange(points.shape[0] + OFFER, dtype=np.int32)
         shared = np.square(np.diff(self._columns.starts), dtype=np.float64).sum() / points.shape[0]
@@ -65,7 +79,7 @@ class SparseSearch:
         shifts = (
             np.zeros_like(norms) if self._blind_axis is None else matrix @ self._blind_axis.astype(np.float64)
         )
-        return Rows(Lines.of(matrix), norms, shifts)
+        return Rows(Lines.of(matrix), norms, shifts, self._formula)
 
     def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
         top_k, count = empty_top_k(own, self.k), len(self.points.norms)
@@ -93,6 +107,12 @@ def _merged_distance(a: Lines, i: int, b: Lines, j: int, manhattan: bool) -> flo
 
 
 @subroutine
+def _finished(distance: float, shift: float, shared: float, formula: tuple[float, float, float]) -> float:
+    (beta, gamma, delta), distance = formula, max(distance - shift**2, 0.0)
+    return distance / max(beta * distance + gamma * shared / 2 + delta, 0.5)
+
+
+@subroutine
 def checked_distance(
     queries: Rows, row: int, points: Rows, point: int, shared: float, manhattan: bool
 ) -> float:
@@ -100,7 +120,7 @@ def checked_distance(
     distance = queries.norms[row] + points.norms[point] - shared
     if distance < _CANCELLED * queries.norms[row]:
         distance = _merged_distance(queries.lines, row, points.lines, point, manhattan)
-    return max(distance - (queries.shifts[row] - points.shifts[point]) ** 2, 0.0)
+    return _finished(distance, queries.shifts[row] - points.shifts[point], shared, points.formula)
 
 
 @kernel
@@ -126,7 +146,8 @@ def _scan(
         for point in range(len(shared)):
             distance = norm + points.norms[point] - shared[point]
             cancelled = distance < _CANCELLED * norm
-            distances[point] = -1.0 if cancelled else max(distance - (shift - points.shifts[point]) ** 2, 0.0)
+            distance = _finished(distance, shift - points.shifts[point], shared[point], points.formula)
+            distances[point] = -1.0 if cancelled else distance
             doubtful += cancelled
             shared[point] = 0.0
         point = 0

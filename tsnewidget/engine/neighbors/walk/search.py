@@ -85,9 +85,8 @@ def improve(
         find_all(finder, points, rows, rows, threads, report, walk.places, (*start[:2], places))
 
     diffuse = math.ceil(_DIFFUSE * count)
-    rare = max(
-        min(diffuse, _RARE), int(is_short.sum())
-    )  # a short row may have met all that its links lead to
+    # A short row may have met all that its links lead to.
+    rare = max(min(diffuse, _RARE), int(is_short.sum()))
     search(exact, 0, rare, portion(report, 0.1, 0.2))
     if rare < diffuse:
         group, waiting = order[np.sort(by_contrast[rare:diffuse])], portion(report, 0.2, 0.2)
