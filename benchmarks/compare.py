@@ -51,7 +51,7 @@ RACES = {
     "glosses-117000": Race("glosses 117,000 × 384", _LARGE, 1),
     "passages-20000": Race("passages 20,000 × 256", _LARGE, 2),
     "passages-200000": Race("passages 200,000 × 256", _LARGE, 1),
-    "passages-1000000": Race("passages 1,000,000 × 256", [OURS, "PaCMAP"], 1),
+    "passages-1000000": Race("passages 1,000,000 × 256", [OURS, "tsne-h2pack", "PaCMAP"], 1),
 }
 #: A contestant, its iterations (0 for its default), its costs and its Score.
 Result = dict[str, Any]

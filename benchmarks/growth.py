@@ -9,7 +9,7 @@ from molecules import morgan_fingerprints
 from report import publish, seconds, table, timed
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
-from texts import glosses
+from texts import glosses, passages
 
 from tsnewidget import TSNE
 
@@ -26,8 +26,10 @@ def growth(name: str, X: Any, metric: str) -> list[str]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     add_mnist_option(parser)
+    tf_idf = TfidfVectorizer().fit_transform
     rows = [
-        growth("glosses as sparse TF-IDF", TfidfVectorizer().fit_transform(glosses(117_000)[0]), "euclidean"),
+        growth("glosses as sparse TF-IDF", tf_idf(glosses(117_000)[0]), "euclidean"),
+        growth("passages as sparse TF-IDF", tf_idf(passages()[0][:500_000]), "euclidean"),
         growth("MNIST × 50", load("mnist-100000", parser.parse_args().mnist)[0], "chebyshev"),
         growth("made-up fingerprints", sparse.csr_array(fingerprints(300_000, 0.025)), "jaccard"),
         growth("Morgan fingerprints", morgan_fingerprints(), "jaccard"),
