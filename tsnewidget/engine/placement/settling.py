@@ -33,8 +33,6 @@ from tsnewidget.engine.jit.simd import LANES, formula
 MAX_STEPS = 30
 #: In the units of the map, where φ has a width of 1.
 SETTLED = 0.003
-# The field, which is nearly all of the cost of a step, is summed again once the point has gone this far.
-_STALE = 0.03
 
 
 @formula
@@ -161,12 +159,9 @@ def settle(
             if cost < least:
                 best, least = lane, cost
         place = _lane(anchors, best)
-        field, travelled = _no_field(place), np.float32(2 * _STALE)
         for _ in range(MAX_STEPS):
-            if travelled >= _STALE:
-                field, travelled = _field(place, layout, tree, opening, stack, dof), np.float32(0)
+            field = _field(place, layout, tree, opening, stack, dof)
             place, moved = _step(place, anchors, weights, row, field, exaggeration, dof)
-            travelled += np.sqrt(moved)
             if moved < SETTLED**2:
                 break
         _store(placed, row, place)
