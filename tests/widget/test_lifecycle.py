@@ -1,6 +1,9 @@
 """Stopping, failing, and many things at once."""
 
+import contextlib
+import functools
 import gc
+import itertools
 import signal
 import subprocess
 import sys
@@ -114,6 +117,39 @@ def test_a_timeout_and_an_interrupt_end_the_wait_but_not_the_run(make):
         widget.wait()
     widget.max_iter = end = widget.pause().iteration + 50
     assert (widget.start().wait().status, widget.iteration) == ("finished", end)
+
+
+def was_interrupted(call, place):
+    """Whether it reached that place, of those where Python hears a signal: as a call begins, or one of C ends."""
+    places = itertools.count()
+
+    def interrupt(frame, event, _):
+        if event in ("call", "c_return") and next(places) == place:
+            raise KeyboardInterrupt
+
+    # At one place a condition has just let go of its lock, and the interrupt ends as a RuntimeError.
+    with contextlib.suppress(KeyboardInterrupt, RuntimeError, TimeoutError):
+        sys.setprofile(interrupt)
+        try:
+            call()
+        finally:
+            sys.setprofile(None)
+    return next(places) > place
+
+
+@pytest.mark.parametrize("call", [lambda w: w.wait(0.002), lambda w: w.step().wait(), TSNEWidget.pause])
+def test_a_run_goes_on_wherever_an_interrupt_lands(call):
+    widget, place = TSNEWidget(np.eye(50), max_iter=ENDLESS).step().wait(), 0
+    while was_interrupted(functools.partial(call, widget.start()), place):
+        # On another thread, which a lock that is still held would stop.
+        before, other = widget.iteration, threading.Thread(target=lambda: widget.step().wait(), daemon=True)
+        other.start()
+        other.join(30)
+        assert not other.is_alive(), place
+        assert widget.iteration > before
+        place += 1
+    assert place > 20
+    widget.close()
 
 
 def test_a_failure_is_shown_and_raised_and_a_restart_recovers(make, shared, monkeypatch):

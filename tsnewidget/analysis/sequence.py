@@ -18,7 +18,7 @@ from tsnewidget.engine.threads import Progress
 from tsnewidget.inputs import Input
 from tsnewidget.inputs.fingerprint import Fingerprint
 from tsnewidget.parameters.declarations import Parameters
-from tsnewidget.state.background import Deadline
+from tsnewidget.state.background import Condition, Deadline
 from tsnewidget.state.given_map import Viewer
 from tsnewidget.state.snapshot import Report, Snapshot
 
@@ -56,7 +56,7 @@ class Steps(Viewer):
         self._is_chosen = False
         self._latest: tuple[Any, np.ndarray] | None = None  # what the last step mapped, and its neighbours
         self._thread: threading.Thread | None = None
-        self._lock = threading.Condition()  # for the thread and the steps, and so that events come in order
+        self._lock = Condition()  # for the thread and the steps, and so that events come in order
 
     @property
     def status(self) -> str:

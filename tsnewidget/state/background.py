@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 from tsnewidget.engine.threads import Progress, silent
@@ -29,6 +30,16 @@ class Latest(Generic[Result]):
             if self._done is None or self._done[0] != subject:
                 self._done = subject, self._work(subject, progress)
             return self._done[1]
+
+
+class Condition(threading.Condition):
+    """One whose `with` enters and leaves the lock itself, which no interrupt can come between.
+
+    The standard one does that in Python, where an interrupt leaves the lock held, and the kernel then hangs.
+    """
+
+    __enter__: Any = property(attrgetter("_lock.__enter__"))
+    __exit__: Any = property(attrgetter("_lock.__exit__"))
 
 
 class Deadline:

@@ -17,7 +17,7 @@ import numpy as np
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.schedule import Scales
 from tsnewidget.parameters.declarations import checked_changes
-from tsnewidget.state.background import Deadline, Result
+from tsnewidget.state.background import Condition, Deadline, Result
 from tsnewidget.state.history import Curve, Rate
 from tsnewidget.state.snapshot import Report, Snapshot
 from tsnewidget.state.source import MOMENT, Source, Step
@@ -60,7 +60,7 @@ class LiveRun(Source):
         super().__init__(run)
         self.snapshot, self.stage = snapshot, None if snapshot else ("starting", 0)
         self._run = run
-        self._lock = threading.Condition()  # for the phase, the goal and the queues
+        self._lock = Condition()  # for the phase, the goal and the queues
         self._thread: threading.Thread | None = None
         self._jobs: deque[Callable[[], None]] = deque([self._start] if snapshot else [])
         self._futures: weakref.WeakSet[Future[Any]] = weakref.WeakSet()

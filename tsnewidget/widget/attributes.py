@@ -14,7 +14,7 @@ import traitlets
 
 from tsnewidget.parameters.declarations import LIVE, NAMES, Target, takes_parameters
 from tsnewidget.parameters.suggestions import refuse_unknown
-from tsnewidget.state.background import Deadline
+from tsnewidget.state.background import Condition, Deadline
 from tsnewidget.state.view_state import SETTINGS, same
 from tsnewidget.widget.teaching.playground import CHOICES
 
@@ -128,26 +128,34 @@ class Announcer:
     def __init__(self, widget: Any) -> None:
         self._widget, self._known = widget, widget._values()
         self._news: deque[list[Any]] = deque()  # name, old, new
-        self._callers = self._telling = 0  # those who are assigning, and those who are telling of it
+        # Those who are assigning, and those who have yet to tell all. An interrupt could leave a count wrong.
+        self._callers: set[object] = set()
+        self._telling: set[object] = set()
         self._thread: threading.Thread | None = None
-        self._lock = threading.Condition()  # for the news, and who tells it
+        self._lock = Condition()  # for the news, and who tells it
 
     @contextlib.contextmanager
     def assigning(self, assigned: str | None) -> Iterator[None]:
         """An observer of the `assigned` name raises to the caller."""
-        with self._lock:
-            self._callers += 1
+        caller = object()
         try:
+            with self._lock:
+                self._telling.add(caller)
+                self._callers.add(caller)
             yield
         finally:
-            with self._lock:
-                self._callers, self._telling = self._callers - 1, self._telling + 1
-                self._note()
-                news, self._news = self._news, deque()
-            with contextlib.ExitStack() as telling:  # which tells the rest also if one raises
-                telling.callback(self._told)
-                for change in reversed(news):
-                    telling.callback(self._tell, change, raises=change[0] == assigned)
+            try:
+                with self._lock:
+                    self._callers.discard(caller)
+                    self._note()
+                    news, self._news = self._news, deque()
+                with contextlib.ExitStack() as telling:  # which tells the rest also if one raises
+                    for change in reversed(news):
+                        telling.callback(self._tell, change, raises=change[0] == assigned)
+            finally:
+                with self._lock:
+                    self._telling.discard(caller)
+                    self._lock.notify_all()
 
     def now(self, *_: Any) -> None:
         if not self._callers:  # who will tell all
@@ -168,12 +176,7 @@ class Announcer:
                 deadline.wait(functools.partial(self._lock.wait_for, self._is_quiet))
 
     def _is_quiet(self) -> bool:
-        return not (self._thread or self._callers or self._telling)
-
-    def _told(self) -> None:
-        with self._lock:
-            self._telling -= 1
-            self._lock.notify_all()
+        return not (self._thread or self._telling)
 
     def _note(self) -> None:
         old, self._known = self._known, self._widget._values()

@@ -1,6 +1,7 @@
 """Cells that run again, interrupts and pictures, in a real kernel with no browser."""
 
 import json
+import time
 
 import numpy as np
 import pytest
@@ -34,7 +35,9 @@ class Kernel:
 
     def messages(self, request):
         """All that the kernel publishes until it has dealt with `request`."""
+        end = time.perf_counter() + 120  # for all of them, since a running map never falls silent
         while True:
+            assert time.perf_counter() < end, "The kernel hangs."
             message = self._client.get_iopub_msg(timeout=120)
             is_idle = message["content"].get("execution_state") == "idle"
             if is_idle and message["parent_header"].get("msg_id") == request:
@@ -140,7 +143,7 @@ def test_a_map_in_a_variable_is_paused_and_can_resume(kernel):
 
 
 def test_an_interrupt_ends_the_wait_and_leaves_the_run(kernel):
-    request = kernel.start("w = endless()\nprint('Waiting', flush=True)\nw.wait()")
+    request = kernel.start("w = endless()\nprint(end='Waiting', flush=True)\nw.wait()")
     errors = []
     for kind, content in kernel.messages(request):
         if kind == "stream":
