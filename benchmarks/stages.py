@@ -15,6 +15,7 @@ from tsnewidget import TSNE
 from tsnewidget.engine.affinities.packing import NO_EDGES, Edges
 from tsnewidget.engine.forces.tree import CHILDREN, START, STOP
 from tsnewidget.engine.jit.atomics import new_board
+from tsnewidget.engine.neighbors.finder import unheard
 from tsnewidget.engine.optimizer.iteration import Plan, Stage, iterate
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.threads import Threads, serial_blas, silent
@@ -120,7 +121,7 @@ def main(points: np.ndarray) -> None:
     pairs = (sizes[target] * sizes[source])[is_leaf & (lanes == 0)].sum()
     expansions = np.where(is_leaf, sizes[target] * (lanes != 0), np.bitwise_count(lanes)).sum()
     index = run.cache.search(silent)._index
-    search = index._finder(index._space, 96, run.threads, lambda fraction: None)
+    search = index._finder(index._space, 96, run.threads, unheard)
     some = np.arange(0, n, 100, np.int32)
     scanned = search.mean_scanned(run.data.points[some], some) * points.shape[1]
 

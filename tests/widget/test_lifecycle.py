@@ -120,7 +120,7 @@ def test_a_timeout_and_an_interrupt_end_the_wait_but_not_the_run(make):
 
 
 def was_interrupted(call, place):
-    """Whether it reached that place, of those where Python hears a signal: as a call begins, or one of C ends."""
+    """Whether it got that far. Python hears a signal where a call begins, and where a call of C ends."""
     places = itertools.count()
 
     def interrupt(frame, event, _):

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from tsnewidget.engine.blocks import cached_height
 from tsnewidget.engine.jit.compiling import kernel
+from tsnewidget.engine.jit.simd import formula
 from tsnewidget.engine.jit.simd.operations import count_bits
 from tsnewidget.engine.threads import serial_blas
 
@@ -94,14 +95,19 @@ class BitMetric:
             shared = np.empty((len(rows), len(points)))
             _count_shared(rows, points, shared)
         differing = set_bits(rows)[:, None] + set_bits(points) - 2 * shared
-        beta, gamma, delta = self.formula
-        return (differing / np.maximum(beta * differing + gamma * shared + delta, 0.5)).astype(np.float32)
+        return bit_distance(differing, shared, self.formula).astype(np.float32)
 
     def in_units(self, distances: np.ndarray) -> np.ndarray:
         return distances
 
 
 Metric = LibraryMetric | BitMetric
+
+
+@formula
+def bit_distance(differing: Any, shared: Any, weights: tuple[float, float, float]) -> Any:
+    """From the numbers of bits that differ and that are set in both. `weights` are a `BitMetric.formula`."""
+    return differing / (weights[0] * differing + weights[1] * shared + weights[2] + 1e-30)
 
 
 def set_bits(points: Any) -> np.ndarray:

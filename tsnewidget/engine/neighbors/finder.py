@@ -25,10 +25,12 @@ class Finder(Protocol):
     """A search for the `k` nearest points. A row's answer never depends on the rest of its batch."""
 
     k: int
-    #: The cost of one row, as a number of terms of dense distances.
-    work: float
     #: The rows that a batch needs to run at full speed.
     batch: int
+
+    @property
+    def work(self) -> float:
+        """The cost of one row, as a number of terms of dense distances."""
 
     def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
         """(rows, k) keys in order. Row i is the point `own[i]`, which it leaves out, or a `NEW_ROW`."""

@@ -1,5 +1,6 @@
 """Choosing a search for the data, and running it in tiers of k."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -118,7 +119,7 @@ class NeighborSearch:
             found = index.query(points, width, threads, portion(report, _INDEXED, 1))
         else:
             if finder is None or finder.k != width:
-                finder = self._finder(self._data.points, width, threads, portion(report, 0, 0.25))
+                finder = self._finder(self._data, width, threads, portion(report, 0, 0.25))
                 self._query_finder = finder
             found = find_all(
                 finder, points, np.arange(count), new_rows(count), threads, portion(report, 0.25, 1)
@@ -127,29 +128,24 @@ class NeighborSearch:
         return indices, self._squared(distances)
 
     def _search(self, k: int, progress: Progress) -> Neighbors:
-        threads, report = self._threads, _stage(progress)
-        if _has_coordinates(self._data):
+        data, threads, report = self._data, self._threads, _stage(progress)
+        if _has_coordinates(data):
             index = self._indexed(threads, portion(report, 0, _INDEXED), progress)
             indices, distances = index.neighbors(k, threads, portion(report, _INDEXED, 1), progress)
             return Neighbors(index.order, indices, self._squared(distances))
-
-        points, everyone = self._data.points, np.arange(self._data.n_points, dtype=np.int32)
-        if _has_entries(self._data):
-            order = by_strongest_column(points)
-            points = points[order]
-            finder = self._finder(points, k, threads, portion(report, 0, 0.1))
-            indices, distances = find_all(
-                finder, points, everyone, everyone, threads, portion(report, 0.1, 1)
-            )
-            return Neighbors(order, indices, self._squared(distances))
-
+        if _has_entries(data):
+            order = by_strongest_column(data.points)
+            return Neighbors(order, *self._among(replace(data, points=data.points[order]), k, report))
         if self.method == "approximate":
-            order, found = metric_walk(self._data, k, threads, report, progress)
+            order, found = metric_walk(data, k, threads, report, progress)
             return Neighbors(order, found.numbers, self._squared(found.distances))
+        return self._in_graph_order(*self._among(data, k, portion(report, 0, 0.9)), portion(report, 0.9, 1))
 
-        finder = self._finder(points, k, threads, portion(report, 0, 0.1))
-        indices, distances = find_all(finder, points, everyone, everyone, threads, portion(report, 0.1, 0.9))
-        return self._in_graph_order(indices, self._squared(distances), portion(report, 0.9, 1))
+    def _among(self, data: Data, k: int, report: Report) -> tuple[np.ndarray, np.ndarray]:
+        finder, rest = self._finder(data, k, self._threads, portion(report, 0, 0.1)), portion(report, 0.1, 1)
+        everyone = np.arange(data.n_points, dtype=np.int32)
+        indices, distances = find_all(finder, data.points, everyone, everyone, self._threads, rest)
+        return indices, self._squared(distances)
 
     def _strongest(self, report: Report) -> Neighbors:
         found = strongest(self._data.affinities, _STRONGEST, self._threads, portion(report, 0, 0.5))
@@ -159,15 +155,13 @@ class NeighborSearch:
         order = graph_order(indices, self._threads, report)
         return Neighbors(order, places_in(order)[indices[order]], distances[order])
 
-    def _finder(self, points: Any, k: int, threads: Threads, report: Report) -> Finder:
-        """Among the data's points, which if they are sparse may be in another order."""
-        data = self._data
+    def _finder(self, data: Data, k: int, threads: Threads, report: Report) -> Finder:
         if data.metric == "precomputed":
-            return Precomputed(points, k)
+            return Precomputed(data.points, k)
         if not _has_entries(data):
             return metric_search(data, k)
-        exact = SparseSearch(points, data.metric, data.blind_axis, k)
-        return calibrated(exact, points, threads, report) if self.method == "approximate" else exact
+        exact = SparseSearch(data.points, data.metric, data.blind_axis, k)
+        return calibrated(exact, data.points, threads, report) if self.method == "approximate" else exact
 
     def _indexed(self, threads: Threads, report: Report, progress: Progress) -> DenseIndex:
         if self._index is None:

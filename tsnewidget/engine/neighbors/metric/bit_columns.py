@@ -17,7 +17,6 @@ import numpy as np
 
 from tsnewidget.engine.jit.compiling import kernel, subroutine
 from tsnewidget.engine.jit.simd import (
-    FLOAT,
     LANES,
     Memory,
     Value,
@@ -28,7 +27,7 @@ from tsnewidget.engine.jit.simd import (
     prefetch,
     splat,
 )
-from tsnewidget.engine.metrics import BitMetric, set_bits
+from tsnewidget.engine.metrics import BitMetric, bit_distance, set_bits
 from tsnewidget.engine.neighbors.finder import compile_once
 from tsnewidget.engine.neighbors.top_k import OFFER, TopK, close, empty_top_k, new_rows, offer, ranked
 from tsnewidget.engine.threads import Progress
@@ -254,13 +253,6 @@ def _count_shared(block: Any, teams: _Teams, team: int, counts: Any) -> int:
     return planes
 
 
-@formula
-def bit_distance(total: Value, shared: Value, weights: tuple[Value, Value, Value]) -> Value:
-    """Between two points with `total` bits set, of which `shared` are set in both."""
-    differing = (total - 2 * shared).to(FLOAT)
-    return differing / (weights[0] * differing + weights[1] * shared + weights[2] + 1e-30)
-
-
 @kernel
 def _scan(blocks: _Blocks, teams: _Teams, weights: Any, top_k: TopK, limits: Any, scratch: _Scratch) -> None:
     """Offer each row the points within its limit. `weights` are a `BitMetric.formula`."""
@@ -296,8 +288,8 @@ def _scan(blocks: _Blocks, teams: _Teams, weights: Any, top_k: TopK, limits: Any
                         for plane in range(planes):
                             shared |= (counts[slot, plane, lane] >> bit & 1) << plane
                         place = 32 * lane + bit
-                        total = own_bits + blocks.set_bits[block, place]
-                        scratch.distances[found] = bit_distance(total, shared, weights)
+                        differing = own_bits + blocks.set_bits[block, place] - 2 * shared
+                        scratch.distances[found] = bit_distance(differing, shared, weights)
                         scratch.numbers[found] = blocks.numbers[block, place]
                         found += place < blocks.sizes[block]
                 if found:

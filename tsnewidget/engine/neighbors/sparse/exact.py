@@ -10,13 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from tsnewidget.engine.jit.compiling import kernel, subroutine
-from tsnewidget.engine.metrics import BitMetric
+from tsnewidget.engine.metrics import BitMetric, bit_distance
 from tsnewidget.engine.neighbors.top_k import OFFER, TopK, close, empty_top_k, offer, ranked
 
 # A difference of float64 sums that is below this share of them has lost some of float32's digits.
 _CANCELLED = 1e-7
 # What a scattered update costs, in terms of dense distances.
 _UPDATE_WORK = 70
+# The formula that leaves a distance as it is.
 _PLAIN = (0.0, 0.0, 1.0)
 
 
@@ -44,7 +45,7 @@ def overlap(a: Any, b: Any, manhattan: bool) -> Any:
     return abs(a) + abs(b) - abs(a - b) if manhattan else a * (b + b)
 
 
-overlap_of = subroutine(overlap)
+overlap_of, _bit_distance = subroutine(overlap), subroutine(bit_distance)
 
 
 def row_sums(matrix: Any, terms: np.ndarray) -> np.ndarray:
@@ -108,8 +109,7 @@ def _merged_distance(a: Lines, i: int, b: Lines, j: int, manhattan: bool) -> flo
 
 @subroutine
 def _finished(distance: float, shift: float, shared: float, formula: tuple[float, float, float]) -> float:
-    (beta, gamma, delta), distance = formula, max(distance - shift**2, 0.0)
-    return distance / max(beta * distance + gamma * shared / 2 + delta, 0.5)
+    return _bit_distance(max(distance - shift**2, 0.0), shared / 2, formula)
 
 
 @subroutine

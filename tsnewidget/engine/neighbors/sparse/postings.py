@@ -17,6 +17,7 @@ RUN = 32
 COMMON = 2 * LANES
 
 _ENTRIES_PER_TASK = 2**19
+# A column of this many rows can hold all of a row's neighbours.
 _ENOUGH_ROWS = 300
 
 

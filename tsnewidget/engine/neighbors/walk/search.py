@@ -35,19 +35,22 @@ class Walk:
         self, walker: Walker, start: Start, links: np.ndarray, order: np.ndarray, k: int, point_work: float
     ) -> None:
         self._walker, self._start, self._links, self._order, self.k = walker, start, links, order, k
-        self.places, self.depth = places_in(order), FIRST_DEPTH
-        self.work = FIRST_DEPTH * _MET_PER_FOLLOWED * point_work
+        self.places, self.depth, self._point_work = places_in(order), FIRST_DEPTH, point_work
         self._of_thread = threading.local()  # scratch as long as the data, which no batch could pay for
+
+    @property
+    def work(self) -> float:
+        return self.depth * _MET_PER_FOLLOWED * self._point_work
 
     def with_depth(self, depth: int) -> "Walk":
         walk = copy.copy(self)
-        walk.depth, walk.work = depth, self.work * depth / self.depth
+        walk.depth = depth
         return walk
 
     def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
         keys, before = self._walk(own, self.depth), self._start.distances[self.places[own]]
-        if self.depth < _FAR * self.k:
-            is_gaining = (before > distances_of(keys)[:, -1:]).sum(axis=1) > _REPLACED * self.k
+        is_gaining = (before > distances_of(keys)[:, -1:]).sum(axis=1) > _REPLACED * self.k
+        if self.depth < _FAR * self.k and is_gaining.any():
             keys[is_gaining] = self._walk(own[is_gaining], _FAR * self.k)
         return keys
 

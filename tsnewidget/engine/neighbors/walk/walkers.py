@@ -10,10 +10,10 @@ from tsnewidget.engine.jit.compiling import kernel
 from tsnewidget.engine.jit.simd import FLOAT, INT64, LANES, Memory, Value, aligned, formula, splat
 from tsnewidget.engine.jit.simd.operations import totals
 from tsnewidget.engine.jit.simd.small_integers import add_byte_squares, add_shared_bits, add_short_squares
+from tsnewidget.engine.metrics import bit_distance
 from tsnewidget.engine.neighbors.dense.distances import term
 from tsnewidget.engine.neighbors.dense.groups import Groups
 from tsnewidget.engine.neighbors.finder import Report
-from tsnewidget.engine.neighbors.metric.bit_columns import bit_distance
 from tsnewidget.engine.neighbors.top_k import TopK, close
 from tsnewidget.engine.neighbors.walk.trail import Trail, advance
 from tsnewidget.engine.threads import Threads
@@ -76,7 +76,7 @@ def _store(sums: Any, kind: Groups | Bits, own: Value, others: Any, trail: Trail
     lanes = totals(sums)
     if isinstance(kind, Bits):
         (counts,) = kind.set_bits.gather(2 * others, 1)
-        lanes = bit_distance(counts + kind.set_bits[own], lanes, kind.formula)
+        lanes = bit_distance(counts + kind.set_bits[own] - 2 * lanes, lanes, kind.formula)
     trail.distances[first] = lanes
 
 
