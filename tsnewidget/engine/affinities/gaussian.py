@@ -76,9 +76,8 @@ def row_buffer(gaussians: Gaussians) -> np.ndarray:
 
 def conditional(gaussians: Gaussians, rows: Any) -> np.ndarray:
     """p(j|i) for all k neighbours of each of `rows`."""
-    rows = np.asarray(rows)[..., None]
-    gaps = gaussians.distances[rows, np.arange(gaussians.k)] - gaussians.distances[rows, 0]
-    return gaussians.peak[rows] * np.exp(-gaussians.precision[rows].astype(float) * gaps)
+    distances, precision = gaussians.distances[rows, : gaussians.k], gaussians.precision[rows, None]
+    return gaussians.peak[rows, None] * np.exp(-precision.astype(float) * (distances - distances[..., :1]))
 
 
 @subroutine

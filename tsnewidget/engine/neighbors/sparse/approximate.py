@@ -242,9 +242,10 @@ def _pick(
 
         norm = np.float32(2 * queries.norms[row])
         for place in range(count):
-            point = np.uint64(met[place])
+            point, later = np.uint64(met[place]), met[place + 4 * _AHEAD]
+            prefetch(postings.baselines, later)
             if len(postings.common):
-                prefetch(postings.common, met[place + 4 * _AHEAD] * LANES)
+                prefetch(postings.common, later * LANES)
                 shared[point] += _common_overlap(common, postings.common, point, manhattan)
             estimates[place] = maximum(norm + postings.baselines[point] - shared[point], 0.0)
             shared[point] = 0
@@ -265,9 +266,9 @@ def _rerank(queries: Rows, points: Rows, manhattan: bool, keys: Any, dense: Any)
             prefetch(points.norms, later)
             prefetch(points.shifts, later)
             later = min(keys[row, min(place + _AHEAD, keys.shape[1] - 1)] & 0x7FFFFFFF, len(starts) - 2)
-            for other in range(starts[later], starts[later + 1] + LANES - 1, LANES):
-                prefetch(columns, other)
-                prefetch(values, other)
+            for entry in range(0, 3 * LANES, LANES):  # the processor foresees the rest of a long row
+                prefetch(columns, starts[later] + entry)
+                prefetch(values, starts[later] + entry)
             if keys[row, place] != EMPTY:
                 point, shared = keys[row, place] & 0x7FFFFFFF, 0.0
                 for other in range(np.uint64(starts[point]), np.uint64(starts[point + 1])):
