@@ -18,7 +18,8 @@ def growth(name: str, X: Any, metric: str) -> list[str]:
     few = X[: X.shape[0] // 10]
     model = TSNE(metric=metric, neighbors="approximate")
     model.fit(few[:6000])  # to compile
-    small, large = (timed(lambda rows=rows: model.fit(rows)) for rows in (few, X))
+    rounds = [[timed(lambda rows=rows: model.fit(rows)) for rows in (few, X)] for _ in range(2)]
+    small, large = map(min, *rounds)
     times = [f"{rows.shape[0]:,} in {seconds(took)}" for rows, took in [(few, small), (X, large)]]
     return [name, metric, *times, f"{large / small:.1f}×"]
 

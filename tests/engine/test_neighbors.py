@@ -282,6 +282,18 @@ def test_a_diffuse_group_gets_its_neighbours_though_few_rows_are_searched_exactl
     assert recall_of(found, points, np.arange(size), 90) >= 0.9
 
 
+def test_a_diffuse_group_gets_its_neighbours_beside_a_larger_one(walks, monkeypatch):
+    monkeypatch.setattr("tsnewidget.engine.neighbors.walk.search._FAR", 0)  # among few rows that would do
+    points, rng = embeddings(13_000, 250), np.random.default_rng(1)
+    rare = rng.normal(size=(130, 160)) @ np.linalg.qr(rng.normal(size=(250, 160)))[0].T
+    both = np.vstack([rare, rng.normal(size=(400, 250))])
+    points[:530] = both / np.linalg.norm(both, axis=1, keepdims=True)
+    found = search_of(points).nearest(90)
+    assert sum(map(len, walks)) > len(points) // 2
+    assert recall_of(found, points, np.arange(130), 90) >= 0.95
+    assert recall_of(found, points, np.arange(130, 530), 90) >= 0.95
+
+
 def test_rows_whose_walk_gains_much_go_further(walks, monkeypatch):
     points, rng = embeddings(13_000, 250), np.random.default_rng(1)
     group = rng.normal(size=(400, 60)) @ rng.normal(size=(60, 250))  # too much contrast to count as diffuse

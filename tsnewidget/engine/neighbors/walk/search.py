@@ -20,8 +20,9 @@ _MET_PER_FOLLOWED = 8
 # this many times k.
 _REPLACED, _FAR = 1 / 3, 2
 # A row whose neighbours are all about as far, as in a diffuse group, has few that are near each other, and a
-# short walk misses many. So this share of the rows, those of least contrast, must pass a check of their own.
-_DIFFUSE = 0.025
+# short walk misses many. So the rows of least contrast pass checks of their own, in groups that end at these
+# shares, until a group has no more than `_REPLACED` of its neighbours replaced.
+_DIFFUSE = 0.025, 0.05, 0.1
 # A still rarer group would be lost in that check's mean, so the first of those rows are searched exactly.
 _RARE = 5_000
 
@@ -49,7 +50,7 @@ class Walk:
 
     def find(self, rows: Any, own: np.ndarray) -> np.ndarray:
         keys, before = self._walk(own, self.depth), self._start.distances[self.places[own]]
-        is_gaining = (before > distances_of(keys)[:, -1:]).sum(axis=1) > _REPLACED * self.k
+        is_gaining = _replaced(before, distances_of(keys)) > _REPLACED
         if self.depth < _FAR * self.k and is_gaining.any():
             keys[is_gaining] = self._walk(own[is_gaining], _FAR * self.k)
         return keys
@@ -76,53 +77,43 @@ def improve(
     threads: Threads,
     report: Report,
 ) -> None:
-    """Give `start` enough recall, by the cheapest mix of walks and `exact` searches."""
+    """Give `start` enough recall: first the rows of least contrast, in groups, and then all."""
     links = links_of(start.numbers, start.bounds, threads, portion(report, 0, 0.1))
     walk, k, count = Walk(walker, start, links, order, exact.k, point_work), exact.k, len(order)
     is_short, near, far = start.numbers[:, -1] < 0, start.distances[:, k // 5], start.distances[:, -1]
     by_contrast = np.argsort(np.where(is_short, -np.inf, -near / np.maximum(far, 1e-30)))
 
-    def search(finder: Finder, first: int, last: int, report: Report) -> None:
-        places = np.sort(by_contrast[first:last])
+    def enough_for(ranks: slice, report: Report) -> Finder:
+        """The shortest walk with which those rows pass the check, or `exact` if that costs less."""
+        check = RecallCheck(exact, points, order[np.sort(by_contrast[ranks])], threads, report)
+        depth = check.narrowest(walk.with_depth, k // 4 + 1, walk.depth * exact.work / walk.work, report)
+        return walk.with_depth(depth) if depth else exact
+
+    def search(finder: Finder, ranks: slice, report: Report) -> None:
+        places = np.sort(by_contrast[ranks])
         rows = order[places]
         find_all(finder, points, rows, rows, threads, report, walk.places, (*start[:2], places))
 
-    diffuse = math.ceil(_DIFFUSE * count)
+    def between(first: int, last: int) -> Report:
+        """The first rows take the longest."""
+        return portion(report, *(0.1 + 0.9 * math.sqrt(end / count) for end in (first, last)))
+
+    ends, done = [math.ceil(share * count) for share in _DIFFUSE], 0
     # A short row may have met all that its links lead to.
-    rare = max(min(diffuse, _RARE), int(is_short.sum()))
-    search(exact, 0, rare, portion(report, 0.1, 0.2))
-    if rare < diffuse:
-        group, waiting = order[np.sort(by_contrast[rare:diffuse])], portion(report, 0.2, 0.2)
-        check = RecallCheck(exact, points, group, threads, waiting)
-        depth = check.narrowest(walk.with_depth, _FAR * k, walk.depth * exact.work / walk.work, waiting)
-        search(walk.with_depth(depth) if depth else exact, rare, diffuse, portion(report, 0.2, 0.3))
-
-    done, waiting = max(rare, diffuse), portion(report, 0.3, 0.3)
-    check = RecallCheck(exact, points, order, threads, waiting)
-    walk, hard = _cheapest_mix(walk, exact, check, places_in(by_contrast), done, waiting)
-    middle = 0.3 + 0.7 / (1 + walk.work * (count - hard) / (exact.work * (hard - done) + 1))
-    search(exact, done, hard, portion(report, 0.3, middle))
-    search(walk, hard, count, portion(report, middle, 1))
-
-
-def _cheapest_mix(
-    walk: Walk, exact: Finder, check: RecallCheck, ranks: np.ndarray, done: int, report: Report
-) -> tuple[Walk, int]:
-    """The walk, and the rank of contrast from which rows take it. From `done` to there, `exact` serves."""
-    sampled, limits = ranks[walk.places[check.sample]], np.geomspace(done, len(ranks), 40).round().astype(int)
-
-    def work(option: tuple[Walk, int]) -> float:
-        return option[0].work * (len(ranks) - option[1]) + exact.work * (option[1] - done)
-
-    options: list[tuple[Walk, int]] = []
-    for depth in np.geomspace(walk.k // 4 + 1, 16 * walk.k, 24).astype(int).tolist():
-        walk = walk.with_depth(depth)
-        if any(work(option) < work((walk, done)) for option in options):
+    rare = max(min(ends[0], _RARE), int(is_short.sum()))
+    for end in [rare, *(end for end in ends if end > rare)]:
+        group, watched = slice(done, end), by_contrast[done : end : end // 1024 + 1]
+        before = start.distances[watched]
+        search(enough_for(group, between(done, done)) if done else exact, group, between(done, end))
+        done = end
+        if done >= ends[0] and _replaced(before, start.distances[watched]).mean() <= _REPLACED:
             break
-        recalls = check.recalls(walk, report)
-        enough = (n for n in limits if check.passes(np.where((done <= sampled) & (sampled < n), 1, recalls)))
-        options.append((walk, next(enough, len(ranks))))
-    return min(options, key=work)
+    search(enough_for(slice(None), between(done, done)), slice(done, None), between(done, count))
+
+
+def _replaced(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """For each row of sorted distances, the share of its neighbours that nearer ones have replaced."""
+    return (before > after[:, -1:]).sum(axis=1) / after.shape[1]
 
 
 def remeasured(
