@@ -1,6 +1,5 @@
 """Stopping, failing, and many things at once."""
 
-import contextlib
 import functools
 import gc
 import itertools
@@ -119,36 +118,52 @@ def test_a_timeout_and_an_interrupt_end_the_wait_but_not_the_run(make):
     assert (widget.start().wait().status, widget.iteration) == ("finished", end)
 
 
-def was_interrupted(call, place):
-    """Whether it got that far. Python hears a signal where a call begins, and where a call of C ends."""
+def interrupt_of(call, place):
+    """What it raised, if it got that far. Python hears a signal as a call begins, and as a call of C ends."""
     places = itertools.count()
 
     def interrupt(frame, event, _):
         if event in ("call", "c_return") and next(places) == place:
             raise KeyboardInterrupt
 
-    # At one place a condition has just let go of its lock, and the interrupt ends as a RuntimeError.
-    with contextlib.suppress(KeyboardInterrupt, RuntimeError, TimeoutError):
+    try:
         sys.setprofile(interrupt)
-        try:
-            call()
-        finally:
-            sys.setprofile(None)
-    return next(places) > place
+        call()
+    except TimeoutError:
+        pass
+    # At one place a condition has just let go of its lock, and the interrupt ends as a RuntimeError.
+    except (KeyboardInterrupt, RuntimeError) as error:
+        return error
+    finally:
+        sys.setprofile(None)
 
 
-@pytest.mark.parametrize("call", [lambda w: w.wait(0.002), lambda w: w.step().wait(), TSNEWidget.pause])
-def test_a_run_goes_on_wherever_an_interrupt_lands(call):
-    widget, place = TSNEWidget(np.eye(50), max_iter=ENDLESS).step().wait(), 0
-    while was_interrupted(functools.partial(call, widget.start()), place):
+@pytest.mark.parametrize("is_running", [False, True])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda w: w.wait(0.002),
+        lambda w: w.step().wait(),
+        lambda w: w.pause(),
+        lambda w: w.embedding,
+        lambda w: setattr(w, "theta", 0.3 + 0.1 * (w.theta == 0.3)),
+    ],
+)
+def test_a_run_goes_on_wherever_an_interrupt_lands(call, is_running):
+    widget, heard, errors = TSNEWidget(np.eye(50), max_iter=ENDLESS).step().wait(), [], []
+    widget.observe(lambda change: heard.append(change.new), "iteration")
+    # The errors are kept, with their frames, as a notebook keeps the latest.
+    while error := interrupt_of(
+        functools.partial(call, widget.start() if is_running else widget), len(errors)
+    ):
+        errors.append(error)
         # On another thread, which a lock that is still held would stop.
         before, other = widget.iteration, threading.Thread(target=lambda: widget.step().wait(), daemon=True)
         other.start()
         other.join(30)
-        assert not other.is_alive(), place
-        assert widget.iteration > before
-        place += 1
-    assert place > 20
+        assert not other.is_alive(), len(errors)
+        assert heard[-1] == widget.iteration > before
+    assert len(errors) > 3
     widget.close()
 
 

@@ -18,7 +18,7 @@ from tsnewidget.engine.threads import Progress
 from tsnewidget.inputs import Input
 from tsnewidget.inputs.fingerprint import Fingerprint
 from tsnewidget.parameters.declarations import Parameters
-from tsnewidget.state.background import Condition, Deadline
+from tsnewidget.state.background import Condition, Deadline, started
 from tsnewidget.state.given_map import Viewer
 from tsnewidget.state.snapshot import Report, Snapshot
 
@@ -72,8 +72,7 @@ class Steps(Viewer):
         with self._lock:
             self.check_open()
             if self.status == "paused":
-                self._thread = threading.Thread(target=self._work, name="tsnewidget-worker", daemon=True)
-                self._thread.start()
+                self._thread = started(self._work, "tsnewidget-worker")
             self.events.settled()
 
     def pause(self) -> None:
@@ -114,8 +113,9 @@ class Steps(Viewer):
 
     def _work(self) -> None:
         def go_on(*_: Any) -> None:
-            if self._thread is not threading.current_thread():
-                raise _Stopped
+            with self._lock:
+                if self._thread is not threading.current_thread():
+                    raise _Stopped
 
         try:
             for step in range(len(self.mapped), len(self.embeddings)):

@@ -16,6 +16,13 @@ Result = TypeVar("Result")
 background = ThreadPoolExecutor(16, "tsnewidget-background").submit
 
 
+def started(work: Callable[[], None], name: str) -> threading.Thread:
+    """If an interrupt comes meanwhile, nobody gets the thread. So `work` first checks that it is wanted."""
+    thread = threading.Thread(target=work, name=name, daemon=True)
+    thread.start()
+    return thread
+
+
 class Latest(Generic[Result]):
     """Calling it gives the result of slow `work` on a `subject`, which is done anew once that has changed."""
 

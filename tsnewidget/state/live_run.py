@@ -17,7 +17,7 @@ import numpy as np
 from tsnewidget.engine.run import Run
 from tsnewidget.engine.schedule import Scales
 from tsnewidget.parameters.declarations import checked_changes
-from tsnewidget.state.background import Condition, Deadline, Result
+from tsnewidget.state.background import Condition, Deadline, Result, started
 from tsnewidget.state.history import Curve, Rate
 from tsnewidget.state.snapshot import Report, Snapshot
 from tsnewidget.state.source import MOMENT, Source, Step
@@ -86,10 +86,9 @@ class LiveRun(Source):
 
     def step(self, count: int) -> None:
         with self._lock:
-            self.check_open()
+            self._wake()
             self._move("new goal" if self._goal == _PLAY else "stir")
             self._goal = count if self._goal == _PLAY else self._goal + count
-            self._wake()
         self.events.ordered()
 
     def restart(self) -> None:
@@ -119,10 +118,9 @@ class LiveRun(Source):
                     future.set_exception(error)
 
         with self._lock:
-            self.check_open()
+            self._wake()
             self._jobs.append(work)
             self._futures.add(future)
-            self._wake()
         return future
 
     def wait(self, deadline: Deadline) -> None:
@@ -142,8 +140,9 @@ class LiveRun(Source):
             while self.snapshot is None and self._thread:
                 self._lock.wait(0.1)
             if self._thread and not (self.stage or self.closed):
-                look = self.submit(lambda _: self._look())
-                self._lock.wait_for(lambda: look.done() or self.stage or self.closed, MOMENT)
+                seen: list[Snapshot] = []  # a future has a lock that an interrupt could leave held
+                self.submit(lambda _: seen.append(self._look()))
+                self._lock.wait_for(lambda: seen or self.stage or self.closed, MOMENT)
         return super().current()
 
     def checkpoint(self) -> tuple[Snapshot, dict[str, Any]]:
@@ -195,14 +194,13 @@ class LiveRun(Source):
     ) -> None:
         """Ask for something, and give the worker a moment, so that the caller's next line sees it done."""
         with self._lock:
-            self.check_open()
+            self._wake()
             self._move("stir" if goal is None else "new goal")
             self._goal = self._goal if goal is None else goal
             if steer:
-                self._unapplied.append(steer[1])
-                self._jobs.append(functools.partial(self._apply, steer[0]))
+                self._jobs += [functools.partial(self._apply, steer[0])]
+                self._unapplied += [steer[1]]  # after a call such as `append`, an interrupt could part them
             self._abandon |= abandon
-            self._wake()
             if self._is_advancing and (steer or goal != _PLAY):
                 self._run.interrupt()
             if threading.current_thread() is not self._thread:
@@ -221,9 +219,10 @@ class LiveRun(Source):
         return self._phase in (_Phase.ADVANCING, _Phase.OVERTAKEN)
 
     def _wake(self) -> None:
+        """With the lock held, and before the work is noted, so that an interrupt leaves none unattended."""
+        self.check_open()
         if self._thread is None:
-            self._thread = threading.Thread(target=self._work, name="tsnewidget-worker", daemon=True)
-            self._thread.start()
+            self._thread = started(self._work, "tsnewidget-worker")
         self._lock.notify_all()
 
     # On the worker's thread
@@ -261,6 +260,9 @@ class LiveRun(Source):
         )
 
     def _work(self) -> None:
+        with self._lock:
+            if self._thread is not threading.current_thread():
+                return
         while task := self._next_task():
             try:
                 task()

@@ -7,14 +7,14 @@ import inspect
 import textwrap
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import traitlets
 
 from tsnewidget.parameters.declarations import LIVE, NAMES, Target, takes_parameters
 from tsnewidget.parameters.suggestions import refuse_unknown
-from tsnewidget.state.background import Condition, Deadline
+from tsnewidget.state.background import Condition, Deadline, started
 from tsnewidget.state.view_state import SETTINGS, same
 from tsnewidget.widget.teaching.playground import CHOICES
 
@@ -93,8 +93,7 @@ class _Attribute(traitlets.TraitType):
     def set(self, obj: Any, value: Any) -> None:
         if self.name not in ASSIGNABLE:
             raise AttributeError(f"{self.name} can only be read. Use start(), pause(), step() or restart().")
-        with obj._announcer.assigning(self.name):
-            obj._write(self.name, value)
+        obj._announcer.assign(self.name, lambda: obj._write(self.name, value))
 
 
 def _public(name: str, value: Any) -> Any:
@@ -134,15 +133,14 @@ class Announcer:
         self._thread: threading.Thread | None = None
         self._lock = Condition()  # for the news, and who tells it
 
-    @contextlib.contextmanager
-    def assigning(self, assigned: str | None) -> Iterator[None]:
+    def assign(self, assigned: str | None, write: Callable[[], None]) -> None:
         """An observer of the `assigned` name raises to the caller."""
         caller = object()
         try:
             with self._lock:
                 self._telling.add(caller)
                 self._callers.add(caller)
-            yield
+            write()
         finally:
             try:
                 with self._lock:
@@ -159,15 +157,13 @@ class Announcer:
 
     def now(self, *_: Any) -> None:
         if not self._callers:  # who will tell all
-            with self.assigning(None):
-                pass
+            self.assign(None, lambda: None)
 
     def later(self, *_: Any) -> None:
         with self._lock:
             self._note()
             if self._news and not (self._thread or self._callers):
-                self._thread = threading.Thread(target=self._work, name="tsnewidget-observers", daemon=True)
-                self._thread.start()
+                self._thread = started(self._work, "tsnewidget-observers")
 
     def wait(self, deadline: Deadline) -> None:
         """Until all have heard. An observer does not wait for observers, who may be waiting for it."""
@@ -191,6 +187,8 @@ class Announcer:
     def _work(self) -> None:
         while True:
             with self._lock:
+                if self._thread is not threading.current_thread():
+                    return None
                 if self._callers or not self._news:
                     self._thread = None
                     return self._lock.notify_all()
