@@ -283,7 +283,7 @@ def test_a_diffuse_group_gets_its_neighbours_though_few_rows_are_searched_exactl
 
 
 def test_a_diffuse_group_gets_its_neighbours_beside_a_larger_one(walks, monkeypatch):
-    monkeypatch.setattr("tsnewidget.engine.neighbors.walk.search._FAR", 0)  # among few rows that would do
+    monkeypatch.setattr("tsnewidget.engine.neighbors.walk.search._FAR", 0)  # among so few, that would suffice
     points, rng = embeddings(13_000, 250), np.random.default_rng(1)
     rare = rng.normal(size=(130, 160)) @ np.linalg.qr(rng.normal(size=(250, 160)))[0].T
     both = np.vstack([rare, rng.normal(size=(400, 250))])

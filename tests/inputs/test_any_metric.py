@@ -189,9 +189,7 @@ def test_memory_is_linear_and_progress_is_told(reading):
 
 
 @pytest.mark.parametrize("metric", ["chebyshev", "jaccard", "hamming"])
-def test_the_approximate_search_of_any_metric(reading, monkeypatch, metric):
-    for name in "_DEARNESS", "_BIT_DEARNESS":  # so that a walk pays among few rows
-        monkeypatch.setattr(f"tsnewidget.engine.neighbors.metric.walking.{name}", 5)
+def test_the_approximate_search_of_any_metric(reading, metric):
     random = np.random.default_rng(2)
     X = np.sin(random.random((2500, 8)) @ random.normal(size=(8, 300 if metric != "chebyshev" else 20)) * 2)
     X[-25:] = random.uniform(-1, 1, X[-25:].shape)  # a rare, diffuse group

@@ -83,32 +83,53 @@ def improve(
     is_short, near, far = start.numbers[:, -1] < 0, start.distances[:, k // 5], start.distances[:, -1]
     by_contrast = np.argsort(np.where(is_short, -np.inf, -near / np.maximum(far, 1e-30)))
 
-    def enough_for(ranks: slice, report: Report) -> Finder:
-        """The shortest walk with which those rows pass the check, or `exact` if that costs less."""
-        check = RecallCheck(exact, points, order[np.sort(by_contrast[ranks])], threads, report)
-        depth = check.narrowest(walk.with_depth, k // 4 + 1, walk.depth * exact.work / walk.work, report)
-        return walk.with_depth(depth) if depth else exact
-
-    def search(finder: Finder, ranks: slice, report: Report) -> None:
-        places = np.sort(by_contrast[ranks])
+    def search(finder: Finder, first: int, last: int, report: Report) -> None:
+        places = np.sort(by_contrast[first:last])
         rows = order[places]
         find_all(finder, points, rows, rows, threads, report, walk.places, (*start[:2], places))
-
-    def between(first: int, last: int) -> Report:
-        """The first rows take the longest."""
-        return portion(report, *(0.1 + 0.9 * math.sqrt(end / count) for end in (first, last)))
 
     ends, done = [math.ceil(share * count) for share in _DIFFUSE], 0
     # A short row may have met all that its links lead to.
     rare = max(min(ends[0], _RARE), int(is_short.sum()))
-    for end in [rare, *(end for end in ends if end > rare)]:
-        group, watched = slice(done, end), by_contrast[done : end : end // 1024 + 1]
+    for group, end in enumerate([rare, *(end for end in ends if end > rare)]):
+        part, depth = portion(report, (group + 1) / 10, (group + 2) / 10), None
+        if done:
+            rows, waiting = order[np.sort(by_contrast[done:end])], portion(part, 0, 0)
+            check = RecallCheck(exact, points, rows, threads, waiting)
+            depth = check.narrowest(walk.with_depth, k // 4 + 1, walk.depth * exact.work / walk.work, waiting)
+        watched = by_contrast[done : end : end // 1024 + 1]
         before = start.distances[watched]
-        search(enough_for(group, between(done, done)) if done else exact, group, between(done, end))
+        search(walk.with_depth(depth) if depth else exact, done, end, part)
         done = end
         if done >= ends[0] and _replaced(before, start.distances[watched]).mean() <= _REPLACED:
             break
-    search(enough_for(slice(None), between(done, done)), slice(done, None), between(done, count))
+
+    rest, waiting = portion(report, (group + 2) / 10, 1), portion(part, 1, 1)
+    check = RecallCheck(exact, points, order, threads, waiting)
+    walk, hard = _cheapest_mix(walk, exact, check, places_in(by_contrast), done, waiting)
+    middle = 1 / (1 + walk.work * (count - hard) / (exact.work * (hard - done) + 1))
+    search(exact, done, hard, portion(rest, 0, middle))
+    search(walk, hard, count, portion(rest, middle, 1))
+
+
+def _cheapest_mix(
+    walk: Walk, exact: Finder, check: RecallCheck, ranks: np.ndarray, done: int, report: Report
+) -> tuple[Walk, int]:
+    """The walk, and the rank of contrast from which rows take it. From `done` to there, `exact` serves."""
+    sampled, limits = ranks[walk.places[check.sample]], np.geomspace(done, len(ranks), 40).round().astype(int)
+
+    def work(option: tuple[Walk, int]) -> float:
+        return option[0].work * (len(ranks) - option[1]) + exact.work * (option[1] - done)
+
+    options: list[tuple[Walk, int]] = []
+    for depth in np.geomspace(walk.k // 4 + 1, 16 * walk.k, 24).astype(int).tolist():
+        walk = walk.with_depth(depth)
+        if any(work(option) < work((walk, done)) for option in options):
+            break
+        recalls = check.recalls(walk, report)
+        enough = (n for n in limits if check.passes(np.where((done <= sampled) & (sampled < n), 1, recalls)))
+        options.append((walk, next(enough, len(ranks))))
+    return min(options, key=work)
 
 
 def _replaced(before: np.ndarray, after: np.ndarray) -> np.ndarray:
