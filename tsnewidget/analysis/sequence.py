@@ -72,7 +72,7 @@ class Steps(Viewer):
         with self._lock:
             self.check_open()
             if self.status == "paused":
-                self._thread = started(self._work, "tsnewidget-worker")
+                self._thread = started(self._work, "tsnewidget-worker", self._lock, lambda: self._thread)
             self.events.settled()
 
     def pause(self) -> None:
@@ -113,9 +113,8 @@ class Steps(Viewer):
 
     def _work(self) -> None:
         def go_on(*_: Any) -> None:
-            with self._lock:
-                if self._thread is not threading.current_thread():
-                    raise _Stopped
+            if self._thread is not threading.current_thread():
+                raise _Stopped
 
         try:
             for step in range(len(self.mapped), len(self.embeddings)):

@@ -16,13 +16,6 @@ Result = TypeVar("Result")
 background = ThreadPoolExecutor(16, "tsnewidget-background").submit
 
 
-def started(work: Callable[[], None], name: str) -> threading.Thread:
-    """If an interrupt comes meanwhile, nobody gets the thread. So `work` first checks that it is wanted."""
-    thread = threading.Thread(target=work, name=name, daemon=True)
-    thread.start()
-    return thread
-
-
 class Latest(Generic[Result]):
     """Calling it gives the result of slow `work` on a `subject`, which is done anew once that has changed."""
 
@@ -47,6 +40,22 @@ class Condition(threading.Condition):
 
     __enter__: Any = property(attrgetter("_lock.__enter__"))
     __exit__: Any = property(attrgetter("_lock.__exit__"))
+
+
+def started(
+    work: Callable[[], None], name: str, lock: Condition, noted: Callable[[], threading.Thread | None]
+) -> threading.Thread:
+    """The caller holds `lock` until it has `noted` the thread. After an interrupt before that, it ends."""
+
+    def run() -> None:
+        with lock:
+            if noted() is not threading.current_thread():
+                return
+        work()
+
+    thread = threading.Thread(target=run, name=name, daemon=True)
+    thread.start()
+    return thread
 
 
 class Deadline:

@@ -222,7 +222,7 @@ class LiveRun(Source):
         """With the lock held, and before the work is noted, so that an interrupt leaves none unattended."""
         self.check_open()
         if self._thread is None:
-            self._thread = started(self._work, "tsnewidget-worker")
+            self._thread = started(self._work, "tsnewidget-worker", self._lock, lambda: self._thread)
         self._lock.notify_all()
 
     # On the worker's thread
@@ -260,9 +260,6 @@ class LiveRun(Source):
         )
 
     def _work(self) -> None:
-        with self._lock:
-            if self._thread is not threading.current_thread():
-                return
         while task := self._next_task():
             try:
                 task()

@@ -163,7 +163,7 @@ class Announcer:
         with self._lock:
             self._note()
             if self._news and not (self._thread or self._callers):
-                self._thread = started(self._work, "tsnewidget-observers")
+                self._thread = started(self._work, "tsnewidget-observers", self._lock, lambda: self._thread)
 
     def wait(self, deadline: Deadline) -> None:
         """Until all have heard. An observer does not wait for observers, who may be waiting for it."""
@@ -187,8 +187,6 @@ class Announcer:
     def _work(self) -> None:
         while True:
             with self._lock:
-                if self._thread is not threading.current_thread():
-                    return None
                 if self._callers or not self._news:
                     self._thread = None
                     return self._lock.notify_all()

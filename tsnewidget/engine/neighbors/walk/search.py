@@ -88,11 +88,11 @@ def improve(
         rows = order[places]
         find_all(finder, points, rows, rows, threads, report, walk.places, (*start[:2], places))
 
-    ends, done = [math.ceil(share * count) for share in _DIFFUSE], 0
+    ends, done, reported = [math.ceil(share * count) for share in _DIFFUSE], 0, 0.1
     # A short row may have met all that its links lead to.
     rare = max(min(ends[0], _RARE), int(is_short.sum()))
-    for group, end in enumerate([rare, *(end for end in ends if end > rare)]):
-        part, depth = portion(report, (group + 1) / 10, (group + 2) / 10), None
+    for end in [rare, *(end for end in ends if end > rare)]:
+        part, depth = portion(report, reported, reported + 0.1), None
         if done:
             rows, waiting = order[np.sort(by_contrast[done:end])], portion(part, 0, 0)
             check = RecallCheck(exact, points, rows, threads, waiting)
@@ -100,11 +100,11 @@ def improve(
         watched = by_contrast[done : end : end // 1024 + 1]
         before = start.distances[watched]
         search(walk.with_depth(depth) if depth else exact, done, end, part)
-        done = end
+        done, reported = end, reported + 0.1
         if done >= ends[0] and _replaced(before, start.distances[watched]).mean() <= _REPLACED:
             break
 
-    rest, waiting = portion(report, (group + 2) / 10, 1), portion(part, 1, 1)
+    rest, waiting = portion(report, reported, 1), portion(report, reported, reported)
     check = RecallCheck(exact, points, order, threads, waiting)
     walk, hard = _cheapest_mix(walk, exact, check, places_in(by_contrast), done, waiting)
     middle = 1 / (1 + walk.work * (count - hard) / (exact.work * (hard - done) + 1))
